@@ -1,0 +1,119 @@
+//! What passes between a world and an agent: observation, action, reward.
+
+mod observation;
+mod scalar;
+
+use std::sync::Arc;
+
+pub(crate) use observation::{Observation, ObservationId, Observer, UNNUMBERED};
+pub(crate) use scalar::{Scalar, Word, applied};
+
+/// A position in [`Interface::actions`].
+pub(crate) type Action = usize;
+
+/// What one sensor shows: a position among its values, or the bits of a real.
+pub(crate) type Reading = i64;
+
+/// All that an agent is told about its task.
+#[derive(Clone, Debug)]
+pub(crate) struct Interface {
+    pub actions: Vec<ActionInfo>,
+    pub sensors: Vec<SensorInfo>,
+    pub discount: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ActionInfo {
+    /// Such as `open(left)`.
+    pub name: Word,
+    /// Such as `open`.
+    pub family: Word,
+    pub arguments: Vec<Scalar>,
+    pub perceptual: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SensorInfo {
+    pub name: Word,
+    pub values: Values,
+    pub cost: f64,
+}
+
+/// What a sensor can show.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Values {
+    Listed(Arc<[Scalar]>),
+    /// Both ends are included.
+    Integers(i64, i64),
+    Reals,
+}
+
+/// Whether a step ended its episode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Continues,
+    /// Nothing follows, so the future is worth 0.
+    Terminal,
+    /// The limit cut the episode off. The future keeps its worth.
+    Truncated,
+}
+
+impl Interface {
+    pub fn action_named(&self, name: &str) -> Option<Action> {
+        self.actions.iter().position(|action| *action.name == *name)
+    }
+
+    /// Names what the given sensors show: a lone sensor by its value, several as `a=1,b=false`.
+    pub fn describe(&self, readings: impl ExactSizeIterator<Item = (usize, Reading)>) -> String {
+        let lone = readings.len() == 1;
+        let parts = readings.map(|(sensor, reading)| {
+            let sensor = &self.sensors[sensor];
+            match sensor.values.value(reading) {
+                Scalar::Symbol(symbol) if lone => symbol.to_string(),
+                value => format!("{}={value}", sensor.name),
+            }
+        });
+        parts.collect::<Vec<_>>().join(",")
+    }
+
+    /// Why an agent trained on this interface could not act on `other`.
+    pub fn mismatch(&self, other: &Self) -> Option<String> {
+        if self.actions != other.actions {
+            return Some("their actions differ".to_owned());
+        }
+        if !self.sensors.iter().map(|sensor| &sensor.name).eq(other.sensors.iter().map(|sensor| &sensor.name)) {
+            return Some("they have different sensors".to_owned());
+        }
+        let (sensor, _) =
+            self.sensors.iter().zip(&other.sensors).find(|(ours, theirs)| ours.values != theirs.values)?;
+        Some(format!("the sensor `{}` has different values in each", sensor.name))
+    }
+}
+
+impl Values {
+    pub fn value(&self, reading: Reading) -> Scalar {
+        match self {
+            Self::Listed(values) => values[reading as usize].clone(),
+            Self::Integers(least, _) => Scalar::Int(least + reading),
+            Self::Reals => Scalar::Real(f64::from_bits(reading as u64)),
+        }
+    }
+
+    pub fn reading(&self, value: &Scalar) -> Option<Reading> {
+        match (self, value) {
+            (Self::Listed(values), _) => values.iter().position(|listed| listed == value).map(|at| at as Reading),
+            (Self::Integers(least, most), Scalar::Int(value)) => (least..=most).contains(&value).then(|| value - least),
+            (Self::Integers(..), _) => None,
+            (Self::Reals, _) => value.as_real().map(|real| real.to_bits() as Reading),
+        }
+    }
+
+    /// The least and the greatest reading.
+    pub fn bounds(&self) -> (Reading, Reading) {
+        match self {
+            Self::Listed(values) => (0, values.len() as Reading - 1),
+            Self::Integers(least, most) => (0, most - least),
+            Self::Reals => (Reading::MIN, Reading::MAX),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! An observation as an agent receives it, and the bill for reading it.
+
+use super::{Interface, Reading};
+use crate::rows::{Packer, RowSet};
+
+/// Observations are numbered in the order that an agent first asks about them,
+/// so a number tells nothing about the task.
+pub(crate) type ObservationId = u32;
+
+/// Marks a world's memo of an id as empty.
+pub(crate) const UNNUMBERED: ObservationId = ObservationId::MAX;
+
+/// The id of every observation that evaluation meets and training did not.
+const UNSEEN: ObservationId = ObservationId::MAX - 1;
+
+/// One run's numbering of observations, and its sensing bill.
+pub(crate) struct Observer {
+    packer: Packer,
+    packed: Vec<u64>,
+    known: RowSet<u64>,
+    /// While set, no observation gets a new number, so evaluation leaves no trace.
+    pub frozen: bool,
+    /// How many observations were read in full.
+    pub full_readings: u64,
+}
+
+impl Observer {
+    pub fn new(interface: &Interface) -> Self {
+        let packer = Packer::new(interface.sensors.iter().map(|sensor| sensor.values.bounds()));
+        Self { packer, packed: Vec::new(), known: RowSet::default(), frozen: false, full_readings: 0 }
+    }
+
+    /// The readings of every numbered observation, in order.
+    pub fn seen(&self) -> impl Iterator<Item = Vec<Reading>> {
+        self.known.rows().iter().map(|packed| self.packer.unpack(packed).collect())
+    }
+
+    #[inline(never)]
+    fn number(&mut self, readings: &[Reading]) -> ObservationId {
+        self.packer.pack(readings, &mut self.packed);
+        if self.frozen { self.known.find(&self.packed).unwrap_or(UNSEEN) } else { self.known.intern(&self.packed) }
+    }
+}
+
+/// What the sensors show now. An agent pays for them when it first reads them.
+pub(crate) struct Observation<'a> {
+    readings: &'a [Reading],
+    /// The world's memo of this observation's id, which saves a hash where the world can keep it.
+    memo: &'a mut ObservationId,
+    observer: &'a mut Observer,
+    paid: bool,
+}
+
+impl<'a> Observation<'a> {
+    #[inline]
+    pub fn new(readings: &'a [Reading], memo: &'a mut ObservationId, observer: &'a mut Observer) -> Self {
+        Self { readings, memo, observer, paid: false }
+    }
+
+    /// One number for the whole observation.
+    #[inline]
+    pub fn id(&mut self) -> ObservationId {
+        self.features();
+        self.id_without_charge()
+    }
+
+    /// For the runner's own records, which are no cost of the agent's.
+    #[inline]
+    pub fn id_without_charge(&mut self) -> ObservationId {
+        if *self.memo == UNNUMBERED {
+            *self.memo = self.observer.number(self.readings);
+        }
+        *self.memo
+    }
+
+    /// Each sensor's reading.
+    #[inline]
+    pub fn features(&mut self) -> &'a [Reading] {
+        self.observer.full_readings += u64::from(!self.paid);
+        self.paid = true;
+        self.readings
+    }
+}

@@ -1,0 +1,9 @@
+//! A language and runtime for reinforcement-learning tasks with hidden state.
+
+mod diagnostic;
+mod interface;
+mod model;
+mod random;
+mod rows;
+mod stats;
+mod syntax;

@@ -1,0 +1,46 @@
+//! Summaries of a sample.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+pub(crate) fn mean(sample: &[f64]) -> f64 {
+    sample.iter().sum::<f64>() / sample.len() as f64
+}
+
+pub(crate) fn median(sample: &[f64]) -> f64 {
+    let mut sorted = sample.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
+}
+
+/// Half the width of Student's 95% interval for the mean. One value has none.
+pub(crate) fn margin(sample: &[f64]) -> Option<f64> {
+    let count = sample.len() as f64;
+    let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
+    if sample.iter().all(|value| *value == sample[0]) {
+        return Some(0.0);
+    }
+    let centre = mean(sample);
+    let variance = sample.iter().map(|value| (value - centre) * (value - centre)).sum::<f64>() / (count - 1.0);
+    // statrs uses the platform's `exp`, whose last digits must not reach a result.
+    let quantile = (student.inverse_cdf(0.975) * 1e6).round() / 1e6;
+    Some(quantile * (variance / count).sqrt())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_margin_matches_the_t_table() {
+        // t(0.975, 4) is 2.776, and the standard error is the root of 2.5 / 5.
+        let margin_of_five = margin(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
+        assert!((margin_of_five - 2.776 * 0.5f64.sqrt()).abs() < 1e-3);
+        assert_eq!(margin(&[1.0]), None);
+    }
+
+    #[test]
+    fn the_median_of_an_even_sample_is_between_the_middle_two() {
+        assert_eq!(median(&[9.0, 1.0, 2.0, 4.0]), 3.0);
+        assert_eq!(median(&[9.0, 1.0, 2.0]), 2.0);
+    }
+}

@@ -1,0 +1,391 @@
+//! The syntax tree of a `.task` file.
+
+use crate::diagnostic::Span;
+use crate::interface::{Scalar, Word};
+
+#[derive(Default)]
+pub(crate) struct File {
+    pub imports: Vec<Import>,
+    pub items: Vec<Item>,
+    pub allowed: Vec<Name>,
+    /// Symbols declared outside any task.
+    pub symbols: Vec<Word>,
+    /// The words on lines left out for their syntax errors. Their absence is no further error.
+    pub lost_words: Vec<Word>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Name {
+    pub text: Word,
+    pub span: Span,
+}
+
+pub(crate) enum Import {
+    /// `use std.maze`.
+    Library { library: Name, module: Name },
+    /// `use "other.task"`.
+    Path(Name),
+}
+
+pub(crate) enum Item {
+    Constant(Constant),
+    Function(Function),
+    Task(Task),
+    Agent(Agent),
+    Experiment(Experiment),
+}
+
+impl Item {
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Constant(Constant { name, .. })
+            | Self::Function(Function { name, .. })
+            | Self::Task(Task { name, .. })
+            | Self::Agent(Agent { name, .. })
+            | Self::Experiment(Experiment { name, .. }) => name,
+        }
+    }
+}
+
+pub(crate) struct Constant {
+    pub name: Name,
+    pub value: Expr,
+}
+
+pub(crate) struct Function {
+    pub name: Name,
+    pub inputs: Vec<Name>,
+    pub body: Expr,
+}
+
+pub(crate) struct Agent {
+    pub name: Name,
+    pub algorithm: Reference,
+}
+
+/// A task, agent or algorithm by name, with any settings: `nsm(k = 4)`.
+#[derive(Clone, Debug)]
+pub(crate) struct Reference {
+    pub name: Name,
+    pub arguments: Vec<Argument>,
+    pub span: Span,
+}
+
+impl From<&Name> for Reference {
+    fn from(name: &Name) -> Self {
+        Self { name: name.clone(), arguments: Vec::new(), span: name.span.clone() }
+    }
+}
+
+/// `task U = T(p = 2)` is a task with a base and no members.
+pub(crate) struct Task {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub base: Option<Reference>,
+    pub members: Vec<Member>,
+    /// Its states, its actions, and the names in its sets.
+    pub symbols: Vec<Word>,
+}
+
+pub(crate) struct Parameter {
+    pub name: Name,
+    pub annotation: Option<Expr>,
+    pub default: Option<Expr>,
+}
+
+pub(crate) struct Member {
+    pub kind: MemberKind,
+    pub span: Span,
+}
+
+pub(crate) enum MemberKind {
+    Constant(Constant),
+    Function(Function),
+    Procedure(Procedure),
+    Discount(Expr),
+    Limit { steps: Expr, overt: bool },
+    Variable(Variable),
+    States(Vec<Name>),
+    Start(Expr),
+    Init(Block),
+    Action(Action),
+    Step(Block),
+    Reward(Reward),
+    Terminal(Expr),
+    Success(Expr),
+    Sensor(Sensor),
+    Alias { states: Vec<Name>, name: Option<Name> },
+    Require { condition: Expr, generator: Generator, message: Expr },
+    Allow(Vec<Name>),
+    NeedsMemory,
+    Drop(Dropped),
+}
+
+pub(crate) enum Dropped {
+    Sensors(Vec<Name>),
+    Actions(Vec<Name>),
+    /// `drop rewards`, `drop limit` and the like.
+    Every(Name),
+}
+
+pub(crate) struct Procedure {
+    pub name: Name,
+    pub inputs: Vec<Name>,
+    pub body: Block,
+}
+
+pub(crate) struct Variable {
+    pub name: Name,
+    pub attention: bool,
+    pub indices: Vec<Binder>,
+    pub annotation: Expr,
+    pub initial: Expr,
+}
+
+pub(crate) struct Action {
+    pub name: Name,
+    pub perceptual: bool,
+    pub binders: Vec<Binder>,
+    pub body: Block,
+}
+
+pub(crate) struct Sensor {
+    pub name: Name,
+    pub indices: Vec<Binder>,
+    pub annotation: Option<Expr>,
+    pub cost: Option<Expr>,
+    pub value: Expr,
+}
+
+pub(crate) type Block = Vec<Statement>;
+
+pub(crate) enum Statement {
+    /// `operator` is that of `+=` or `-=`.
+    Assign {
+        target: Name,
+        indices: Vec<Expr>,
+        operator: Option<Arithmetic>,
+        value: Expr,
+        span: Span,
+    },
+    Let {
+        pattern: Pattern,
+        value: Expr,
+    },
+    If {
+        condition: Expr,
+        then: Block,
+        otherwise: Block,
+    },
+    For {
+        generator: Generator,
+        body: Block,
+    },
+    Reward(Reward),
+    Call(Reference),
+    /// All the arrows that stand next to each other.
+    Arrows(Vec<Arrow>),
+}
+
+pub(crate) struct Reward {
+    pub amount: Expr,
+    pub condition: Option<Expr>,
+    pub span: Span,
+}
+
+/// A plain arrow is a fork with only an `else` arm.
+pub(crate) struct Arrow {
+    pub from: Name,
+    pub arms: Vec<ArrowArm>,
+    /// Paid whichever arm is taken.
+    pub pays: Option<Expr>,
+    pub span: Span,
+}
+
+pub(crate) struct ArrowArm {
+    pub probability: Option<Expr>,
+    pub to: Name,
+    pub pays: Option<Expr>,
+}
+
+pub(crate) struct Experiment {
+    pub name: Name,
+    pub clauses: Vec<Clause>,
+}
+
+pub(crate) struct Clause {
+    pub kind: ClauseKind,
+    pub span: Span,
+}
+
+pub(crate) enum ClauseKind {
+    Constant(Constant),
+    Function(Function),
+    Tasks(Vec<Reference>),
+    Agents(Vec<Reference>),
+    Seeds(Expr),
+    Sweep {
+        name: Name,
+        values: Expr,
+    },
+    Train {
+        amount: Expr,
+        unit: Unit,
+        name: Option<Name>,
+    },
+    Directive(Directive),
+    /// `evaluate every` has one amount and repeats; `evaluate at` lists them.
+    Checkpoints {
+        amounts: Vec<Expr>,
+        repeats: bool,
+        unit: Unit,
+        episodes: Option<Expr>,
+    },
+    EvaluateOn(Reference),
+    LastEvaluation(Expr),
+    Exhibit(Exhibit),
+    Expect(Expr),
+    Allow(Vec<Name>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Steps,
+    Episodes,
+}
+
+impl Unit {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Steps => "step",
+            Self::Episodes => "episode",
+        }
+    }
+}
+
+/// An order to the agents between two phases of training.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Directive {
+    HoldPolicy,
+    ReleasePolicy,
+    FreezeModel,
+}
+
+/// A table, plot or grid that an experiment prints.
+pub(crate) struct Exhibit {
+    pub form: Form,
+    pub title: Name,
+    pub generator: Generator,
+    pub columns: Vec<(Option<Name>, Expr)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Table,
+    Plot,
+    Grid,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ExprKind {
+    /// Stands where an error has been reported.
+    Invalid,
+    Literal(Scalar),
+    Name(Word),
+    Call(Name, Vec<Argument>),
+    Index(Box<Expr>, Vec<Expr>),
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    Arithmetic(Arithmetic, Box<[Expr; 2]>),
+    Logic(Logic, Box<[Expr; 2]>),
+    /// `a < b <= c`.
+    Compare(Box<Expr>, Vec<(Comparison, Expr)>),
+    Range(Box<[Expr; 2]>),
+    If(Box<[Expr; 3]>),
+    Choose(Vec<Arm>),
+    Match(Box<Expr>, Vec<Arm>),
+    Group(Grouping, Vec<Expr>),
+    Comprehension(Grouping, Box<Expr>, Generator),
+}
+
+impl From<&Name> for Expr {
+    fn from(name: &Name) -> Self {
+        Self { kind: ExprKind::Name(name.text.clone()), span: name.span.clone() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grouping {
+    Tuple,
+    List,
+    Set,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+    Power,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Logic {
+    And,
+    Or,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Comparison {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    In,
+    NotIn,
+}
+
+/// An arm of `choose` or `match`. The `else` arm has no keys.
+#[derive(Clone, Debug)]
+pub(crate) struct Arm {
+    pub keys: Vec<Expr>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Argument {
+    pub name: Option<Name>,
+    pub value: Expr,
+    /// Empty, unless the argument is like `cup[i] for i in 0..last`.
+    pub generator: Generator,
+}
+
+/// Nested loops, outermost first.
+pub(crate) type Generator = Vec<Binder>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Binder {
+    pub pattern: Pattern,
+    pub collection: Expr,
+    pub filter: Option<Expr>,
+}
+
+/// One name, or several that take a tuple apart.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    pub names: Vec<Name>,
+    pub span: Span,
+}

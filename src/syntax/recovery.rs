@@ -1,0 +1,70 @@
+//! Goes on after a syntax error, by erasing its line and parsing again. Offsets stay as they were.
+
+use std::ops::Range;
+
+use super::brackets::code_characters;
+use crate::interface::Word;
+
+pub(super) struct Draft {
+    text: String,
+    erased: Vec<Range<usize>>,
+}
+
+impl Draft {
+    pub fn new(text: &str) -> Self {
+        Self { text: text.to_owned(), erased: Vec::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether an error here is likely our own doing: the rest of a statement that we cut in two.
+    pub fn caused(&self, offset: usize) -> bool {
+        let line = self.line_around(offset);
+        let code_between =
+            |range: Range<usize>| code_characters(&self.text[range]).any(|(_, character)| !character.is_whitespace());
+        self.erased.iter().any(|erased| {
+            let follows = erased.start <= offset && !code_between(erased.start..offset.max(erased.start));
+            follows || (line.start < erased.end && erased.start < line.end)
+        })
+    }
+
+    /// Erases the line, and any block that it opens. Returns whether anything went.
+    pub fn erase_around(&mut self, offset: usize) -> bool {
+        let line = self.line_around(offset);
+        let mut range = line.start..self.text.len();
+        let mut kept = Vec::new();
+        let mut open_braces = 0;
+        for (at, character) in code_characters(&self.text).skip_while(|(at, _)| *at < line.start) {
+            match character {
+                '{' => open_braces += 1,
+                '}' if open_braces == 0 => kept.push(at),
+                '}' => open_braces -= 1,
+                '\n' if open_braces == 0 => {
+                    range.end = at;
+                    break;
+                }
+                _ => {}
+            }
+        }
+        let blank = |(at, byte): (usize, u8)| if byte == b'\n' || kept.contains(&at) { char::from(byte) } else { ' ' };
+        let blanked: String = range.clone().zip(self.text[range.clone()].bytes()).map(blank).collect();
+        let changed = blanked != self.text[range.clone()];
+        self.text.replace_range(range.clone(), &blanked);
+        self.erased.push(range);
+        changed
+    }
+
+    pub fn lost_words(&self, original: &str) -> Vec<Word> {
+        let words = self.erased.iter().flat_map(|range| {
+            original[range.clone()].split(|character: char| !character.is_alphanumeric() && character != '_')
+        });
+        words.map(Word::from).collect()
+    }
+
+    fn line_around(&self, offset: usize) -> Range<usize> {
+        let start = self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+        start..self.text[offset..].find('\n').map_or(self.text.len(), |length| offset + length)
+    }
+}
