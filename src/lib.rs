@@ -1,9 +1,30 @@
 //! A language and runtime for reinforcement-learning tasks with hidden state.
+//!
+//! The modules are listed in the order that data flows, and each imports only from those before it.
 
 mod diagnostic;
-mod interface;
-mod model;
 mod random;
 mod rows;
 mod stats;
+
+mod interface;
+
 mod syntax;
+
+mod compile;
+
+mod model;
+
+mod agents;
+
+mod analysis;
+
+mod experiment;
+
+mod lint;
+
+mod export;
+
+mod cli;
+
+pub use cli::run_command;

@@ -108,6 +108,11 @@ impl Values {
         }
     }
 
+    pub fn symbols(&self) -> impl Iterator<Item = Word> {
+        let listed = if let Self::Listed(listed) = self { &listed[..] } else { &[] };
+        listed.iter().filter_map(|value| if let Scalar::Symbol(word) = value { Some(word.clone()) } else { None })
+    }
+
     /// The least and the greatest reading.
     pub fn bounds(&self) -> (Reading, Reading) {
         match self {

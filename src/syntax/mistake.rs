@@ -254,7 +254,6 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         | Rule::reference
         | Rule::destination
         | Rule::lone_reference => "a name",
-        Rule::lone_expression => "a value",
         Rule::rule_name => "the name of a lint rule",
         Rule::text => "text in quotes",
         Rule::block | Rule::open_brace => "`{`",

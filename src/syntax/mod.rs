@@ -56,18 +56,10 @@ pub(crate) fn parse_file(source: &Arc<Source>) -> (ast::File, Vec<Diagnostic>) {
 
 /// Parses something like `TMaze(length = 9)`.
 pub(crate) fn parse_reference(source: &Arc<Source>) -> Checked<ast::Reference> {
-    parse_lone(Rule::lone_reference, source, Builder::reference)
-}
-
-pub(crate) fn parse_expression(source: &Arc<Source>) -> Checked<ast::Expr> {
-    parse_lone(Rule::lone_expression, source, Builder::expression)
-}
-
-fn parse_lone<T>(rule: Rule, source: &Arc<Source>, build: fn(&mut Builder, Cursor<'_>) -> T) -> Checked<T> {
-    let mut root = parse(rule, source, source.text()).map_err(|mistake| *mistake.diagnostic)?;
+    let mut root = parse(Rule::lone_reference, source, source.text()).map_err(|mistake| *mistake.diagnostic)?;
     let mut builder = Builder::default();
-    let built = build(&mut builder, root.any());
-    if builder.errors.is_empty() { Ok(built) } else { Err(builder.errors) }
+    let reference = builder.reference(root.any());
+    if builder.errors.is_empty() { Ok(reference) } else { Err(builder.errors) }
 }
 
 /// `text` is the source's own, perhaps with some lines erased.

@@ -1,0 +1,95 @@
+//! Choosing an action from its values.
+
+use std::fmt;
+
+use super::schedule::Schedule;
+use crate::interface::Action;
+use crate::random::Stream;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Explore {
+    Greedy,
+    /// With this probability, any action.
+    Epsilon(Schedule),
+    /// In proportion to `exp(value / temperature)`.
+    Boltzmann(Schedule),
+}
+
+impl Explore {
+    /// `usual` stands in for the best action, where a policy is preset.
+    #[inline(always)]
+    pub fn choose(&self, values: &[f64], usual: Option<Action>, step: u64, stream: &mut Stream) -> Action {
+        match (self, usual) {
+            (Self::Epsilon(rate), _) if stream.coin(rate.at(step, || 1)) => stream.below(values.len()),
+            (_, Some(usual)) => usual,
+            (Self::Boltzmann(temperature), _) => boltzmann(values, temperature.at(step, || 1), stream),
+            _ => greedy(values, stream),
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn best_value(values: &[f64]) -> f64 {
+    values.iter().fold(f64::NEG_INFINITY, |best, value| if *value > best { *value } else { best })
+}
+
+/// Breaks ties at random.
+#[inline(always)]
+pub(super) fn greedy(values: &[f64], stream: &mut Stream) -> Action {
+    let best = best_value(values);
+    // Counting has no branch to mispredict, and a lone best action is then its own sum.
+    let (ties, sum) = values.iter().enumerate().fold((0, 0), |(ties, sum), (action, value)| {
+        (ties + usize::from(*value == best), sum + action * usize::from(*value == best))
+    });
+    if ties == 1 { sum } else { among_ties(values, best, stream.below(ties)) }
+}
+
+#[inline(never)]
+fn among_ties(values: &[f64], best: f64, tie: usize) -> Action {
+    (0..values.len()).filter(|action| values[*action] == best).nth(tie).unwrap_or(0)
+}
+
+#[inline(never)]
+fn boltzmann(values: &[f64], temperature: f64, stream: &mut Stream) -> Action {
+    if temperature == 0.0 {
+        return greedy(values, stream);
+    }
+    let best = best_value(values);
+    let weights = values.iter().map(|value| libm::exp((value - best) / temperature));
+    stream.weighted(weights.clone(), weights.sum())
+}
+
+impl fmt::Display for Explore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Greedy => f.write_str("greedy"),
+            Self::Epsilon(rate) => write!(f, "epsilon({rate})"),
+            Self::Boltzmann(temperature) => write!(f, "boltzmann({temperature})"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Purpose;
+
+    #[test]
+    fn each_rule_chooses_with_its_probabilities() {
+        let values = [2f64.ln(), 0.0, 2f64.ln()];
+        let cases = [
+            (Explore::Greedy, [0.5, 0.0, 0.5]),
+            (Explore::Epsilon(Schedule::Constant(0.3)), [0.45, 0.1, 0.45]),
+            (Explore::Boltzmann(Schedule::Constant(1.0)), [0.4, 0.2, 0.4]),
+        ];
+        let mut stream = Stream::new(0, Purpose::Learner);
+        for (rule, expected) in cases {
+            let mut shares = [0.0; 3];
+            (0..50_000).for_each(|_| shares[rule.choose(&values, None, 0, &mut stream)] += 1.0 / 50_000.0);
+            assert!(
+                shares.iter().zip(expected).all(|(share, expected): (&f64, f64)| (share - expected).abs() < 0.01),
+                "{rule}: {shares:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Learners that keep their raw experience, and tell situations apart by what led to them.
+
+pub(super) mod nsm;

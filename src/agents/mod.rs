@@ -1,0 +1,81 @@
+//! The algorithms, listed in one table. A learner is told the task's interface and nothing else.
+
+mod explore;
+mod instance;
+mod preset;
+mod random;
+mod schedule;
+mod settings;
+mod tabular;
+
+pub(crate) use preset::Preset;
+pub(crate) use settings::{Knob, Settings};
+
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
+use crate::random::Stream;
+use crate::syntax::ast::{Directive, Name};
+
+pub(crate) static ALGORITHMS: &[&Algorithm] = &[
+    &random::ALGORITHM,
+    &tabular::q_learning::ALGORITHM,
+    &tabular::sarsa_lambda::ALGORITHM,
+    &instance::nsm::ALGORITHM,
+];
+
+pub(crate) struct Algorithm {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub explanation: &'static str,
+    pub knobs: &'static [Knob],
+    /// The orders that it can follow between phases.
+    pub obeys: &'static [Directive],
+    /// Whether it treats observations only as equal or different.
+    pub discrete: bool,
+    pub build: fn(&Settings, &Interface) -> Box<dyn Agent>,
+}
+
+/// Something that chooses actions, whether it learns or not.
+pub(crate) trait Actor {
+    /// Forgets the last episode, and chooses the first action of the next.
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action;
+
+    /// Takes in what the last action led to, and chooses the next. At an ending the choice is not used.
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action;
+}
+
+pub(crate) trait Agent: Actor {
+    /// The agent as it is now, with learning and exploration off and a short-term memory of its own.
+    fn frozen(&self) -> Box<dyn Actor + '_>;
+
+    fn obey(&mut self, _: Directive) {}
+
+    /// `None` for an agent whose values depend on more than the observation.
+    fn action_values(&self, _: ObservationId) -> Option<&[f64]> {
+        None
+    }
+}
+
+/// An actor without memory.
+struct Reactive<F>(F);
+
+impl<F: FnMut(&mut Observation<'_>, &mut Stream) -> Action> Actor for Reactive<F> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.0(observation, stream)
+    }
+
+    fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        if ending == Ending::Continues { self.0(observation, stream) } else { 0 }
+    }
+}
+
+/// `others` are names that the user might have meant instead.
+pub(crate) fn algorithm<'a>(
+    name: &Name,
+    others: impl Iterator<Item = &'a str>,
+) -> Result<&'static Algorithm, Diagnostic> {
+    ALGORITHMS.iter().copied().find(|algorithm| *algorithm.name == *name.text).ok_or_else(|| {
+        let error = Diagnostic::error("unknown-name", format!("unknown agent or algorithm `{}`", name.text));
+        error.at(&name.span).offer(&name.text, others.chain(ALGORITHMS.iter().map(|algorithm| algorithm.name)))
+    })
+}

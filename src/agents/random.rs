@@ -1,0 +1,35 @@
+//! The floor of every comparison: each action is as likely as any other.
+
+use super::{Actor, Agent, Algorithm, Reactive};
+use crate::interface::{Action, Ending, Observation};
+use crate::random::Stream;
+
+pub(super) static ALGORITHM: Algorithm = Algorithm {
+    name: "random",
+    summary: "takes any action, and learns nothing",
+    explanation: "Every action is equally likely at every step. It reads no sensor, so it pays for none.",
+    knobs: &[],
+    obeys: &[],
+    discrete: false,
+    build: |_, interface| Box::new(Random { actions: interface.actions.len() }),
+};
+
+struct Random {
+    actions: usize,
+}
+
+impl Actor for Random {
+    fn begin(&mut self, _: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        stream.below(self.actions)
+    }
+
+    fn step(&mut self, _: f64, _: Ending, _: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        stream.below(self.actions)
+    }
+}
+
+impl Agent for Random {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(Reactive(|_: &mut Observation<'_>, stream: &mut Stream| stream.below(self.actions)))
+    }
+}

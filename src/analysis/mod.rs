@@ -1,0 +1,5 @@
+//! Questions about a model.
+
+mod aliasing;
+
+pub(crate) use aliasing::{arrivals, look_alikes};

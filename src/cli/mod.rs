@@ -1,0 +1,56 @@
+//! The command line: the only code that touches files, the terminal and the clock.
+
+mod dot;
+mod explain;
+mod files;
+mod input;
+mod lint;
+mod run;
+mod terminal;
+mod test;
+
+use std::{ffi::OsString, process::ExitCode};
+
+use clap::Parser;
+
+use crate::diagnostic::Checked;
+
+/// Write, run, check and draw reinforcement-learning tasks with hidden state.
+#[derive(Parser)]
+#[command(name = "hidden-state", version)]
+enum Command {
+    /// Run a file's experiments, or the agents given
+    Run(run::Arguments),
+    /// Find mistakes in files
+    Lint(lint::Arguments),
+    /// Write a transition diagram for Graphviz
+    Dot(dot::Arguments),
+    /// Check claims and snapshots
+    Test(test::Arguments),
+    /// Describe a lint rule or an algorithm, or list them all
+    Explain(explain::Arguments),
+}
+
+/// A command's verdict. `Err` holds what is still to be shown, which may be nothing.
+type Status = Checked<()>;
+
+/// Runs the `hidden-state` command. The first argument is the program's name.
+///
+/// The status is 0 for success, 1 for bad input or a failed claim, and 2 for a wrong call.
+pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let command = match Command::try_parse_from(arguments) {
+        Ok(command) => command,
+        Err(usage) => {
+            _ = usage.print();
+            return ExitCode::from(usage.exit_code() as u8);
+        }
+    };
+    let status = match command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Lint(arguments) => lint::run(arguments),
+        Command::Dot(arguments) => dot::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+    };
+    status.map_err(terminal::report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,43 @@
+//! Results go to standard output. Progress and diagnostics go to standard error.
+
+use std::io::{self, IsTerminal, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Status;
+use crate::diagnostic::{Diagnostic, Renderer, tidy};
+
+/// More than this would scroll the first, and likeliest, out of sight.
+const MOST_SHOWN: usize = 100;
+
+pub(super) fn print(text: &str) -> Status {
+    let mut output = io::stdout().lock();
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        // A reader such as `head` has had enough, which is no failure.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::error("io", format!("cannot write the output: {error}")).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn say(line: &str) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+pub(super) fn report(mut diagnostics: Vec<Diagnostic>) {
+    tidy(&mut diagnostics);
+    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    for diagnostic in diagnostics.iter().take(MOST_SHOWN) {
+        say(Renderer { colour }.render(diagnostic).trim_end());
+    }
+    if diagnostics.len() > MOST_SHOWN {
+        say(&format!("… and {} more", diagnostics.len() - MOST_SHOWN));
+    }
+}
+
+/// It shows only on a terminal, and clears itself when dropped.
+pub(super) fn progress_bar(title: String, length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left").expect("the template is valid");
+    ProgressBar::new(length).with_style(style).with_message(title).with_finish(ProgressFinish::AndClear)
+}

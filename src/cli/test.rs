@@ -1,0 +1,116 @@
+//! `hidden-state test`.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::run::{Jobs, execute, failed_claims, plan_all};
+use super::{Status, files, input, terminal};
+use crate::diagnostic::{Checked, Diagnostic, counted};
+use crate::experiment::Overrides;
+use crate::export::{report, snapshot};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Files, or folders to search for .task files
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Write each file's results as its snapshot
+    #[arg(long)]
+    update: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+/// What became of a file that could be run.
+struct Verdict {
+    passed: bool,
+    remark: String,
+    difference: String,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Status {
+    let paths = find(&arguments.paths)?;
+    let mut failures = 0;
+    for path in &paths {
+        let Verdict { passed, remark, difference } = test(path, arguments).unwrap_or_else(|errors| {
+            terminal::report(errors);
+            Verdict { passed: false, remark: "it has errors".to_owned(), difference: String::new() }
+        });
+        failures += usize::from(!passed);
+        terminal::print(&format!(
+            "{}  {}: {remark}\n{difference}",
+            if passed { "ok    " } else { "FAILED" },
+            path.display()
+        ))?;
+    }
+    terminal::print(&format!(
+        "{}: {} passed, {failures} failed\n",
+        counted(paths.len(), "file"),
+        paths.len() - failures
+    ))?;
+    if failures == 0 { Ok(()) } else { Err(Vec::new()) }
+}
+
+fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
+    let is_searched = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0
+            || !(entry.file_name().to_string_lossy().starts_with('.') || entry.path().join("CACHEDIR.TAG").exists())
+    };
+    let mut found = Vec::new();
+    for entry in
+        paths.iter().flat_map(|path| WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_searched))
+    {
+        let entry = entry.map_err(|error| Diagnostic::error("io", error.to_string()))?;
+        if !entry.path().is_dir() && (entry.depth() == 0 || files::has_extension(entry.path(), "task")) {
+            found.push(entry.into_path());
+        }
+    }
+    if found.is_empty() { Err(Diagnostic::error("io", "there is no .task file to test")) } else { Ok(found) }
+}
+
+fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
+    let project = input::checked(files::open(path)?)?;
+    let mut errors = Vec::new();
+    project.check_all(&mut errors);
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let plans = plan_all(&project, &project.experiments().map(Some).collect::<Vec<_>>(), &Overrides::default())?;
+    let outcomes = execute(&project, &plans, &arguments.jobs)?;
+    let (claims, failed) =
+        (outcomes.iter().map(|outcome| outcome.findings.claims.len()).sum::<usize>(), failed_claims(&outcomes));
+    let (passed, remark) =
+        (failed.is_empty(), format!("{} of {} hold", claims - failed.len(), counted(claims, "claim")));
+    terminal::report(failed);
+
+    let folder = path.with_file_name("snapshots");
+    let place = folder.join(path.with_extension("snap").file_name().unwrap_or_default());
+    let stored = place.exists().then(|| files::read(&place)).transpose()?;
+    let unreadable = |cause| {
+        Diagnostic::error("snapshot", format!("cannot use {}: {cause}", place.display()))
+            .help("to pin afresh, move it away")
+    };
+    let pinned = stored.as_ref().map(|stored| snapshot::read(stored.text()).map_err(unreadable)).transpose()?;
+    let now = report::render(&outcomes);
+    let verdict = |pins: bool, news: &str, difference| Verdict {
+        passed: passed && pins,
+        remark: format!("{remark}; {news}"),
+        difference,
+    };
+    Ok(match pinned {
+        None if outcomes.is_empty() => {
+            Verdict { passed, remark: "it compiles, and has no experiment".to_owned(), difference: String::new() }
+        }
+        Some(pinned) if pinned == now.trim_end() => verdict(true, "the snapshot matches", String::new()),
+        _ if arguments.update => {
+            files::create_folder(&folder)?;
+            files::write(&place, &snapshot::write(&now))?;
+            verdict(true, &format!("wrote {}", place.display()), String::new())
+        }
+        Some(pinned) => {
+            verdict(false, "the snapshot differs, and `--update` accepts this:", snapshot::difference(pinned, &now))
+        }
+        None => verdict(true, "there is no snapshot, and `--update` writes one", String::new()),
+    })
+}

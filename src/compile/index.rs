@@ -1,0 +1,193 @@
+//! Taking one element of an array, a list, a tuple, a grid of text or a family.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::fault::Role;
+use super::op::{Op, Register};
+use super::value::{Array, Family};
+use super::{Compiler, Type, Value};
+use crate::diagnostic::{Diagnostic, Span, abridged, counted};
+use crate::interface::{Scalar, Values, Word, applied};
+use crate::syntax::ast::{Arithmetic, Expr, ExprKind, Grouping};
+
+/// Text as rows of characters.
+pub(super) struct Grid {
+    /// Keeps alive the text whose address is this grid's key.
+    _text: Word,
+    pub rows: Vec<Vec<char>>,
+    pub columns: usize,
+    /// The characters in registers, for indices that are known only as the task runs.
+    table: OnceCell<(Register, Type)>,
+}
+
+type Index<'e> = (Value, &'e Span);
+
+impl Compiler<'_> {
+    pub(super) fn indexed(&mut self, mut base: &Expr, last_indices: &[Expr]) -> Value {
+        // `a[i][j]` is `a[i, j]`.
+        let mut written: Vec<&Expr> = last_indices.iter().collect();
+        while let ExprKind::Index(inner, earlier) = &base.kind {
+            written.splice(0..0, earlier);
+            base = inner;
+        }
+        let whole = self.expression(base);
+        if let Value::Family(family) = &whole {
+            return self.member(family, &written, &base.span);
+        }
+        let indices: Vec<Index<'_>> = written.iter().map(|index| (self.expression(index), &index.span)).collect();
+        self.element(&whole, &indices, &base.span)
+    }
+
+    fn element(&mut self, whole: &Value, indices: &[Index<'_>], span: &Span) -> Value {
+        let Some(((index, index_span), rest)) = indices.split_first() else { return whole.clone() };
+        match whole {
+            Value::OneOf(selector, options) => {
+                self.distribute(*selector, options, span, |compiler, option| compiler.element(option, indices, span))
+            }
+            Value::Array(array) => {
+                let offset = self.offset(array, indices, span);
+                self.element_at(array, &offset)
+            }
+            Value::Known(Scalar::Text(text)) => self.character(text, indices, span),
+            Value::Group(Grouping::List | Grouping::Tuple, items) => {
+                let position = self.index_among(index, &Values::Integers(0, items.len() as i64 - 1), span, index_span);
+                let item = self.select(&position, items, span);
+                self.element(&item, rest, span)
+            }
+            _ => self.mismatch("an array, a list, a tuple or constant text to index", whole, span),
+        }
+    }
+
+    fn index_among(&mut self, index: &Value, values: &Values, whole: &Span, span: &Span) -> Value {
+        let index = self.expect(index.clone(), &Type::holding(values), span);
+        if matches!(values, Values::Integers(least, most) if least > most) && !index.is_unknown() {
+            return self.fail(Diagnostic::error("fault", format!("`{}` is empty", whole.one_line())).at(span));
+        }
+        self.position(&index, values, &Role::IndexOf(whole.text().into()), span)
+    }
+
+    /// How far into an array's registers its indices lead.
+    pub(super) fn offset(&mut self, array: &Array, indices: &[Index<'_>], span: &Span) -> Value {
+        if indices.len() != array.dimensions.len() {
+            let message = match array.dimensions.len() {
+                0 => format!("`{}` is not an array", array.name),
+                1 => format!("`{}` takes one index, but is given {}", array.name, indices.len()),
+                wanted => format!("`{}` takes {wanted} indices, but is given {}", array.name, indices.len()),
+            };
+            return self.error(Diagnostic::error("type", message).at(span));
+        }
+        self.row_major(&array.dimensions, indices, span)
+    }
+
+    fn row_major(&mut self, dimensions: &[Values], indices: &[Index<'_>], span: &Span) -> Value {
+        let mut offset = None;
+        for (dimension, (index, index_span)) in dimensions.iter().zip(indices) {
+            let position = self.index_among(index, dimension, span, index_span);
+            offset = Some(offset.map_or(position.clone(), |offset| {
+                let row = self.arithmetic(Arithmetic::Multiply, [&offset, &Value::int(dimension.bounds().1 + 1)], span);
+                self.arithmetic(Arithmetic::Add, [&row, &position], span)
+            }));
+        }
+        offset.unwrap_or(Value::int(0))
+    }
+
+    pub(super) fn element_at(&mut self, array: &Array, offset: &Value) -> Value {
+        match offset {
+            Value::Held(offset, _) => self.load(array.first, *offset, array.kind.clone()),
+            known => known.as_whole().map_or(Value::Unknown, |offset| array.element(offset as usize)),
+        }
+    }
+
+    fn load(&mut self, base: Register, offset: Register, kind: Type) -> Value {
+        let to = self.register();
+        self.emit(Op::Load { to, base, offset });
+        Value::Held(to, kind)
+    }
+
+    pub(super) fn grid(&mut self, text: &Word) -> Rc<Grid> {
+        let grid = self.grids.entry(text.as_ptr().addr()).or_insert_with(|| {
+            let rows: Vec<Vec<char>> = text.lines().map(|line| line.chars().collect()).collect();
+            let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+            Rc::new(Grid { _text: text.clone(), rows, columns, table: OnceCell::new() })
+        });
+        grid.clone()
+    }
+
+    /// `layout[y, x]`, or `line[x]`. Past the end of a short row lies empty text.
+    fn character(&mut self, text: &Word, indices: &[Index<'_>], span: &Span) -> Value {
+        let grid = self.grid(text);
+        let dimensions = [grid.rows.len(), grid.columns].map(|length| Values::Integers(0, length as i64 - 1));
+        let offset = match indices.len() {
+            1 if grid.rows.len() <= 1 => self.row_major(&dimensions[1..], indices, span),
+            2 => self.row_major(&dimensions, indices, span),
+            _ => self.error(Diagnostic::error("type", "this text takes two indices: a row, then a column").at(span)),
+        };
+        let cell = |offset: usize| {
+            let character = grid.rows[offset / grid.columns].get(offset % grid.columns);
+            Scalar::Text(character.map_or(String::new(), char::to_string).into())
+        };
+        let cells = grid.rows.len() * grid.columns;
+        match offset {
+            Value::Held(offset, _) if grid.table.get().is_some() || self.spend(cells, span) => {
+                let (base, kind) = grid.table.get_or_init(|| {
+                    let table: Vec<i64> = (0..cells).map(|offset| self.store.encode(&cell(offset))).collect();
+                    let kind = Type::join((0..cells).map(|offset| Type::of(&cell(offset))));
+                    (self.registers(table), kind.unwrap_or(Type::Text(None)))
+                });
+                self.load(*base, offset, kind.clone())
+            }
+            known => known.as_whole().map_or(Value::Unknown, |offset| Value::Known(cell(offset as usize))),
+        }
+    }
+
+    /// Takes a tuple apart.
+    pub(super) fn parts(&mut self, whole: &Value, count: usize, span: &Span) -> Vec<Value> {
+        let part = |position| self.part(whole, position, count, span);
+        (0..count).map(part).collect()
+    }
+
+    fn part(&mut self, whole: &Value, position: usize, count: usize, span: &Span) -> Value {
+        match whole {
+            Value::Group(Grouping::Tuple | Grouping::List, items) if items.len() == count => items[position].clone(),
+            Value::Group(Grouping::Tuple | Grouping::List, items) => {
+                let message = format!("this takes {} from {} of {}", counted(count, "part"), whole.noun(), items.len());
+                self.error(Diagnostic::error("type", message).at(span))
+            }
+            Value::OneOf(selector, options) => self
+                .distribute(*selector, options, span, |compiler, option| compiler.part(option, position, count, span)),
+            _ => self.mismatch("a tuple to take apart", whole, span),
+        }
+    }
+
+    pub(super) fn member(&mut self, family: &Family, arguments: &[&Expr], span: &Span) -> Value {
+        let arguments: Vec<Value> = arguments.iter().map(|argument| self.expression(argument)).collect();
+        let tuple = |values: Vec<Value>| {
+            if let [one] = &values[..] { one.clone() } else { Value::Group(Grouping::Tuple, values.into()) }
+        };
+        let keys = family
+            .members
+            .iter()
+            .map(|(indices, _)| (tuple(indices.iter().cloned().map(Value::Known).collect()), span, 0));
+        let position = self.first_equal(&tuple(arguments), &keys.collect::<Vec<_>>(), span);
+        let options: Vec<Option<&Value>> =
+            family.members.iter().map(|(_, member)| Some(member)).chain([None]).collect();
+        let names = || family.members.iter().map(|(indices, _)| applied(&family.name, indices, ['(', ')']));
+        let missing = || {
+            let error = Diagnostic::error("fault", format!("there is no such `{}`", family.name)).at(span);
+            error.help(format!("there are {}", abridged(names(), 8)))
+        };
+        let option =
+            |compiler: &mut Self, option: &Option<&Value>| option.cloned().unwrap_or_else(|| compiler.fail(missing()));
+        match position {
+            Value::Held(position, _) => self.distribute(position, &options, span, option),
+            _ => position.as_whole().map_or(Value::Unknown, |position| option(self, &options[position as usize])),
+        }
+    }
+}
+
+impl Array {
+    pub(super) fn element(&self, offset: usize) -> Value {
+        Value::Held(self.first + offset as Register, self.kind.clone())
+    }
+}

@@ -1,0 +1,175 @@
+//! Loops. One over a range runs as a loop; one over listed items is written out for each.
+
+use std::sync::Arc;
+
+use super::op::Op;
+use super::{Compiler, Place, Type, Value};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::interface::Scalar;
+use crate::syntax::ast::{Binder, Comparison};
+
+/// Compiles a loop's body. It is told at most how often this copy of the body can run.
+pub(super) type Body<'b, C> = dyn FnMut(&mut C, i128) + 'b;
+
+impl Compiler<'_> {
+    /// The members of a collection whose size is known.
+    pub(super) fn items(&mut self, collection: &Value, span: &Span) -> Option<Arc<[Value]>> {
+        match collection {
+            Value::Group(_, items) => return Some(items.clone()),
+            Value::Array(array) => return Some((0..array.length).map(|offset| array.element(offset)).collect()),
+            Value::Family(family) => return Some(family.members.iter().map(|(_, member)| member.clone()).collect()),
+            Value::Range(ends) if collection.is_constant() => {
+                let (least, most) = (ends[0].as_whole()?, ends[1].as_whole()?);
+                let length = usize::try_from((i128::from(most) - i128::from(least) + 1).max(0)).unwrap_or(usize::MAX);
+                return self.spend(length.saturating_mul(2), span).then(|| (least..=most).map(Value::int).collect());
+            }
+            Value::Range(_) | Value::OneOf(..) => {
+                let message = "the size of this must be known before the task runs";
+                self.error(Diagnostic::error("not-constant", message).at(span))
+            }
+            Value::Known(Scalar::Int(count)) => {
+                let error =
+                    Diagnostic::error("type", "expected a range, a set or a list, but this is an integer").at(span);
+                self.error(error.help(format!("ranges include both ends: write `1..{count}`")))
+            }
+            _ => self.mismatch("a range, a set or a list", collection, span),
+        };
+        None
+    }
+
+    /// Visits every binding while `visit` returns true. Returns false if the bindings are not all known.
+    pub(super) fn unroll(&mut self, binders: &[Binder], visit: &mut dyn FnMut(&mut Self) -> bool) -> bool {
+        let mut complete = true;
+        self.unroll_from(binders, &mut complete, visit);
+        complete
+    }
+
+    fn unroll_from(
+        &mut self,
+        binders: &[Binder],
+        complete: &mut bool,
+        visit: &mut dyn FnMut(&mut Self) -> bool,
+    ) -> bool {
+        let Some((binder, inner)) = binders.split_first() else { return visit(self) };
+        let collection = self.expression(&binder.collection);
+        let Some(items) = self.items(&collection, &binder.collection.span) else {
+            *complete = false;
+            return false;
+        };
+        items.iter().all(|item| {
+            self.scoped(|compiler| {
+                compiler.bind(&binder.pattern, item);
+                match binder.filter.as_ref().map(|filter| (compiler.condition(filter), &filter.span)) {
+                    None | Some((Value::Known(Scalar::Bool(true)), _)) => compiler.unroll_from(inner, complete, visit),
+                    Some((Value::Known(_), _)) => true,
+                    Some((undecided, span)) => {
+                        if !undecided.is_unknown() {
+                            let error = Diagnostic::error(
+                                "not-constant",
+                                "the length of a list cannot change as the task runs",
+                            );
+                            compiler.error(
+                                error
+                                    .at(span)
+                                    .help("give the loop straight to `count`, `first`, `uniform` or the like"),
+                            );
+                        }
+                        *complete = false;
+                        false
+                    }
+                }
+            })
+        })
+    }
+
+    /// Checks the body of a loop that never runs it.
+    pub(super) fn check_body(&mut self, binders: &[Binder], span: &Span, body: impl FnOnce(&mut Self)) {
+        self.check_dead(span, |compiler| {
+            compiler.scoped(|compiler| {
+                for binder in binders {
+                    compiler.expression(&binder.collection);
+                    compiler.bind(&binder.pattern, &Value::Unknown);
+                    binder.filter.as_ref().map(|filter| compiler.condition(filter));
+                }
+                body(compiler);
+            });
+        });
+    }
+
+    /// Emits the loops around a body, which may leave them all by the instruction that it is given.
+    pub(super) fn repeat(&mut self, binders: &[Binder], span: &Span, mut body: impl FnMut(&mut Self, i128, Op)) {
+        // A fresh register's number is a label that no other loop has.
+        let label = self.register();
+        let mut ran = false;
+        let (code, ()) = self.capture(|compiler| {
+            compiler.nest(binders, 1, &mut |compiler, rounds| {
+                ran = true;
+                body(compiler, rounds, Op::Leave(label));
+            });
+        });
+        if !ran {
+            self.check_body(binders, span, |compiler| body(compiler, 0, Op::Leave(label)));
+        }
+        let length = code.len();
+        self.code.extend(code.into_iter().enumerate().map(|(at, op)| match op {
+            Op::Leave(target) if target == label => Op::Skip((length - at - 1) as u32),
+            other => other,
+        }));
+    }
+
+    fn nest(&mut self, binders: &[Binder], rounds: i128, body: &mut Body<'_, Self>) {
+        let Some(binder) = binders.first() else { return body(self, rounds) };
+        let collection = self.expression(&binder.collection);
+        let collection = self.snapshot(&collection);
+        self.over(&collection, binders, rounds, body);
+    }
+
+    fn over(&mut self, collection: &Value, binders: &[Binder], rounds: i128, body: &mut Body<'_, Self>) {
+        let span = &binders[0].collection.span;
+        match collection {
+            Value::OneOf(selector, options) => {
+                let arms = options
+                    .iter()
+                    .map(|option| self.capture(|compiler| compiler.over(option, binders, rounds, body)).0);
+                let arms = arms.collect();
+                self.emit_switch(*selector, arms);
+            }
+            Value::Range(ends) if self.place != Place::Constant => {
+                let (Some(Type::Int(least, _)), Some(Type::Int(_, most))) = (ends[0].kind(), ends[1].kind()) else {
+                    return;
+                };
+                if least > most {
+                    return;
+                }
+                let entered = self.order(Comparison::AtMost, ends.each_ref(), span);
+                let (counter, last, site) = (self.register(), self.operand(&ends[1]), self.site(span));
+                let rounds = rounds.saturating_mul(i128::from(most) - i128::from(least) + 1);
+                let (code, ()) = self.capture(|compiler| {
+                    compiler.copy(counter, &ends[0]);
+                    compiler.round(&Value::Held(counter, Type::Int(least, most)), binders, rounds, body);
+                    compiler.emit(Op::Repeat { counter, last, back: compiler.code.len() as u32, site });
+                });
+                self.emit_if(&entered, true, code);
+            }
+            _ => {
+                for item in self.items(collection, span).as_deref().unwrap_or_default() {
+                    if self.spend(1, span) {
+                        let item = self.snapshot(item);
+                        self.round(&item, binders, rounds, body);
+                    }
+                }
+            }
+        }
+    }
+
+    fn round(&mut self, item: &Value, binders: &[Binder], rounds: i128, body: &mut Body<'_, Self>) {
+        self.scoped(|compiler| {
+            compiler.bind(&binders[0].pattern, item);
+            let wanted = binders[0].filter.as_ref().map_or(Value::bool(true), |filter| compiler.condition(filter));
+            if !wanted.is_constant() || wanted == Value::bool(true) {
+                let (code, ()) = compiler.capture(|compiler| compiler.nest(&binders[1..], rounds, body));
+                compiler.emit_if(&wanted, true, code);
+            }
+        });
+    }
+}

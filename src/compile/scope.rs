@@ -1,0 +1,289 @@
+//! What a name means: a local, a part of the task, an item of the file, or a symbol.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fault::Site;
+use super::op::Op;
+use super::value::{Array, Family};
+use super::{Compiler, Library, Place, Type, Value, builtin};
+use crate::diagnostic::{Diagnostic, Span, closest};
+use crate::interface::Word;
+use crate::syntax::ast::{self, Expr, Item, Name, Pattern};
+
+/// Where code was written, and the locals that it can see.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub home: Home,
+    pub locals: Vec<Local>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Home {
+    pub module: usize,
+    /// A position in [`Names::layers`], inside a task or an experiment.
+    pub layer: Option<usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct Local {
+    pub name: Name,
+    pub value: Value,
+    pub assignable: bool,
+}
+
+/// The names of the task or experiment being compiled.
+#[derive(Default)]
+pub(super) struct Names<'a> {
+    /// The parameters of a task, then of the one that it extends, and so on.
+    pub layers: Vec<Vec<Local>>,
+    pub definitions: IndexMap<Word, Definition<'a>>,
+    pub symbols: FxHashSet<Word>,
+    pub symbols_of_states: FxHashSet<Word>,
+    pub variables: Vec<Option<Arc<Array>>>,
+    /// The actions that take arguments.
+    pub families: FxHashMap<Word, Arc<Family>>,
+    pub last_action: Option<Value>,
+    /// A constant is `None` while it is being worked out.
+    constants: FxHashMap<Span, Option<Value>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Definition<'a> {
+    pub entity: Entity<'a>,
+    pub home: Home,
+    /// The most basic layer to define this name. Layers beneath that one know nothing of it.
+    pub deepest: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Entity<'a> {
+    Constant(&'a ast::Constant),
+    Function(&'a ast::Function),
+    Procedure(&'a ast::Procedure),
+    Variable(usize, &'a Name),
+    /// A task, an agent or an experiment.
+    Other(&'a Item),
+}
+
+impl<'a> Entity<'a> {
+    pub fn of(item: &'a Item) -> Self {
+        match item {
+            Item::Constant(constant) => Self::Constant(constant),
+            Item::Function(function) => Self::Function(function),
+            other => Self::Other(other),
+        }
+    }
+
+    pub fn name(self) -> &'a Name {
+        match self {
+            Self::Constant(ast::Constant { name, .. })
+            | Self::Function(ast::Function { name, .. })
+            | Self::Procedure(ast::Procedure { name, .. })
+            | Self::Variable(_, name) => name,
+            Self::Other(item) => item.name(),
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Constant(_) => "constant",
+            Self::Function(_) => "function",
+            Self::Procedure(_) => "procedure",
+            Self::Variable(..) => "variable",
+            Self::Other(Item::Task(_)) => "task",
+            Self::Other(Item::Agent(_)) => "agent",
+            Self::Other(_) => "experiment",
+        }
+    }
+}
+
+pub(super) enum Meaning<'a> {
+    Local(Local),
+    Defined(Entity<'a>, Home),
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn meaning(&mut self, name: &Name) -> Option<Meaning<'a>> {
+        let named = |local: &&Local| local.name.text == name.text;
+        let mut local = self.scope.locals.iter().rfind(named);
+        if let (None, Some(layer)) = (local, self.scope.home.layer) {
+            local = self.names.layers[layer].iter().find(named);
+            let definition = self.names.definitions.get(&name.text).filter(|definition| definition.deepest >= layer);
+            if let (None, Some(definition)) = (local, definition) {
+                return Some(Meaning::Defined(definition.entity, definition.home));
+            }
+            local = local.or_else(|| self.names.layers[layer..].iter().flatten().find(named));
+        }
+        if let Some(local) = local {
+            return Some(Meaning::Local(local.clone()));
+        }
+        match self.library.find(self.scope.home.module, name) {
+            Ok(found) => found.map(|(module, item)| Meaning::Defined(Entity::of(item), Home { module, layer: None })),
+            Err(error) => {
+                Some(Meaning::Local(Local { name: name.clone(), value: self.error(error), assignable: false }))
+            }
+        }
+    }
+
+    pub(super) fn name(&mut self, name: &Name) -> Value {
+        match self.meaning(name) {
+            Some(Meaning::Local(local)) => {
+                self.library.note_use(&local.name.span);
+                local.value
+            }
+            Some(Meaning::Defined(Entity::Constant(constant), home)) => self.named_constant(constant, home, &name.span),
+            Some(Meaning::Defined(Entity::Variable(variable, definition), _)) => {
+                self.library.note_use(&definition.span);
+                self.variable(variable, name)
+            }
+            _ if self.is_symbol(&name.text) => Value::symbol(name.text.clone()),
+            Some(Meaning::Defined(entity, _)) => {
+                let error = Diagnostic::error("type", format!("the {} `{}` is not a value", entity.noun(), name.text));
+                self.error(match entity {
+                    Entity::Function(_) => error.at(&name.span).help(format!("call it: `{}(…)`", name.text)),
+                    _ if self.host.is_some() => {
+                        error.at(&name.span).help("a result can name only what this experiment runs")
+                    }
+                    _ => error.at(&name.span),
+                })
+            }
+            None if &*name.text == "pi" => Value::real(std::f64::consts::PI),
+            None if &*name.text == "last_action" => self.last_action(&name.span),
+            None => self.unknown(name, "name"),
+        }
+    }
+
+    pub(super) fn is_symbol(&self, word: &str) -> bool {
+        word == "none" || self.symbol_sets().iter().any(|symbols| symbols.contains(word))
+    }
+
+    fn symbol_sets(&self) -> [&FxHashSet<Word>; 2] {
+        let module = &self.library.modules[self.scope.home.module];
+        match self.scope.home.layer {
+            Some(_) => [&self.names.symbols, &module.shared_symbols],
+            None => [&self.names.symbols, &module.all_symbols],
+        }
+    }
+
+    pub(super) fn unknown(&mut self, name: &Name, noun: &str) -> Value {
+        if self.library.may_have_lost(&name.text) || self.reported.contains(&name.span) {
+            return Value::Unknown;
+        }
+        let parameters = self.scope.home.layer.map_or(&[][..], |layer| &self.names.layers[layer..]).iter().flatten();
+        let mut candidates: Vec<&str> =
+            self.scope.locals.iter().chain(parameters).map(|local| &*local.name.text).collect();
+        candidates.extend(self.names.definitions.keys().map(|word| &**word));
+        candidates.extend(self.library.visible(self.scope.home.module).map(|item| &*item.name().text));
+        candidates.extend(self.symbol_sets().into_iter().flatten().map(|word| &**word));
+        if noun == "name" {
+            candidates.extend(["last_action", "none", "true", "false"]);
+        } else {
+            candidates.extend(builtin::names().collect::<Vec<&str>>().iter());
+            candidates.extend(self.host.map_or(&[][..], |host| host.functions()));
+        }
+        let error = Diagnostic::error("unknown-name", format!("unknown {noun} `{}`", name.text)).at(&name.span);
+        let error = match (closest(&name.text, candidates), Library::standard_home(&name.text)) {
+            (Some(candidate), _) => error.help(format!("did you mean `{candidate}`?")),
+            (_, Some(module)) => error.help(format!("add `use std.{module}` to the file")),
+            _ if noun == "name" && self.host.is_none() => {
+                error.help(format!("if it is a symbol, declare it in a type, such as `: {{{}, other}}`", name.text))
+            }
+            _ => error,
+        };
+        self.error(error)
+    }
+
+    fn last_action(&mut self, span: &Span) -> Value {
+        let error = |message| Diagnostic::error("misplaced", message).at(span);
+        match (self.place, &self.names.last_action) {
+            (Place::Consequence, Some(value)) => {
+                self.reads.last_action = true;
+                value.clone()
+            }
+            _ if self.dead => Value::Unknown,
+            (Place::Action | Place::Perception, _) => self.error(
+                error("an action cannot read `last_action`")
+                    .help("to remember the previous action, keep it in a variable"),
+            ),
+            _ => self.error(
+                error("`last_action` has no value here").help("sensors, `step`, `reward` and `terminal` can read it"),
+            ),
+        }
+    }
+
+    pub(super) fn at_home<T>(&mut self, home: Home, locals: Vec<Local>, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.scope, Scope { home, locals });
+        let built = build(self);
+        self.scope = outer;
+        built
+    }
+
+    /// Forgets afterwards the locals that `build` binds.
+    pub(super) fn scoped<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let locals = self.scope.locals.len();
+        let built = build(self);
+        self.scope.locals.truncate(locals);
+        built
+    }
+
+    pub(super) fn bind(&mut self, pattern: &Pattern, value: &Value) {
+        let parts = match &pattern.names[..] {
+            [_] => vec![value.clone()],
+            names => self.parts(value, names.len(), &pattern.span),
+        };
+        let locals =
+            pattern.names.iter().zip(parts).map(|(name, value)| Local { name: name.clone(), value, assignable: false });
+        self.scope.locals.extend(locals);
+    }
+
+    pub(super) fn named_constant(&mut self, constant: &'a ast::Constant, home: Home, used_at: &Span) -> Value {
+        let name = &constant.name;
+        if *used_at != name.span {
+            self.library.note_use(&name.span);
+        }
+        match self.names.constants.get(&name.span) {
+            Some(Some(value)) => return value.clone(),
+            Some(None) => {
+                return self
+                    .error(Diagnostic::error("cycle", format!("`{}` depends on itself", name.text)).at(used_at));
+            }
+            None => self.names.constants.insert(name.span.clone(), None),
+        };
+        let (dead, calls) = (std::mem::take(&mut self.dead), std::mem::take(&mut self.calls));
+        let value = self.at_home(home, Vec::new(), |compiler| compiler.constant(&constant.value));
+        (self.dead, self.calls) = (dead, calls);
+        self.names.constants.insert(name.span.clone(), Some(value.clone()));
+        value
+    }
+
+    /// Works out something that must be known before the task runs.
+    pub(super) fn constant(&mut self, expr: &Expr) -> Value {
+        let attempt = self.attempt(&expr.span, |compiler| compiler.expression(expr));
+        attempt.unwrap_or_else(|fault| if self.dead { Value::Unknown } else { self.error(fault) })
+    }
+
+    /// As `constant`, but hands back a fault in place of reporting it.
+    pub(super) fn attempt(&mut self, span: &Span, build: impl FnOnce(&mut Self) -> Value) -> Result<Value, Diagnostic> {
+        let (code, value) = self.capture(|compiler| compiler.in_place(Place::Constant, build));
+        match code.first() {
+            None if value.is_constant() => Ok(value),
+            Some(Op::Fail(site)) => match &self.store.sites[*site as usize] {
+                Site::Foreseen(fault) => Err((**fault).clone()),
+                _ => Ok(Value::Unknown),
+            },
+            _ => {
+                let cause = if code.iter().any(Op::draws) { "is random" } else { "changes as it runs" };
+                let message = format!("this must be known before the task runs, but it {cause}");
+                Ok(self.error(Diagnostic::error("not-constant", message).at(span)))
+            }
+        }
+    }
+
+    pub(super) fn constant_of(&mut self, expr: &Expr, kind: &Type) -> Value {
+        let value = self.constant(expr);
+        self.expect(value, kind, &expr.span)
+    }
+}

@@ -1,0 +1,160 @@
+//! Judges an experiment's claims, and fills in its tables.
+
+use indexmap::IndexSet;
+
+use super::outcome::CaseResult;
+use super::plan::Plan;
+use super::queries::Queries;
+use crate::compile::{Evaluator, Value};
+use crate::diagnostic::{Checked, Diagnostic, Span};
+use crate::interface::Word;
+use crate::syntax::ast::{self, ClauseKind, Expr, Form, Name};
+
+/// How many of a claim's last calls are shown with it. A search stops at the call that decides it.
+const CALLS_SHOWN: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub claims: Vec<Claim>,
+    pub exhibits: Vec<Exhibit>,
+}
+
+pub(crate) struct Claim {
+    pub span: Span,
+    pub holds: bool,
+    /// The results that it asked for, or why one is missing.
+    pub evidence: Vec<String>,
+}
+
+pub(crate) struct Exhibit {
+    pub form: Form,
+    pub title: Word,
+    /// A grid has none.
+    pub headings: Vec<String>,
+    /// `None` where there is no such result.
+    pub rows: Vec<Vec<Option<Value>>>,
+}
+
+impl Plan<'_> {
+    /// Finds the mistakes in claims and tables before any time is spent on training.
+    pub(super) fn rehearse_claims(&mut self) -> Vec<Diagnostic> {
+        let queries = self.queries(None);
+        let errors = self.consult(&queries).err().unwrap_or_default();
+        self.needs = queries.needs.get();
+        errors
+    }
+
+    pub(super) fn judge(&self, results: &[CaseResult]) -> Checked<Findings> {
+        if self.as_written { self.consult(&self.queries(Some(results))) } else { Ok(Findings::default()) }
+    }
+
+    pub fn has_claims_or_tables(&self) -> bool {
+        self.clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::Expect(_) | ClauseKind::Exhibit(_)))
+    }
+
+    fn queries<'q>(&'q self, results: Option<&'q [CaseResult]>) -> Queries<'q> {
+        Queries { plan: self, results, needs: Default::default(), log: Default::default() }
+    }
+
+    fn consult(&self, queries: &Queries<'_>) -> Checked<Findings> {
+        let sweeps: Vec<Value> = self.sweeps.iter().map(|(_, values)| Value::list(values.iter().cloned())).collect();
+        let mut evaluator = self.evaluator(Some(queries), &sweeps);
+        self.introduce(&mut evaluator);
+        let mut findings = Findings::default();
+        for clause in self.clauses {
+            match &clause.kind {
+                ClauseKind::Expect(claim) => findings.claims.push(judge(claim, queries, &mut evaluator)),
+                ClauseKind::Exhibit(exhibit) => {
+                    findings.exhibits.push(fill(exhibit, queries.results.is_some(), &mut evaluator))
+                }
+                _ => {}
+            }
+        }
+        evaluator.check_definitions();
+        let errors = evaluator.into_errors();
+        if errors.is_empty() { Ok(findings) } else { Err(errors) }
+    }
+
+    /// Gives names to the experiment's agents, tasks, phases and seeds, and to what its tasks do and show.
+    fn introduce(&self, evaluator: &mut Evaluator<'_>) {
+        for case in &self.cases {
+            evaluator.declare_interface(&case.model.interface);
+            let phases = case.timetable.phases.iter().flat_map(|phase| &phase.name);
+            evaluator.declare_symbols(phases.chain([&case.agent.name, &case.task.name]).map(|name| name.text.clone()));
+        }
+        let labels = |labels: IndexSet<&Word>| Value::list(labels.into_iter().cloned().map(Value::symbol));
+        let lists = [
+            ("agents", labels(self.cases.iter().map(|case| &case.agent.label).collect())),
+            ("tasks", labels(self.cases.iter().map(|case| &case.task.label).collect())),
+            ("seeds", Value::list(self.seeds.iter().map(|seed| Value::int(*seed as i64)))),
+        ];
+        for (word, list) in lists {
+            evaluator.bind(&Name { text: word.into(), span: self.project.source().span(0..0) }, list);
+        }
+    }
+}
+
+fn judge(claim: &Expr, queries: &Queries<'_>, evaluator: &mut Evaluator<'_>) -> Claim {
+    queries.log.take();
+    let (holds, evidence) = match evaluator.attempt(claim) {
+        Ok(value) => {
+            if value.kind() != Value::bool(true).kind() {
+                evaluator.mismatch("a claim that is true or false", &value, &claim.span);
+            }
+            let calls: IndexSet<String> = queries.log.take().into_iter().collect();
+            // A claim over many results that holds has no few calls that show why.
+            let shown = if value == Value::bool(true) && calls.len() > CALLS_SHOWN { 0 } else { CALLS_SHOWN };
+            let skipped = calls.len().saturating_sub(shown);
+            (value == Value::bool(true), calls.into_iter().skip(skipped).collect())
+        }
+        Err(fault) => (false, vec![fault.message]),
+    };
+    Claim { span: claim.span.clone(), holds, evidence }
+}
+
+fn fill(exhibit: &ast::Exhibit, is_real: bool, evaluator: &mut Evaluator<'_>) -> Exhibit {
+    let ast::Exhibit { form, title, generator, columns } = exhibit;
+    let misshapen = match form {
+        Form::Plot if columns.len() < 2 => Some("a plot takes a column for its x axis, and then one for each line"),
+        Form::Grid if columns.len() != 1 || generator.len() != 2 => {
+            Some("a grid takes two loops, for rows and columns, and one value")
+        }
+        _ => None,
+    };
+    if let Some(cause) = misshapen {
+        evaluator.report(Diagnostic::error("experiment", cause).at(&title.span));
+    }
+    let row_keys: Vec<Expr> = generator
+        .iter()
+        .take(usize::from(*form == Form::Grid))
+        .flat_map(|binder| &binder.pattern.names)
+        .map(Expr::from)
+        .collect();
+    let cells: Vec<&Expr> = row_keys.iter().chain(columns.iter().map(|(_, cell)| cell)).collect();
+    let mut rows = evaluator.tabulate(generator, &cells, &title.span).unwrap_or_else(|fault| {
+        is_real.then(|| evaluator.report(fault));
+        Vec::new()
+    });
+    let mut headings: Vec<String> = columns
+        .iter()
+        .map(|(heading, cell)| heading.as_ref().map_or(cell.span.one_line(), |heading| heading.text.to_string()))
+        .collect();
+    match form {
+        Form::Grid => {
+            let lines = rows.chunk_by(|a, b| a[..row_keys.len()] == b[..row_keys.len()]);
+            rows = lines.map(|line| line.iter().map(|cell| cell[row_keys.len()].clone()).collect()).collect();
+            headings.clear();
+        }
+        Form::Plot => {
+            let drawn = rows
+                .iter()
+                .flat_map(|row| row.iter().zip(&cells))
+                .filter_map(|(value, cell)| Some((value.as_ref()?, cell)));
+            drawn
+                .filter(|(value, _)| value.as_real().is_none())
+                .for_each(|(value, cell)| evaluator.mismatch("a number to plot", value, &cell.span));
+        }
+        Form::Table => {}
+    }
+    Exhibit { form: *form, title: title.text.clone(), headings, rows }
+}

@@ -1,0 +1,155 @@
+//! The loop in which an actor meets a world, for training and for evaluation alike.
+
+use crate::agents::Actor;
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Action, Ending, Observation, Observer};
+use crate::model::{Model, Step, World};
+use crate::random::Stream;
+
+/// Without a limit, an episode is cut off once the discount leaves less than this of the weight.
+pub(super) const NEGLIGIBLE_WEIGHT: f64 = 0.001;
+
+/// Under `limit n overt steps`, an episode may take this many times `n` perceptual steps.
+const PERCEPTUAL_ALLOWANCE: u64 = 100;
+
+/// Steps and episodes: how many there have been, or at how many to stop.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Count {
+    pub steps: u64,
+    pub episodes: u64,
+}
+
+impl Count {
+    pub const ENDLESS: Self = Self { steps: u64::MAX, episodes: u64::MAX };
+
+    pub fn min(self, other: Self) -> Self {
+        Self { steps: self.steps.min(other.steps), episodes: self.episodes.min(other.episodes) }
+    }
+
+    pub fn reaches(self, stop: Self) -> bool {
+        self.steps >= stop.steps || self.episodes >= stop.episodes
+    }
+}
+
+/// Watches the episodes go by.
+pub(super) trait Witness {
+    /// An action is about to be taken on this observation.
+    fn chose(&mut self, _: &mut Observation<'_>, _: Action) {}
+
+    fn paid(&mut self, _reward: f64) {}
+
+    fn ended(&mut self, _: Ending, _succeeded: bool) {}
+}
+
+impl Witness for () {}
+
+/// It can stop in mid-episode, and go on later as if it had not.
+pub(super) struct Episodes<W> {
+    world: W,
+    world_stream: Stream,
+    actor_stream: Stream,
+    perceptual: Vec<bool>,
+    /// How many steps, overt steps and perceptual steps an episode may take.
+    limits: [u64; 3],
+    pub done: Count,
+    pub perceptual_steps: u64,
+    under_way: Option<UnderWay>,
+}
+
+#[derive(Clone, Copy)]
+struct UnderWay {
+    action: Action,
+    steps: u64,
+    perceptual_steps: u64,
+}
+
+impl<W: World> Episodes<W> {
+    pub fn new(world: W, model: &Model, [world_stream, actor_stream]: [Stream; 2]) -> Self {
+        let horizon = (libm::log(NEGLIGIBLE_WEIGHT) / libm::log(model.interface.discount)).floor() as u64;
+        let limits = match model.limit {
+            Some(limit) if limit.overt => [u64::MAX, limit.steps, limit.steps.saturating_mul(PERCEPTUAL_ALLOWANCE)],
+            Some(limit) => [limit.steps, u64::MAX, u64::MAX],
+            None => [horizon.saturating_add(1), u64::MAX, u64::MAX],
+        };
+        let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
+        Self {
+            world,
+            world_stream,
+            actor_stream,
+            perceptual,
+            limits,
+            done: Count::default(),
+            perceptual_steps: 0,
+            under_way: None,
+        }
+    }
+
+    pub fn run(
+        &mut self,
+        actor: &mut dyn Actor,
+        observer: &mut Observer,
+        witness: &mut impl Witness,
+        stop: Count,
+    ) -> Result<(), Box<Diagnostic>> {
+        while !self.done.reaches(stop) {
+            let episode = match self.under_way.take() {
+                Some(episode) => episode,
+                None if self.world.reset(&mut self.world_stream)?.terminal => {
+                    // It counts as a step, or a budget of steps might never be spent.
+                    self.done.steps += 1;
+                    self.finish(Ending::Terminal, 0.0, witness)?;
+                    continue;
+                }
+                None => {
+                    let mut observation = self.world.observation(observer);
+                    let action = actor.begin(&mut observation, &mut self.actor_stream);
+                    witness.chose(&mut observation, action);
+                    UnderWay { action, steps: 0, perceptual_steps: 0 }
+                }
+            };
+            self.play(episode, actor, observer, witness, stop.steps)?;
+        }
+        Ok(())
+    }
+
+    /// Plays to the end of the episode, or of the budget.
+    #[inline(always)]
+    fn play(
+        &mut self,
+        mut episode: UnderWay,
+        actor: &mut dyn Actor,
+        observer: &mut Observer,
+        witness: &mut impl Witness,
+        stop: u64,
+    ) -> Result<(), Box<Diagnostic>> {
+        while self.done.steps < stop {
+            let Step { reward, terminal } = self.world.step(episode.action, &mut self.world_stream)?;
+            witness.paid(reward);
+            let perceptual = u64::from(self.perceptual[episode.action]);
+            (self.done.steps, self.perceptual_steps) = (self.done.steps + 1, self.perceptual_steps + perceptual);
+            (episode.steps, episode.perceptual_steps) = (episode.steps + 1, episode.perceptual_steps + perceptual);
+            let taken = [episode.steps, episode.steps - episode.perceptual_steps, episode.perceptual_steps];
+            let ending = match terminal {
+                true => Ending::Terminal,
+                false if taken.iter().zip(self.limits).any(|(taken, limit)| *taken >= limit) => Ending::Truncated,
+                false => Ending::Continues,
+            };
+            let mut observation = self.world.observation(observer);
+            episode.action = actor.step(reward, ending, &mut observation, &mut self.actor_stream);
+            if ending != Ending::Continues {
+                return self.finish(ending, reward, witness);
+            }
+            witness.chose(&mut observation, episode.action);
+        }
+        self.under_way = Some(episode);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, ending: Ending, last_reward: f64, witness: &mut impl Witness) -> Result<(), Box<Diagnostic>> {
+        self.done.episodes += 1;
+        let succeeded = self.world.succeeded(&mut self.world_stream)?;
+        witness.ended(ending, succeeded.unwrap_or(ending == Ending::Terminal && last_reward > 0.0));
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! What runs produce, and its summaries over seeds.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::claims::Findings;
+use super::episodes::Count;
+use super::plan::Case;
+use super::scale::Scale;
+use crate::interface::{Reading, Word};
+use crate::stats::{margin, mean, median};
+
+/// The share of the way to the optimum at which a task counts as learned.
+const LEARNED: f64 = 0.9;
+
+/// All that one experiment found.
+pub(crate) struct Outcome {
+    pub name: Option<Word>,
+    pub sweeps: Vec<Word>,
+    pub results: Vec<CaseResult>,
+    pub findings: Findings,
+}
+
+/// Means over the episodes of one evaluation.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub(crate) struct Evaluation {
+    pub mean_return: f64,
+    pub success_rate: f64,
+    pub overt_steps: f64,
+    pub perceptual_steps: f64,
+    pub sensing_cost: f64,
+}
+
+pub(crate) struct Checkpoint {
+    pub trained: Count,
+    pub evaluation: Evaluation,
+    /// By what the sensors show. Empty unless a claim or a table asks for values.
+    pub(super) values: FxHashMap<Vec<Reading>, ActionValues>,
+}
+
+pub(super) struct ActionValues {
+    pub learned: Option<Vec<f64>>,
+    /// For each action, the sum of the returns that followed it, and their number.
+    pub sampled: Option<Vec<(f64, f64)>>,
+}
+
+pub(crate) struct Run {
+    pub seed: u64,
+    /// In order of time, each with its place on the learning curve.
+    pub checkpoints: Vec<(u64, Checkpoint)>,
+    /// For each phase, the position of the checkpoint at its end.
+    pub(super) phase_ends: Vec<usize>,
+    pub perceptual_steps: u64,
+    pub sensing_cost: f64,
+}
+
+/// All the runs of one agent on one task.
+pub(crate) struct CaseResult {
+    pub case: Arc<Case>,
+    pub scale: Option<Scale>,
+    pub runs: Vec<Run>,
+}
+
+/// A mean over seeds, with half the width of its 95% interval.
+#[derive(Clone, Copy)]
+pub(crate) struct Measure {
+    pub mean: f64,
+    pub margin: Option<f64>,
+}
+
+impl Measure {
+    pub fn of(sample: impl IntoIterator<Item = f64>) -> Self {
+        let sample: Vec<f64> = sample.into_iter().collect();
+        Self { mean: mean(&sample), margin: margin(&sample) }
+    }
+}
+
+impl Run {
+    pub fn last(&self) -> &Checkpoint {
+        &self.checkpoints[self.checkpoints.len() - 1].1
+    }
+
+    pub(super) fn at(&self, amount: u64) -> Option<&Checkpoint> {
+        let after = self.checkpoints.partition_point(|(at, _)| *at <= amount);
+        self.checkpoints[..after].last().filter(|(at, _)| *at == amount).map(|(_, checkpoint)| checkpoint)
+    }
+}
+
+impl CaseResult {
+    pub fn last(&self, measure: impl Fn(&Evaluation) -> f64) -> Measure {
+        Measure::of(self.runs.iter().map(|run| measure(&run.last().evaluation)))
+    }
+
+    /// The last evaluations, averaged over seeds.
+    pub fn mean_evaluation(&self) -> Evaluation {
+        Evaluation {
+            mean_return: self.last(|evaluation| evaluation.mean_return).mean,
+            success_rate: self.last(|evaluation| evaluation.success_rate).mean,
+            overt_steps: self.last(|evaluation| evaluation.overt_steps).mean,
+            perceptual_steps: self.last(|evaluation| evaluation.perceptual_steps).mean,
+            sensing_cost: self.last(|evaluation| evaluation.sensing_cost).mean,
+        }
+    }
+
+    pub fn score(&self, mean_return: f64) -> Option<f64> {
+        self.scale?.score(mean_return)
+    }
+
+    pub fn memory_gain(&self, mean_return: f64) -> Option<f64> {
+        self.scale?.memory_gain(mean_return)
+    }
+
+    /// The mean return at each checkpoint that every run has.
+    pub fn curve(&self) -> Vec<(u64, Measure)> {
+        let mut places: Vec<u64> = self.runs[0].checkpoints.iter().map(|(at, _)| *at).collect();
+        places.dedup();
+        let returns =
+            |at| self.runs.iter().map(|run| Some(run.at(at)?.evaluation.mean_return)).collect::<Option<Vec<f64>>>();
+        places.into_iter().filter_map(|at| Some((at, Measure::of(returns(at)?)))).collect()
+    }
+
+    /// The return that counts as learned: most of the memory gain, or of the score where memory does not help.
+    pub(super) fn learned_return(&self) -> Option<f64> {
+        let Scale { random, memoryless, optimal } = self.scale?;
+        let floor = if self.memory_gain(optimal).is_some() { memoryless? } else { random };
+        Some(floor + LEARNED * (optimal - floor))
+    }
+}
+
+/// The median of the steps before each run's first evaluation that reaches the target. A run may never get there.
+pub(super) fn steps_to_learn(runs: &[&Run], target: f64) -> Option<f64> {
+    let steps = runs.iter().map(|run| {
+        let learned = run.checkpoints.iter().find(|(_, checkpoint)| checkpoint.evaluation.mean_return >= target);
+        learned.map_or(f64::INFINITY, |(_, checkpoint)| checkpoint.trained.steps as f64)
+    });
+    Some(median(&steps.collect::<Vec<_>>())).filter(|steps| steps.is_finite())
+}

@@ -1,0 +1,388 @@
+//! Reads an experiment into the cases to run: each agent on each task at each point of its sweeps.
+
+use std::sync::Arc;
+
+use super::queries::Needs;
+use super::timetable::Timetable;
+use super::{Project, preset};
+use crate::agents::{self, Algorithm, Settings};
+use crate::compile::{Evaluator, Given, Host, Library, Setting, SettingValue, Value, repeated};
+use crate::diagnostic::{Checked, Diagnostic, Source, Span};
+use crate::interface::Word;
+use crate::model::Model;
+use crate::syntax::ast::{Clause, ClauseKind, Experiment, Expr, Item, Name, Reference};
+
+const DEFAULT_SEEDS: u64 = 10;
+const USUAL_AGENTS: [&str; 4] = ["random", "q_learning", "sarsa_lambda", "nsm"];
+const MOST_RUNS: usize = 1_000_000;
+
+/// What the command line puts in place of an experiment's own clauses.
+#[derive(Default)]
+pub(crate) struct Overrides {
+    pub task: Option<Reference>,
+    pub agents: Vec<Reference>,
+    pub steps: Option<u64>,
+    pub seeds: Option<u64>,
+}
+
+pub(crate) struct Plan<'a> {
+    pub(super) project: &'a Project,
+    pub name: Option<Word>,
+    pub(super) clauses: &'a [Clause],
+    /// Whether it runs as written. Otherwise its claims and tables are about something else, and are left out.
+    pub as_written: bool,
+    pub sweeps: Vec<(Name, Arc<[Value]>)>,
+    pub seeds: Vec<u64>,
+    pub cases: Vec<Arc<Case>>,
+    pub(super) needs: Needs,
+}
+
+pub(crate) struct Case {
+    pub task: Entrant,
+    pub agent: Entrant,
+    /// The value of each sweep.
+    pub point: Vec<Value>,
+    pub model: Arc<Model>,
+    /// What evaluation runs on: the same task, unless the experiment names another.
+    pub test: Arc<Model>,
+    pub algorithm: &'static Algorithm,
+    pub(super) settings: Settings,
+    pub timetable: Timetable,
+}
+
+/// A task or an agent as the experiment names it.
+#[derive(Clone)]
+pub(crate) struct Entrant {
+    /// Such as `nsm(k = 4)`.
+    pub label: Word,
+    /// Such as `nsm`.
+    pub name: Name,
+}
+
+impl From<&Reference> for Entrant {
+    fn from(reference: &Reference) -> Self {
+        Self { label: reference.span.one_line().into(), name: reference.name.clone() }
+    }
+}
+
+/// The tasks and agents of an experiment.
+struct Entries {
+    tasks: Vec<Reference>,
+    agents: Vec<Reference>,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(
+        project: &'a Project,
+        experiment: Option<&'a Experiment>,
+        overrides: &Overrides,
+    ) -> Checked<Self> {
+        let clauses = experiment.map_or(&[][..], |experiment| &experiment.clauses);
+        let Overrides { task, agents, steps, seeds } = overrides;
+        let mut plan = Self {
+            project,
+            name: experiment.map(|experiment| experiment.name.text.clone()),
+            clauses,
+            as_written: task.is_none() && agents.is_empty() && steps.is_none() && seeds.is_none(),
+            sweeps: Vec::new(),
+            seeds: Vec::new(),
+            cases: Vec::new(),
+            needs: Needs::default(),
+        };
+        let mut errors = repeated_clauses(clauses);
+        let mut evaluator = plan.evaluator(None, &[]);
+        plan.read_seeds_and_sweeps(*seeds, &mut evaluator);
+        errors.extend(evaluator.into_errors());
+        let entries = plan.entries(overrides, &mut errors)?;
+
+        let points = plan.sweeps.iter().fold(1usize, |points, (_, values)| points.saturating_mul(values.len()));
+        if points.saturating_mul(plan.seeds.len() * entries.tasks.len() * entries.agents.len()) > MOST_RUNS {
+            let error = Diagnostic::error("too-large", format!("this experiment has more than {MOST_RUNS} runs"));
+            return Err(experiment.into_iter().fold(error, |error, experiment| error.at(&experiment.name.span)).into());
+        }
+        let mut complete = true;
+        for number in 0..points {
+            let point = plan.point(number);
+            let mut evaluator = plan.evaluator(None, &point);
+            complete &= plan.add_cases(&entries, &point, *steps, &mut evaluator, &mut errors);
+            errors.extend(evaluator.into_errors());
+        }
+        if complete && errors.is_empty() && plan.as_written {
+            errors.extend(plan.idle_sweeps());
+            errors.extend(plan.rehearse_claims());
+        }
+        if complete && errors.is_empty() { Ok(plan) } else { Err(errors) }
+    }
+
+    /// Sees the experiment's own definitions, and a value for each sweep.
+    pub(super) fn evaluator<'e>(&self, host: Option<&'e dyn Host>, sweeps: &[Value]) -> Evaluator<'e>
+    where
+        'a: 'e,
+    {
+        let mut evaluator = Evaluator::new(&self.project.library, host);
+        self.sweeps.iter().zip(sweeps).for_each(|((name, _), value)| evaluator.bind(name, value.clone()));
+        for clause in self.clauses {
+            match &clause.kind {
+                ClauseKind::Constant(constant) => evaluator.define_constant(constant),
+                ClauseKind::Function(function) => evaluator.define_function(function),
+                _ => {}
+            }
+        }
+        evaluator
+    }
+
+    fn read_seeds_and_sweeps(&mut self, count: Option<u64>, evaluator: &mut Evaluator<'_>) {
+        self.seeds = (0..count.unwrap_or(DEFAULT_SEEDS).min(MOST_RUNS as u64 + 1)).collect();
+        for clause in self.clauses {
+            match &clause.kind {
+                ClauseKind::Seeds(seeds) if count.is_none() => {
+                    self.seeds = read_seeds(seeds, evaluator).unwrap_or_else(|| vec![0])
+                }
+                ClauseKind::Sweep { name, values } => {
+                    let collection = evaluator.constant(values);
+                    let items =
+                        evaluator.items(&collection, &values.span).unwrap_or_else(|| Arc::new([Value::Unknown]));
+                    let mut seen = rustc_hash::FxHashSet::default();
+                    if items.is_empty() || !items.iter().all(|item| seen.insert(item.to_string())) {
+                        evaluator.report(
+                            Diagnostic::error("experiment", "a sweep needs one or more values, all different")
+                                .at(&values.span),
+                        );
+                    }
+                    self.project.library.note_definition(name, "sweep");
+                    self.sweeps.push((name.clone(), items));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The first sweep changes slowest.
+    fn point(&self, mut number: usize) -> Vec<Value> {
+        let mut point = Vec::new();
+        for (_, values) in self.sweeps.iter().rev() {
+            point.insert(0, values[number % values.len()].clone());
+            number /= values.len();
+        }
+        point
+    }
+
+    fn entries(&self, overrides: &Overrides, errors: &mut Vec<Diagnostic>) -> Result<Entries, Diagnostic> {
+        let (mut tasks, mut agents) = (Vec::from_iter(overrides.task.clone()), overrides.agents.clone());
+        for clause in self.clauses {
+            match &clause.kind {
+                ClauseKind::Tasks(written) if overrides.task.is_none() => tasks.extend(written.iter().cloned()),
+                ClauseKind::Agents(written) if overrides.agents.is_empty() => agents.extend(written.iter().cloned()),
+                _ => {}
+            }
+        }
+        if tasks.is_empty() {
+            tasks.push(self.project.first_task()?);
+        }
+        if agents.is_empty() {
+            agents.extend(self.project.agents().map(|agent| Reference::from(&agent.name)));
+        }
+        if agents.is_empty() {
+            let usual = USUAL_AGENTS
+                .map(|word| Name { text: word.into(), span: Source::new("<default>", word).span(0..word.len()) });
+            agents.extend(usual.iter().map(Reference::from));
+        }
+        for references in [&tasks, &agents] {
+            let labels: Vec<Name> = references
+                .iter()
+                .map(|reference| Name { text: Entrant::from(reference).label, span: reference.span.clone() })
+                .collect();
+            errors.extend(repeated(&labels));
+        }
+        Ok(Entries { tasks, agents })
+    }
+
+    /// Returns whether every case could be made.
+    fn add_cases(
+        &mut self,
+        entries: &Entries,
+        point: &[Value],
+        steps: Option<u64>,
+        evaluator: &mut Evaluator<'_>,
+        errors: &mut Vec<Diagnostic>,
+    ) -> bool {
+        let swept: Vec<(&Name, &Value)> = self.sweeps.iter().map(|(name, _)| name).zip(point).collect();
+        let timetable = Timetable::read(self.clauses, steps, evaluator);
+        let agents: Vec<_> = entries
+            .agents
+            .iter()
+            .map(|agent| check_agent(&self.project.library, agent, None, &swept, evaluator))
+            .collect();
+        let mut model =
+            |reference: &Reference| self.model(reference, &swept, evaluator).map_err(|found| errors.extend(found)).ok();
+        let tested_on = self
+            .clauses
+            .iter()
+            .find_map(|clause| if let ClauseKind::EvaluateOn(task) = &clause.kind { Some(task) } else { None });
+        let test = tested_on.map(|reference| (model(reference), &reference.span));
+        let models: Vec<_> = entries.tasks.iter().map(model).collect();
+        for (directive, span) in timetable.phases.iter().flat_map(|phase| &phase.orders) {
+            if agents
+                .iter()
+                .all(|agent| agent.as_ref().is_some_and(|(algorithm, _)| !algorithm.obeys.contains(directive)))
+            {
+                errors.push(
+                    Diagnostic::error("experiment", format!("none of the agents can `{}`", span.one_line())).at(span),
+                );
+            }
+        }
+
+        let mut cases = Vec::new();
+        for (task, model) in entries.tasks.iter().zip(models) {
+            let (Some(model), (Some(test), span)) = (&model, test.clone().unwrap_or((model.clone(), &task.span)))
+            else {
+                continue;
+            };
+            if let Some(cause) = model.interface.mismatch(&test.interface) {
+                let message =
+                    format!("an agent trained on `{}` cannot be evaluated on `{}`: {cause}", model.name, test.name);
+                errors.push(Diagnostic::error("experiment", message).at(span));
+            }
+            for (agent, (algorithm, settings)) in
+                entries.agents.iter().zip(&agents).filter_map(|(agent, checked)| Some((agent, checked.clone()?)))
+            {
+                let preset = settings
+                    .policy
+                    .as_ref()
+                    .and_then(|policy| preset::tabulate(policy, model, evaluator))
+                    .map(Arc::new);
+                let (task, agent, point, timetable) = (task.into(), agent.into(), point.to_vec(), timetable.clone());
+                let settings = settings.with_preset(preset);
+                cases.push(Arc::new(Case {
+                    task,
+                    agent,
+                    point,
+                    model: model.clone(),
+                    test: test.clone(),
+                    algorithm,
+                    settings,
+                    timetable,
+                }));
+            }
+        }
+        let complete = cases.len() == entries.tasks.len() * entries.agents.len();
+        self.cases.extend(cases);
+        complete
+    }
+
+    fn model(
+        &self,
+        reference: &Reference,
+        swept: &[(&Name, &Value)],
+        evaluator: &mut Evaluator<'_>,
+    ) -> Checked<Arc<Model>> {
+        let library = &self.project.library;
+        let mut call = evaluator.task(reference).ok_or_else(Vec::new)?;
+        for (name, value) in swept {
+            if call.is_open(library, name) {
+                library.note_use(&name.span);
+                call.arguments.push(Given {
+                    name: Some((*name).clone()),
+                    value: (*value).clone(),
+                    span: name.span.clone(),
+                });
+            }
+        }
+        if call.arguments.iter().any(|given| given.value.is_unknown()) {
+            return Err(Vec::new());
+        }
+        let model = self.project.build(&call)?;
+        if model.interface.discount == 1.0 && model.limit.is_none() {
+            let error = Diagnostic::error(
+                "experiment",
+                format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name),
+            );
+            return Err(error.at(&reference.span).help("give the task one, such as `limit 1000 steps`").into());
+        }
+        Ok(model)
+    }
+
+    fn idle_sweeps(&self) -> Vec<Diagnostic> {
+        let unused = self.project.library.unused();
+        let idle =
+            self.sweeps.iter().map(|(name, _)| name).filter(|name| unused.iter().any(|(span, _)| *span == name.span));
+        let parameters = self
+            .project
+            .library
+            .visible(0)
+            .flat_map(|item| if let Item::Task(task) = item { &task.parameters[..] } else { &[] });
+        let knobs = self.cases.iter().flat_map(|case| case.algorithm.knobs).map(|knob| knob.name);
+        let candidates: Vec<&str> =
+            parameters.map(|parameter| &*parameter.name.text).chain(knobs.collect::<Vec<_>>()).collect();
+        let error = |name: &Name| {
+            let error =
+                Diagnostic::error("experiment", format!("sweeping `{}` changes nothing", name.text)).at(&name.span);
+            error
+                .suggest(&name.text, &candidates)
+                .help("a sweep sets the parameter or setting of its name, or is used in an expression")
+        };
+        idle.map(error).collect()
+    }
+}
+
+/// `defining` is the agent that this reference defines, if it does.
+pub(super) fn check_agent(
+    library: &Library,
+    reference: &Reference,
+    defining: Option<&Name>,
+    swept: &[(&Name, &Value)],
+    evaluator: &mut Evaluator<'_>,
+) -> Option<(&'static Algorithm, Settings)> {
+    let mut call = evaluator.agent(reference, defining)?;
+    let named = library.visible(0).filter(|item| matches!(item, Item::Agent(_))).map(|item| &*item.name().text);
+    let algorithm = match agents::algorithm(&call.algorithm, named) {
+        Err(_) if library.may_have_lost(&call.algorithm.text) => return None,
+        found => found.map_err(|error| evaluator.report(error)).ok()?,
+    };
+    let is_written =
+        |name: &Name| reference.arguments.iter().flat_map(|argument| &argument.name).any(|own| own.text == name.text);
+    for (name, value) in swept.iter().filter(|(name, _)| algorithm.takes(&name.text) && !is_written(name)) {
+        library.note_use(&name.span);
+        call.settings.push(Setting {
+            name: Some((*name).clone()),
+            value: SettingValue::Constant((*value).clone()),
+            span: name.span.clone(),
+        });
+    }
+    let settings = Settings::check(algorithm, &call.settings)
+        .map_err(|errors| errors.into_iter().for_each(|error| evaluator.report(error)));
+    Some((algorithm, settings.ok()?))
+}
+
+/// A number of seeds, which count from 0, or a range or a list of them.
+fn read_seeds(expr: &Expr, evaluator: &mut Evaluator<'_>) -> Option<Vec<u64>> {
+    let written = evaluator.constant(expr);
+    if written.scalar().is_some() {
+        return Some((0..evaluator.amount(expr, 1)?.min(MOST_RUNS as u64 + 1)).collect());
+    }
+    let items = evaluator.items(&written, &expr.span)?;
+    let seeds: indexmap::IndexSet<u64> = items.iter().filter_map(|seed| u64::try_from(seed.as_whole()?).ok()).collect();
+    if seeds.is_empty() || seeds.len() < items.len() {
+        evaluator.report(
+            Diagnostic::error("experiment", "seeds are one or more different whole numbers, none negative")
+                .at(&expr.span),
+        );
+        return None;
+    }
+    Some(seeds.into_iter().collect())
+}
+
+fn repeated_clauses(clauses: &[Clause]) -> Vec<Diagnostic> {
+    let word = |text: &str, span: &Span| Some(Name { text: text.into(), span: span.clone() });
+    let names = clauses.iter().filter_map(|Clause { kind, span }| match kind {
+        ClauseKind::Constant(constant) => Some(constant.name.clone()),
+        ClauseKind::Function(function) => Some(function.name.clone()),
+        ClauseKind::Sweep { name, .. } => Some(name.clone()),
+        ClauseKind::Seeds(_) => word("seeds", span),
+        ClauseKind::Checkpoints { .. } => word("evaluate every` or `evaluate at", span),
+        ClauseKind::EvaluateOn(_) => word("evaluate on", span),
+        ClauseKind::LastEvaluation(_) => word("evaluate … episodes", span),
+        _ => None,
+    });
+    repeated(&names.collect::<Vec<_>>())
+}

@@ -1,0 +1,77 @@
+//! Works out a preset `policy` for everything that the sensors which it names can show.
+
+use std::sync::Arc;
+
+use crate::agents::Preset;
+use crate::compile::{Deferred, Evaluator, Family, Value};
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Scalar, Word};
+use crate::model::Model;
+
+const MOST_CASES: usize = 1 << 16;
+
+pub(super) fn tabulate(policy: &Deferred, model: &Model, evaluator: &mut Evaluator<'_>) -> Option<Preset> {
+    let (interface, span) = (&model.interface, &policy.expr.span);
+    evaluator.declare_interface(interface);
+    let words: Vec<&str> =
+        span.text().split(|character: char| !character.is_alphanumeric() && character != '_').collect();
+    let families: Vec<_> = model.outline.sensors.iter().filter(|family| words.contains(&&*family.name.text)).collect();
+    let count = |sensor: usize| {
+        usize::try_from(interface.sensors[sensor].values.bounds().1).map_or(0, |last| last.saturating_add(1))
+    };
+    let sensors: Vec<(usize, usize)> =
+        families.iter().flat_map(|family| &family.members).map(|(sensor, _)| (*sensor, count(*sensor))).collect();
+    let cases = sensors.iter().fold(1usize, |cases, (_, count)| cases.saturating_mul(*count));
+    if cases > MOST_CASES {
+        evaluator.report(
+            Diagnostic::error(
+                "too-large",
+                format!("the sensors in this policy can show more than {MOST_CASES} things"),
+            )
+            .at(span),
+        );
+        return None;
+    }
+
+    let (mut actions, mut first_fault) = (Vec::new(), None);
+    for case in 0..cases {
+        let mut stride = cases;
+        let mut shown = sensors.iter().map(|(sensor, count)| {
+            stride /= count;
+            Value::Known(interface.sensors[*sensor].values.value((case / stride % count) as i64))
+        });
+        let bindings = families.iter().map(|family| -> (Word, Value) {
+            let (name, mut members) = (family.name.text.clone(), Vec::new());
+            members.extend(family.members.iter().map(|(_, indices)| indices.clone()).zip(&mut shown));
+            match &members[..] {
+                [(indices, value)] if indices.is_empty() => (name, value.clone()),
+                _ => (name.clone(), Value::Family(Arc::new(Family { name, members }))),
+            }
+        });
+        actions.push(match evaluator.attempt_with(policy, bindings.collect()) {
+            Ok(Value::Known(Scalar::Symbol(word))) if &*word == "none" || interface.action_named(&word).is_some() => {
+                interface.action_named(&word)
+            }
+            Ok(Value::Unknown) => return None,
+            Ok(other) => {
+                let error = Diagnostic::error(
+                    "type",
+                    format!("this policy gives `{other}`, which is not an action of `{}`", model.name),
+                );
+                evaluator.report(
+                    error.at(span).offer(&other.to_string(), interface.actions.iter().map(|action| &action.name)),
+                );
+                return None;
+            }
+            // Not all that the sensors could show together ever shows, so a policy need not cover it.
+            Err(fault) => {
+                first_fault.get_or_insert(fault);
+                None
+            }
+        });
+    }
+    if let Some(fault) = first_fault.filter(|_| actions.iter().all(Option::is_none)) {
+        evaluator.report(fault);
+    }
+    Some(Preset { sensors, actions })
+}

@@ -1,0 +1,354 @@
+//! The functions by which claims and tables ask for results.
+
+use std::cell::{Cell, RefCell};
+
+use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Measure, Run, steps_to_learn};
+use super::plan::{Case, Entrant, Plan};
+use crate::compile::{Given, Host, Value};
+use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
+use crate::interface::{Action, Interface, Reading, Scalar};
+use crate::stats::mean;
+
+const FUNCTIONS: &[&str] = &[
+    "mean_return",
+    "margin",
+    "score",
+    "memory_gain",
+    "success_rate",
+    "overt_steps",
+    "perceptual_steps",
+    "sensing_cost",
+    "training_steps",
+    "steps_to_learn",
+    "random_value",
+    "memoryless_value",
+    "optimal_value",
+    "learned_q",
+    "learned_value",
+    "greedy",
+    "sampled_q",
+    "sampled_value",
+];
+
+/// What must be kept during training, beyond returns.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs {
+    pub learned: bool,
+    pub sampled: bool,
+}
+
+pub(super) struct Queries<'q> {
+    pub plan: &'q Plan<'q>,
+    /// Before anything has run there are none, and calls are only checked.
+    pub results: Option<&'q [CaseResult]>,
+    pub needs: Cell<Needs>,
+    /// Each call and its answer, to show why a claim fails.
+    pub log: RefCell<Vec<String>>,
+}
+
+/// A call whose arguments have been understood.
+struct Query {
+    case: usize,
+    seed: Option<u64>,
+    time: Time,
+    target: Option<f64>,
+    observation: Vec<Reading>,
+    action: Action,
+}
+
+#[derive(Clone, Copy)]
+enum Time {
+    Last,
+    At(u64),
+    EndOfPhase(usize),
+}
+
+impl Host for Queries<'_> {
+    fn functions(&self) -> &'static [&'static str] {
+        FUNCTIONS
+    }
+
+    fn foresee(&self, function: &str) {
+        let Needs { learned, sampled } = self.needs.get();
+        let learned = learned || matches!(function, "learned_q" | "learned_value" | "greedy");
+        self.needs.set(Needs { learned, sampled: sampled || matches!(function, "sampled_q" | "sampled_value") });
+    }
+
+    fn call(&self, function: &str, arguments: &[Given], span: &Span) -> Result<Value, Diagnostic> {
+        let query = self.understand(function, arguments, span)?;
+        let Some(results) = self.results else {
+            return Ok(if function == "greedy" { Value::symbol("none") } else { Value::real(1.0) });
+        };
+        let written = arguments.iter().map(|given| {
+            given.name.as_ref().map_or(given.value.to_string(), |name| format!("{} = {}", name.text, given.value))
+        });
+        let call = format!("{function}({})", written.collect::<Vec<_>>().join(", "));
+        let value = answer(function, &query, &results[query.case])
+            .map_err(|cause| Diagnostic::error("fault", format!("{call} has no value: {cause}")).at(span))?;
+        self.log
+            .borrow_mut()
+            .push(format!("{call} = {}", value.as_real().map_or(value.to_string(), |real| rounded(real, 4))));
+        Ok(value)
+    }
+}
+
+impl Queries<'_> {
+    fn understand(&self, function: &str, arguments: &[Given], span: &Span) -> Result<Query, Diagnostic> {
+        let (named, plain): (Vec<&Given>, Vec<&Given>) = arguments.iter().partition(|given| given.name.is_some());
+        let subjects = match function {
+            "learned_q" | "sampled_q" => &["observation", "action"][..],
+            "learned_value" | "sampled_value" | "greedy" => &["observation"],
+            _ => &[],
+        };
+        let Some((entrants, subjects)) =
+            plain.len().checked_sub(subjects.len()).map(|entrants| plain.split_at(entrants))
+        else {
+            return Err(
+                Diagnostic::error("type", format!("write `{function}(agent, {})`", subjects.join(", "))).at(span)
+            );
+        };
+        let of_task_alone = matches!(function, "random_value" | "memoryless_value" | "optimal_value");
+        let position = self.select(entrants, &named, of_task_alone, span)?;
+        let case = &self.plan.cases[position];
+        let interface = &case.model.interface;
+        let mut query =
+            Query { case: position, seed: None, time: Time::Last, target: None, observation: Vec::new(), action: 0 };
+        if let Some(given) = subjects.first() {
+            query.observation = readings(interface, given)?;
+        }
+        if let Some(given) = subjects.get(1) {
+            let error =
+                Diagnostic::error("type", format!("`{}` is not an action of `{}`", given.value, case.model.name))
+                    .at(&given.span);
+            let actions = interface.actions.iter().map(|action| &action.name);
+            query.action =
+                interface.action_named(&word(&given.value)).ok_or_else(|| error.offer(&word(&given.value), actions))?;
+        }
+        let is_sweep = |word: &str| self.plan.sweeps.iter().any(|(name, _)| *name.text == *word);
+        for (name, given) in named
+            .iter()
+            .filter_map(|given| Some((given.name.as_ref()?, given)))
+            .filter(|(name, _)| !is_sweep(&name.text))
+        {
+            let wrong = |message: &str| {
+                Diagnostic::error("experiment", format!("{message}, but this is {}", given.value)).at(&given.span)
+            };
+            match (&*name.text, function == "steps_to_learn") {
+                ("at", false) => {
+                    query.time = time(case, &given.value)
+                        .ok_or_else(|| wrong("`at` takes a phase or a point at which the agents are evaluated"))?
+                }
+                ("target", true) => {
+                    query.target = Some(given.value.as_real().ok_or_else(|| wrong("`target` takes a return"))?)
+                }
+                ("seed", _) => {
+                    let seed =
+                        given.value.as_whole().map(|seed| seed as u64).filter(|seed| self.plan.seeds.contains(seed));
+                    query.seed = Some(seed.ok_or_else(|| wrong("`seed` takes one of the experiment's seeds"))?);
+                }
+                (other, by_target) => {
+                    let known = self
+                        .plan
+                        .sweeps
+                        .iter()
+                        .map(|(name, _)| &*name.text)
+                        .chain(["seed", if by_target { "target" } else { "at" }]);
+                    return Err(Diagnostic::error("unknown-name", format!("`{function}` takes no `{other}`"))
+                        .at(&name.span)
+                        .offer(other, known));
+                }
+            }
+        }
+        Ok(query)
+    }
+
+    /// The one case that these agents, tasks and values of sweeps pick out.
+    fn select(
+        &self,
+        entrants: &[&Given],
+        named: &[&Given],
+        of_task_alone: bool,
+        span: &Span,
+    ) -> Result<usize, Diagnostic> {
+        let cases = &self.plan.cases;
+        let mut left: Vec<usize> = (0..cases.len()).collect();
+        for given in entrants {
+            let wanted = word(&given.value);
+            let by_label = left
+                .iter()
+                .any(|case| [&cases[*case].agent, &cases[*case].task].iter().any(|entrant| *entrant.label == wanted));
+            let is_wanted = |entrant: &Entrant| *if by_label { &*entrant.label } else { &*entrant.name.text } == wanted;
+            left.retain(|case| is_wanted(&cases[*case].agent) || is_wanted(&cases[*case].task));
+            if left.is_empty() {
+                let labels: indexmap::IndexSet<_> =
+                    cases.iter().flat_map(|case| [&case.agent.label, &case.task.label]).collect();
+                let error = Diagnostic::error(
+                    "experiment",
+                    format!("expected one agent and one task of this experiment, but this is `{wanted}`"),
+                );
+                return Err(error.at(&given.span).offer(&wanted, labels));
+            }
+        }
+        for (sweep, (name, values)) in self.plan.sweeps.iter().enumerate() {
+            let Some(given) = named.iter().find(|given| given.is_named(name)) else { continue };
+            let is_given = |value: &Value| {
+                *value == given.value || value.as_real().is_some_and(|real| given.value.as_real() == Some(real))
+            };
+            left.retain(|case| is_given(&cases[*case].point[sweep]));
+            if left.is_empty() {
+                let error = Diagnostic::error("experiment", format!("`{}` is never {}", name.text, given.value))
+                    .at(&given.span);
+                return Err(error.help(format!("it is swept over {}", abridged(values.iter(), 12))));
+            }
+        }
+        let first = &cases[left[0]];
+        for other in left
+            .iter()
+            .map(|case| &cases[*case])
+            .filter(|other| !of_task_alone || !std::sync::Arc::ptr_eq(&other.test, &first.test))
+        {
+            let sweep = self
+                .plan
+                .sweeps
+                .iter()
+                .zip(first.point.iter().zip(&other.point))
+                .find(|(_, (ours, theirs))| ours != theirs);
+            let (what, example) = match sweep {
+                _ if other.agent.label != first.agent.label && !of_task_alone => {
+                    ("agent".to_owned(), quoted(&first.agent))
+                }
+                _ if other.task.label != first.task.label => ("task".to_owned(), quoted(&first.task)),
+                Some(((name, _), (value, _))) => (format!("`{}`", name.text), format!("{} = {value}", name.text)),
+                None => continue,
+            };
+            let error = Diagnostic::error("experiment", format!("this does not say which {what} it means")).at(span);
+            return Err(error.help(format!("add an argument such as `{example}`")));
+        }
+        Ok(left[0])
+    }
+}
+
+fn quoted(entrant: &Entrant) -> String {
+    if entrant.label == entrant.name.text { entrant.label.to_string() } else { format!("{:?}", entrant.label) }
+}
+
+fn word(value: &Value) -> String {
+    if let Some(Scalar::Text(text)) = value.scalar() { text.to_string() } else { value.to_string() }
+}
+
+fn time(case: &Case, value: &Value) -> Option<Time> {
+    let timetable = &case.timetable;
+    match value.as_whole() {
+        Some(amount) => u64::try_from(amount).ok().filter(|amount| timetable.evaluates_at(*amount)).map(Time::At),
+        None => timetable
+            .phases
+            .iter()
+            .position(|phase| phase.name.as_ref().is_some_and(|name| *name.text == word(value)))
+            .map(Time::EndOfPhase),
+    }
+}
+
+/// An observation is written as a value for each sensor, in a tuple if there are several.
+fn readings(interface: &Interface, given: &Given) -> Result<Vec<Reading>, Diagnostic> {
+    let values =
+        if let Value::Group(_, values) = &given.value { &values[..] } else { std::slice::from_ref(&given.value) };
+    if values.len() != interface.sensors.len() {
+        let sensors = abridged(interface.sensors.iter().map(|sensor| format!("`{}`", sensor.name)), 12);
+        return Err(
+            Diagnostic::error("type", format!("an observation gives one value for each of {sensors}")).at(&given.span)
+        );
+    }
+    let readings = interface.sensors.iter().zip(values).map(|(sensor, value)| {
+        value.scalar().and_then(|scalar| sensor.values.reading(scalar)).ok_or_else(|| {
+            let error = Diagnostic::error("type", format!("the sensor `{}` never shows `{value}`", sensor.name));
+            error.at(&given.span).offer(&value.to_string(), sensor.values.symbols())
+        })
+    });
+    readings.collect()
+}
+
+fn answer(function: &str, query: &Query, result: &CaseResult) -> Result<Value, &'static str> {
+    const UNPLANNED: &str = "the task cannot be planned";
+    let runs: Vec<&Run> = result.runs.iter().filter(|run| query.seed.is_none_or(|seed| run.seed == seed)).collect();
+    let checkpoints = runs.iter().map(|run| match query.time {
+        Time::Last => Some(run.last()),
+        Time::At(amount) => run.at(amount),
+        Time::EndOfPhase(phase) => Some(&run.checkpoints[run.phase_ends[phase]].1),
+    });
+    let checkpoints: Vec<&Checkpoint> = checkpoints.collect::<Option<_>>().ok_or("a run ended before then")?;
+    let over_seeds = |measure: fn(&Evaluation) -> f64| {
+        Measure::of(checkpoints.iter().map(|checkpoint| measure(&checkpoint.evaluation)))
+    };
+    let returns = || over_seeds(|evaluation| evaluation.mean_return);
+    let scale = result.scale.ok_or(UNPLANNED);
+    let real = match function {
+        "mean_return" => returns().mean,
+        "margin" => returns().margin.ok_or("one seed gives no interval")?,
+        "score" => scale?.score(returns().mean).ok_or("no policy does better than a random one")?,
+        "memory_gain" => scale?.memory_gain(returns().mean).ok_or("memory is not known to help in this task")?,
+        "success_rate" => over_seeds(|evaluation| evaluation.success_rate).mean,
+        "overt_steps" => over_seeds(|evaluation| evaluation.overt_steps).mean,
+        "perceptual_steps" => over_seeds(|evaluation| evaluation.perceptual_steps).mean,
+        "sensing_cost" => over_seeds(|evaluation| evaluation.sensing_cost).mean,
+        "training_steps" => Measure::of(checkpoints.iter().map(|checkpoint| checkpoint.trained.steps as f64)).mean,
+        "steps_to_learn" => {
+            let target = query
+                .target
+                .or(result.learned_return())
+                .ok_or("the task cannot be planned, so give a `target` return")?;
+            steps_to_learn(&runs, target).ok_or("half of the runs or more never learn")?
+        }
+        "random_value" => scale?.random,
+        "memoryless_value" => scale?.memoryless.ok_or(UNPLANNED)?,
+        "optimal_value" => scale?.optimal,
+        _ => {
+            let values: Vec<&ActionValues> =
+                checkpoints.iter().filter_map(|checkpoint| checkpoint.values.get(&query.observation)).collect();
+            return action_values(function, query.action, &values, &result.case.model.interface);
+        }
+    };
+    Ok(Value::real(real))
+}
+
+/// Learned values are means over the runs that met the observation. Sampled ones pool all their returns.
+fn action_values(
+    function: &str,
+    action: Action,
+    runs: &[&ActionValues],
+    interface: &Interface,
+) -> Result<Value, &'static str> {
+    if runs.is_empty() {
+        return if function == "greedy" {
+            Ok(Value::symbol("none"))
+        } else {
+            Err("the agent never met this observation")
+        };
+    }
+    if function.starts_with("sampled") {
+        let sums = runs.iter().flat_map(|run| run.sampled.iter().flatten().enumerate());
+        let wanted = sums.filter(|(taken, _)| function == "sampled_value" || *taken == action);
+        let (total, visits) =
+            wanted.fold((0.0, 0.0), |(total, visits), (_, (sum, count))| (total + sum, visits + count));
+        return if visits > 0.0 {
+            Ok(Value::real(total / visits))
+        } else {
+            Err("no complete return was sampled there")
+        };
+    }
+    let rows: Vec<&Vec<f64>> = runs
+        .iter()
+        .map(|run| run.learned.as_ref())
+        .collect::<Option<_>>()
+        .ok_or("this agent keeps no values by observation")?;
+    let over_runs = |value: &dyn Fn(&[f64]) -> f64| mean(&rows.iter().map(|row| value(row)).collect::<Vec<_>>());
+    let best = |row: &[f64]| row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let means: Vec<f64> = (0..interface.actions.len()).map(|action| over_runs(&|row| row[action])).collect();
+    Ok(match function {
+        "learned_q" => Value::real(means[action]),
+        "learned_value" => Value::real(over_runs(&best)),
+        _ if means.len() > 1 && means.iter().all(|value| *value == means[0]) => Value::symbol("none"),
+        _ => Value::symbol(
+            interface.actions[means.iter().position(|value| *value == best(&means)).unwrap_or(0)].name.clone(),
+        ),
+    })
+}

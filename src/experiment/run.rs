@@ -1,0 +1,180 @@
+//! Trains and evaluates each agent on each task, with seeds in parallel.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::episodes::{Count, Episodes};
+use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Outcome, Run};
+use super::plan::{Case, Plan};
+use super::queries::Needs;
+use super::scale::Scale;
+use super::witness::{Returns, SampledValues};
+use crate::agents::Agent;
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::interface::{ObservationId, Observer};
+use crate::model::{Form, Model, SampledWorld, TableWorld, World};
+use crate::random::{Purpose, Stream};
+
+/// Each run reports this much progress in all.
+pub(crate) const TICKS_PER_RUN: u64 = 1000;
+
+/// How many steps pass between reports.
+const STEPS_PER_REPORT: u64 = 4096;
+
+type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+type Faulty<T> = Result<T, Box<Diagnostic>>;
+
+impl Plan<'_> {
+    pub fn run(&self, threads: &rayon::ThreadPool, progress: Progress<'_>) -> Checked<Outcome> {
+        let (seeds, needs) = (&self.seeds, self.needs);
+        let jobs: Vec<(&Case, u64)> =
+            self.cases.iter().flat_map(|case| seeds.iter().map(move |seed| (&**case, *seed))).collect();
+        let mut models: Vec<&Arc<Model>> = Vec::new();
+        for case in &self.cases {
+            models.extend((!models.iter().any(|model| Arc::ptr_eq(model, &case.test))).then_some(&case.test));
+        }
+        let (runs, scales): (Vec<Faulty<Run>>, Vec<Option<Scale>>) = threads.join(
+            || jobs.par_iter().with_max_len(1).map(|(case, seed)| run_seed(case, *seed, needs, progress)).collect(),
+            || models.par_iter().map(|model| Scale::of(model)).collect(),
+        );
+        let mut runs = runs.into_iter();
+        let results = self.cases.iter().map(|case| {
+            let scale = models.iter().position(|model| Arc::ptr_eq(model, &case.test)).and_then(|model| scales[model]);
+            let runs = runs.by_ref().take(seeds.len()).collect::<Faulty<_>>().map_err(|fault| *fault)?;
+            Ok(CaseResult { case: case.clone(), scale, runs })
+        });
+        let results = results.collect::<Checked<Vec<_>>>()?;
+        let sweeps = self.sweeps.iter().map(|(name, _)| name.text.clone()).collect();
+        Ok(Outcome { name: self.name.clone(), sweeps, findings: self.judge(&results)?, results })
+    }
+}
+
+fn run_seed(case: &Case, seed: u64, needs: Needs, progress: Progress<'_>) -> Faulty<Run> {
+    let run = match &case.model.form {
+        Form::Finite(finite) => Trainee::new(TableWorld::new(finite), case, seed, needs).train(progress),
+        Form::Sampled(program, _) => Trainee::new(SampledWorld::new(program), case, seed, needs).train(progress),
+    };
+    run.map_err(|fault| Box::new(fault.help(format!("`{}` met it with seed {seed}", case.agent.label))))
+}
+
+/// One agent on one seed.
+struct Trainee<'c, W> {
+    case: &'c Case,
+    seed: u64,
+    keeps_learned: bool,
+    agent: Box<dyn Agent>,
+    observer: Observer,
+    episodes: Episodes<W>,
+    sampled: Option<SampledValues>,
+}
+
+impl<'c, W: World> Trainee<'c, W> {
+    fn new(world: W, case: &'c Case, seed: u64, needs: Needs) -> Self {
+        let interface = &case.model.interface;
+        Self {
+            case,
+            seed,
+            keeps_learned: needs.learned,
+            agent: (case.algorithm.build)(&case.settings, interface),
+            observer: Observer::new(interface),
+            episodes: Episodes::new(
+                world,
+                &case.model,
+                [Purpose::TrainingWorld, Purpose::Learner].map(|purpose| Stream::new(seed, purpose)),
+            ),
+            sampled: needs.sampled.then(|| SampledValues::new(interface.discount, interface.actions.len())),
+        }
+    }
+
+    fn train(mut self, progress: Progress<'_>) -> Faulty<Run> {
+        let timetable = &self.case.timetable;
+        let (mut checkpoints, mut phase_ends, mut ticks) = (Vec::new(), Vec::new(), 0);
+        let mut next = timetable.checkpoint_from(0);
+        for (position, phase) in timetable.phases.iter().enumerate() {
+            phase.orders.iter().for_each(|(directive, _)| self.agent.obey(*directive));
+            self.sampled.iter_mut().for_each(SampledValues::forget);
+            let begun = phase.unit.of(self.episodes.done);
+            let end = phase.unit.stop(begun.saturating_add(phase.amount));
+            while phase_ends.len() == position {
+                let checkpoint = next.map_or(Count::ENDLESS, |amount| timetable.unit.stop(amount));
+                let report = Count { steps: self.episodes.done.steps + STEPS_PER_REPORT, ..Count::ENDLESS };
+                self.advance(end.min(checkpoint).min(report))?;
+                let done = self.episodes.done;
+                if done.reaches(end) || done.reaches(checkpoint) {
+                    let is_last = done.reaches(end) && position + 1 == timetable.phases.len();
+                    let episodes = if is_last { timetable.last_episodes } else { timetable.checkpoint_episodes };
+                    phase_ends.extend(done.reaches(end).then_some(checkpoints.len()));
+                    checkpoints.push((timetable.unit.of(done), self.checkpoint(episodes)?));
+                    next = timetable.checkpoint_from(timetable.unit.of(done) + 1);
+                }
+                let share = (position as f64 + (phase.unit.of(done) - begun) as f64 / phase.amount.max(1) as f64)
+                    / timetable.phases.len() as f64;
+                let reached = (share * TICKS_PER_RUN as f64) as u64;
+                if reached > ticks {
+                    progress(reached - std::mem::replace(&mut ticks, reached));
+                }
+            }
+        }
+        let sensing_cost = self.observer.full_readings as f64 * cost_of_looking(&self.case.model);
+        Ok(Run {
+            seed: self.seed,
+            checkpoints,
+            phase_ends,
+            perceptual_steps: self.episodes.perceptual_steps,
+            sensing_cost,
+        })
+    }
+
+    fn advance(&mut self, stop: Count) -> Faulty<()> {
+        match &mut self.sampled {
+            Some(sampled) => self.episodes.run(&mut *self.agent, &mut self.observer, sampled, stop),
+            None => self.episodes.run(&mut *self.agent, &mut self.observer, &mut (), stop),
+        }
+    }
+
+    fn checkpoint(&mut self, episodes: u64) -> Faulty<Checkpoint> {
+        let training_readings = std::mem::take(&mut self.observer.full_readings);
+        self.observer.frozen = true;
+        let evaluation = match &self.case.test.form {
+            Form::Finite(finite) => self.evaluate(TableWorld::new(finite), episodes),
+            Form::Sampled(program, _) => self.evaluate(SampledWorld::new(program), episodes),
+        };
+        (self.observer.frozen, self.observer.full_readings) = (false, training_readings);
+
+        let wanted = self.keeps_learned || self.sampled.is_some();
+        let values =
+            (0..).zip(self.observer.seen()).take_while(|_| wanted).map(|(id, readings): (ObservationId, _)| {
+                let learned = self.agent.action_values(id).map(<[f64]>::to_vec);
+                (readings, ActionValues { learned, sampled: self.sampled.as_ref().map(|sampled| sampled.sums(id)) })
+            });
+        Ok(Checkpoint { trained: self.episodes.done, evaluation: evaluation?, values: values.collect() })
+    }
+
+    fn evaluate(&mut self, world: impl World, count: u64) -> Faulty<Evaluation> {
+        // Numbered by the step, so that an evaluation does not depend on which others there are.
+        let stream = |purpose| Stream::numbered(self.seed, purpose, self.episodes.done.steps);
+        let test = &self.case.test;
+        let mut episodes =
+            Episodes::new(world, test, [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(stream));
+        let mut returns = Returns::new(test.interface.discount);
+        episodes.run(
+            &mut *self.agent.frozen(),
+            &mut self.observer,
+            &mut returns,
+            Count { episodes: count, ..Count::ENDLESS },
+        )?;
+        let each = |total: f64| total / count as f64;
+        Ok(Evaluation {
+            mean_return: each(returns.total),
+            success_rate: each(returns.successes as f64),
+            overt_steps: each((returns.steps - episodes.perceptual_steps) as f64),
+            perceptual_steps: each(episodes.perceptual_steps as f64),
+            sensing_cost: each(self.observer.full_readings as f64 * cost_of_looking(test)),
+        })
+    }
+}
+
+fn cost_of_looking(model: &Model) -> f64 {
+    model.interface.sensors.iter().fold(0.0, |total, sensor| total + sensor.cost)
+}

@@ -1,0 +1,181 @@
+//! When a run trains, obeys an order, and is evaluated.
+
+use super::episodes::Count;
+use crate::compile::{Evaluator, repeated};
+use crate::diagnostic::{Diagnostic, Span, counted, listed};
+use crate::syntax::ast::{Clause, ClauseKind, Directive, Expr, Name, Unit};
+
+const DEFAULT_STEPS: u64 = 10_000;
+const DEFAULT_CHECKPOINTS: u64 = 20;
+const CHECKPOINT_EPISODES: u64 = 100;
+const LAST_EPISODES: u64 = 1000;
+const MOST_CHECKPOINTS: u64 = 10_000;
+
+#[derive(Clone)]
+pub(crate) struct Timetable {
+    pub(super) phases: Vec<Phase>,
+    /// What checkpoints are counted in, from the start of training.
+    pub unit: Unit,
+    every: Option<u64>,
+    listed: Vec<u64>,
+    pub(super) checkpoint_episodes: u64,
+    pub last_episodes: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Phase {
+    pub name: Option<Name>,
+    /// Given to the agents before this phase.
+    pub orders: Vec<(Directive, Span)>,
+    pub amount: u64,
+    pub unit: Unit,
+}
+
+impl Unit {
+    pub(crate) fn of(self, count: Count) -> u64 {
+        if self == Self::Steps { count.steps } else { count.episodes }
+    }
+
+    /// The point at which so many of this unit have passed.
+    pub(super) fn stop(self, amount: u64) -> Count {
+        if self == Self::Steps {
+            Count { steps: amount, ..Count::ENDLESS }
+        } else {
+            Count { episodes: amount, ..Count::ENDLESS }
+        }
+    }
+}
+
+impl Timetable {
+    /// `steps` replaces the budget that the clauses give.
+    pub(super) fn read(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator<'_>) -> Self {
+        let mut timetable = Self {
+            phases: read_phases(clauses, steps, evaluator),
+            unit: Unit::Steps,
+            every: None,
+            listed: Vec::new(),
+            checkpoint_episodes: CHECKPOINT_EPISODES,
+            last_episodes: LAST_EPISODES,
+        };
+        timetable.unit = timetable.phases[0].unit;
+        for clause in clauses {
+            if let ClauseKind::LastEvaluation(episodes) = &clause.kind {
+                timetable.last_episodes = evaluator.amount(episodes, 1).unwrap_or(1);
+                timetable.checkpoint_episodes = timetable.last_episodes.min(CHECKPOINT_EPISODES);
+            }
+        }
+        let mut scheduled = false;
+        for clause in clauses {
+            if let ClauseKind::Checkpoints { amounts, repeats, unit, episodes } = &clause.kind {
+                let asked = timetable.with_checkpoints(amounts, *repeats, *unit, evaluator);
+                // Checkpoints that were meant for another budget give way to the default.
+                match (asked.misfit(), steps) {
+                    (None, _) => (timetable, scheduled) = (asked, true),
+                    (Some(cause), None) => evaluator.report(Diagnostic::error("experiment", cause).at(&clause.span)),
+                    (Some(_), Some(_)) => {}
+                }
+                let episodes = episodes.as_ref().and_then(|episodes| evaluator.amount(episodes, 1));
+                timetable.checkpoint_episodes = episodes.unwrap_or(timetable.checkpoint_episodes);
+            }
+        }
+        if !scheduled {
+            timetable.every =
+                Some(timetable.total().unwrap_or(timetable.phases[0].amount).div_ceil(DEFAULT_CHECKPOINTS).max(1));
+        }
+        timetable
+    }
+
+    fn with_checkpoints(&self, amounts: &[Expr], repeats: bool, unit: Unit, evaluator: &mut Evaluator<'_>) -> Self {
+        let mut listed: Vec<u64> =
+            amounts.iter().filter_map(|amount| evaluator.amount(amount, repeats.into())).collect();
+        listed.sort_unstable();
+        Self { unit, every: if repeats { listed.pop() } else { None }, listed, ..self.clone() }
+    }
+
+    fn misfit(&self) -> Option<String> {
+        let (total, unit) = (self.total()?, self.unit.noun());
+        match (self.every, self.listed.last()) {
+            (Some(every), _) if total / every > MOST_CHECKPOINTS => {
+                Some(format!("this makes more than {MOST_CHECKPOINTS} evaluations"))
+            }
+            (_, Some(last)) if *last > total => Some(format!("training ends at {unit} {total}, before {unit} {last}")),
+            _ => None,
+        }
+    }
+
+    /// Such as `5000 steps`.
+    pub fn budget(&self) -> String {
+        let total = |unit| {
+            self.phases.iter().filter(|phase| phase.unit == unit).map(|phase| phase.amount).reduce(u64::saturating_add)
+        };
+        listed(
+            [Unit::Steps, Unit::Episodes].into_iter().filter_map(|unit| Some(counted(total(unit)?, unit.noun()))),
+            "and",
+        )
+    }
+
+    /// The whole budget, where every phase is in the checkpoints' unit.
+    pub fn total(&self) -> Option<u64> {
+        self.phases
+            .iter()
+            .try_fold(0u64, |total, phase| (phase.unit == self.unit).then(|| total.saturating_add(phase.amount)))
+    }
+
+    /// The first checkpoint at or after this amount.
+    pub(super) fn checkpoint_from(&self, amount: u64) -> Option<u64> {
+        match self.every {
+            Some(every) => amount.max(1).checked_next_multiple_of(every),
+            None => self.listed.iter().copied().find(|listed| *listed >= amount),
+        }
+    }
+
+    /// Whether every run is evaluated at this amount, if it gets that far.
+    pub(super) fn evaluates_at(&self, amount: u64) -> bool {
+        let mut ends = self.phases.iter().take_while(|phase| phase.unit == self.unit).scan(0u64, |end, phase| {
+            *end = end.saturating_add(phase.amount);
+            Some(*end)
+        });
+        let scheduled =
+            self.checkpoint_from(amount) == Some(amount) && self.total().is_none_or(|total| amount <= total);
+        scheduled || ends.any(|end| end == amount)
+    }
+}
+
+fn read_phases(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator<'_>) -> Vec<Phase> {
+    let (mut phases, mut orders) = (Vec::new(), Vec::new());
+    for clause in clauses {
+        match &clause.kind {
+            ClauseKind::Directive(directive) => orders.push((*directive, clause.span.clone())),
+            ClauseKind::Train { amount, unit, name } => {
+                if steps.is_some() && !phases.is_empty() {
+                    let error = Diagnostic::error(
+                        "experiment",
+                        "`--steps` cannot set the budget of an experiment with several phases",
+                    );
+                    evaluator.report(error.label(&clause.span, "this is its second"));
+                }
+                let written = (evaluator.amount(amount, 0).unwrap_or(0), *unit);
+                let (amount, unit) = steps.map_or(written, |steps| (steps, Unit::Steps));
+                phases.push(Phase { name: name.clone(), orders: std::mem::take(&mut orders), amount, unit });
+            }
+            _ => {}
+        }
+    }
+    if phases.is_empty() {
+        phases.push(Phase {
+            name: None,
+            orders: std::mem::take(&mut orders),
+            amount: steps.unwrap_or(DEFAULT_STEPS),
+            unit: Unit::Steps,
+        });
+    }
+    for (_, span) in orders {
+        evaluator.report(
+            Diagnostic::error("experiment", "no training follows this, so it does nothing")
+                .at(&span)
+                .help("put it before a `train`"),
+        );
+    }
+    repeated(phases.iter().flat_map(|phase| &phase.name)).into_iter().for_each(|error| evaluator.report(error));
+    phases
+}

@@ -1,0 +1,153 @@
+//! An experiment's results for a terminal. The same text is its snapshot.
+
+use super::chart::Chart;
+use super::table;
+use crate::compile::Value;
+use crate::diagnostic::{counted, rounded};
+use crate::experiment::{CaseResult, Claim, Evaluation, Exhibit, Outcome};
+use crate::interface::Scalar;
+use crate::syntax::ast::Form;
+
+const MISSING: &str = "–";
+
+pub(crate) fn render(outcomes: &[Outcome]) -> String {
+    outcomes.iter().flat_map(sections).collect::<Vec<_>>().join("\n")
+}
+
+fn sections(outcome: &Outcome) -> Vec<String> {
+    let first = &outcome.results[0];
+    let title = outcome.name.as_ref().map_or("Comparison".to_owned(), |name| format!("Experiment {name}"));
+    let last = counted(first.case.timetable.last_episodes, "episode");
+    let mut sections =
+        vec![format!("{title}: {}, each evaluated at the end on {last}\n", counted(first.runs.len(), "seed"))];
+    for results in
+        outcome.results.chunk_by(|a, b| a.case.task.label == b.case.task.label && a.case.point == b.case.point)
+    {
+        sections.extend([heading(outcome, &results[0]) + &summary(results)].into_iter().chain(curves(results)));
+    }
+    sections.extend(outcome.findings.exhibits.iter().map(exhibit));
+    sections.extend((!outcome.findings.claims.is_empty()).then(|| outcome.findings.claims.iter().map(claim).collect()));
+    sections
+}
+
+fn heading(outcome: &Outcome, result: &CaseResult) -> String {
+    let case = &result.case;
+    let swept = outcome.sweeps.iter().zip(&case.point).map(|(name, value)| format!("{name} = {value}"));
+    let mut parts = vec![case.model.name.clone()];
+    parts.extend(swept.filter(|setting| !case.model.name.contains(setting)));
+    parts.extend((case.test.name != case.model.name).then(|| format!("evaluated on {}", case.test.name)));
+    parts.push(format!("after {}", case.timetable.budget()));
+    let levels = result.scale.into_iter().flat_map(|scale| {
+        [("random", Some(scale.random)), ("memoryless", scale.memoryless), ("optimal", Some(scale.optimal))]
+    });
+    let levels: Vec<String> =
+        levels.filter_map(|(name, level)| Some(format!("{name} {}", rounded(level?, 4)))).collect();
+    format!(
+        "{}{}\n",
+        parts.join(", "),
+        if levels.is_empty() { String::new() } else { format!(" ({})", levels.join(", ")) }
+    )
+}
+
+/// A column that is empty for every agent is left out.
+fn summary(results: &[CaseResult]) -> String {
+    type Column<'c> = (&'static str, &'c dyn Fn(&CaseResult) -> Option<String>);
+    let returns = |result: &CaseResult| result.last(|evaluation| evaluation.mean_return);
+    let size = results.iter().map(|result| returns(result).mean.abs()).fold(0.0, f64::max);
+    let decimals = if size > 0.0 { (3.0 - libm::log10(size).floor()).clamp(1.0, 12.0) as usize } else { 1 };
+    let fixed = |value: f64, decimals: usize| {
+        format!("{value:.decimals$}").replace(&format!("-{:.decimals$}", 0.0), &format!("{:.decimals$}", 0.0))
+    };
+    let if_any = |result: &CaseResult, measure: fn(&Evaluation) -> f64| {
+        results.iter().any(|result| result.last(measure).mean > 0.0).then(|| fixed(result.last(measure).mean, 1))
+    };
+    let columns: [Column<'_>; 9] = [
+        ("agent", &|result| Some(result.case.agent.label.to_string())),
+        ("mean return", &|result| Some(fixed(returns(result).mean, decimals))),
+        ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin?, decimals)))),
+        ("score", &|result| Some(fixed(result.score(returns(result).mean)?, 3))),
+        ("memory gain", &|result| Some(fixed(result.memory_gain(returns(result).mean)?, 3))),
+        ("success", &|result| {
+            if_any(result, |evaluation| evaluation.success_rate)
+                .map(|_| format!("{:.1}%", 100.0 * result.last(|evaluation| evaluation.success_rate).mean))
+        }),
+        ("overt steps", &|result| if_any(result, |evaluation| evaluation.overt_steps)),
+        ("perceptual steps", &|result| if_any(result, |evaluation| evaluation.perceptual_steps)),
+        ("sensing cost", &|result| if_any(result, |evaluation| evaluation.sensing_cost)),
+    ];
+    let shown: Vec<_> =
+        columns.iter().filter(|(_, cell)| results.iter().any(|result| cell(result).is_some())).collect();
+    let row = |result| shown.iter().map(|(_, cell)| cell(result).unwrap_or(MISSING.to_owned())).collect();
+    table(&shown.iter().map(|(heading, _)| heading).collect::<Vec<_>>(), &results.iter().map(row).collect::<Vec<_>>())
+}
+
+fn curves(results: &[CaseResult]) -> Option<String> {
+    let line = |result: &CaseResult| {
+        (
+            result.case.agent.label.to_string(),
+            result.curve().into_iter().map(|(at, measure)| (at as f64, measure.mean)).collect(),
+        )
+    };
+    let mut chart = Chart {
+        x_name: format!("{}s", results[0].case.timetable.unit.noun()),
+        lines: results.iter().map(line).collect(),
+        levels: Vec::new(),
+    };
+    if let Some(scale) = results[0].scale {
+        chart.levels.push(("optimal".to_owned(), scale.optimal, '─'));
+        chart.levels.extend(
+            scale
+                .memoryless
+                .filter(|_| scale.memory_gain(scale.optimal).is_some())
+                .map(|level| ("best memoryless".to_owned(), level, '╌')),
+        );
+    }
+    (chart.lines[0].1.len() > 1).then(|| format!("  mean return\n{}", chart.draw()))
+}
+
+fn exhibit(exhibit: &Exhibit) -> String {
+    let text = |row: &Vec<Option<Value>>| {
+        row.iter().map(|value| value.as_ref().map_or(MISSING.to_owned(), cell)).collect::<Vec<_>>()
+    };
+    let rows: Vec<Vec<String>> = exhibit.rows.iter().map(text).collect();
+    let body = match exhibit.form {
+        Form::Table => table(&exhibit.headings, &rows),
+        Form::Grid => {
+            let width = rows.iter().flatten().map(|cell| cell.chars().count()).max().unwrap_or(0);
+            rows.iter()
+                .map(|row| {
+                    format!(" {}", row.iter().map(|cell| format!(" {cell:>width$}")).collect::<String>())
+                        .trim_end()
+                        .to_owned()
+                        + "\n"
+                })
+                .collect()
+        }
+        Form::Plot => {
+            let points = |column: usize| {
+                exhibit
+                    .rows
+                    .iter()
+                    .filter_map(|row| Some((row[0].as_ref()?.as_real()?, row[column].as_ref()?.as_real()?)))
+                    .collect()
+            };
+            let lines =
+                exhibit.headings.iter().enumerate().skip(1).map(|(column, name)| (name.clone(), points(column)));
+            Chart { x_name: exhibit.headings[0].clone(), lines: lines.collect(), levels: Vec::new() }.draw()
+        }
+    };
+    format!("{}\n{body}", exhibit.title)
+}
+
+fn cell(value: &Value) -> String {
+    match value.scalar() {
+        Some(Scalar::Real(real)) => rounded(*real, 4),
+        Some(Scalar::Text(text)) => text.to_string(),
+        _ => value.to_string(),
+    }
+}
+
+fn claim(claim: &Claim) -> String {
+    let evidence: String = claim.evidence.iter().map(|line| format!("       {line}\n")).collect();
+    format!("{}  {}\n{evidence}", if claim.holds { "holds" } else { "FAILS" }, claim.span.one_line())
+}

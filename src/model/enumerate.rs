@@ -1,0 +1,336 @@
+//! Finds every state that a task can reach, breadth first, and so the shortest way to each fault.
+
+use std::{fmt, sync::OnceLock};
+
+use indexmap::IndexMap;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
+
+use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
+use super::machine::{Machine, explain};
+use super::replay::Replay;
+use super::{Form, Outcome};
+use crate::compile::op::Op;
+use crate::compile::{Fault, Program, Type};
+use crate::diagnostic::{Checked, Diagnostic, Span};
+use crate::interface::{Action, Reading};
+use crate::rows::{Packer, RowSet};
+
+const MOST_STATES: usize = 1_200_000;
+/// Real variables seldom take few values, so they get a short trial.
+const MOST_STATES_WITH_REALS: usize = 20_000;
+const MOST_EDGES: usize = 12_000_000;
+/// Instructions run, roughly: a few seconds' worth.
+const MOST_WORK: u64 = 4_000_000_000;
+/// What one run of a routine costs besides its instructions.
+const OVERHEAD: u64 = 60;
+
+/// Why a task is sampled, or has no table of observations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum TooLarge {
+    Continuous,
+    States,
+    Transitions,
+    Observations,
+}
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Continuous => "it has continuous values",
+            Self::States => "it has too many states to list",
+            Self::Transitions => "it has too many transitions to list",
+            Self::Observations => "it has too many observations to list",
+        })
+    }
+}
+
+/// How a state was come to: from the start, or by an action from a node.
+type Way = Option<(u32, u32)>;
+
+struct Explorer<'p> {
+    program: &'p Program,
+    machine: Machine<'p>,
+    replay: Replay,
+    work: u64,
+    has_reals: bool,
+    packer: Packer,
+    states: RowSet<u64>,
+    graph: DiGraph<Node, Edge>,
+    ways: Vec<Way>,
+    /// The first fault at each place.
+    faults: IndexMap<Option<Span>, Diagnostic>,
+    known_sites: rustc_hash::FxHashSet<u32>,
+
+    columns: Vec<Column>,
+    reads_last_action: bool,
+    /// Probabilities are held as bits, so that distributions can be shared.
+    distributions: RowSet<(Reading, u64)>,
+    emissions: RowSet<u32>,
+    emission_of_node: Vec<Option<u32>>,
+    emission_after_action: FxHashMap<(u32, Option<Action>), u32>,
+
+    values: Vec<i64>,
+    packed: Vec<u64>,
+    shown: Vec<(Reading, u64)>,
+}
+
+pub(super) fn enumerate(program: Program) -> Checked<Form> {
+    if program.routines().flatten().any(Op::draws_real) {
+        return Ok(Form::Sampled(Box::new(program), TooLarge::Continuous));
+    }
+    let mut explorer = Explorer::new(&program);
+    let explored = explorer.explore();
+    let Explorer {
+        machine: Machine { marks, .. },
+        packer,
+        states,
+        graph,
+        faults,
+        columns,
+        distributions,
+        emissions,
+        ..
+    } = explorer;
+    if !faults.is_empty() {
+        return Err(faults.into_values().collect());
+    }
+    let (start, first_edges) = match explored {
+        Ok(explored) => explored,
+        Err(cause) => return Ok(Form::Sampled(Box::new(program), cause)),
+    };
+    let distributions =
+        distributions.rows().iter().map(|row| row.iter().map(|(reading, bits)| (*reading, f64::from_bits(*bits))));
+    let sensing = Sensing { distributions: distributions.collect(), columns, emissions: emissions.into_rows() };
+    let actions = program.actions.len();
+    let origin = Origin::Program { program: Box::new(program), packer, states: states.into_rows() };
+    Ok(Form::Finite(Box::new(Finite {
+        graph,
+        first_edges,
+        actions,
+        start,
+        sensing,
+        marks,
+        origin,
+        table: OnceLock::new(),
+    })))
+}
+
+impl<'p> Explorer<'p> {
+    fn new(program: &'p Program) -> Self {
+        Self {
+            program,
+            machine: Machine::new(program),
+            replay: Replay::default(),
+            work: 0,
+            has_reals: program.slots.iter().any(|slot| slot.kind == Type::Real),
+            packer: Packer::new(program.slot_bounds().chain([(0, 1)])),
+            states: RowSet::default(),
+            graph: DiGraph::default(),
+            ways: Vec::new(),
+            faults: IndexMap::new(),
+            known_sites: rustc_hash::FxHashSet::default(),
+            columns: Vec::new(),
+            reads_last_action: program.sensors.iter().any(|sensor| sensor.reads.last_action),
+            distributions: RowSet::default(),
+            emissions: RowSet::default(),
+            emission_of_node: Vec::new(),
+            emission_after_action: FxHashMap::default(),
+            values: Vec::new(),
+            packed: Vec::new(),
+            shown: Vec::new(),
+        }
+    }
+
+    fn explore(&mut self) -> Result<(Vec<Outcome>, Vec<u32>), TooLarge> {
+        let mut varying = 0;
+        for (sensor, code) in self.program.sensors.iter().enumerate() {
+            let reads = code.reads.state || code.reads.last_action;
+            let column = if reads { Column::Varying(varying) } else { Column::Fixed(self.distribution(sensor, None)?) };
+            self.columns.push(column);
+            varying += usize::from(reads);
+        }
+        let (mut start, mut outcomes, mut first_edges) = (Vec::new(), Vec::new(), vec![0]);
+        self.outcomes(None, &mut start)?;
+        let mut node = 0;
+        while let Some(&Node { terminal, .. }) = self.graph.node_weight(NodeIndex::new(node as usize)) {
+            for action in 0..self.program.actions.len() as u32 {
+                if !terminal {
+                    self.outcomes(Some((node, action)), &mut outcomes)?;
+                }
+                for Outcome { next, emission, probability, reward } in outcomes.drain(..) {
+                    self.graph.add_edge(node.into(), next.into(), Edge { action, emission, probability, reward });
+                }
+                first_edges.push(self.graph.edge_count() as u32);
+            }
+            if first_edges.len().max(self.graph.edge_count()) > MOST_EDGES {
+                return Err(self.excess(TooLarge::Transitions));
+            }
+            node += 1;
+        }
+        Ok((start, first_edges))
+    }
+
+    fn excess(&self, cause: TooLarge) -> TooLarge {
+        if self.has_reals { TooLarge::Continuous } else { cause }
+    }
+
+    /// Counts a run, and gives up as soon as it is plain that there are too many.
+    fn charge(&mut self, instructions: usize) -> Result<(), TooLarge> {
+        self.work += OVERHEAD + instructions.min(2000) as u64 + 10 * std::mem::take(&mut self.machine.rounds);
+        let too_many = self.work > MOST_WORK || self.replay.breadth() > MOST_EDGES;
+        if too_many { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
+    }
+
+    fn load(&mut self, node: u32) {
+        let values = self.packer.unpack(&self.states.rows()[node as usize]);
+        self.machine.state().iter_mut().zip(values).for_each(|(register, value)| *register = value);
+    }
+
+    fn outcomes(&mut self, way: Way, outcomes: &mut Vec<Outcome>) -> Result<(), TooLarge> {
+        let (program, action) = (self.program, way.map(|(_, action)| action as Action));
+        let length =
+            action.map_or(program.start.len(), |action| program.actions[action].len() + program.after_overt.len());
+        self.replay.begin();
+        loop {
+            if let Some((node, _)) = way {
+                self.load(node);
+            }
+            match self.machine.advance(action, &mut self.replay) {
+                Ok(()) => {
+                    let (probability, reward) = (self.replay.probability, self.machine.reward);
+                    outcomes.push(Outcome { next: self.arrive(way)?, emission: 0, probability, reward });
+                }
+                Err(fault) => self.record(fault, way, None),
+            }
+            self.charge(length + program.slots.len())?;
+            if !self.replay.turn() {
+                break;
+            }
+        }
+        outcomes.sort_by(|a, b| a.next.cmp(&b.next).then(a.reward.total_cmp(&b.reward)));
+        outcomes.dedup_by(|later, kept| {
+            let same = (later.next, later.reward) == (kept.next, kept.reward);
+            kept.probability += if same { later.probability } else { 0.0 };
+            same
+        });
+        for outcome in outcomes {
+            outcome.emission = self.emission(outcome.next, way)?;
+        }
+        Ok(())
+    }
+
+    /// The node of the state that the machine is in.
+    fn arrive(&mut self, way: Way) -> Result<u32, TooLarge> {
+        self.values.clear();
+        self.values.extend_from_slice(self.machine.state());
+        self.values.push(self.machine.ended.into());
+        self.packer.pack(&self.values, &mut self.packed);
+        let node = self.states.intern(&self.packed);
+        if node as usize == self.ways.len() {
+            let most =
+                if self.has_reals { MOST_STATES_WITH_REALS } else { MOST_STATES * 8 / self.packer.words().max(8) };
+            if self.ways.len() == most {
+                return Err(self.excess(TooLarge::States));
+            }
+            self.ways.push(way);
+            self.emission_of_node.push(None);
+            let success = self.machine.succeeded(&mut self.replay).unwrap_or_else(|fault| {
+                self.record(fault, way, Some(node));
+                None
+            });
+            self.graph.add_node(Node { terminal: self.machine.ended, success });
+        }
+        Ok(node)
+    }
+
+    fn emission(&mut self, node: u32, way: Way) -> Result<u32, TooLarge> {
+        let action = way.map(|(_, action)| action as Action);
+        let known = match self.reads_last_action {
+            true => self.emission_after_action.get(&(node, action)).copied(),
+            false => self.emission_of_node[node as usize],
+        };
+        if let Some(emission) = known {
+            return Ok(emission);
+        }
+        self.load(node);
+        self.machine.set_last_action(action);
+        let mut row = Vec::with_capacity(self.columns.len());
+        for sensor in 0..self.columns.len() {
+            if let Column::Varying(_) = self.columns[sensor] {
+                row.push(self.distribution(sensor, Some((way, node)))?);
+            }
+        }
+        let emission = self.emissions.intern(&row);
+        if self.reads_last_action {
+            self.emission_after_action.insert((node, action), emission);
+        }
+        self.emission_of_node[node as usize] = Some(emission);
+        Ok(emission)
+    }
+
+    fn distribution(&mut self, sensor: usize, arrival: Option<(Way, u32)>) -> Result<u32, TooLarge> {
+        self.shown.clear();
+        self.replay.begin();
+        loop {
+            match self.machine.sense(sensor, &mut self.replay) {
+                Ok(reading) => self.shown.push((reading, self.replay.probability.to_bits())),
+                Err(fault) => self.record(fault, arrival.and_then(|(way, _)| way), arrival.map(|(_, node)| node)),
+            }
+            self.charge(self.program.sensors[sensor].code.len())?;
+            if !self.replay.turn() {
+                break;
+            }
+        }
+        self.shown.sort_by_key(|(reading, _)| *reading);
+        self.shown.dedup_by(|later, kept| {
+            if later.0 == kept.0 {
+                kept.1 = (f64::from_bits(kept.1) + f64::from_bits(later.1)).to_bits();
+            }
+            later.0 == kept.0
+        });
+        if let [(_, sure)] = &mut self.shown[..] {
+            *sure = 1f64.to_bits();
+        }
+        Ok(self.distributions.intern(&self.shown))
+    }
+
+    /// `reached` is the node that the step led to, where it got that far.
+    fn record(&mut self, fault: Fault, mut way: Way, reached: Option<u32>) {
+        if matches!(fault.trouble, crate::compile::Trouble::TooManyRounds) {
+            self.work = MOST_WORK;
+        }
+        if !self.known_sites.insert(fault.site) {
+            return;
+        }
+        let (mut first, mut actions) = (reached, Vec::new());
+        while let Some((node, action)) = way {
+            actions.push(action as Action);
+            (first, way) = (Some(node), self.ways[node as usize]);
+        }
+        actions.reverse();
+        let start = first.map(|node| self.program.state_name(self.packer.unpack(&self.states.rows()[node as usize])));
+        let error = explain(self.program, fault, start, &actions, "the shortest way to it is");
+        self.faults.entry(error.span().cloned()).or_insert(error);
+    }
+}
+
+/// What each sensor could show in a node, were its `state` the one named.
+pub(crate) fn readings_in(finite: &Finite, node: usize, state: &str, last_action: Option<Action>) -> Vec<Vec<Reading>> {
+    let Origin::Program { program, packer, states } = &finite.origin;
+    let (mut machine, mut replay) = (Machine::new(program), Replay::default());
+    machine.state().iter_mut().zip(packer.unpack(&states[node])).for_each(|(register, value)| *register = value);
+    if let Some(slot) = program.state_slot() {
+        machine.state()[slot] = program.store.word(state);
+    }
+    machine.set_last_action(last_action);
+    let possible = |sensor| {
+        replay.begin();
+        let mut readings = Vec::from_iter(machine.sense(sensor, &mut replay));
+        while replay.breadth() <= MOST_EDGES && replay.turn() {
+            readings.extend(machine.sense(sensor, &mut replay));
+        }
+        readings
+    };
+    (0..program.sensors.len()).map(possible).collect()
+}

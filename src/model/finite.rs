@@ -1,0 +1,153 @@
+//! The exact transition graph of a finite task.
+
+use std::sync::OnceLock;
+
+use indexmap::{IndexMap, IndexSet};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::pomdp::Outcome;
+use super::table_world::Table;
+use crate::compile::Program;
+use crate::interface::{Action, Reading, Word};
+use crate::rows::{Packer, Rows};
+use crate::syntax::ast::Name;
+
+/// Every node can be reached from the start.
+pub(crate) struct Finite {
+    pub graph: DiGraph<Node, Edge>,
+    /// Edges are in order of node, then action. This holds where those of each pair begin.
+    pub(super) first_edges: Vec<u32>,
+    pub(super) actions: usize,
+    pub start: Vec<Outcome>,
+    pub sensing: Sensing,
+    /// For each of the outline's marks, whether it can happen.
+    pub marks: Vec<bool>,
+    pub(super) origin: Origin,
+    pub(super) table: OnceLock<Table>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub terminal: bool,
+    /// `None` where the task does not say what success is.
+    pub success: Option<bool>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub action: u32,
+    pub emission: u32,
+    pub probability: f64,
+    pub reward: f64,
+}
+
+/// Sensors draw apart from each other, so what they show is kept as one small distribution for each.
+#[derive(Default)]
+pub(crate) struct Sensing {
+    pub distributions: Rows<(Reading, f64)>,
+    /// For each sensor, where to find its distribution.
+    pub(super) columns: Vec<Column>,
+    /// What the sensors that read the world may show on an arrival: a distribution for each.
+    pub(super) emissions: Rows<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Column {
+    /// A distribution, whatever the world does.
+    Fixed(u32),
+    /// A position in each emission.
+    Varying(usize),
+}
+
+pub(super) enum Origin {
+    /// Each node's variables, packed, and then whether it is terminal.
+    Program { program: Box<Program>, packer: Packer, states: Rows<u64> },
+}
+
+impl Finite {
+    pub fn nodes(&self) -> usize {
+        self.graph.node_count()
+    }
+
+    pub fn node(&self, node: usize) -> Node {
+        self.graph[NodeIndex::new(node)]
+    }
+
+    /// The states that are not terminal.
+    pub fn live(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.nodes()).filter(|node| !self.node(*node).terminal)
+    }
+
+    pub fn outcomes(&self, node: usize, action: Action) -> impl ExactSizeIterator<Item = Outcome> + Clone {
+        let row = node * self.actions + action;
+        let edges = &self.graph.raw_edges()[self.first_edges[row] as usize..self.first_edges[row + 1] as usize];
+        edges.iter().map(|edge| {
+            let Edge { emission, probability, reward, .. } = edge.weight;
+            Outcome { next: edge.target().index() as u32, emission, probability, reward }
+        })
+    }
+
+    pub fn name(&self, node: usize) -> String {
+        match &self.origin {
+            Origin::Program { program, packer, states } => program.state_name(packer.unpack(&states[node])),
+        }
+    }
+
+    /// Each variable that holds symbols, with those that it never takes.
+    pub fn symbols_never_held(&self) -> Vec<(Name, Vec<Word>)> {
+        let Origin::Program { program, packer, states } = &self.origin;
+        let mut never: IndexMap<&Word, (&Name, IndexSet<Word>)> = IndexMap::new();
+        for slot in &program.slots {
+            never.entry(&slot.variable.text).or_insert_with(|| (&slot.variable, slot.values.symbols().collect()));
+        }
+        never.retain(|_, (_, symbols)| !symbols.is_empty());
+        for state in states.iter().filter(|_| !never.is_empty()).collect::<Vec<_>>() {
+            for (slot, value) in program.slots.iter().zip(packer.unpack(state)) {
+                if let Some((_, symbols)) = never.get_mut(&slot.variable.text) {
+                    symbols.swap_remove(&program.store.words[value as usize]);
+                }
+            }
+        }
+        never.into_values().map(|(name, symbols)| (name.clone(), symbols.into_iter().collect())).collect()
+    }
+
+    /// A node's symbol, in a task with `states`.
+    pub fn named_state(&self, node: usize) -> Option<Word> {
+        match &self.origin {
+            Origin::Program { program, packer, states } => {
+                let value = packer.unpack(&states[node]).nth(program.state_slot()?)?;
+                Some(program.store.words[value as usize].clone())
+            }
+        }
+    }
+}
+
+impl Sensing {
+    pub fn emissions(&self) -> usize {
+        self.emissions.len()
+    }
+
+    /// What a sensor may show on an arrival, and with what probabilities.
+    #[inline]
+    pub fn distribution(&self, emission: usize, sensor: usize) -> &[(Reading, f64)] {
+        &self.distributions[match self.columns[sensor] {
+            Column::Fixed(distribution) => distribution,
+            Column::Varying(column) => self.emissions[emission][column],
+        } as usize]
+    }
+
+    /// Whether an arrival leaves no chance in the sensors that read the world.
+    pub fn is_sure_of_world(&self, emission: usize) -> bool {
+        self.emissions[emission].iter().all(|distribution| self.distributions[*distribution as usize].len() == 1)
+    }
+
+    /// Whether a sensor says anything about the world.
+    pub fn informs(&self, sensor: usize) -> bool {
+        match self.columns[sensor] {
+            Column::Fixed(_) => false,
+            Column::Varying(column) => {
+                self.emissions.iter().any(|emission| emission[column] != self.emissions[0][column])
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Multiplies out the sensors of a finite task into whole observations.
+
+use super::{Finite, Pomdp};
+use crate::interface::{Interface, Reading};
+use crate::rows::{RowSet, Rows};
+
+/// How many pairs of an emission and an observation there may be.
+const MOST_ENTRIES: usize = 4_000_000;
+
+/// The states are the graph's nodes, in order. Sensors that say nothing about the world are left out.
+pub(crate) struct Flat {
+    pub pomdp: Pomdp,
+    /// The sensors that are kept.
+    pub sensors: Vec<usize>,
+    /// For each observation, what they show.
+    pub readings: RowSet<Reading>,
+}
+
+impl Flat {
+    pub(super) fn new(finite: &Finite, interface: &Interface) -> Option<Self> {
+        let sensing = &finite.sensing;
+        let sensors: Vec<usize> = (0..interface.sensors.len()).filter(|sensor| sensing.informs(*sensor)).collect();
+        let factors = |emission| sensors.iter().map(move |sensor| sensing.distribution(emission, *sensor));
+        let size = |emission| factors(emission).fold(1usize, |size, factor| size.saturating_mul(factor.len()));
+        if (0..sensing.emissions()).map(size).fold(0, usize::saturating_add) > MOST_ENTRIES {
+            return None;
+        }
+        let (mut readings, mut emissions, mut shown) = (RowSet::default(), Rows::default(), Vec::new());
+        for emission in 0..sensing.emissions() {
+            emissions.push((0..size(emission)).map(|mut combination| {
+                shown.clear();
+                let mut probability = 1.0;
+                for factor in factors(emission) {
+                    let (reading, chance) = factor[combination % factor.len()];
+                    combination /= factor.len();
+                    probability *= chance;
+                    shown.push(reading);
+                }
+                (readings.intern(&shown), probability)
+            }));
+        }
+        let describe = |shown: &[Reading]| match shown {
+            [] => "nothing".into(),
+            _ => interface.describe(sensors.iter().copied().zip(shown.iter().copied())).into(),
+        };
+        let (nodes, actions) = (0..finite.nodes(), interface.actions.len());
+        let pomdp = Pomdp {
+            discount: interface.discount,
+            states: nodes.clone().map(|node| finite.name(node).into()).collect(),
+            actions: interface.actions.iter().map(|action| action.name.clone()).collect(),
+            observations: readings.rows().iter().map(describe).collect(),
+            terminal: nodes.clone().map(|node| finite.node(node).terminal).collect(),
+            start: finite.start.clone(),
+            transitions: nodes.flat_map(|node| (0..actions).map(move |action| finite.outcomes(node, action))).collect(),
+            emissions,
+        };
+        Some(Self { pomdp, sensors, readings })
+    }
+}

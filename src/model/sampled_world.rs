@@ -1,0 +1,69 @@
+//! Steps a huge or continuous task by running its code.
+
+use super::machine::{Machine, explain};
+use super::{Step, World};
+use crate::compile::{Fault, Program};
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
+use crate::random::Stream;
+
+pub(crate) struct SampledWorld<'m> {
+    program: &'m Program,
+    machine: Machine<'m>,
+    readings: Vec<Reading>,
+    id: ObservationId,
+    /// This episode's first state and its actions, to show the way to a fault.
+    first_state: Vec<i64>,
+    actions: Vec<Action>,
+}
+
+impl<'m> SampledWorld<'m> {
+    pub fn new(program: &'m Program) -> Self {
+        let readings = vec![0; program.sensors.len()];
+        Self {
+            program,
+            machine: Machine::new(program),
+            readings,
+            id: UNNUMBERED,
+            first_state: Vec::new(),
+            actions: Vec::new(),
+        }
+    }
+
+    fn sense(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+        for sensor in 0..self.readings.len() {
+            self.readings[sensor] = self.machine.sense(sensor, stream).map_err(|fault| self.explain(fault))?;
+        }
+        self.id = UNNUMBERED;
+        Ok(Step { reward: self.machine.reward, terminal: self.machine.ended })
+    }
+
+    #[cold]
+    fn explain(&self, fault: Fault) -> Box<Diagnostic> {
+        let start = self.program.state_name(self.first_state.iter().copied());
+        Box::new(explain(self.program, fault, Some(start), &self.actions, "one way to it is"))
+    }
+}
+
+impl World for SampledWorld<'_> {
+    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+        self.machine.advance(None, stream).map_err(|fault| explain(self.program, fault, None, &[], ""))?;
+        self.machine.state().clone_into(&mut self.first_state);
+        self.actions.clear();
+        self.sense(stream)
+    }
+
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+        self.actions.push(action);
+        self.machine.advance(Some(action), stream).map_err(|fault| self.explain(fault))?;
+        self.sense(stream)
+    }
+
+    fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
+        Observation::new(&self.readings, &mut self.id, observer)
+    }
+
+    fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
+        self.machine.succeeded(stream).map_err(|fault| self.explain(fault))
+    }
+}

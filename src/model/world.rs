@@ -1,0 +1,25 @@
+//! A task as something to act in.
+
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Action, Observation, Observer};
+use crate::random::Stream;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub reward: f64,
+    pub terminal: bool,
+}
+
+/// Only a sampled world can fault: enumeration has ruled that out for the others.
+pub(crate) trait World {
+    /// Starts an episode, which may be over at once.
+    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>>;
+
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>>;
+
+    /// A world remembers the ids that an observer gives, so it must always be shown the same one.
+    fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a>;
+
+    /// `None` where the task does not say what success is.
+    fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>>;
+}
