@@ -55,7 +55,7 @@ impl Compiler<'_> {
         {
             let error = Diagnostic::error("type", format!("this is compared with something that is never `{word}`"));
             let error = error.at(&expr.span).suggest(word, words.iter());
-            self.error(error.help(format!("that can be {}", abridged(words.iter(), 12))));
+            self.error(error.help(format!("its values are {}", abridged(words.iter(), 12))));
         }
     }
 

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Scalar, Values};
 
 /// An instruction takes this much of the work budget, which so limits memory too.
-const COST_OF_AN_OP: usize = 8;
+const COST_OF_AN_OP: usize = 20;
 
 impl Compiler<'_> {
     pub(super) fn emit(&mut self, op: Op) {
@@ -80,7 +80,9 @@ impl Compiler<'_> {
 
     /// A fault that is sure if this point is reached, as it may never be.
     pub(super) fn fail(&mut self, error: Diagnostic) -> Value {
-        self.work = self.work.saturating_add(4 * COST_OF_AN_OP).min(self.work.max(super::WORK_BUDGET));
+        if let Some(span) = error.span() {
+            self.spend(4 * COST_OF_AN_OP, span);
+        }
         let site = self.add_site(Site::Foreseen(Box::new(error)));
         self.emit(Op::Fail(site));
         Value::Unknown

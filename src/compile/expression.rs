@@ -11,6 +11,7 @@ use crate::syntax::ast::{Argument, Arithmetic, Expr, ExprKind, Generator, Groupi
 
 /// How many calls may be expanded one inside another.
 const DEEPEST_CALLS: usize = 200;
+const COST_OF_A_CALL: usize = 4;
 
 impl Compiler<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Value {
@@ -234,6 +235,7 @@ impl Compiler<'_> {
         if self.calls.len() == DEEPEST_CALLS {
             return self.error(Diagnostic::error("too-large", "calls are nested too deeply").at(span));
         }
+        self.spend(COST_OF_A_CALL, span);
         self.checked.insert(name.span.clone());
         self.calls.push((name.span.clone(), span.clone()));
         let value = self.at_home(home, locals, body);

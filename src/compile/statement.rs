@@ -99,7 +99,9 @@ impl Compiler<'_> {
         };
         match self.meaning(target) {
             Some(Meaning::Defined(Entity::Variable(variable, _), _)) => {
-                let Some(array) = self.names.variables[variable].clone() else { return };
+                let Some(array) = self.names.variables[variable].clone() else {
+                    return indices.iter().chain([expr]).for_each(|expr| _ = self.expression(expr));
+                };
                 self.check_may_change(&array, &target.span);
                 let indices: Vec<_> = indices.iter().map(|index| (self.expression(index), &index.span)).collect();
                 let offset = self.offset(&array, &indices, &target.span);

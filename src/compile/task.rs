@@ -58,21 +58,31 @@ pub(crate) fn compile(library: &Library, call: &TaskCall<'_>) -> Checked<Program
     }
 }
 
-/// Checks every constant, function and task of the user's file. A task that needs arguments is checked without them.
-pub(crate) fn check_definitions(library: &Library) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
-    let mut outside = Compiler::new(library, None);
+/// Checks every constant, function and task of the user's file.
+/// Gives the tasks that are meant to run as they stand, each with its program unless it has errors.
+pub(crate) fn check_definitions(library: &Library, errors: &mut Vec<Diagnostic>) -> Vec<(Name, Option<Program>)> {
+    let (mut outside, mut runnable) = (Compiler::new(library, None), Vec::new());
     for item in &library.root().file.items {
-        if let ast::Item::Task(task) = item {
-            let mut compiler = Compiler::new(library, None);
-            compiler.task(Layer { module: 0, task }, &[], None);
-            errors.append(&mut compiler.errors);
-        } else {
-            outside.check_definition(Entity::of(item), Home::default());
-        }
+        outside.check_definition(Entity::of(item), Home::default());
     }
     errors.append(&mut outside.errors);
-    errors
+    for task in library.tasks() {
+        let (layer, span) = (Layer { module: 0, task }, &task.name.span);
+        let is_base = || library.tasks().flat_map(|other| &other.base).any(|base| base.name.text == task.name.text);
+        let awaits_more = |error: &Diagnostic| match error.code {
+            "missing-argument" => error.span() == Some(span),
+            code => code == "incomplete-task" && is_base(),
+        };
+        match compile(library, &TaskCall { layer, arguments: Vec::new(), span: span.clone() }) {
+            Err(found) if found.iter().any(awaits_more) => {
+                let mut compiler = Compiler::new(library, None);
+                compiler.task(layer, &[], None);
+                errors.append(&mut compiler.errors);
+            }
+            compiled => runnable.push((task.name.clone(), compiled.map_err(|found| errors.extend(found)).ok())),
+        }
+    }
+    runnable
 }
 
 impl<'a> Compiler<'a> {
@@ -287,7 +297,8 @@ impl<'a> Compiler<'a> {
                     if test != compiler.operand(&Value::bool(false)) || !code.is_empty() {
                         code.push(Op::End { test, mark: compiler.mark(Mark::Ending, &condition.span) });
                     }
-                    settle.extend(code.iter().filter(|_| of_state_alone));
+                    // `terminal when true` means episodes of one step, not of none.
+                    settle.extend(code.iter().filter(|_| of_state_alone && compiler.reads.state));
                     compiler.code.extend(code);
                 });
             });

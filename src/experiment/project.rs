@@ -1,18 +1,20 @@
 //! A user's file, checked, with each task that is asked for built once.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::plan::{Overrides, Plan, check_agent};
-use crate::compile::{Evaluator, Library, Loader, TaskCall, check_definitions, compile};
+use crate::compile::{Evaluator, Library, Loader, Program, TaskCall, check_definitions, compile};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::model::Model;
-use crate::syntax::ast::{self, Item, Reference};
+use crate::syntax::ast::{self, Item, Name, Reference};
 
 pub(crate) struct Project {
     pub library: Library,
+    /// The file's tasks that are not merely a base for others, each with its program until that is built.
+    runnable: Vec<(Name, Cell<Option<Program>>)>,
     /// By the place of the task's name, and its arguments.
     models: RefCell<IndexMap<(Span, String), Checked<Arc<Model>>>>,
 }
@@ -21,8 +23,9 @@ impl Project {
     /// Gives every error that shows without running a task. Only where there is none may anything run.
     pub fn open(source: Arc<Source>, loader: &mut Loader<'_>) -> (Self, Vec<Diagnostic>) {
         let (library, mut errors) = Library::load(source, loader);
-        errors.extend(check_definitions(&library));
-        let project = Self { library, models: RefCell::default() };
+        let runnable = check_definitions(&library, &mut errors);
+        let runnable = runnable.into_iter().map(|(name, program)| (name, Cell::new(program))).collect();
+        let project = Self { library, runnable, models: RefCell::default() };
         let mut evaluator = Evaluator::new(&project.library, None);
         for agent in project.agents() {
             check_agent(&project.library, &agent.algorithm, Some(&agent.name), &[], &mut evaluator);
@@ -49,19 +52,8 @@ impl Project {
         items.filter_map(|item| if let Item::Experiment(experiment) = item { Some(experiment) } else { None })
     }
 
-    /// The file's tasks that can run as they stand: those that are not merely a base for others.
-    pub fn runnable_tasks(&self) -> impl Iterator<Item = Reference> {
-        let is_base = |task: &ast::Task| {
-            self.library.tasks().flat_map(|other| &other.base).any(|base| base.name.text == task.name.text)
-        };
-        let runnable = self.library.tasks().filter(move |task| {
-            let reference = Reference::from(&task.name);
-            let errors = self.call(&reference).and_then(|call| compile(&self.library, &call)).err().unwrap_or_default();
-            let needs_arguments =
-                errors.iter().any(|error| error.code == "missing-argument" && error.span() == Some(&task.name.span));
-            !(needs_arguments || is_base(task) && errors.iter().any(|error| error.code == "incomplete-task"))
-        });
-        runnable.map(|task| Reference::from(&task.name))
+    fn runnable_tasks(&self) -> impl Iterator<Item = Reference> {
+        self.runnable.iter().map(|(name, _)| Reference::from(name))
     }
 
     /// What a command takes when no task is named.
@@ -105,14 +97,20 @@ impl Project {
             let (name, arguments) = (&call.name().text, arguments.collect::<Vec<_>>().join(", "));
             if arguments.is_empty() { name.to_string() } else { format!("{name}({arguments})") }
         };
-        let build = || Model::build(written(true), compile(&self.library, call)?).map(Arc::new);
+        let build = || {
+            let ready =
+                self.runnable.iter().find(|(name, _)| name.span == call.name().span && call.arguments.is_empty());
+            let program =
+                ready.and_then(|(_, program)| program.take()).map_or_else(|| compile(&self.library, call), Ok)?;
+            Model::build(written(true), program).map(Arc::new)
+        };
         self.models.borrow_mut().entry((call.name().span.clone(), written(false))).or_insert_with(build).clone()
     }
 
     /// Builds every task and plans every experiment that can be, and adds the errors that this brings out.
     pub fn check_all(&self, errors: &mut Vec<Diagnostic>) -> Vec<Plan<'_>> {
-        // With lines left out, a task is not the one that was written.
-        if errors.iter().any(|error| matches!(error.code, "syntax" | "import")) {
+        // With lines left out, a task is not the one that was written. One too large would only cost the time again.
+        if errors.iter().any(|error| matches!(error.code, "syntax" | "import" | "too-large")) {
             return Vec::new();
         }
         let built: Vec<_> = self.runnable_tasks().map(|task| self.model(&task).map(drop)).collect();

@@ -193,7 +193,14 @@ impl Scene<'_> {
             error.help("a statement reads `if condition { … }`; `then` is for an `if` that gives a value")
         } else if self.wants(Rule::kw_else) && keywords == ["else"] {
             error.help("an `if` that gives a value needs an `else`, and `require` needs `else \"message\"`")
-        } else if self.wants(Rule::annotation) && !self.wants(Rule::equals) {
+        } else if word == "="
+            && wanted == "`:`"
+            && self.text[..self.found.start]
+                .trim_end()
+                .rsplit('\n')
+                .next()
+                .is_some_and(|line| line.contains("var ") || line.contains("attention "))
+        {
             error.help("a variable needs a type, such as `: bool`, `: 0..9`, `: {left, right}` or `: real`")
         } else if self.wants(Rule::name) && ["if", "else", "not", "true", "false"].contains(&word) {
             error.help(format!("`{word}` is reserved, so choose another name"))

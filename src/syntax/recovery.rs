@@ -7,7 +7,8 @@ use crate::interface::Word;
 
 pub(super) struct Draft {
     text: String,
-    erased: Vec<Range<usize>>,
+    /// Each with whether it stopped in the middle of something.
+    erased: Vec<(Range<usize>, bool)>,
 }
 
 impl Draft {
@@ -24,9 +25,12 @@ impl Draft {
         let line = self.line_around(offset);
         let code_between =
             |range: Range<usize>| code_characters(&self.text[range]).any(|(_, character)| !character.is_whitespace());
-        self.erased.iter().any(|erased| {
+        let first_word = self.text[line.clone()].trim_start().split(|next: char| !next.is_alphabetic()).next();
+        let continues = ["", "then", "else", "and", "or", "when"].contains(&first_word.unwrap_or_default());
+        self.erased.iter().any(|(erased, dangles)| {
             let follows = erased.start <= offset && !code_between(erased.start..offset.max(erased.start));
-            follows || (line.start < erased.end && erased.start < line.end)
+            let precedes = line.end <= erased.start && !code_between(line.end..erased.start);
+            follows && (*dangles || continues) || precedes || (line.start < erased.end && erased.start < line.end)
         })
     }
 
@@ -51,13 +55,15 @@ impl Draft {
         let blank = |(at, byte): (usize, u8)| if byte == b'\n' || kept.contains(&at) { char::from(byte) } else { ' ' };
         let blanked: String = range.clone().zip(self.text[range.clone()].bytes()).map(blank).collect();
         let changed = blanked != self.text[range.clone()];
+        let last =
+            code_characters(&self.text[range.clone()]).filter(|(_, character)| !character.is_whitespace()).last();
         self.text.replace_range(range.clone(), &blanked);
-        self.erased.push(range);
+        self.erased.push((range, last.is_some_and(|(_, last)| !last.is_alphanumeric() && !")]}\"".contains(last))));
         changed
     }
 
     pub fn lost_words(&self, original: &str) -> Vec<Word> {
-        let words = self.erased.iter().flat_map(|range| {
+        let words = self.erased.iter().flat_map(|(range, _)| {
             original[range.clone()].split(|character: char| !character.is_alphanumeric() && character != '_')
         });
         words.map(Word::from).collect()

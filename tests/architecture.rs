@@ -1,0 +1,36 @@
+use crate::support::{files_in, read};
+
+/// The product's own code in each source file, without its tests.
+fn sources() -> impl Iterator<Item = (String, String)> {
+    let paths = files_in("src", "rs").into_iter().filter(|path| !path.contains("tests"));
+    paths.map(|path| (read(&path).split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned(), path))
+}
+
+#[test]
+fn a_module_imports_only_from_those_before_it() {
+    let library = read("src/lib.rs");
+    let order: Vec<&str> = library.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
+    for (text, path) in sources() {
+        let Some(own) = order.iter().position(|module| path.starts_with(&format!("src/{module}"))) else { continue };
+        for later in &order[own + 1..] {
+            assert!(!text.contains(&format!("crate::{later}")), "{path} imports from `{later}`");
+        }
+    }
+}
+
+#[test]
+fn learners_cannot_reach_the_model() {
+    for (text, path) in sources().filter(|(_, path)| path.starts_with("src/agents") && path != "src/agents/planner.rs")
+    {
+        assert!(!text.contains("crate::model"), "{path}");
+    }
+}
+
+#[test]
+fn only_the_command_line_touches_files_the_terminal_and_the_clock() {
+    for (text, path) in sources().filter(|(_, path)| !path.starts_with("src/cli") && path != "src/main.rs") {
+        for word in ["std::fs", "std::env", "std::time", "println!", "stdout", "stderr"] {
+            assert!(!text.contains(word), "{path} uses {word}");
+        }
+    }
+}

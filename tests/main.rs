@@ -1,0 +1,12 @@
+//! Tests of what users see, through the built command. They link as one binary, which builds faster.
+
+mod architecture;
+mod diagrams;
+mod docs;
+mod files;
+mod language;
+mod lint;
+mod reproductions;
+mod run;
+mod snapshots;
+mod support;
