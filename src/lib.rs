@@ -3,6 +3,7 @@
 mod diagnostic;
 mod interface;
 mod model;
+mod plan;
 mod random;
 mod rows;
 mod stats;

@@ -1,0 +1,98 @@
+//! A policy as a graph of plans. Playing it needs no beliefs, and earns at least the planner's lower bound.
+
+use rustc_hash::FxHashMap;
+
+use crate::random::Stream;
+use crate::rows::Rows;
+
+/// All that a policy remembers of an episode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Memory(u32);
+
+/// Plans, each an action and the plan that follows each observation. One without edges repeats for ever.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Plans {
+    /// No action means one drawn at random.
+    pub actions: Vec<Option<u32>>,
+    /// `(observation, plan)`, in order of observation.
+    pub edges: Rows<(u32, u32)>,
+}
+
+impl Plans {
+    pub fn push(&mut self, action: Option<u32>, edges: impl IntoIterator<Item = (u32, u32)>) -> u32 {
+        self.actions.push(action);
+        self.edges.push(edges);
+        self.actions.len() as u32 - 1
+    }
+
+    /// Drops the plans that `roots` do not lead to, and renumbers the roots.
+    pub fn keep_reachable<'a>(&mut self, roots: impl Iterator<Item = &'a mut u32>) {
+        let mut numbers = vec![u32::MAX; self.actions.len()];
+        let mut order = Vec::new();
+        let mut number = |plan: u32, order: &mut Vec<u32>| {
+            if numbers[plan as usize] == u32::MAX {
+                numbers[plan as usize] = order.len() as u32;
+                order.push(plan);
+            }
+            numbers[plan as usize]
+        };
+        roots.for_each(|root| *root = number(*root, &mut order));
+        let mut kept = Self::default();
+        while let Some(&plan) = order.get(kept.actions.len()) {
+            let edges = self.edges[plan as usize].iter().map(|&(seen, next)| (seen, number(next, &mut order)));
+            kept.push(self.actions[plan as usize], edges);
+        }
+        *self = kept;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Policy {
+    pub(super) plans: Plans,
+    pub(super) start: Vec<(u32, u32)>,
+    /// For each observation, the earliest plan that follows it: where to go on when it comes as a surprise.
+    recovery: FxHashMap<u32, u32>,
+    action_count: usize,
+}
+
+impl Policy {
+    pub(super) fn new(mut plans: Plans, mut start: Vec<(u32, u32)>, action_count: usize) -> Self {
+        plans.keep_reachable(start.iter_mut().map(|(_, plan)| plan));
+        if start.is_empty() {
+            plans.push(Some(0), []);
+        }
+        let mut recovery = FxHashMap::default();
+        for &(observation, plan) in start.iter().chain(plans.edges.iter().flatten()) {
+            recovery.entry(observation).or_insert(plan);
+        }
+        Self { plans, start, recovery, action_count }
+    }
+
+    /// The memory after the first observation. Any number will do, even one that the model lacks.
+    pub fn start(&self, observation: usize) -> Memory {
+        self.follow(&self.start, observation).unwrap_or(Memory(0))
+    }
+
+    /// The stream is used only at discount 1, where a plan may end in a random walk that is sure to finish.
+    pub fn action(&self, memory: Memory, stream: &mut Stream) -> usize {
+        self.plans.actions[memory.0 as usize].map_or_else(|| stream.below(self.action_count), |action| action as usize)
+    }
+
+    /// The memory after taking its action and making an observation, however unexpected.
+    pub fn next(&self, memory: Memory, observation: usize) -> Memory {
+        match &self.plans.edges[memory.0 as usize] {
+            [] => memory,
+            edges => self.follow(edges, observation).unwrap_or(memory),
+        }
+    }
+
+    fn follow(&self, edges: &[(u32, u32)], observation: usize) -> Option<Memory> {
+        let observation = u32::try_from(observation).ok()?;
+        edge(edges, observation).or_else(|| self.recovery.get(&observation).copied()).map(Memory)
+    }
+}
+
+/// Where an observation leads, among edges in order of observation.
+pub(super) fn edge(edges: &[(u32, u32)], observation: u32) -> Option<u32> {
+    edges.binary_search_by_key(&observation, |edge| edge.0).ok().map(|place| edges[place].1)
+}

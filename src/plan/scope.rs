@@ -1,0 +1,154 @@
+//! The part of a model that bears on its value, and whether that value is bounded.
+
+use super::end_components::EndComponents;
+use super::meter::Meter;
+use super::unplannable::Unplannable;
+use crate::model::{Outcome, Pomdp};
+use crate::rows::Rows;
+
+/// The most numbers in a table with one for each step, state and action.
+const MOST_TABLE_ENTRIES: usize = 1 << 26;
+/// Leaves room to square a sum of rewards.
+const LARGEST_REWARD: f64 = 1e100;
+
+pub(super) struct Scope<'a> {
+    pub pomdp: &'a Pomdp,
+    pub horizon: Option<u32>,
+    pub actions: usize,
+    /// States that can be reached, and from which some reward can still come. All others count as endings.
+    pub live: Vec<bool>,
+    /// The expected reward of each state and action.
+    rewards: Vec<f64>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(pomdp: &'a Pomdp, horizon: Option<u32>, meter: &mut Meter) -> Result<Self, Unplannable> {
+        let (states, actions) = (pomdp.states.len(), pomdp.actions.len());
+        if actions == 0 {
+            return Err(Unplannable::NoActions);
+        }
+        let most = (MOST_TABLE_ENTRIES / (states * actions).max(64)).max(1) as u32;
+        if horizon.is_some_and(|horizon| horizon > most) {
+            return Err(Unplannable::HorizonTooLong { most });
+        }
+        let rewards: Vec<f64> = pomdp.transitions.iter().map(expected_reward).collect();
+        if !(0.0..=1.0).contains(&pomdp.discount) || !rewards.iter().all(|reward| reward.abs() < LARGEST_REWARD) {
+            return Err(Unplannable::OutOfRange);
+        }
+        let mut scope = Self { pomdp, horizon, actions, live: Vec::new(), rewards };
+        let successors: Rows<u32> = (0..states)
+            .map(|state| {
+                meter.spend(30 * actions);
+                (0..actions).flat_map(move |action| possible(pomdp.outcomes(state, action)).map(|outcome| outcome.next))
+            })
+            .collect();
+        let predecessors = reversed(&successors);
+        let reachable = closure(&successors, possible(&pomdp.start).map(|outcome| outcome.next as usize));
+        let paying = (0..states).filter(|&state| (0..actions).any(|action| scope.reward(state, action) != 0.0));
+        let hopeful = closure(&predecessors, paying);
+        scope.live = (0..states).map(|state| reachable[state] && hopeful[state] && horizon != Some(0)).collect();
+        if scope.is_undiscounted() {
+            let can_end = closure(&predecessors, (0..states).filter(|&state| !scope.live[state]));
+            if let Some(state) = can_end.iter().position(|can_end| !can_end) {
+                return Err(Unplannable::NoEnding { state: pomdp.states[state].clone() });
+            }
+        }
+        Ok(scope)
+    }
+
+    /// Whether nothing but endings keeps the value finite.
+    pub fn is_undiscounted(&self) -> bool {
+        self.horizon.is_none() && self.pomdp.discount == 1.0
+    }
+
+    pub fn live_states(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.live.len()).filter(|&state| self.live[state])
+    }
+
+    #[inline]
+    pub fn reward(&self, state: usize, action: usize) -> f64 {
+        self.rewards[state * self.actions + action]
+    }
+
+    /// Those of `outcomes` that can happen and lead to a live state.
+    pub fn continuing(&self, outcomes: &'a [Outcome]) -> impl Iterator<Item = &'a Outcome> {
+        possible(outcomes).filter(|outcome| self.live[outcome.next as usize])
+    }
+
+    /// The observations that can come with an outcome, and their probabilities.
+    pub fn emitted(&self, emission: u32) -> impl Iterator<Item = (u32, f64)> + use<'a> {
+        self.pomdp.emissions[emission as usize].iter().copied().filter(|(_, probability)| *probability > 0.0)
+    }
+
+    /// The discounted mean of `value` over next states.
+    #[inline]
+    pub fn future(&self, state: usize, action: usize, meter: &mut Meter, value: impl Fn(usize) -> f64) -> f64 {
+        let outcomes = self.pomdp.outcomes(state, action);
+        meter.spend(3 + outcomes.len());
+        self.pomdp.discount * mean(outcomes, value)
+    }
+
+    /// Bounds on the value of every policy from every state, which need no iteration.
+    pub fn crude_bounds(&self) -> (f64, f64) {
+        let rewards = self.live_states().flat_map(|state| &self.rewards[state * self.actions..][..self.actions]);
+        let (least, most) =
+            rewards.fold((0.0_f64, 0.0_f64), |(least, most), &reward| (least.min(reward), most.max(reward)));
+        let steps = (1.0 / (1.0 - self.pomdp.discount)).min(self.horizon.map_or(f64::INFINITY, f64::from));
+        let total = |reward: f64| if reward == 0.0 { 0.0 } else { reward * steps };
+        (total(least), total(most))
+    }
+
+    /// The end components among actions whose reward is `usable`. Gives nothing if the meter halts.
+    pub fn end_components(&self, usable: impl Fn(f64) -> bool, meter: &mut Meter) -> Option<EndComponents> {
+        let successors =
+            self.pomdp.transitions.iter().zip(&self.rewards).enumerate().map(|(choice, (row, &reward))| {
+                let stays =
+                    self.live[choice / self.actions] && possible(row).all(|outcome| self.live[outcome.next as usize]);
+                possible(if stays && usable(reward) { row } else { &[] }).map(|outcome| outcome.next)
+            });
+        EndComponents::find(&successors.collect(), self.actions, meter)
+    }
+}
+
+pub(super) fn possible(outcomes: &[Outcome]) -> impl Iterator<Item = &Outcome> {
+    outcomes.iter().filter(|outcome| outcome.probability > 0.0)
+}
+
+/// The mean of `value` over the states that `outcomes` lead to.
+#[inline]
+pub(super) fn mean(outcomes: &[Outcome], value: impl Fn(usize) -> f64) -> f64 {
+    possible(outcomes).fold(0.0, |sum, outcome| sum + outcome.probability * value(outcome.next as usize))
+}
+
+/// A fair bet is worth exactly 0, or rounding would make it an endless source of reward at discount 1.
+pub(super) fn expected_reward(outcomes: &[Outcome]) -> f64 {
+    let shares = || possible(outcomes).map(|outcome| outcome.probability * outcome.reward);
+    let (sum, size) = (shares().sum::<f64>(), shares().map(f64::abs).sum::<f64>());
+    if sum.abs() < 4.0 * f64::EPSILON * size { 0.0 } else { sum }
+}
+
+/// The same graph with every edge turned round.
+pub(super) fn reversed(successors: &Rows<u32>) -> Rows<u32> {
+    let mut predecessors = vec![Vec::new(); successors.len()];
+    for (node, row) in successors.iter().enumerate() {
+        for &next in row {
+            let known: &mut Vec<u32> = &mut predecessors[next as usize];
+            if known.last() != Some(&(node as u32)) {
+                known.push(node as u32);
+            }
+        }
+    }
+    predecessors.into_iter().collect()
+}
+
+/// For each node, whether a path leads to it from one of `seeds`.
+pub(super) fn closure(successors: &Rows<u32>, seeds: impl Iterator<Item = usize>) -> Vec<bool> {
+    let mut reached = vec![false; successors.len()];
+    let mut pending: Vec<usize> = seeds.collect();
+    while let Some(node) = pending.pop() {
+        if !std::mem::replace(&mut reached[node], true) {
+            pending.extend(successors[node].iter().map(|&next| next as usize).filter(|&next| !reached[next]));
+        }
+    }
+    reached
+}
