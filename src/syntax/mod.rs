@@ -7,6 +7,7 @@ mod experiment;
 mod expression;
 mod item;
 mod mistake;
+pub(crate) mod pomdp;
 mod recovery;
 mod statement;
 mod text;
