@@ -1,6 +1,7 @@
 //! The statements of a `.POMDP` file, as slices of its text.
 
 mod mistake;
+mod plain;
 mod words;
 
 use std::sync::Arc;
@@ -23,7 +24,7 @@ const OTHER_KEYWORDS: [&str; 10] =
 pub(crate) const MOST_ERRORS: usize = 10;
 
 /// pest keeps every token until it has finished, so it is given about this many bytes at a time.
-const PIECE: usize = 1 << 14;
+const PIECE: usize = 1 << 10;
 
 #[derive(Default)]
 pub(crate) struct File<'a> {
@@ -69,6 +70,10 @@ pub(crate) fn parse(source: &Arc<Source>) -> Checked<File<'_>> {
     let mut errors = Vec::new();
     let mut rest = source.text();
     while !rest.is_empty() && errors.len() < MOST_ERRORS {
+        while let Some((entry, after)) = plain::entry(rest) {
+            file.entries.push(entry);
+            rest = after;
+        }
         let piece;
         (piece, rest) = rest.split_at(end_of_piece(rest));
         let Ok(tokens) = Grammar::parse(Rule::file, piece) else { unreachable!("anything may be a stray") };
@@ -112,13 +117,13 @@ pub(crate) fn parse(source: &Arc<Source>) -> Checked<File<'_>> {
     if errors.is_empty() { Ok(file) } else { Err(errors) }
 }
 
-/// A line that opens with `T:`, `O:` or `R:` is never within a comment or another statement.
+/// A line that opens an entry is never within a comment or another statement.
 fn end_of_piece(text: &str) -> usize {
-    let opens_entry = |&offset: &usize| {
-        matches!(
-            text.as_bytes()[offset - 1..],
-            [b'\n', b'T' | b'O' | b'R', b':', ..] | [b'\n', b'T' | b'O' | b'R', b' ', b':', ..]
-        )
-    };
-    (PIECE..text.len()).find(opens_entry).unwrap_or(text.len())
+    let bytes = text.as_bytes();
+    (PIECE..bytes.len()).find(|&at| bytes[at - 1] == b'\n' && opens_entry(&bytes[at..])).unwrap_or(bytes.len())
+}
+
+#[inline]
+fn opens_entry(text: &[u8]) -> bool {
+    matches!(text, [b'T' | b'O' | b'R', b':', ..] | [b'T' | b'O' | b'R', b' ', b':', ..])
 }
