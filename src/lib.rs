@@ -1,6 +1,8 @@
 //! A language and runtime for reinforcement-learning tasks with hidden state.
 
+mod analysis;
 mod diagnostic;
+mod export;
 mod interface;
 mod model;
 mod plan;

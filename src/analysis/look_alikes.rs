@@ -1,0 +1,146 @@
+//! Groups of states that look alike, and whether that matters.
+//!
+//! Two states look alike if they can give the same observation after the same action, or at the start.
+//! A group is a connected component of that relation, and is judged by the worst confusion in it.
+
+use indexmap::IndexMap;
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+
+use super::best_actions::BestActions;
+use super::history::{Arrival, History, Reachable, shown};
+use crate::interface::Word;
+use crate::model::Pomdp;
+use crate::plan::FullyObserved;
+
+/// In order of harm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    /// The states have one value, and one action is best in all.
+    Harmless,
+    /// One action is best in all, but the values differ, so a learner that bootstraps is biased.
+    Misleading,
+    /// No action is best in all.
+    Conflicting,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Group {
+    /// In the model's order.
+    pub states: Vec<Word>,
+    /// `None` if the model's values are not known.
+    pub verdict: Option<Verdict>,
+    /// Two histories that end alike, in states that bear out the verdict.
+    /// Where it takes three or more states to conflict, these are two of them.
+    pub witness: [Witness; 2],
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Witness {
+    pub history: History,
+    pub state: Word,
+    /// Both are those of an agent that sees the state.
+    pub value: Option<f64>,
+    pub best_actions: Vec<Word>,
+}
+
+#[derive(Clone, Copy)]
+struct Confusion {
+    verdict: Verdict,
+    /// Places among the arrivals. The second is the later, so it measures how long the histories are.
+    pair: [usize; 2],
+    observation: u32,
+}
+
+/// What is known so far of the states that give one observation after one action.
+struct Look {
+    /// The first arrival, and each that ruled out an action.
+    telling: Vec<usize>,
+    /// The actions that are best in all of them.
+    shared: Vec<u32>,
+    worst: Option<Confusion>,
+}
+
+/// The groups of reachable states that are not endings. Without `ceiling` they are found but not judged.
+pub(crate) fn look_alikes(pomdp: &Pomdp, ceiling: Option<&FullyObserved>) -> Vec<Group> {
+    let reachable = Reachable::new(pomdp);
+    groups(pomdp, &reachable, ceiling.map(|ceiling| BestActions::new(pomdp, &reachable, ceiling)).as_ref())
+}
+
+pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&BestActions>) -> Vec<Group> {
+    let arrivals = &reachable.arrivals;
+    let mut components = UnionFind::<u32>::new(pomdp.states.len());
+    let mut looks = IndexMap::<_, Look, FxBuildHasher>::default();
+    for (place, arrival) in arrivals.iter().enumerate() {
+        for observation in shown(pomdp, arrival.emission) {
+            let look = looks.entry((arrival.action(), observation)).or_insert_with(|| {
+                let shared = best.map_or(Vec::new(), |best| best.actions[arrival.state as usize].to_vec());
+                Look { telling: vec![place], shared, worst: None }
+            });
+            let first = arrivals[look.telling[0]].state;
+            if first != arrival.state {
+                components.union(first, arrival.state);
+                look.meet(place, observation, arrivals, best);
+            }
+        }
+    }
+
+    let mut worst: Vec<Option<Confusion>> = vec![None; pomdp.states.len()];
+    let rank = |confusion: &Confusion| (confusion.verdict, std::cmp::Reverse(confusion.pair[1]));
+    for confusion in looks.values().filter_map(|look| look.worst) {
+        let known = &mut worst[components.find_mut(arrivals[confusion.pair[0]].state) as usize];
+        if known.is_none_or(|known| rank(&known) < rank(&confusion)) {
+            *known = Some(confusion);
+        }
+    }
+    let witness = |arrival: Arrival, observation| {
+        let state = arrival.state as usize;
+        let actions = best.map_or(&[][..], |best| &best.actions[state]);
+        Witness {
+            history: reachable.history(arrival, observation),
+            state: pomdp.states[state].clone(),
+            value: best.map(|best| best.values[state]),
+            best_actions: actions.iter().map(|&action| pomdp.actions[action as usize].clone()).collect(),
+        }
+    };
+    let mut groups = IndexMap::<u32, Group, FxBuildHasher>::default();
+    for (root, name) in components.into_labeling().into_iter().zip(&pomdp.states) {
+        let Some(Confusion { verdict, pair, observation }) = worst[root as usize] else { continue };
+        let group = groups.entry(root).or_insert_with(|| Group {
+            states: Vec::new(),
+            verdict: best.map(|_| verdict),
+            witness: pair.map(|place| witness(arrivals[place], observation)),
+        });
+        group.states.push(name.clone());
+    }
+    groups.into_values().collect()
+}
+
+impl Look {
+    /// Takes in an arrival at a state other than the first.
+    fn meet(&mut self, place: usize, observation: u32, arrivals: &[Arrival], best: Option<&BestActions>) {
+        let known = self.worst.map(|worst| worst.verdict);
+        if known == Some(Verdict::Conflicting) {
+            return;
+        }
+        let (mut verdict, mut other) = (Verdict::Harmless, self.telling[0]);
+        if let Some(best) = best {
+            let state = |place: usize| arrivals[place].state as usize;
+            let (actions, before) = (&best.actions[state(place)], self.shared.len());
+            let is_best = |action: &u32| actions.binary_search(action).is_ok();
+            self.shared.retain(is_best);
+            if self.shared.is_empty() {
+                let opposed = self.telling.iter().find(|&&earlier| !best.actions[state(earlier)].iter().any(is_best));
+                (verdict, other) = (Verdict::Conflicting, *opposed.unwrap_or(&other));
+            } else if !best.are_equal(best.values[state(other)], best.values[state(place)]) {
+                verdict = Verdict::Misleading;
+            }
+            self.telling.extend((self.shared.len() < before).then_some(place));
+        }
+        if known < Some(verdict) {
+            self.worst = Some(Confusion { verdict, pair: [other, place], observation });
+        }
+    }
+}

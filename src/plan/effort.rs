@@ -1,0 +1,35 @@
+//! An allowance of work that searches can share out. A unit takes about a nanosecond.
+
+pub(super) struct Effort {
+    left: u64,
+}
+
+impl Effort {
+    pub fn new(allowance: u64) -> Self {
+        Self { left: allowance }
+    }
+
+    #[inline]
+    pub fn spend(&mut self, work: usize) {
+        self.left = self.left.saturating_sub(work as u64);
+    }
+
+    pub fn left(&self) -> u64 {
+        self.left
+    }
+
+    /// `None` once the allowance is spent, so that `?` gives up.
+    #[inline]
+    pub fn check(&self) -> Option<()> {
+        (self.left > 0).then_some(())
+    }
+
+    /// Lends `job` at most `share`, and takes back what it leaves.
+    pub fn lend<T>(&mut self, share: u64, job: impl FnOnce(&mut Self) -> T) -> T {
+        let share = share.min(self.left);
+        let mut loan = Self::new(share);
+        let result = job(&mut loan);
+        self.left -= share - loan.left;
+        result
+    }
+}

@@ -1,0 +1,120 @@
+//! The best deterministic policies that see the current observation and the last few observations and actions.
+
+use rustc_hash::FxHashMap;
+
+use super::effort::Effort;
+use super::fully_observed::FullyObserved;
+use super::memoryless::Memoryless;
+use super::policy_search::Search;
+use super::unfolding::{Unfolding, chosen, latest};
+use crate::model::Pomdp;
+
+/// The effort for all windows, and the most for one, in settling whether a window is enough to be optimal.
+const DECIDING: (u64, u64) = (200_000_000, 40_000_000);
+/// Likewise, in finding what a window is worth.
+const VALUING: (u64, u64) = (240_000_000, 60_000_000);
+/// After this many windows in a row that may or may not be enough, a longer one is unlikely to be settled.
+const MOST_UNDECIDED: usize = 4;
+
+/// The actions for one length of window: by past, then by current observation.
+type Layer = FxHashMap<Vec<(u32, u32)>, FxHashMap<u32, u32>>;
+
+/// A memoryless policy, overruled in some contexts by those of ever longer windows.
+#[derive(Clone)]
+pub(super) struct WindowPolicy {
+    by_observation: Vec<u32>,
+    layers: Vec<(usize, Layer)>,
+}
+
+impl WindowPolicy {
+    pub fn memoryless(by_observation: Vec<u32>) -> Self {
+        Self { by_observation, layers: Vec::new() }
+    }
+
+    pub fn action(&self, past: &[(u32, u32)], observation: u32) -> u32 {
+        let overruled =
+            self.layers.iter().rev().find_map(|(window, layer)| layer.get(latest(past, *window))?.get(&observation));
+        *overruled.unwrap_or(&self.by_observation[observation as usize])
+    }
+
+    /// This policy with the choices of a search that inherited it.
+    pub fn extended(&self, window: usize, search: &Search<'_>) -> Self {
+        let mut layer = Layer::default();
+        for context in 0..search.unfolding.context_count() as u32 {
+            if let Some(action) = chosen(&search.actions, context) {
+                let (past, observation) = search.unfolding.context(context);
+                layer.entry(past.to_vec()).or_default().insert(observation, action);
+            }
+        }
+        let mut extended = self.clone();
+        extended.layers.extend((!layer.is_empty()).then_some((window, layer)));
+        extended
+    }
+}
+
+/// The values that count as optimal, allowing for rounding and for what the planner left open.
+#[derive(Clone, Copy)]
+pub(crate) struct Optimal {
+    /// No policy worth this or less is optimal.
+    pub possibly: f64,
+    /// A policy worth this or more is.
+    pub surely: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub(crate) struct WindowValue {
+    pub steps: usize,
+    /// Of the best policy found. `None` if none was found with a bounded value.
+    pub value: Option<f64>,
+    /// Whether no deterministic policy with this window is better.
+    pub exact: bool,
+}
+
+pub(crate) struct Windows {
+    /// For a window of 1, 2, … steps, up to the first that is known to be optimal or as far as the effort went.
+    pub values: Vec<WindowValue>,
+    /// No shorter window has an optimal policy.
+    pub least_depth: usize,
+    /// This window has one.
+    pub sufficient_depth: Option<usize>,
+}
+
+pub(crate) fn best_windows(
+    pomdp: &Pomdp,
+    ceiling: &FullyObserved,
+    memoryless: &Memoryless,
+    optimal: Optimal,
+) -> Windows {
+    let mut found = Windows { values: Vec::new(), least_depth: 0, sufficient_depth: None };
+    let mut policy = WindowPolicy::memoryless(memoryless.policy.clone());
+    let mut value = memoryless.deterministic.unwrap_or(f64::NEG_INFINITY);
+    let (mut deciding, mut valuing) = (Effort::new(DECIDING.0), Effort::new(VALUING.0));
+    for steps in 0.. {
+        let mut search = Search::new(Unfolding::new(pomdp, steps, &policy), ceiling, value);
+        // Asking only for an optimal policy prunes far more than asking for the best one.
+        let mut is_decided = steps == 0 && memoryless.is_exact
+            || deciding.lend(DECIDING.1, |effort| search.branch(optimal.possibly, optimal.surely, effort)).is_some();
+        let mut exact = is_decided && search.value > optimal.possibly;
+        if !exact && steps > 0 {
+            exact = valuing.lend(VALUING.1, |effort| search.maximise(optimal.surely, effort));
+            is_decided |= exact;
+        }
+        value = search.value;
+        if steps > 0 {
+            found.values.push(WindowValue { steps, value: Some(value).filter(|value| value.is_finite()), exact });
+        }
+        if value >= optimal.surely {
+            found.sufficient_depth = Some(steps);
+            break;
+        }
+        if is_decided && value <= optimal.possibly {
+            found.least_depth = steps + 1;
+        }
+        deciding.spend(100_000);
+        if deciding.check().is_none() || steps >= found.least_depth + MOST_UNDECIDED {
+            break;
+        }
+        policy = policy.extended(steps, &search);
+    }
+    found
+}
