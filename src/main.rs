@@ -1,1 +1,3 @@
-fn main() {}
+fn main() {
+    hidden_state::scratch::main();
+}

@@ -32,10 +32,10 @@ pub(crate) fn fully_observed(pomdp: &Pomdp, horizon: Option<u32>) -> Result<Full
         Some(horizon) => {
             (1..horizon).for_each(|_| values = best(&action_values(&scope, &values, meter), scope.actions))
         }
-        None => values = optimistic_values(&scope, 0.0, ALLOWANCE, meter)?.ok_or(Unplannable::TooSlow)?,
-    }
-    if horizon.is_none() && meter.halted() {
-        return Err(Unplannable::TooSlow);
+        None => match optimistic_values(&scope, 0.0, ALLOWANCE, meter)? {
+            Some((settled, true)) => values = settled,
+            _ => return Err(Unplannable::TooSlow),
+        },
     }
     let action_values = action_values(&scope, &values, meter);
     let values = best(&action_values, scope.actions);
@@ -70,13 +70,14 @@ pub(super) fn largest(values: &[f64]) -> f64 {
     values.iter().copied().fold(f64::NEG_INFINITY, f64::max)
 }
 
-/// Upper bounds on the states' values without a horizon. Gives nothing if the meter halts before they are finite.
+/// Upper bounds on the states' values without a horizon, and whether they are within the tolerance.
+/// Gives nothing if the meter halts before they are finite.
 pub(super) fn optimistic_values(
     scope: &Scope,
     tolerance: f64,
     effort: u64,
     meter: &mut Meter,
-) -> Result<Option<Vec<f64>>, Unplannable> {
+) -> Result<Option<(Vec<f64>, bool)>, Unplannable> {
     let (mut values, components) = if scope.is_undiscounted() {
         let ceiling = undiscounted_ceiling(scope, meter)?;
         let Some(both) = ceiling.zip(scope.end_components(|reward| reward == 0.0, meter)) else { return Ok(None) };
@@ -93,7 +94,7 @@ pub(super) fn optimistic_values(
         let (_, ceiling) = scope.crude_bounds();
         scope.live_states().for_each(|state| values[state] = ceiling.min(values[state] + margins.above));
     }
-    Ok(Some(values))
+    Ok(Some((values, margins.settled)))
 }
 
 /// Only steps outside end components may pay, so the largest reward times their expected number is a ceiling.

@@ -1,16 +1,32 @@
 //! Values and policies of a finite model, given or learned.
 
+mod belief;
+mod blocks;
+mod chain;
 mod controller;
+mod dynamics;
 mod end_components;
 mod fixed_point;
 mod fully_observed;
 mod initial;
+mod lower;
+mod merging;
 mod meter;
+mod packing;
 mod policy;
+mod refine;
 mod scope;
+mod search;
+mod sketch;
 mod solve;
+mod table;
+#[cfg(test)]
+mod tests;
+mod trials;
 mod unplannable;
+mod upper;
 mod visible_rewards;
+mod visits;
 
 pub(crate) use controller::{Controller, ControllerNode};
 pub(crate) use fully_observed::{FullyObserved, fully_observed};

@@ -6,7 +6,7 @@ use crate::random::Stream;
 use crate::rows::Rows;
 
 /// All that a policy remembers of an episode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Memory(u32);
 
 /// Plans, each an action and the plan that follows each observation. One without edges repeats for ever.
@@ -56,10 +56,10 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
+    /// Without a `start`, every episode begins with the first plan.
     pub(super) fn new(mut plans: Plans, mut start: Vec<(u32, u32)>, action_count: usize) -> Self {
-        plans.keep_reachable(start.iter_mut().map(|(_, plan)| plan));
-        if start.is_empty() {
-            plans.push(Some(0), []);
+        if !start.is_empty() {
+            plans.keep_reachable(start.iter_mut().map(|(_, plan)| plan));
         }
         let mut recovery = FxHashMap::default();
         for &(observation, plan) in start.iter().chain(plans.edges.iter().flatten()) {
@@ -75,7 +75,11 @@ impl Policy {
 
     /// The stream is used only at discount 1, where a plan may end in a random walk that is sure to finish.
     pub fn action(&self, memory: Memory, stream: &mut Stream) -> usize {
-        self.plans.actions[memory.0 as usize].map_or_else(|| stream.below(self.action_count), |action| action as usize)
+        self.planned_action(memory).map_or_else(|| stream.below(self.action_count), |action| action as usize)
+    }
+
+    pub(super) fn planned_action(&self, memory: Memory) -> Option<u32> {
+        self.plans.actions[memory.0 as usize]
     }
 
     /// The memory after taking its action and making an observation, however unexpected.

@@ -7,7 +7,7 @@ use crate::model::{Outcome, Pomdp};
 use crate::rows::Rows;
 
 /// The most numbers in a table with one for each step, state and action.
-const MOST_TABLE_ENTRIES: usize = 1 << 26;
+const MOST_TABLE_ENTRIES: usize = 1 << 24;
 /// Leaves room to square a sum of rewards.
 const LARGEST_REWARD: f64 = 1e100;
 
@@ -17,6 +17,7 @@ pub(super) struct Scope<'a> {
     pub actions: usize,
     /// States that can be reached, and from which some reward can still come. All others count as endings.
     pub live: Vec<bool>,
+    pub predecessors: Rows<u32>,
     /// The expected reward of each state and action.
     rewards: Vec<f64>,
 }
@@ -35,7 +36,7 @@ impl<'a> Scope<'a> {
         if !(0.0..=1.0).contains(&pomdp.discount) || !rewards.iter().all(|reward| reward.abs() < LARGEST_REWARD) {
             return Err(Unplannable::OutOfRange);
         }
-        let mut scope = Self { pomdp, horizon, actions, live: Vec::new(), rewards };
+        let mut scope = Self { pomdp, horizon, actions, live: Vec::new(), predecessors: Rows::default(), rewards };
         let successors: Rows<u32> = (0..states)
             .map(|state| {
                 meter.spend(30 * actions);
@@ -53,7 +54,7 @@ impl<'a> Scope<'a> {
                 return Err(Unplannable::NoEnding { state: pomdp.states[state].clone() });
             }
         }
-        Ok(scope)
+        Ok(Self { predecessors, ..scope })
     }
 
     /// Whether nothing but endings keeps the value finite.
@@ -96,6 +97,12 @@ impl<'a> Scope<'a> {
         let steps = (1.0 / (1.0 - self.pomdp.discount)).min(self.horizon.map_or(f64::INFINITY, f64::from));
         let total = |reward: f64| if reward == 0.0 { 0.0 } else { reward * steps };
         (total(least), total(most))
+    }
+
+    /// A finite guess at how far values may differ.
+    pub fn value_scale(&self) -> f64 {
+        let largest = self.rewards.iter().fold(0.0_f64, |largest, reward| largest.max(reward.abs()));
+        largest * (2.0 / (1.0 - self.pomdp.discount)).min(1e4)
     }
 
     /// The end components among actions whose reward is `usable`. Gives nothing if the meter halts.

@@ -1,0 +1,111 @@
+//! The Markov chain of a controller acting in a model, over pairs of a node and a state.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::belief::dot;
+use super::controller::ControllerNode;
+use super::fixed_point::Iteration;
+use super::meter::Meter;
+use super::policy::edge;
+use super::scope::{closure, expected_reward, possible, reversed};
+use crate::model::Pomdp;
+use crate::rows::Rows;
+
+const EFFORT: u64 = 2_000_000_000;
+
+pub(super) struct Chain {
+    /// `(node, state)`, the seeds first.
+    pub pairs: IndexSet<(u32, u32), FxBuildHasher>,
+    /// Every `(node, observation)` that can occur.
+    pub taken: FxHashSet<(u32, u32)>,
+    rewards: Vec<f64>,
+    /// Whether the next step may leave the states that matter.
+    may_end: Vec<bool>,
+    steps: Rows<(u32, f64)>,
+    discount: f64,
+    horizon: Option<u32>,
+}
+
+impl Chain {
+    /// Follows `nodes` from `seeds` through the states that `matter`. An observation without an edge stays put.
+    pub fn explore(
+        pomdp: &Pomdp,
+        (matter, horizon): (&[bool], Option<u32>),
+        nodes: &[ControllerNode],
+        seeds: impl Iterator<Item = (u32, u32)>,
+        meter: &mut Meter,
+    ) -> Self {
+        let (taken, rewards, may_end, steps) = Default::default();
+        let mut chain =
+            Self { pairs: seeds.collect(), taken, rewards, may_end, steps, discount: pomdp.discount, horizon };
+        let (mut depth, mut depth_ends) = (1, chain.pairs.len());
+        let mut targets: Vec<(u32, f64)> = Vec::new();
+        let mut row = Vec::new();
+        while let Some(&(node, state)) = chain.pairs.get_index(chain.rewards.len()) {
+            if chain.rewards.len() == depth_ends {
+                (depth, depth_ends) = (depth + 1, chain.pairs.len());
+            }
+            let ControllerNode { action, edges } = &nodes[node as usize];
+            let outcomes = pomdp.outcomes(state as usize, *action as usize);
+            chain.rewards.push(expected_reward(outcomes));
+            chain.may_end.push(possible(outcomes).any(|outcome| !matter[outcome.next as usize]));
+            for outcome in possible(outcomes).filter(|outcome| matter[outcome.next as usize] && horizon != Some(depth))
+            {
+                for &(seen, probability) in
+                    pomdp.emissions[outcome.emission as usize].iter().filter(|entry| entry.1 > 0.0)
+                {
+                    meter.spend(20);
+                    chain.taken.insert((node, seen));
+                    let next = edge(edges, seen).unwrap_or(node);
+                    match targets.iter_mut().find(|target| target.0 == next) {
+                        Some(target) => target.1 += probability,
+                        None => targets.push((next, probability)),
+                    }
+                }
+                let mut number = |next| chain.pairs.insert_full((next, outcome.next)).0 as u32;
+                row.extend(targets.drain(..).map(|(next, share)| (number(next), share * outcome.probability)));
+            }
+            chain.steps.push(row.drain(..));
+        }
+        chain
+    }
+
+    /// The value of each pair, which is -∞ where costs never end. With a horizon, only the seeds' values are right.
+    /// Gives nothing if the values settle too slowly.
+    pub fn values(&self, meter: &mut Meter) -> Option<Vec<f64>> {
+        let back_up = |pair: usize, values: &[f64], meter: &mut Meter| {
+            meter.spend(3 + self.steps[pair].len());
+            self.rewards[pair] + self.discount * dot(&self.steps[pair], values)
+        };
+        let mut values = vec![0.0; self.pairs.len()];
+        if let Some(horizon) = self.horizon {
+            for _ in 0..horizon {
+                values = (0..values.len()).map(|pair| back_up(pair, &values, meter)).collect();
+                if meter.halted() {
+                    return None;
+                }
+            }
+            return Some(values);
+        }
+        let doomed = if self.discount == 1.0 { self.doomed() } else { vec![false; values.len()] };
+        let tolerance = 1e-11 * self.rewards.iter().fold(0.0_f64, |most, reward| most.max(reward.abs()));
+        let iteration = Iteration { discount: self.discount, tolerance, effort: EFFORT };
+        let margins = iteration.settle(&mut values, meter, |values, meter| {
+            for pair in (0..values.len()).rev().filter(|&pair| !doomed[pair]) {
+                values[pair] = back_up(pair, values, meter);
+            }
+        });
+        let values = values.iter().zip(doomed).map(|(&value, doomed)| if doomed { f64::NEG_INFINITY } else { value });
+        margins.settled.then(|| values.collect())
+    }
+
+    /// For each pair, whether it may come to a loop that never ends and is not free.
+    fn doomed(&self) -> Vec<bool> {
+        let predecessors = reversed(&self.steps.iter().map(|row| row.iter().map(|step| step.0)).collect());
+        let pairs = || 0..self.pairs.len();
+        let eventful = closure(&predecessors, pairs().filter(|&pair| self.rewards[pair] != 0.0));
+        let can_rest = closure(&predecessors, pairs().filter(|&pair| self.may_end[pair] || !eventful[pair]));
+        closure(&predecessors, pairs().filter(|&pair| !can_rest[pair]))
+    }
+}

@@ -1,0 +1,15 @@
+mod examples;
+mod models;
+mod oracles;
+mod properties;
+
+use super::{Settings, Solution, solve};
+use crate::model::Pomdp;
+
+fn settings(horizon: Option<u32>, work: u64) -> Settings {
+    Settings { precision: 1e-7, horizon, work: Some(work) }
+}
+
+fn solved(pomdp: &Pomdp, horizon: Option<u32>, work: u64) -> Solution {
+    solve(pomdp, &settings(horizon, work), &mut |_| false).unwrap()
+}

@@ -1,0 +1,330 @@
+//! The upper bound: a finite MDP whose nodes are beliefs.
+//!
+//! Each belief that an action leads to is replaced by a mixture of nodes. That tells the agent more than it would
+//! know, so the MDP's values are upper bounds, and value iteration spreads a gain at one node to all the others.
+
+use fearless_simd::Level;
+
+use super::belief::{Belief, Weights, dot, mass};
+use super::dynamics::{Dynamics, Successors};
+use super::end_components::EndComponents;
+use super::fixed_point::Iteration;
+use super::fully_observed::largest;
+use super::initial::Ceilings;
+use super::meter::Meter;
+use super::packing::Packing;
+use super::table::{Table, padded};
+use crate::rows::Rows;
+
+pub(super) struct Upper<'a> {
+    pub dynamics: &'a Dynamics,
+    ceilings: &'a Ceilings,
+    pub nodes: Vec<Node>,
+    pub values: Vec<f64>,
+    /// `(node, probability)` for each first observation.
+    pub start: Vec<(u32, f64)>,
+    pub components: EndComponents,
+    /// Roughly the memory in use.
+    pub bytes: usize,
+    sets: Vec<PointSet>,
+    packing: Packing,
+    /// For each node, its weight in the bound being built.
+    shares: Vec<f64>,
+    bounds: Vec<f64>,
+}
+
+pub(super) struct Node {
+    pub belief: Belief,
+    /// One for each action, or none until the node is first examined.
+    pub actions: Vec<ActionBound>,
+    /// Its place in its cell's table, unless it is a single state.
+    column: Option<usize>,
+}
+
+/// Bounds an action's value by `constant` plus the links' weighted values, and by `cap`.
+pub(super) struct ActionBound {
+    cap: f64,
+    constant: f64,
+    /// `(node, discounted probability)`.
+    pub links: Box<[(u32, f64)]>,
+    /// Whether the action pays nothing and surely follows a link.
+    idle: bool,
+}
+
+impl ActionBound {
+    #[inline]
+    fn linked_value(&self, values: &[f64]) -> f64 {
+        // Four sums, so that each addition need not wait for the last.
+        let (fours, rest) = self.links.as_chunks::<4>();
+        let mut sums = [0.0; 4];
+        for four in fours {
+            (0..4).for_each(|lane| sums[lane] += four[lane].1 * values[four[lane].0 as usize]);
+        }
+        self.constant + dot(rest, values) + (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+
+    #[inline]
+    pub fn value(&self, values: &[f64]) -> f64 {
+        self.cap.min(self.linked_value(values))
+    }
+}
+
+/// The nodes of one cell.
+struct PointSet {
+    /// The single states are consecutive nodes, made when the cell is first needed.
+    first_corner: Option<usize>,
+    table: Table,
+    members: Vec<u32>,
+    gains: Vec<f64>,
+}
+
+/// How one branch of an action was bounded.
+pub(super) struct Mixture<'a> {
+    pub branch: usize,
+    pub value: f64,
+    /// `(node, weight)`.
+    pub parts: &'a Weights,
+    /// The share of `value` that comes from states with exact bounds, which are not among `parts`.
+    pub known: f64,
+}
+
+impl<'a> Upper<'a> {
+    pub fn new(dynamics: &'a Dynamics, ceilings: &'a Ceilings, level: Level, meter: &mut Meter) -> Self {
+        let empty = |cell| {
+            let table = Table::new(level, dynamics.states(cell).len(), 0.0);
+            PointSet { first_corner: None, table, members: Vec::new(), gains: Vec::new() }
+        };
+        let mut upper = Self {
+            dynamics,
+            ceilings,
+            nodes: Vec::new(),
+            values: Vec::new(),
+            start: Vec::new(),
+            components: EndComponents::none(0..0, dynamics.actions),
+            bytes: 0,
+            sets: (0..dynamics.cells()).map(empty).collect(),
+            packing: Packing::default(),
+            shares: Vec::new(),
+            bounds: Vec::new(),
+        };
+        for start in &dynamics.starts {
+            let total = mass(&start.weights);
+            let weights = start.weights.iter().map(|&(place, weight)| (place, weight / total)).collect();
+            let node = upper.insert(Belief { cell: start.block as usize, weights }, 0.0, meter);
+            upper.start.push((node as u32, total));
+        }
+        upper
+    }
+
+    pub fn at_start(&self) -> f64 {
+        dot(&self.start, &self.values)
+    }
+
+    /// The node of a cell's first state. Those of the others follow it.
+    pub fn first_corner(&mut self, cell: usize) -> usize {
+        if let Some(first) = self.sets[cell].first_corner {
+            return first;
+        }
+        let first = *self.sets[cell].first_corner.insert(self.nodes.len());
+        for (place, &state) in (0..).zip(self.dynamics.states(cell)) {
+            let value = largest(self.ceilings.at_state(self.dynamics.layer(cell), state));
+            self.push(Belief { cell, weights: vec![(place, 1.0)] }, None, value);
+        }
+        first
+    }
+
+    fn push(&mut self, belief: Belief, column: Option<usize>, value: f64) {
+        self.nodes.push(Node { belief, actions: Vec::new(), column });
+        self.values.push(value);
+        self.shares.push(0.0);
+    }
+
+    /// Sets `parts` to a good mixture of nodes for some weights, and returns its value.
+    fn mix(
+        &mut self,
+        cell: usize,
+        weights: &Weights,
+        tolerance: f64,
+        parts: &mut Vec<(u32, f64)>,
+        meter: &mut Meter,
+    ) -> f64 {
+        let first = self.first_corner(cell) as u32;
+        let set = &self.sets[cell];
+        self.packing.pack(&set.table, &set.gains, weights, tolerance, meter);
+        parts.clear();
+        parts.extend(self.packing.parts.iter().map(|&(column, weight)| (set.members[column as usize], weight)));
+        parts.extend(self.packing.remainder.iter().map(|&(place, weight)| (first + place, weight)));
+        dot(parts, &self.values)
+    }
+
+    /// The node of a belief, made if there is none.
+    pub fn insert(&mut self, belief: Belief, tolerance: f64, meter: &mut Meter) -> usize {
+        let mut parts = Vec::new();
+        let mixed = self.mix(belief.cell, &belief.weights, tolerance, &mut parts, meter);
+        if self.packing.is_exact() {
+            return parts[0].0 as usize;
+        }
+        let ceiling = self.ceilings.at(self.dynamics, belief.cell, &belief.weights, &mut self.bounds, meter);
+        let (node, set) = (self.nodes.len(), &mut self.sets[belief.cell]);
+        set.table.push(belief.weights.iter().copied());
+        set.members.push(node as u32);
+        set.gains.resize(padded(set.members.len()), 0.0);
+        let column = set.members.len() - 1;
+        self.push(belief, Some(column), mixed.min(ceiling));
+        self.regain(node);
+
+        // The value of an action is convex too, so the same mixture bounds it.
+        self.open(node, meter);
+        let mut caps = vec![0.0; self.dynamics.actions];
+        for &(part, weight) in &parts {
+            self.action_values(part as usize, meter);
+            caps.iter_mut().zip(&self.bounds).for_each(|(cap, bound)| *cap += weight * bound);
+        }
+        self.nodes[node].actions.iter_mut().zip(caps).for_each(|(bound, cap)| bound.cap = bound.cap.min(cap));
+        node
+    }
+
+    /// Sets `bounds` to the last known bound on each action.
+    fn action_values(&mut self, node: usize, meter: &mut Meter) {
+        let Node { belief, actions, .. } = &self.nodes[node];
+        self.bounds.clear();
+        self.bounds.extend(actions.iter().map(|bound| bound.cap.min(self.values[node])));
+        if actions.is_empty() {
+            self.ceilings.at(self.dynamics, belief.cell, &belief.weights, &mut self.bounds, meter);
+        }
+    }
+
+    /// Gives a node a bound for each action, if it has none yet.
+    pub fn open(&mut self, node: usize, meter: &mut Meter) {
+        if self.nodes[node].actions.is_empty() {
+            self.action_values(node, meter);
+            let unlinked =
+                |&cap: &f64| ActionBound { cap, constant: f64::INFINITY, links: Box::default(), idle: false };
+            self.nodes[node].actions = self.bounds.iter().map(unlinked).collect();
+        }
+    }
+
+    /// Bounds an action afresh from its `successors`, and shows `inspect` each mixture that is not exact.
+    pub fn relink(
+        &mut self,
+        (node, action): (usize, usize),
+        successors: &Successors,
+        tolerance: f64,
+        meter: &mut Meter,
+        mut inspect: impl FnMut(&Self, Mixture, &mut Meter),
+    ) {
+        let discount = self.dynamics.discount;
+        let (mut constant, mut linked, mut parts) = (successors.reward, Vec::new(), Vec::new());
+        for (branch, cell, weights) in successors.possible() {
+            if meter.halted() {
+                self.shares.fill(0.0);
+                return;
+            }
+            let mixed = self.mix(cell, weights, tolerance, &mut parts, meter);
+            let exact = self.packing.is_exact();
+            let ceiling =
+                if exact { mixed } else { self.ceilings.at(self.dynamics, cell, weights, &mut self.bounds, meter) };
+            let (states, first) = (self.dynamics.states(cell), self.first_corner(cell));
+            let mut known = 0.0;
+            parts.retain(|&(part, weight)| {
+                let state = states.get((part as usize).wrapping_sub(first));
+                let is_known = state.is_some_and(|&state| self.ceilings.exact[state as usize]);
+                known += if is_known { weight * self.values[part as usize] } else { 0.0 };
+                !is_known
+            });
+            meter.spend(30 + 6 * weights.len());
+            if !exact {
+                inspect(self, Mixture { branch, value: mixed.min(ceiling), parts: &parts, known }, meter);
+            }
+            if ceiling < mixed - tolerance {
+                constant += discount * ceiling;
+                continue;
+            }
+            constant += discount * known;
+            for &(part, weight) in &parts {
+                if self.shares[part as usize] == 0.0 {
+                    linked.push(part);
+                }
+                self.shares[part as usize] += weight;
+            }
+        }
+        let links: Box<Weights> =
+            linked.iter().map(|&part| (part, discount * std::mem::take(&mut self.shares[part as usize]))).collect();
+        let idle = self.dynamics.undiscounted && constant == 0.0 && mass(&links) > 1.0 - 1e-13;
+        let old = &mut self.nodes[node].actions[action];
+        let mut new = ActionBound { cap: old.cap, constant, links, idle };
+        let (before, after) = (old.linked_value(&self.values), new.linked_value(&self.values));
+        new.cap = new.cap.min(before).min(after);
+        if after <= before + 1e-13 * before.abs() { *old = new } else { old.cap = new.cap }
+    }
+
+    /// Takes a node's value from its best action.
+    pub fn revalue(&mut self, node: usize) {
+        let best = self.nodes[node].actions.iter().map(|bound| bound.cap).fold(f64::NEG_INFINITY, f64::max);
+        self.values[node] = self.values[node].min(best);
+        self.regain(node);
+    }
+
+    fn regain(&mut self, node: usize) {
+        let Node { belief, column: Some(column), .. } = &self.nodes[node] else { return };
+        let set = &mut self.sets[belief.cell];
+        set.gains[*column] = dot(&belief.weights, &self.values[set.first_corner.unwrap_or(0)..]) - self.values[node];
+    }
+
+    /// Brings the caps of a node's actions up to date.
+    pub fn recap(&mut self, node: usize, meter: &mut Meter) {
+        for bound in &mut self.nodes[node].actions {
+            meter.spend(5 + bound.links.len());
+            bound.cap = bound.value(&self.values);
+        }
+    }
+
+    /// Runs value iteration over all the nodes.
+    pub fn propagate(&mut self, tolerance: f64, effort: u64, meter: &mut Meter) {
+        let opened = || (0..).zip(&self.nodes).filter(|(_, node)| !node.actions.is_empty()).map(|(number, _)| number);
+        let components = self.dynamics.undiscounted.then(|| self.idle_components(meter)).flatten();
+        self.components = components.unwrap_or_else(|| EndComponents::none(opened(), self.dynamics.actions));
+        let mut values = self.values.clone();
+        let discount = if self.dynamics.horizon.is_some() { 1.0 } else { self.dynamics.discount };
+        let margins = Iteration { discount, tolerance, effort }.settle(&mut values, meter, |values, meter| {
+            self.components.sweep(values, |node, action, values| match self.nodes[node].actions.get(action) {
+                Some(bound) => {
+                    meter.spend(5 + bound.links.len() * 2 / 3);
+                    bound.value(values)
+                }
+                None => values[node],
+            });
+        });
+        // Without a discount there are no leaps, and each sweep turns bounds into bounds.
+        let margin = if discount < 1.0 { margins.above } else { 0.0 };
+        self.values.iter_mut().zip(values).for_each(|(value, swept)| *value = value.min(swept + margin));
+        self.bytes = 0;
+        for node in 0..self.nodes.len() {
+            self.recap(node, meter);
+            self.regain(node);
+            let Node { belief, actions, column } = &self.nodes[node];
+            let links: usize = actions.iter().map(|bound| 3 + bound.links.len()).sum();
+            let height = column.map_or(0, |_| self.dynamics.states(belief.cell).len());
+            self.bytes += 16 * (10 + belief.weights.len() + links) + 8 * height;
+            meter.spend(10 + belief.weights.len());
+        }
+    }
+
+    fn idle_components(&self, meter: &mut Meter) -> Option<EndComponents> {
+        let mut successors = Rows::default();
+        for node in &self.nodes {
+            for action in 0..self.dynamics.actions {
+                let idle = node.actions.get(action).filter(|bound| bound.idle);
+                successors.push(idle.iter().flat_map(|bound| &bound.links).map(|link| link.0));
+            }
+        }
+        EndComponents::find(&successors, self.dynamics.actions, meter)
+    }
+
+    /// The node's best action that does not merely stay in its end component, and its bound.
+    pub fn best_exit(&self, node: usize) -> Option<(usize, f64)> {
+        let bounds = self.nodes[node].actions.iter().map(|bound| bound.cap).enumerate();
+        let exits = bounds.filter(|&(action, _)| !self.components.is_inside(node, action));
+        exits.reduce(|best, other| if other.1 > best.1 { other } else { best })
+    }
+}

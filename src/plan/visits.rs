@@ -1,0 +1,42 @@
+//! How often the upper bound's greedy policy comes to each node.
+
+use super::meter::Meter;
+use super::upper::Upper;
+
+/// The counts only rank nodes, so they may be rough.
+const MOST_SWEEPS: usize = 40;
+const SMALLEST_PUSH: f64 = 0.02;
+
+/// Pushes discounted probability from the start along each node's best action. An end component counts as one node.
+pub(super) fn visits(upper: &Upper, meter: &mut Meter) -> Vec<f64> {
+    let nodes = upper.nodes.len();
+    let mut leaders: Vec<usize> = (0..nodes).collect();
+    let mut exits: Vec<&[(u32, f64)]> = vec![&[]; nodes];
+    for group in upper.components.groups.iter() {
+        meter.spend(40 * group.len());
+        let exit = |&node: &u32| upper.best_exit(node as usize).map(|(action, bound)| (node as usize, action, bound));
+        if let Some((leader, action, _)) = group.iter().filter_map(exit).max_by(|a, b| a.2.total_cmp(&b.2)) {
+            group.iter().for_each(|&node| leaders[node as usize] = leader);
+            exits[leader] = &upper.nodes[leader].actions[action].links;
+        }
+    }
+    let (mut visits, mut pending) = (vec![0.0; nodes], vec![0.0; nodes]);
+    upper.start.iter().for_each(|&(node, probability)| pending[leaders[node as usize]] += probability);
+    for _ in 0..MOST_SWEEPS {
+        let mut moved = false;
+        for node in 0..nodes {
+            if pending[node] > SMALLEST_PUSH * visits[node] {
+                let flow = std::mem::take(&mut pending[node]);
+                visits[node] += flow;
+                exits[node].iter().for_each(|&(next, weight)| pending[leaders[next as usize]] += flow * weight);
+                meter.spend(5 + 2 * exits[node].len());
+                moved = true;
+            }
+        }
+        meter.spend(nodes);
+        if !moved || meter.halted() {
+            break;
+        }
+    }
+    leaders.iter().map(|&leader| visits[leader] + pending[leader]).collect()
+}
