@@ -8,5 +8,6 @@ mod model;
 mod plan;
 mod random;
 mod rows;
+pub mod scratch;
 mod stats;
 mod syntax;

@@ -2,7 +2,7 @@
 
 mod best_actions;
 mod history;
-mod look_alikes;
+mod groups;
 mod perception;
 mod q_learning;
 mod report;
@@ -11,7 +11,7 @@ mod tests;
 mod values;
 
 pub(crate) use history::History;
-pub(crate) use look_alikes::{Group, Verdict, Witness, look_alikes};
+pub(crate) use groups::{Group, Verdict, Witness, judged_groups};
 pub(crate) use perception::Perception;
 pub(crate) use q_learning::{FixedPoint, q_learning_fixed_point};
 pub(crate) use report::{Analysis, Options, analyze};

@@ -7,3 +7,9 @@ mod spelling;
 pub(crate) mod task;
 #[cfg(test)]
 mod written_tests;
+
+mod alpha;
+mod policy_graph;
+
+pub(crate) use alpha::{alpha, most_alpha_vectors};
+pub(crate) use policy_graph::policy_graph;

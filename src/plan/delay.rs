@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::chain::{Chain, dot};
+use super::markov::{Chain, dot};
 use super::controller::Controller;
 use super::effort::Effort;
 use super::policy::edge;

@@ -1,6 +1,6 @@
 //! The exact values of given policies.
 
-use super::chain::{Chain, dot};
+use super::markov::{Chain, dot};
 use super::effort::Effort;
 use super::scope::{expected_reward, possible};
 use super::unfolding::{Acting, Unfolding};

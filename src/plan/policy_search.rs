@@ -7,7 +7,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::chain::dot;
+use super::markov::dot;
 use super::effort::Effort;
 use super::fully_observed::{FullyObserved, largest};
 use super::unfolding::{Acting, OPEN, Unfolding, choose, chosen};

@@ -6,7 +6,7 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::chain::{Chain, dot};
+use super::markov::{Chain, dot};
 use super::effort::Effort;
 use super::scope::{expected_reward, possible};
 use super::window::WindowPolicy;

@@ -64,7 +64,7 @@ struct Look {
 }
 
 /// The groups of reachable states that are not endings. Without `ceiling` they are found but not judged.
-pub(crate) fn look_alikes(pomdp: &Pomdp, ceiling: Option<&FullyObserved>) -> Vec<Group> {
+pub(crate) fn judged_groups(pomdp: &Pomdp, ceiling: Option<&FullyObserved>) -> Vec<Group> {
     let reachable = Reachable::new(pomdp);
     groups(pomdp, &reachable, ceiling.map(|ceiling| BestActions::new(pomdp, &reachable, ceiling)).as_ref())
 }
