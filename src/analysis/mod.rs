@@ -1,8 +1,8 @@
 //! Questions about a model.
 
 mod best_actions;
-mod history;
 mod groups;
+mod history;
 mod perception;
 mod q_learning;
 mod report;
@@ -10,8 +10,8 @@ mod report;
 mod tests;
 mod values;
 
-pub(crate) use history::History;
 pub(crate) use groups::{Group, Verdict, Witness, judged_groups};
+pub(crate) use history::History;
 pub(crate) use perception::Perception;
 pub(crate) use q_learning::{FixedPoint, q_learning_fixed_point};
 pub(crate) use report::{Analysis, Options, analyze};

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::best_actions::BestActions;
-use super::history::Reachable;
 use super::groups::{Group, groups};
+use super::history::Reachable;
 use super::perception::{Perception, perception};
 use super::q_learning::{FixedPoint, q_learning_fixed_point};
 use super::values::{Depth, Exactness, Ladder, Values, ladder};

@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::markov::{Chain, dot};
 use super::controller::Controller;
 use super::effort::Effort;
+use super::markov::{Chain, dot};
 use super::policy::edge;
 use super::scope::possible;
 use crate::model::{Outcome, Pomdp};

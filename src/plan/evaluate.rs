@@ -1,7 +1,7 @@
 //! The exact values of given policies.
 
-use super::markov::{Chain, dot};
 use super::effort::Effort;
+use super::markov::{Chain, dot};
 use super::scope::{expected_reward, possible};
 use super::unfolding::{Acting, Unfolding};
 use super::window::WindowPolicy;

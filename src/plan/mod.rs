@@ -1,20 +1,20 @@
 //! Values and policies of a finite model, given or learned.
 
+mod belief;
+mod blocks;
 mod chain;
 mod controller;
 mod delay;
-mod effort;
-mod belief;
-mod blocks;
 mod dynamics;
+mod effort;
 mod end_components;
 mod evaluate;
 mod fixed_point;
 mod fully_observed;
 mod initial;
+mod lower;
 mod markov;
 mod memoryless;
-mod lower;
 mod merging;
 mod meter;
 mod packing;
@@ -25,16 +25,16 @@ mod scope;
 mod search;
 mod sketch;
 mod solve;
-mod unfolding;
 mod table;
 #[cfg(test)]
 mod tests;
 mod trials;
+mod unfolding;
 mod unplannable;
 mod upper;
 mod visible_rewards;
-mod window;
 mod visits;
+mod window;
 
 pub(crate) use controller::{Controller, ControllerNode};
 pub(crate) use delay::payoff_delay;

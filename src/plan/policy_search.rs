@@ -7,9 +7,9 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::markov::dot;
 use super::effort::Effort;
 use super::fully_observed::{FullyObserved, largest};
+use super::markov::dot;
 use super::unfolding::{Acting, OPEN, Unfolding, choose, chosen};
 use crate::random::{Purpose, Stream};
 

@@ -6,8 +6,8 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::markov::{Chain, dot};
 use super::effort::Effort;
+use super::markov::{Chain, dot};
 use super::scope::{expected_reward, possible};
 use super::window::WindowPolicy;
 use crate::model::{Outcome, Pomdp};
