@@ -1,3 +1,3 @@
-fn main() {
-    hidden_state::scratch::main();
+fn main() -> std::process::ExitCode {
+    hidden_state::run_command(std::env::args_os())
 }

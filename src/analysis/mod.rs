@@ -1,5 +1,6 @@
 //! Questions about a model.
 
+mod aliasing;
 mod best_actions;
 mod groups;
 mod history;
@@ -10,9 +11,10 @@ mod report;
 mod tests;
 mod values;
 
+pub(crate) use aliasing::{arrivals, look_alikes};
 pub(crate) use groups::{Group, Verdict, Witness, judged_groups};
 pub(crate) use history::History;
 pub(crate) use perception::Perception;
-pub(crate) use q_learning::{FixedPoint, q_learning_fixed_point};
+pub(crate) use q_learning::FixedPoint;
 pub(crate) use report::{Analysis, Options, analyze};
-pub(crate) use values::{Depth, Exactness, Values};
+pub(crate) use values::{Depth, Values};

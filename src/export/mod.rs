@@ -1,15 +1,25 @@
-//! Models and results as text for people and for other programs.
+//! What the tool writes, as text: diagrams, tables, plots, CSV and JSON.
 
+mod alpha;
 pub(crate) mod analysis;
+mod chart;
+pub(crate) mod csv;
+pub(crate) mod dot;
+pub(crate) mod json;
 mod layout;
+mod policy_graph;
 pub(crate) mod pomdp;
+pub(crate) mod report;
+pub(crate) mod snapshot;
 mod spelling;
+mod table;
 pub(crate) mod task;
 #[cfg(test)]
 mod written_tests;
 
-mod alpha;
-mod policy_graph;
-
 pub(crate) use alpha::{alpha, most_alpha_vectors};
 pub(crate) use policy_graph::policy_graph;
+pub(crate) use table::table;
+
+/// The version of the JSON and CSV that the tool writes.
+const FORMAT: u32 = 1;
