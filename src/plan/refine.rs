@@ -20,6 +20,8 @@ const OLD_NODES_PER_NEW: usize = 3;
 
 pub(super) struct Refiner {
     records: Vec<Record>,
+    /// Old nodes that a candidate asked for, but that no link leads to while their bounds are stale, with their visits.
+    guests: Vec<(u32, f64)>,
     stream: Stream,
     successors: Successors,
 }
@@ -54,14 +56,19 @@ struct Round<'r, 'u> {
 
 impl Refiner {
     pub fn new() -> Self {
-        Self { records: Vec::new(), stream: Stream::numbered(0, Purpose::Search, 1), successors: Successors::default() }
+        Self {
+            records: Vec::new(),
+            guests: Vec::new(),
+            stream: Stream::numbered(0, Purpose::Search, 1),
+            successors: Successors::default(),
+        }
     }
 
     /// Examines the most urgent nodes, adds new ones, and backs up both bounds at all of them.
     pub fn run(&mut self, upper: &mut Upper, lower: &mut Lower, tolerances: Tolerances, meter: &mut Meter) {
         let begun = meter.work();
         self.records.resize(upper.nodes.len(), Record::default());
-        for (record, visits) in self.records.iter_mut().zip(visits(upper, meter)) {
+        for (record, visits) in self.records.iter_mut().zip(visits(upper, &std::mem::take(&mut self.guests), meter)) {
             *record = Record { visits, urgency: record.urgency, ..Record::default() };
         }
         let batch = 8 + upper.nodes.iter().filter(|node| !node.actions.is_empty()).count() / 10;
@@ -80,6 +87,16 @@ impl Refiner {
             round.lower.back_up(&round.upper.nodes[node].belief, tolerances.gain, meter);
         }
         upper.propagate(1e-3 * tolerances.gap, meter.work() - begun, meter);
+    }
+
+    /// Now and then, a node drawn by how often the upper bound's policy visits it.
+    pub fn suggest_start(&mut self, meter: &mut Meter) -> Option<usize> {
+        if self.records.is_empty() || !self.stream.coin(0.25) {
+            return None;
+        }
+        meter.spend(3 * self.records.len());
+        let visits = || self.records.iter().map(|record| record.visits);
+        Some(self.stream.weighted(visits(), visits().sum()))
     }
 
     fn record(&mut self, node: usize) -> &mut Record {
@@ -143,15 +160,16 @@ impl Round<'_, '_> {
         let visits = self.refiner.record(node).visits;
         let tolerance = self.tolerance(visits);
         let mut relinked = Vec::new();
-        // For each inexact mixture: its action, its branch, its value, and its value by the lower bound.
+        // For each mixture that may need a node: its action, its branch, its value, and its value by the lower bound.
         let mut mixtures = Vec::new();
         while let Some((action, _)) = self.upper.best_exit(node).filter(|(action, _)| !relinked.contains(action)) {
             relinked.push(action);
             self.advance(node, action, meter);
             let Refiner { records, successors, .. } = self.refiner;
             self.upper.relink((node, action), successors, tolerance, meter, |upper, mixture, meter| {
-                if offer {
-                    records.resize(upper.nodes.len(), Record::default());
+                records.resize(upper.nodes.len(), Record::default());
+                let is_served = mixture.exact && mixture.parts.iter().all(|part| records[part.0 as usize].visits > 0.0);
+                if offer && !is_served {
                     let mut floor = |part: usize| records[part].floor(&upper.nodes[part].belief, self.lower, meter);
                     let informed: f64 = mixture.parts.iter().map(|&(part, weight)| weight * floor(part as usize)).sum();
                     mixtures.push((action, mixture.branch, mixture.value, mixture.known + informed));
@@ -174,7 +192,7 @@ impl Round<'_, '_> {
         }
     }
 
-    /// Gives a candidate a node. Examines and returns it, unless it was in use already.
+    /// Gives a candidate a node. Examines and returns it, unless it gets its due of visits already.
     fn adopt(&mut self, candidate: &Candidate, meter: &mut Meter) -> Option<usize> {
         self.advance(candidate.parent, candidate.action, meter);
         let parent = self.refiner.record(candidate.parent);
@@ -188,12 +206,14 @@ impl Round<'_, '_> {
         let leak = f64::from_bits(candidate.promise) / parent_visits;
         let allowance = 0.3 * leak * libm::pow(10.0, self.refiner.stream.unit());
         let belief = Belief::trimmed(cell, &weights, self.cutoff(cell, &weights, allowance, meter));
+        let old_nodes = self.upper.nodes.len();
         let node = self.upper.insert(belief, self.tolerance(visits), meter);
         let record = self.refiner.record(node);
-        if record.visits > 0.0 {
+        if record.visits > 0.5 * visits {
             return None;
         }
         record.visits = visits;
+        self.refiner.guests.extend((node < old_nodes).then_some((node as u32, visits)));
         self.examine(node, true, meter);
         Some(node)
     }

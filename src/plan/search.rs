@@ -95,7 +95,8 @@ pub(super) fn search(
         match accounts[turn].method {
             Method::Trials => {
                 while meter.work() <= before.work + so_far / 50 && !meter.halted() {
-                    trials.run(lower, tolerances, meter);
+                    let from = refiner.suggest_start(meter).map(|node| &upper.nodes[node].belief);
+                    trials.run(from, lower, tolerances, meter);
                 }
             }
             Method::Refining => refiner.run(upper, lower, tolerances, meter),

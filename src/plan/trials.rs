@@ -35,12 +35,17 @@ impl Trials {
         Self { stream: Stream::new(0, Purpose::Search), successors: Successors::default(), bounds: Vec::new() }
     }
 
-    pub fn run(&mut self, lower: &mut Lower, tolerances: Tolerances, meter: &mut Meter) {
+    /// Simulates one episode, from the start unless given another belief.
+    pub fn run(&mut self, from: Option<&Belief>, lower: &mut Lower, tolerances: Tolerances, meter: &mut Meter) {
         let (dynamics, ceilings) = (&*lower.dynamics.clone(), &*lower.ceilings.clone());
-        let chances = || dynamics.starts.iter().map(|start| mass(&start.weights));
-        let start = &dynamics.starts[self.stream.weighted(chances(), chances().sum())];
-        meter.spend(100 + 4 * dynamics.starts.len());
-        let mut path = vec![Belief::trimmed(start.block as usize, &start.weights, tolerances.cutoff)];
+        let first = from.cloned().unwrap_or_else(|| {
+            let chances = || dynamics.starts.iter().map(|start| mass(&start.weights));
+            let start = &dynamics.starts[self.stream.weighted(chances(), chances().sum())];
+            meter.spend(4 * dynamics.starts.len());
+            Belief::trimmed(start.block as usize, &start.weights, tolerances.cutoff)
+        });
+        meter.spend(100);
+        let mut path = vec![first];
         let mut state = self.draw_state(&path[0]);
         let (explorer, daring, longest) = self.draw_style();
         let mut weight = 1.0;

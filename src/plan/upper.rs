@@ -84,8 +84,10 @@ pub(super) struct Mixture<'a> {
     pub value: f64,
     /// `(node, weight)`.
     pub parts: &'a Weights,
-    /// The share of `value` that comes from states with exact bounds, which are not among `parts`.
+    /// The share of `value` that comes from minor states with exact bounds, which are not among `parts`.
     pub known: f64,
+    /// Whether the belief is itself a node.
+    pub exact: bool,
 }
 
 impl<'a> Upper<'a> {
@@ -204,7 +206,7 @@ impl<'a> Upper<'a> {
         }
     }
 
-    /// Bounds an action afresh from its `successors`, and shows `inspect` each mixture that is not exact.
+    /// Bounds an action afresh from its `successors`, and shows `inspect` each mixture.
     pub fn relink(
         &mut self,
         (node, action): (usize, usize),
@@ -225,17 +227,16 @@ impl<'a> Upper<'a> {
             let ceiling =
                 if exact { mixed } else { self.ceilings.at(self.dynamics, cell, weights, &mut self.bounds, meter) };
             let (states, first) = (self.dynamics.states(cell), self.first_corner(cell));
-            let mut known = 0.0;
+            // A link to an exact bound would only waste space, unless the lower bound should be led along it.
+            let (mut known, minor) = (0.0, 0.1 * mass(weights));
             parts.retain(|&(part, weight)| {
                 let state = states.get((part as usize).wrapping_sub(first));
-                let is_known = state.is_some_and(|&state| self.ceilings.exact[state as usize]);
+                let is_known = weight < minor && state.is_some_and(|&state| self.ceilings.exact[state as usize]);
                 known += if is_known { weight * self.values[part as usize] } else { 0.0 };
                 !is_known
             });
             meter.spend(30 + 6 * weights.len());
-            if !exact {
-                inspect(self, Mixture { branch, value: mixed.min(ceiling), parts: &parts, known }, meter);
-            }
+            inspect(self, Mixture { branch, value: mixed.min(ceiling), parts: &parts, known, exact }, meter);
             if ceiling < mixed - tolerance {
                 constant += discount * ceiling;
                 continue;

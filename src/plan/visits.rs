@@ -1,5 +1,6 @@
 //! How often the upper bound's greedy policy comes to each node.
 
+use super::belief::Weights;
 use super::meter::Meter;
 use super::upper::Upper;
 
@@ -7,8 +8,9 @@ use super::upper::Upper;
 const MOST_SWEEPS: usize = 40;
 const SMALLEST_PUSH: f64 = 0.02;
 
-/// Pushes discounted probability from the start along each node's best action. An end component counts as one node.
-pub(super) fn visits(upper: &Upper, meter: &mut Meter) -> Vec<f64> {
+/// Pushes discounted probability from the start and from `guests` along each node's best action.
+/// An end component counts as one node.
+pub(super) fn visits(upper: &Upper, guests: &Weights, meter: &mut Meter) -> Vec<f64> {
     let nodes = upper.nodes.len();
     let mut leaders: Vec<usize> = (0..nodes).collect();
     let mut exits: Vec<&[(u32, f64)]> = vec![&[]; nodes];
@@ -21,7 +23,7 @@ pub(super) fn visits(upper: &Upper, meter: &mut Meter) -> Vec<f64> {
         }
     }
     let (mut visits, mut pending) = (vec![0.0; nodes], vec![0.0; nodes]);
-    upper.start.iter().for_each(|&(node, probability)| pending[leaders[node as usize]] += probability);
+    upper.start.iter().chain(guests).for_each(|&(node, probability)| pending[leaders[node as usize]] += probability);
     for _ in 0..MOST_SWEEPS {
         let mut moved = false;
         for node in 0..nodes {
