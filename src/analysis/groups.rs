@@ -75,7 +75,7 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
     let mut looks = IndexMap::<_, Look, FxBuildHasher>::default();
     for (place, arrival) in arrivals.iter().enumerate() {
         for observation in shown(pomdp, arrival.emission) {
-            let look = looks.entry((arrival.action(), observation)).or_insert_with(|| {
+            let look = looks.entry((reachable.occasion(arrival.action()), observation)).or_insert_with(|| {
                 let shared = best.map_or(Vec::new(), |best| best.actions[arrival.state as usize].to_vec());
                 Look { telling: vec![place], shared, worst: None }
             });

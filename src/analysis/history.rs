@@ -35,12 +35,13 @@ pub(super) struct Reachable<'a> {
     /// Those that differ in action, state or emission, soonest first.
     pub arrivals: Vec<Arrival>,
     first_arrivals: Vec<Option<Arrival>>,
+    ignores_action: bool,
 }
 
 impl<'a> Reachable<'a> {
     pub fn new(pomdp: &'a Pomdp) -> Self {
         let first_arrivals = vec![None; pomdp.states.len()];
-        let mut found = Self { pomdp, states: Vec::new(), arrivals: Vec::new(), first_arrivals };
+        let mut found = Self { pomdp, states: Vec::new(), arrivals: Vec::new(), first_arrivals, ignores_action: false };
         let mut known = rustc_hash::FxHashSet::default();
         let mut arrive = |found: &mut Self, from, outcomes: &[Outcome]| {
             for outcome in outcomes.iter().filter(|outcome| goes_on(pomdp, outcome)) {
@@ -62,7 +63,15 @@ impl<'a> Reachable<'a> {
             }
             done += 1;
         }
+        let first_emission = |state: u32| found.first_arrivals[state as usize].map(|first| first.emission);
+        found.ignores_action =
+            found.arrivals.iter().all(|arrival| first_emission(arrival.state) == Some(arrival.emission));
         found
+    }
+
+    /// The last action, as far as it bears on what is seen. Sensors that ignore it show the same after any.
+    pub fn occasion(&self, action: Option<u32>) -> Option<u32> {
+        action.filter(|_| !self.ignores_action)
     }
 
     /// A shortest history that ends in this arrival and observation. Each earlier observation is the likeliest.

@@ -59,10 +59,13 @@ pub(super) fn perception(
     for arrival in &reachable.arrivals {
         for observation in shown(pomdp, arrival.emission) {
             let state = arrival.state as usize;
-            identified.entry((arrival.action(), observation)).or_insert(Some(state)).take_if(|a| !are_one(*a, state));
+            identified
+                .entry((reachable.occasion(arrival.action()), observation))
+                .or_insert(Some(state))
+                .take_if(|a| !are_one(*a, state));
         }
     }
-    let identifies = |action, observation| identified[&(action, observation)].is_some();
+    let identifies = |action, observation| identified[&(reachable.occasion(action), observation)].is_some();
     let can_tell = |state: &u32| {
         outcomes_of_looks(*state)
             .any(|(look, outcome)| shown(pomdp, outcome.emission).any(|seen| identifies(Some(look as u32), seen)))

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::interface::Word;
 use crate::model::{Outcome, Pomdp};
-use crate::plan::{fully_observed, long_run};
+use crate::plan::{iterated_action_values, long_run};
 use crate::rows::Rows;
 
 /// Stands in for no exploration, under which most action values would never be learned.
@@ -42,17 +42,19 @@ pub(crate) struct Settled {
 
 /// `policy` gives an action for each observation; with probability `exploration`, one is drawn at random instead.
 /// An exploration of 0 gives the limit. `None` if the values are unbounded or take too long to find.
-pub(crate) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &[u32], exploration: f64) -> Option<FixedPoint> {
+pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &[u32], exploration: f64) -> Option<FixedPoint> {
     let (actions, rate) = (pomdp.actions.len(), exploration.clamp(VANISHING, 1.0));
     let chance = |is_held: bool| rate / actions as f64 + if is_held { 1.0 - rate } else { 0.0 };
     let table: Vec<f64> = policy.iter().flat_map(|&held| (0..actions as u32).map(move |a| chance(a == held))).collect();
     let run = long_run(pomdp, &table)?;
-    let learned = fully_observed(&experienced(pomdp, &run.states_behind)?, None).ok()?;
+    let learned = iterated_action_values(&experienced(pomdp, &run.states_behind)?)?;
+    // What a vanishing exploration leaves in the values is no reason to switch.
+    let trace = 1e-9 * learned.iter().fold(0.0, |most, value| value.abs().max(most));
 
     let settled = |observation: usize| {
-        let (values, held) = (learned.action_values(observation), policy[observation] as usize);
+        let (values, held) = (&learned[observation * actions..][..actions], policy[observation] as usize);
         let best = (0..actions).fold(held, |best, action| if values[action] > values[best] { action } else { best });
-        let is_better = values[best] - values[held] > 1e-7 * values[best].abs().max(values[held].abs());
+        let is_better = values[best] - values[held] > trace;
         Settled {
             observation: pomdp.observations[observation].clone(),
             held: pomdp.actions[held].clone(),
@@ -70,7 +72,7 @@ pub(crate) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &[u32], exploration:
     })
 }
 
-/// A model whose states are the observations, followed by one ending.
+/// A model whose states are the observations, followed by one ending. Only its transitions matter.
 fn experienced(pomdp: &Pomdp, states_behind: &[Vec<(u32, f64)>]) -> Option<Pomdp> {
     let ending = pomdp.observations.len() as u32;
     let outcome = |next, probability, reward| Outcome { next, emission: 0, probability, reward };
@@ -108,7 +110,7 @@ fn experienced(pomdp: &Pomdp, states_behind: &[Vec<(u32, f64)>]) -> Option<Pomdp
         actions: pomdp.actions.clone(),
         observations: vec!["".into()],
         terminal,
-        start: (0..=ending).map(|next| outcome(next, 1.0 / f64::from(ending + 1), 0.0)).collect(),
+        start: vec![outcome(ending, 1.0, 0.0)],
         transitions,
         emissions: [[(0, 1.0)]].into_iter().collect(),
     })

@@ -59,12 +59,13 @@ pub(crate) fn analyze(pomdp: &Pomdp, options: Options<'_>) -> Analysis {
         ladder(pomdp, random, &memoryless, ceiling)
     });
     let unplannable = climbed.as_ref().err().map(ToString::to_string);
-    let Ladder { values, exact, depth, payoff_delay, controller_nodes } = climbed.unwrap_or_default();
+    let Ladder { values, exact, depth, payoff_delay, controller_nodes } =
+        climbed.unwrap_or_else(|_| Ladder { values: Values { random, ..Values::default() }, ..Ladder::default() });
     Analysis {
         states: reachable.states.len(),
         aliased: groups.iter().map(|group| group.states.clone()).collect(),
         memory_depth: depth.at_most.filter(|most| *most == depth.at_least),
-        values: Values { random, ..values },
+        values,
         exact,
         unplannable,
         groups,

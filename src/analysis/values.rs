@@ -4,20 +4,18 @@ use serde::Serialize;
 
 use crate::model::Pomdp;
 use crate::plan::{
-    Controller, FullyObserved, Memoryless, Optimal, Settings, Solution, Unplannable, WindowValue, best_windows,
+    FullyObserved, Memoryless, Optimal, Settings, Solution, Unplannable, WindowValue, allowance_for, best_windows,
     payoff_delay, solve,
 };
 
-/// The planner has this much work, and more for each outcome in the model, up to a limit.
-const LEAST_PLANNING: u64 = 250_000_000;
-const PLANNING_PER_OUTCOME: u64 = 100_000;
-const MOST_PLANNING: u64 = 1_500_000_000;
+/// The planner's work on a small model.
+const PLANNING: u64 = 200_000_000;
 
 /// Both are fractions of the size of the values: the gap asked of the planner, and what still counts as optimal.
 const PRECISION: f64 = 1e-9;
 const TOLERANCE: f64 = 1e-7;
 
-const LARGEST_CONTROLLER: usize = 1000;
+const LARGEST_CONTROLLER: usize = 64;
 
 /// Each is `None` if it is unbounded or was not found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -76,9 +74,7 @@ pub(super) fn ladder(
 ) -> Result<Ladder, Unplannable> {
     // An optimum near 0 says nothing of how large a difference matters.
     let size = ceiling.value.abs().max(1e-3 * random.map_or(0.0, f64::abs)).max(f64::MIN_POSITIVE);
-    let outcomes = pomdp.transitions.iter().map(<[_]>::len).sum::<usize>() as u64;
-    let work = (LEAST_PLANNING + PLANNING_PER_OUTCOME * outcomes).min(MOST_PLANNING);
-    let settings = Settings { precision: PRECISION * size, horizon: None, work: Some(work) };
+    let settings = Settings { precision: PRECISION * size, horizon: None, work: Some(allowance_for(pomdp, PLANNING)) };
     let solution = solve(pomdp, &settings, &mut |_| false)?;
 
     let tolerance = TOLERANCE * size;
@@ -89,25 +85,26 @@ pub(super) fn ladder(
     let lower = windows.values.iter().filter_map(|window| window.value).fold(lower, f64::max);
 
     let is_optimal = |value: Option<f64>| value.is_some_and(|value| value >= optimal.surely);
-    let controller = best_controller(pomdp, &solution, optimal.surely);
-    let optimal_controller = controller.as_ref().filter(|controller| is_optimal(Some(controller.value)));
-    let controller_nodes = optimal_controller.map(|controller| controller.nodes.len());
-    let payoff_delay = controller.as_ref().and_then(|controller| payoff_delay(pomdp, controller));
-    let finite = |value: f64| Some(value).filter(|value| value.is_finite());
+    let is_solved = is_optimal(Some(solution.lower));
+    let controller_nodes = is_solved.then(|| fewest_nodes(pomdp, &solution, optimal.surely)).flatten();
+    let payoff_delay = payoff_delay(pomdp, &solution.policy);
+    // What rounding leaves of a 0 is not worth reporting.
+    let tidy = |value: f64| value.is_finite().then_some(if value.abs() < 1e-13 * size { 0.0 } else { value });
+    let tidy_window = |window: &WindowValue| WindowValue { value: window.value.and_then(tidy), ..*window };
     Ok(Ladder {
         values: Values {
-            random,
-            memoryless: memoryless.deterministic,
-            memoryless_stochastic: memoryless.stochastic,
-            windows: windows.values,
-            optimal: Bounds { lower: finite(lower), upper: finite(upper.max(lower)) },
-            fully_observed: Some(ceiling.value),
+            random: random.and_then(tidy),
+            memoryless: memoryless.deterministic.and_then(tidy),
+            memoryless_stochastic: memoryless.stochastic.and_then(tidy),
+            windows: windows.values.iter().map(tidy_window).collect(),
+            optimal: Bounds { lower: tidy(lower), upper: tidy(upper.max(lower)) },
+            fully_observed: tidy(ceiling.value),
         },
         exact: Exactness {
             memoryless: memoryless.is_exact || is_optimal(memoryless.deterministic),
             memoryless_stochastic: is_optimal(memoryless.stochastic),
             optimal: is_optimal(Some(lower)),
-            payoff_delay: optimal_controller.is_some() && payoff_delay.is_some(),
+            payoff_delay: is_solved && payoff_delay.is_some(),
             controller_nodes: controller_nodes == Some(1),
         },
         depth: Depth { at_least: windows.least_depth, at_most: windows.sufficient_depth },
@@ -116,16 +113,16 @@ pub(super) fn ladder(
     })
 }
 
-/// The smallest controller found that is worth `enough` or, failing that, the best.
-fn best_controller(pomdp: &Pomdp, solution: &Solution, enough: f64) -> Option<Controller> {
-    let mut best = solution.controller(pomdp, LARGEST_CONTROLLER)?;
-    let mut too_few = 0;
-    while best.value >= enough && too_few + 1 < best.nodes.len() {
-        let middle = usize::midpoint(too_few, best.nodes.len());
-        match solution.controller(pomdp, middle).filter(|smaller| smaller.value >= enough) {
-            Some(smaller) => best = smaller,
+/// The size of the smallest controller found that is worth `enough`.
+fn fewest_nodes(pomdp: &Pomdp, solution: &Solution, enough: f64) -> Option<usize> {
+    let within = |most| Some(solution.controller(pomdp, most).filter(|found| found.value >= enough)?.nodes.len());
+    let (mut too_few, mut fewest) = (0, within(LARGEST_CONTROLLER)?);
+    while too_few + 1 < fewest {
+        let middle = usize::midpoint(too_few, fewest);
+        match within(middle) {
+            Some(nodes) => fewest = nodes,
             None => too_few = middle,
         }
     }
-    Some(best)
+    Some(fewest)
 }

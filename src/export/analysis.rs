@@ -2,32 +2,59 @@
 
 use std::fmt;
 
-use comfy_table::{CellAlignment, Table, presets};
+use indexmap::IndexSet;
 
-use super::spelling::wrapped;
-use crate::analysis::{Analysis, Depth, FixedPoint, Group, History, Perception, Values, Verdict, Witness};
+use super::spelling::{LINE_WIDTH, wrapped};
+use super::table;
+use crate::analysis::{Analysis, Depth, FixedPoint, Group, History, Perception, Settled, Values, Verdict, Witness};
 use crate::diagnostic::{abridged, counted, listed, rounded};
+use crate::interface::Word;
 
 /// The JSON report has everything; a terminal gets this much.
 const MOST_GROUPS: usize = 8;
 const MOST_NAMES: usize = 6;
 const MOST_STEPS: usize = 8;
 const MOST_OBSERVATIONS: usize = 12;
-const MOST_ACTIONS: usize = 4;
+const MOST_ACTIONS: usize = 6;
+/// An observation with a longer name is given a number.
+const LONGEST_NAME: usize = 20;
+const NO_HEADINGS: [&str; 0] = [];
 
 pub(crate) fn write(analysis: &Analysis, title: &str) -> String {
     fmt::from_fn(|f| {
+        let mut legend = Legend::default();
         paragraph(
             f,
             "",
             &format!("{title} has {}. {}", counted(analysis.states, "reachable state"), summary(analysis)),
         )?;
-        groups(&analysis.groups, f)?;
+        groups(&analysis.groups, &mut legend, f)?;
         ladder(analysis, f)?;
         measures(analysis, f)?;
-        analysis.q_learning.iter().try_for_each(|fixed_point| q_learning(fixed_point, f))
+        analysis.q_learning.iter().try_for_each(|fixed_point| q_learning(fixed_point, &mut legend, f))?;
+        legend.explain(f)
     })
     .to_string()
+}
+
+/// The observations that are shown by number.
+#[derive(Default)]
+struct Legend(IndexSet<Word>);
+
+impl Legend {
+    fn short(&mut self, observation: &Word) -> String {
+        if observation.chars().count() <= LONGEST_NAME {
+            return observation.to_string();
+        }
+        format!("#{}", self.0.insert_full(observation.clone()).0 + 1)
+    }
+
+    fn explain(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.0.is_empty() {
+            writeln!(f, "\nObservations")?;
+        }
+        (1..).zip(&self.0).try_for_each(|(number, name)| writeln!(f, "  #{number:<2} {name}"))
+    }
 }
 
 fn summary(analysis: &Analysis) -> String {
@@ -42,7 +69,7 @@ fn summary(analysis: &Analysis) -> String {
     .to_owned()
 }
 
-fn groups(groups: &[Group], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn groups(groups: &[Group], legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     if groups.is_empty() {
         return writeln!(f, "\nNo two states look alike.");
     }
@@ -52,15 +79,15 @@ fn groups(groups: &[Group], f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let (shown, rest) = worst_first.split_at(groups.len().min(MOST_GROUPS));
     for group in shown {
         let verdict = match group.verdict {
-            Some(Verdict::Conflicting) => " conflict: no action is best in all of them.",
-            Some(Verdict::Misleading) => {
-                " mislead: the best action is the same but the values differ, which biases learners that bootstrap."
-            }
-            Some(Verdict::Harmless) => " are harmless: the best action and the value are the same.",
-            None => " look alike.",
+            Some(Verdict::Conflicting) => "Conflicting, as no action is best in all",
+            Some(Verdict::Misleading) => "Misleading, as one action is best but the values differ",
+            Some(Verdict::Harmless) => "Harmless, as the best action and the value are the same",
+            None => "Not judged",
         };
-        paragraph(f, "  ", &(abridged(group.states.iter().map(|state| format!("`{state}`")), MOST_NAMES) + verdict))?;
-        group.witness.iter().try_for_each(|one| witness(one, f))?;
+        let fitting = (2 * LINE_WIDTH / (group.states[0].len() + 4)).clamp(2, MOST_NAMES);
+        let names = abridged(group.states.iter().map(|state| format!("`{state}`")), fitting);
+        paragraph(f, "  ", &format!("{verdict}: {names}."))?;
+        group.witness.iter().try_for_each(|one| witness(one, legend, f))?;
     }
     if !rest.is_empty() {
         let verdicts = [
@@ -77,21 +104,24 @@ fn groups(groups: &[Group], f: &mut fmt::Formatter<'_>) -> fmt::Result {
     Ok(())
 }
 
-fn witness(witness: &Witness, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let best = abridged(&witness.best_actions, MOST_NAMES).replace(" and ", " or ");
-    let worth = witness.value.map(|value| format!(" (value {}, best action {best})", figure(value)));
-    writeln!(f, "    {}{}", witness.state, worth.unwrap_or_default())?;
-    writeln!(f, "{}", wrapped("      after: ", steps(&witness.history), ",", "        "))
+fn witness(witness: &Witness, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    writeln!(f, "{}", wrapped("    - ", steps(&witness.history, legend), ",", "      "))?;
+    let best = listed(witness.best_actions.iter().take(MOST_NAMES).map(|action| format!("`{action}`")), "or");
+    let worth = witness.value.map(|value| format!(", which is worth {} by {best}", figure(value)));
+    paragraph(f, "      ", &format!("can be `{}`{}", witness.state, worth.unwrap_or_default()))
 }
 
 /// A long history keeps its two ends, where the cue and the confusion are.
-fn steps(history: &History) -> Vec<String> {
-    let mut steps = vec![format!("see {}", history.observations[0])];
-    let later = history.actions.iter().zip(&history.observations[1..]);
-    steps.extend(later.map(|(action, observation)| format!("{action} and see {observation}")));
+fn steps(history: &History, legend: &mut Legend) -> Vec<String> {
+    let mut steps = vec![format!("see {}", legend.short(&history.observations[0]))];
+    let later: Vec<_> = history.actions.iter().zip(&history.observations[1..]).collect();
+    steps.extend(later.chunk_by(PartialEq::eq).map(|run| {
+        let times = if run.len() > 1 { format!(" ({} times)", run.len()) } else { String::new() };
+        format!("{} and see {}{times}", run[0].0, legend.short(run[0].1))
+    }));
     if steps.len() > MOST_STEPS + 1 {
         let skipped = MOST_STEPS / 2..steps.len() - MOST_STEPS / 2;
-        steps.splice(skipped.clone(), [format!("… {} more steps …", skipped.len())]);
+        steps.splice(skipped, ["…".to_owned()]);
     }
     steps
 }
@@ -121,7 +151,7 @@ fn ladder(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         return Ok(());
     }
     writeln!(f, "\nValues")?;
-    table(rows.into_iter().map(Vec::from).collect(), 1..2, f)
+    f.write_str(&table(&NO_HEADINGS, &Vec::from_iter(rows.into_iter().map(Vec::from))))
 }
 
 fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -133,8 +163,8 @@ fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             format!("at least {}; no window tried is known to be enough", counted(at_least, "step"))
         }
     };
-    let delay = analysis.payoff_delay.map_or("no positive reward is known to come".to_owned(), |delay| {
-        let policy = if analysis.exact.payoff_delay { "an optimal policy" } else { "the best controller found" };
+    let delay = analysis.payoff_delay.map_or("not found; it needs a positive reward".to_owned(), |delay| {
+        let policy = if analysis.exact.payoff_delay { "an optimal policy" } else { "the best policy found" };
         let steps = rounded(delay, 4);
         let (unit, mean) =
             (if steps == "1" { "step" } else { "steps" }, if steps.contains('.') { " on average" } else { "" });
@@ -157,10 +187,10 @@ fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     ];
     let known = if analysis.unplannable.is_some() { &rows[3..] } else { &rows[..] };
     writeln!(f, "\nMeasures")?;
-    table(known.iter().map(|(name, text)| vec![name.to_string(), text.clone()]).collect(), 0..0, f)
+    known.iter().try_for_each(|(name, text)| writeln!(f, "  {name:<20} {text}"))
 }
 
-fn q_learning(fixed_point: &FixedPoint, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let FixedPoint { exploration, actions, observations, .. } = fixed_point;
     match exploration {
         0.0 => writeln!(f, "\nQ-learning held to a memoryless policy, as exploration vanishes")?,
@@ -169,21 +199,24 @@ fn q_learning(fixed_point: &FixedPoint, f: &mut fmt::Formatter<'_>) -> fmt::Resu
     if observations.len() <= MOST_OBSERVATIONS && actions.len() <= MOST_ACTIONS {
         let heading =
             ["seen", "held"].map(String::from).into_iter().chain(actions.iter().map(|action| format!("Q({action})")));
-        let mut rows = vec![heading.chain(["true return".to_owned()]).collect::<Vec<_>>()];
+        let heading: Vec<_> = heading.chain(["true return".to_owned()]).collect();
+        let mut rows = Vec::new();
         for settled in observations {
             let held = actions.iter().position(|action| *action == settled.held).unwrap_or(0);
             let numbers = settled.learned.iter().chain([&settled.sampled[held]]).map(|value| short(*value));
-            rows.push([settled.observation.to_string(), settled.held.to_string()].into_iter().chain(numbers).collect());
+            rows.push(
+                [legend.short(&settled.observation), settled.held.to_string()].into_iter().chain(numbers).collect(),
+            );
         }
-        table(rows, 2..actions.len() + 3, f)?;
+        f.write_str(&table(&heading, &rows))?;
     }
-    let switches: Vec<String> = observations
-        .iter()
-        .filter_map(|settled| Some(format!("`{}` on seeing `{}`", settled.preferred.as_ref()?, settled.observation)))
-        .collect();
+    let switches: Vec<_> =
+        observations.iter().filter_map(|settled| Some((settled, settled.preferred.as_ref()?))).collect();
+    let switch =
+        |(settled, action): &(&Settled, &Word)| format!("`{action}` on seeing {}", legend.short(&settled.observation));
     let outcome = match switches.len() {
         0 => "Once released, it would keep to this policy.".to_owned(),
-        1..=MOST_NAMES => format!("Once released, it would switch to {}.", listed(switches, "and")),
+        1..=MOST_NAMES => format!("Once released, it would switch to {}.", listed(switches.iter().map(switch), "and")),
         count => {
             format!("Once released, it would change its action on {count} of {} observations.", observations.len())
         }
@@ -202,16 +235,4 @@ fn short(value: f64) -> String {
 
 fn paragraph(f: &mut fmt::Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
     writeln!(f, "{}", wrapped(indent, text.split(' '), "", indent))
-}
-
-fn table(rows: Vec<Vec<String>>, numeric: std::ops::Range<usize>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((2, 0));
-        if numeric.contains(&index) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    writeln!(f, "{}", table.trim_fmt())
 }

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interface::Word;
 
+/// The version of the model files that the tool writes.
 const FORMAT_VERSION: u32 = 1;
 pub(super) const LINE_WIDTH: usize = 100;
 

@@ -1,51 +1,39 @@
-//! How long a controller works before it is first paid.
+//! How long a policy works before it is first paid.
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::controller::Controller;
 use super::effort::Effort;
 use super::markov::{Chain, dot};
-use super::policy::edge;
+use super::policy::{Policy, edge};
 use super::scope::possible;
 use crate::model::{Outcome, Pomdp};
 
-const ALLOWANCE: u64 = 400_000_000;
+const ALLOWANCE: u64 = 500_000_000;
 
 /// The mean number of steps up to and including the first positive reward, over the episodes that have one.
 /// `None` if none has, or the answer takes too long to find.
-pub(crate) fn payoff_delay(pomdp: &Pomdp, controller: &Controller) -> Option<f64> {
+pub(crate) fn payoff_delay(pomdp: &Pomdp, policy: &Policy) -> Option<f64> {
     let effort = &mut Effort::new(ALLOWANCE);
-    let mut pairs = IndexSet::<(u32, u32), FxBuildHasher>::default();
-    // Adds the pairs of state and node that an outcome leads to, and gives the chance that it leads to none.
-    let follow = |outcome: &Outcome, edges: &[(u32, u32)], pairs: &mut IndexSet<_, _>, onward: &mut Vec<(u32, f64)>| {
-        let mut lost = 0.0;
-        for &(observation, chance) in &pomdp.emissions[outcome.emission as usize] {
-            let chance = outcome.probability * chance;
-            match edge(edges, observation).filter(|_| chance > 0.0 && !pomdp.terminal[outcome.next as usize]) {
-                Some(node) => onward.push((pairs.insert_full((outcome.next, node)).0 as u32, chance)),
-                None => lost += chance,
-            }
-        }
-        lost
-    };
-    let mut start = Vec::new();
-    possible(&pomdp.start).for_each(|outcome| _ = follow(outcome, &controller.start, &mut pairs, &mut start));
+    let mut pairs = Pairs { pomdp, known: IndexSet::default(), onward: Vec::new() };
+    possible(&pomdp.start).for_each(|outcome| _ = pairs.follow(outcome, 1.0, &policy.start, 0, effort));
+    let start = std::mem::take(&mut pairs.onward);
 
-    let (mut chain, mut paid_now, mut onward) = (Chain::default(), Vec::new(), Vec::new());
-    while let Some(&(state, node)) = pairs.get_index(paid_now.len()) {
-        let node = &controller.nodes[node as usize];
-        let (mut paid, mut lost) = (0.0, 0.0);
-        for outcome in possible(pomdp.outcomes(state as usize, node.action as usize)) {
+    let (mut chain, mut paid_now) = (Chain::default(), Vec::new());
+    while let Some(&(state, plan)) = pairs.known.get_index(paid_now.len()) {
+        let chosen = policy.plans.actions[plan as usize].map(|action| action as usize);
+        let actions = chosen.map_or(0..pomdp.actions.len(), |action| action..action + 1);
+        let (share, mut paid, mut ended) = (1.0 / actions.len() as f64, 0.0, 0.0);
+        for outcome in actions.flat_map(|action| possible(pomdp.outcomes(state as usize, action))) {
             if outcome.reward > 0.0 {
-                paid += outcome.probability;
+                paid += share * outcome.probability;
             } else {
-                lost += follow(outcome, &node.edges, &mut pairs, &mut onward);
+                ended += pairs.follow(outcome, share, &policy.plans.edges[plan as usize], plan, effort);
             }
         }
-        effort.spend(100 + 40 * onward.len());
+        effort.spend(100 + 50 * pairs.onward.len());
         effort.check()?;
-        chain.push(onward.drain(..), paid + lost);
+        chain.push(pairs.onward.drain(..), paid + ended);
         paid_now.push(paid);
     }
     // A step counts towards the delay in so far as a payment is still to come.
@@ -53,4 +41,33 @@ pub(crate) fn payoff_delay(pomdp: &Pomdp, controller: &Controller) -> Option<f64
     let paid_ever = solved.totals(&paid_now, effort)?;
     let steps = solved.totals(&paid_ever, effort)?;
     Some(dot(&start, &steps) / dot(&start, &paid_ever)).filter(|delay| delay.is_finite())
+}
+
+/// The pairs of a state and a plan that can come before any payment.
+struct Pairs<'a> {
+    pomdp: &'a Pomdp,
+    known: IndexSet<(u32, u32), FxBuildHasher>,
+    onward: Vec<(u32, f64)>,
+}
+
+impl Pairs<'_> {
+    /// Adds to `onward` the pairs that an outcome leads to, and gives the chance that it ends the episode instead.
+    fn follow(&mut self, outcome: &Outcome, share: f64, edges: &[(u32, u32)], plan: u32, effort: &mut Effort) -> f64 {
+        let weight = share * outcome.probability;
+        if self.pomdp.terminal[outcome.next as usize] {
+            return weight;
+        }
+        let first = self.onward.len();
+        for &(observation, chance) in &self.pomdp.emissions[outcome.emission as usize] {
+            effort.spend(25);
+            if weight * chance > 0.0 {
+                let pair = self.known.insert_full((outcome.next, edge(edges, observation).unwrap_or(plan))).0 as u32;
+                match self.onward[first..].last_mut() {
+                    Some(last) if last.0 == pair => last.1 += weight * chance,
+                    _ => self.onward.push((pair, weight * chance)),
+                }
+            }
+        }
+        0.0
+    }
 }

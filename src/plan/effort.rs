@@ -1,5 +1,13 @@
 //! An allowance of work that searches can share out. A unit takes about a nanosecond.
 
+use crate::model::Pomdp;
+
+/// An allowance for a model: `least` for a small one, growing with its outcomes to six times as much.
+pub(crate) fn allowance_for(pomdp: &Pomdp, least: u64) -> u64 {
+    let outcomes = pomdp.transitions.iter().map(<[_]>::len).sum::<usize>() as u64;
+    least + least / 1000 * outcomes.min(5000)
+}
+
 pub(super) struct Effort {
     left: u64,
 }

@@ -2,7 +2,8 @@
 
 use super::effort::Effort;
 use super::markov::{Chain, dot};
-use super::scope::{expected_reward, possible};
+use super::policy_search::best_action;
+use super::scope::{expected_reward, mean, possible};
 use super::unfolding::{Acting, Unfolding};
 use super::window::WindowPolicy;
 use crate::model::{Outcome, Pomdp};
@@ -11,18 +12,45 @@ const ALLOWANCE: u64 = 2_000_000_000;
 
 /// The value of choosing every action with equal chance. `None` if it is unbounded, or takes too long to find.
 pub(crate) fn random_value(pomdp: &Pomdp) -> Option<f64> {
-    let effort = &mut Effort::new(ALLOWANCE);
-    let share = 1.0 / pomdp.actions.len() as f64;
-    let edge = |outcome: &Outcome, share: f64| (outcome.next, share * outcome.probability);
+    let values = state_values(pomdp, &vec![None; pomdp.states.len()], &mut Effort::new(ALLOWANCE))?;
+    Some(mean(&pomdp.start, |state| values[state])).filter(|value| value.is_finite())
+}
+
+/// The optimal value of each state and action with the state in view, by policy iteration.
+/// Unlike value iteration, it is not slowed by a loop that is left only very rarely.
+pub(crate) fn iterated_action_values(pomdp: &Pomdp) -> Option<Vec<f64>> {
+    let effort = &mut Effort::new(ALLOWANCE / 2);
+    // The random policy ends episodes if any does, and no improvement on it fails to.
+    let mut policy = vec![None; pomdp.states.len()];
+    loop {
+        let values = state_values(pomdp, &policy, effort)?;
+        let worth = |row: &[Outcome]| expected_reward(row) + pomdp.discount * mean(row, |next| values[next]);
+        let table: Vec<f64> = pomdp.transitions.iter().map(worth).collect();
+        effort.spend(pomdp.transitions.iter().map(|row| 10 + 4 * row.len()).sum());
+        let mut is_stable = true;
+        for ((row, value), action) in table.chunks(pomdp.actions.len()).zip(values).zip(&mut policy) {
+            let best = best_action(row) as usize;
+            if row[best] > value + 1e-13 * value.abs() && *action != Some(best) {
+                (*action, is_stable) = (Some(best), false);
+            }
+        }
+        if is_stable {
+            return table.iter().all(|value| value.is_finite()).then_some(table);
+        }
+    }
+}
+
+/// `policy` has an action for each state, or none where it acts at random.
+fn state_values(pomdp: &Pomdp, policy: &[Option<usize>], effort: &mut Effort) -> Option<Vec<f64>> {
     let (mut chain, mut rewards) = (Chain::default(), Vec::new());
-    for (state, &is_ending) in pomdp.terminal.iter().enumerate() {
-        let rows = (0..pomdp.actions.len()).map(|action| pomdp.outcomes(state, action));
-        chain.push(rows.clone().flat_map(possible).map(|outcome| edge(outcome, share)), f64::from(is_ending));
+    for (state, chosen) in policy.iter().enumerate() {
+        let actions = chosen.map_or(0..pomdp.actions.len(), |action| action..action + 1);
+        let (share, rows) = (1.0 / actions.len() as f64, actions.map(|action| pomdp.outcomes(state, action)));
+        let edges = rows.clone().flat_map(possible).map(|outcome| (outcome.next, share * outcome.probability));
+        chain.push(edges, f64::from(pomdp.terminal[state]));
         rewards.push(share * rows.map(expected_reward).sum::<f64>());
     }
-    let values = chain.discounted(pomdp.discount).solve(effort)?.totals(&rewards, effort)?;
-    let start: Vec<_> = possible(&pomdp.start).map(|outcome| edge(outcome, 1.0)).collect();
-    Some(dot(&start, &values)).filter(|value| value.is_finite())
+    chain.discounted(pomdp.discount).solve(effort)?.totals(&rewards, effort)
 }
 
 /// What comes of following a stochastic memoryless policy for many episodes.

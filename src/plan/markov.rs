@@ -205,7 +205,7 @@ impl Solved<'_> {
                         let total = backed_up(node, &totals);
                         (change, size) = (change.max((total - totals[node as usize]).abs()), size.max(total.abs()));
                         totals[node as usize] = total;
-                        effort.spend(4 + edges[node as usize].len());
+                        effort.spend(6 + 2 * edges[node as usize].len());
                     }
                     effort.check()?;
                     if change <= SETTLED * size && size.is_finite() || change == 0.0 {
@@ -246,7 +246,7 @@ impl Solved<'_> {
                         visits[node] += mass;
                         spread(&edges[node], mass, &mut arriving);
                         (change, size) = (change.max(mass), size.max(visits[node]));
-                        effort.spend(4 + edges[node].len());
+                        effort.spend(6 + 2 * edges[node].len());
                     }
                     effort.check()?;
                     if change <= SETTLED * size {

@@ -1,6 +1,6 @@
 //! The best that can be done on the current observation alone.
 
-use super::effort::Effort;
+use super::effort::{Effort, allowance_for};
 use super::evaluate::Slopes;
 use super::fully_observed::{FullyObserved, largest};
 use super::policy_search::{Search, best_action, just_above};
@@ -10,10 +10,8 @@ use super::window::WindowPolicy;
 use crate::model::Pomdp;
 use crate::random::{Purpose, Stream};
 
-/// Each of the two searches has this much effort, and more for each outcome in the model, up to a limit.
-const LEAST_EFFORT: u64 = 100_000_000;
-const EFFORT_PER_OUTCOME: u64 = 10_000;
-const MOST_EFFORT: u64 = 700_000_000;
+/// For each of the two searches, on a small model.
+const EFFORT: u64 = 60_000_000;
 
 const RESTARTS: u64 = 12;
 const STEPS_PER_ASCENT: usize = 200;
@@ -30,8 +28,7 @@ pub(crate) struct Memoryless {
 }
 
 pub(crate) fn best_memoryless(pomdp: &Pomdp, ceiling: &FullyObserved) -> Memoryless {
-    let outcomes = pomdp.transitions.iter().map(<[_]>::len).sum::<usize>() as u64;
-    let allowance = (LEAST_EFFORT + EFFORT_PER_OUTCOME * outcomes).min(MOST_EFFORT);
+    let allowance = allowance_for(pomdp, EFFORT);
     let enough = -just_above(-ceiling.value);
 
     let guess = WindowPolicy::memoryless(first_guess(pomdp, ceiling));

@@ -27,7 +27,7 @@ mod sketch;
 mod solve;
 mod table;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod trials;
 mod unfolding;
 mod unplannable;
@@ -38,7 +38,8 @@ mod window;
 
 pub(crate) use controller::{Controller, ControllerNode};
 pub(crate) use delay::payoff_delay;
-pub(crate) use evaluate::{long_run, random_value};
+pub(crate) use effort::allowance_for;
+pub(crate) use evaluate::{iterated_action_values, long_run, random_value};
 pub(crate) use fully_observed::{FullyObserved, fully_observed};
 pub(crate) use memoryless::{Memoryless, best_memoryless};
 pub(crate) use meter::Progress;

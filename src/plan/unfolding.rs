@@ -266,7 +266,9 @@ impl<'a> Unfolding<'a> {
             effort.spend(2 * STORING);
             step
         });
-        effort.spend(25 + 4 * self.destinations[step.row].len());
+        // A look-up in a table that has outgrown the cache takes several times as long.
+        let lookup = if self.steps.len() < 1 << 15 { 30 } else { 130 };
+        effort.spend(lookup + 6 * self.destinations[step.row].len());
         step
     }
 

@@ -2,17 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::effort::Effort;
+use super::effort::{Effort, allowance_for};
 use super::fully_observed::FullyObserved;
 use super::memoryless::Memoryless;
 use super::policy_search::Search;
 use super::unfolding::{Unfolding, chosen, latest};
 use crate::model::Pomdp;
 
-/// The effort for all windows, and the most for one, in settling whether a window is enough to be optimal.
-const DECIDING: (u64, u64) = (200_000_000, 40_000_000);
-/// Likewise, in finding what a window is worth.
-const VALUING: (u64, u64) = (240_000_000, 60_000_000);
+/// On a small model, the effort for settling which windows are enough to be optimal, and as much again for finding
+/// what they are worth.
+const EFFORT: u64 = 150_000_000;
 /// After this many windows in a row that may or may not be enough, a longer one is unlikely to be settled.
 const MOST_UNDECIDED: usize = 4;
 
@@ -88,15 +87,16 @@ pub(crate) fn best_windows(
     let mut found = Windows { values: Vec::new(), least_depth: 0, sufficient_depth: None };
     let mut policy = WindowPolicy::memoryless(memoryless.policy.clone());
     let mut value = memoryless.deterministic.unwrap_or(f64::NEG_INFINITY);
-    let (mut deciding, mut valuing) = (Effort::new(DECIDING.0), Effort::new(VALUING.0));
+    let allowance = allowance_for(pomdp, EFFORT);
+    let (mut deciding, mut valuing) = (Effort::new(allowance), Effort::new(allowance));
     for steps in 0.. {
         let mut search = Search::new(Unfolding::new(pomdp, steps, &policy), ceiling, value);
         // Asking only for an optimal policy prunes far more than asking for the best one.
         let mut is_decided = steps == 0 && memoryless.is_exact
-            || deciding.lend(DECIDING.1, |effort| search.branch(optimal.possibly, optimal.surely, effort)).is_some();
+            || deciding.lend(allowance / 5, |effort| search.branch(optimal.possibly, optimal.surely, effort)).is_some();
         let mut exact = is_decided && search.value > optimal.possibly;
         if !exact && steps > 0 {
-            exact = valuing.lend(VALUING.1, |effort| search.maximise(optimal.surely, effort));
+            exact = valuing.lend(allowance / 4, |effort| search.maximise(optimal.surely, effort));
             is_decided |= exact;
         }
         value = search.value;

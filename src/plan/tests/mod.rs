@@ -1,5 +1,5 @@
 mod examples;
-mod models;
+pub(crate) mod models;
 mod oracles;
 mod properties;
 

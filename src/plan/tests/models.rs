@@ -62,7 +62,7 @@ pub(super) fn t_maze(length: usize, discount: f64, step_reward: f64) -> Pomdp {
 
 /// How a random model ends and pays.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Rules {
+pub(crate) enum Rules {
     /// Any rewards, and each step ends the episode with at least this probability.
     Ending(f64),
     /// Only a step that may end the episode pays. Others cost or are free, and may go on for ever.
@@ -70,7 +70,7 @@ pub(super) enum Rules {
 }
 
 /// Rewards lie within ±1, rows are sparse, and both the first and later observations may be noisy.
-pub(super) fn random_model(seed: u64, discount: f64, rules: Rules) -> Pomdp {
+pub(crate) fn random_model(seed: u64, discount: f64, rules: Rules) -> Pomdp {
     let mut stream = Stream::new(seed, Purpose::Search);
     let sizes @ [states, _, observations] = [1 + stream.below(6), 1 + stream.below(3), 1 + stream.below(3)];
     let ways = |stream: &mut Stream, total: f64| {
