@@ -15,6 +15,8 @@ mod compile;
 
 mod model;
 
+mod plan;
+
 mod agents;
 
 mod analysis;

@@ -3,6 +3,7 @@
 mod enumerate;
 mod finite;
 mod flatten;
+pub(crate) mod import;
 mod machine;
 mod pomdp;
 mod replay;
