@@ -6,6 +6,8 @@ mod docs;
 mod files;
 mod language;
 mod lint;
+mod planning;
+mod pomdp_files;
 mod reproductions;
 mod run;
 mod snapshots;

@@ -2,12 +2,14 @@
 
 mod explore;
 mod instance;
+mod planner;
 mod preset;
 mod random;
 mod schedule;
 mod settings;
 mod tabular;
 
+pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
 
@@ -21,6 +23,7 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &tabular::q_learning::ALGORITHM,
     &tabular::sarsa_lambda::ALGORITHM,
     &instance::nsm::ALGORITHM,
+    &planner::ALGORITHM,
 ];
 
 pub(crate) struct Algorithm {
@@ -32,7 +35,13 @@ pub(crate) struct Algorithm {
     pub obeys: &'static [Directive],
     /// Whether it treats observations only as equal or different.
     pub discrete: bool,
-    pub build: fn(&Settings, &Interface) -> Box<dyn Agent>,
+    pub build: Build,
+}
+
+pub(crate) enum Build {
+    Learner(fn(&Settings, &Interface) -> Box<dyn Agent>),
+    /// By [`Planner::new`].
+    FromPlan,
 }
 
 /// Something that chooses actions, whether it learns or not.

@@ -10,7 +10,7 @@ pub(crate) struct Preset {
 }
 
 impl Preset {
-    pub(super) fn action(&self, readings: &[Reading]) -> Option<Action> {
+    pub fn action(&self, readings: &[Reading]) -> Option<Action> {
         self.actions[self.sensors.iter().fold(0, |row, (sensor, count)| row * count + readings[*sensor] as usize)]
     }
 }

@@ -1,6 +1,6 @@
 //! The floor of every comparison: each action is as likely as any other.
 
-use super::{Actor, Agent, Algorithm, Reactive};
+use super::{Actor, Agent, Algorithm, Build, Reactive};
 use crate::interface::{Action, Ending, Observation};
 use crate::random::Stream;
 
@@ -11,7 +11,7 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[],
     obeys: &[],
     discrete: false,
-    build: |_, interface| Box::new(Random { actions: interface.actions.len() }),
+    build: Build::Learner(|_, interface| Box::new(Random { actions: interface.actions.len() })),
 };
 
 struct Random {

@@ -17,7 +17,7 @@ pub(crate) fn arrivals(pomdp: &Pomdp) -> IndexSet<(u32, Option<u32>, u32), rustc
 /// The groups of two or more live states that can give the same observation after the same action, or at the start.
 pub(crate) fn look_alikes(pomdp: &Pomdp) -> Vec<Vec<u32>> {
     let mut arrivals = arrivals(pomdp);
-    arrivals.retain(|(state, ..)| !pomdp.terminal[*state as usize]);
+    arrivals.retain(|(state, _, emission)| !pomdp.terminal[*state as usize] && !pomdp.shows_nothing(*emission));
     // Where sensors ignore the action, a state would look the same after any, even one that never leads to it.
     let mut emissions = FxHashMap::default();
     let ignores_action =

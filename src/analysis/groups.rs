@@ -73,7 +73,7 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
     let arrivals = &reachable.arrivals;
     let mut components = UnionFind::<u32>::new(pomdp.states.len());
     let mut looks = IndexMap::<_, Look, FxBuildHasher>::default();
-    for (place, arrival) in arrivals.iter().enumerate() {
+    for (place, arrival) in arrivals.iter().enumerate().filter(|(_, arrival)| !pomdp.shows_nothing(arrival.emission)) {
         for observation in shown(pomdp, arrival.emission) {
             let look = looks.entry((reachable.occasion(arrival.action()), observation)).or_insert_with(|| {
                 let shared = best.map_or(Vec::new(), |best| best.actions[arrival.state as usize].to_vec());

@@ -63,9 +63,10 @@ impl<'a> Reachable<'a> {
             }
             done += 1;
         }
-        let first_emission = |state: u32| found.first_arrivals[state as usize].map(|first| first.emission);
+        let mut emissions = rustc_hash::FxHashMap::default();
+        let mut sighted = found.arrivals.iter().filter(|arrival| !pomdp.shows_nothing(arrival.emission));
         found.ignores_action =
-            found.arrivals.iter().all(|arrival| first_emission(arrival.state) == Some(arrival.emission));
+            sighted.all(|arrival| *emissions.entry(arrival.state).or_insert(arrival.emission) == arrival.emission);
         found
     }
 

@@ -2,7 +2,14 @@
 
 use super::input::Input;
 use super::{Status, terminal};
+use crate::diagnostic::{Diagnostic, rounded};
+use crate::export::controller;
 use crate::export::dot::{self, Options};
+use crate::model::Model;
+use crate::plan::{Settings, allowance_for, solve, visible_rewards};
+
+/// A count of work in place of a time, so that the diagram is the same on every machine.
+const PLANNING_WORK: u64 = 400_000_000;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -13,6 +20,12 @@ pub(super) struct Arguments {
     /// Also draw the moves that go nowhere and gain nothing
     #[arg(long)]
     self_loops: bool,
+    /// For the policy: let the agent see its rewards
+    #[arg(long)]
+    observe_reward: bool,
+    /// For the policy: the most nodes that it may have
+    #[arg(long, value_name = "N", default_value = "40", value_parser = clap::value_parser!(u16).range(1..=2000))]
+    nodes: u16,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -21,6 +34,8 @@ enum View {
     World,
     /// The observations, as an agent without memory takes them to follow each other
     Perceived,
+    /// The best controller that the planner finds
+    Policy,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Status {
@@ -28,5 +43,21 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     terminal::print(&match arguments.view {
         View::World => dot::world(&model, options)?,
         View::Perceived => dot::perceived(&model, options)?,
+        View::Policy => policy(&model, arguments)?,
     })
+}
+
+fn policy(model: &Model, arguments: &Arguments) -> Result<String, Diagnostic> {
+    let hidden = &model.exact()?.pomdp;
+    let visible = arguments.observe_reward.then(|| visible_rewards(hidden).pomdp);
+    let pomdp = visible.as_ref().unwrap_or(hidden);
+    let settings = Settings { precision: 1e-7, horizon: None, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
+    let solution = solve(pomdp, &settings, &mut |_| false)?;
+    let controller = solution.controller(pomdp, arguments.nodes.into()).ok_or_else(|| {
+        Diagnostic::error("unplannable", "no controller this small was found with a bounded value")
+            .help("allow more with `--nodes`")
+    })?;
+    let [value, upper] = [controller.value, solution.upper].map(|value| rounded(value, 6));
+    terminal::say(&format!("note: this controller earns {value}, and no policy earns more than {upper}"));
+    Ok(controller::diagram(&controller, pomdp, &model.name))
 }

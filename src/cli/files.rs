@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Source};
-use crate::experiment::Project;
+use crate::experiment::{Adjustments, Project};
 
 pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     let bytes = std::fs::read(path)
@@ -23,20 +23,31 @@ pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
 }
 
 /// A file with all that it uses, and its errors.
-pub(super) fn open(path: &Path) -> Result<(Project, Vec<Diagnostic>), Diagnostic> {
+pub(super) fn open_task(path: &Path, adjustments: Adjustments) -> Result<(Project, Vec<Diagnostic>), Diagnostic> {
     let root = read(path)?;
-    let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut opened: Vec<(PathBuf, Arc<Source>)> = vec![(path.to_owned(), root.clone())];
-    Ok(Project::open(root, &mut |importer, wanted| {
-        let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
-        let path = importer.and_then(|(path, _)| path.parent()).unwrap_or(Path::new("")).join(wanted);
-        if let Some((_, source)) = opened.iter().find(|(known, _)| identity(known) == identity(&path)) {
-            return Ok(source.clone());
-        }
-        let source = read(&path).map_err(|error| error.message)?;
-        opened.push((path, source.clone()));
-        Ok(source)
-    }))
+    Ok(Project::open(
+        root,
+        &mut |importer, wanted| {
+            let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
+            let path = importer.and_then(|(path, _)| path.parent()).unwrap_or(Path::new("")).join(wanted);
+            if let Some((_, source)) = opened.iter().find(|(known, _)| is_same(known, &path)) {
+                return Ok(source.clone());
+            }
+            let source = read(&path).map_err(|error| error.message)?;
+            opened.push((path, source.clone()));
+            Ok(source)
+        },
+        adjustments,
+    ))
+}
+
+pub(super) fn is_same(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+pub(super) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 
-use super::{Status, files, terminal};
+use super::input::Reading;
+use super::{Status, terminal};
 use crate::diagnostic::{Severity, counted};
 use crate::export::json;
 use crate::lint::{Levels, RULES, lint};
@@ -13,6 +14,8 @@ use crate::lint::{Levels, RULES, lint};
 pub(super) struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
     /// Fail on this rule, or with `warnings` on any warning
     #[arg(long, value_name = "RULE", value_parser = rule(&["warnings"]), hide_possible_values = true)]
     deny: Vec<String>,
@@ -31,11 +34,12 @@ fn rule(more: &'static [&'static str]) -> PossibleValuesParser {
     PossibleValuesParser::new(more.iter().copied().chain(RULES.iter().map(|rule| rule.name)))
 }
 
-pub(super) fn run(Arguments { files, deny, warn, allow, json }: Arguments) -> Status {
+pub(super) fn run(Arguments { files, reading, deny, warn, allow, json }: Arguments) -> Status {
     let levels = Levels { allow, warn, deny };
     let mut all = Vec::new();
     for path in &files {
-        let diagnostics = files::open(path).map_or_else(Vec::from, |(project, errors)| lint(&project, errors, &levels));
+        let diagnostics =
+            reading.open(path, None).map_or_else(|errors| errors, |(project, errors)| lint(&project, errors, &levels));
         all.extend(diagnostics.into_iter().map(|diagnostic| (path.display().to_string(), diagnostic)));
     }
     let count = |severity| all.iter().filter(|(_, diagnostic)| diagnostic.severity == severity).count();

@@ -1,11 +1,14 @@
 //! The command line: the only code that touches files, the terminal and the clock.
 
+mod analyze;
+mod convert;
 mod dot;
 mod explain;
 mod files;
 mod input;
 mod lint;
 mod run;
+mod solve;
 mod terminal;
 mod test;
 
@@ -27,6 +30,12 @@ enum Command {
     Dot(dot::Arguments),
     /// Check claims and snapshots
     Test(test::Arguments),
+    /// Say what a task hides, and how much that costs
+    Analyze(analyze::Arguments),
+    /// Bound the optimal value
+    Solve(solve::Arguments),
+    /// Convert between .task and .POMDP
+    Convert(convert::Arguments),
     /// Describe a lint rule or an algorithm, or list them all
     Explain(explain::Arguments),
 }
@@ -50,6 +59,9 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Lint(arguments) => lint::run(arguments),
         Command::Dot(arguments) => dot::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
+        Command::Analyze(arguments) => analyze::run(&arguments),
+        Command::Solve(arguments) => solve::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
     status.map_err(terminal::report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

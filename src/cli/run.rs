@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::input::{Input, first_task, reference};
 use super::{Status, files, terminal};
+use crate::compile::Limit;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{Outcome, Overrides, Plan, Project, TICKS_PER_RUN};
 use crate::export::{csv, json, report};
@@ -26,6 +27,9 @@ pub(super) struct Arguments {
     /// Run the seeds 0 to N - 1
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     seeds: Option<u64>,
+    /// Cut episodes off after this many steps, in place of the task's own limit
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    limit: Option<u64>,
     #[command(flatten)]
     jobs: Jobs,
     /// Write CSV and JSON into this folder
@@ -54,7 +58,7 @@ fn whole_number(text: &str) -> Result<u64, &'static str> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Status {
-    let project = arguments.input.open()?;
+    let project = arguments.input.open(arguments.limit.map(|steps| Limit { steps, overt: false }))?;
     let agents = arguments.agents.iter().map(|agent| reference("--agent", agent)).collect::<Checked<_>>()?;
     let mut overrides =
         Overrides { task: arguments.input.task()?, agents, steps: arguments.steps, seeds: arguments.seeds };

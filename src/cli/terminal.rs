@@ -41,3 +41,9 @@ pub(super) fn progress_bar(title: String, length: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left").expect("the template is valid");
     ProgressBar::new(length).with_style(style).with_message(title).with_finish(ProgressFinish::AndClear)
 }
+
+/// As a progress bar, for work with no known end.
+pub(super) fn status_line() -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed} {msg}").expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}

@@ -70,7 +70,7 @@ fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
 }
 
 fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
-    let project = input::checked(files::open(path)?)?;
+    let project = input::checked(input::Reading::default().open(path, None)?)?;
     let mut errors = Vec::new();
     project.check_all(&mut errors);
     if !errors.is_empty() {

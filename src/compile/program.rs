@@ -101,6 +101,15 @@ pub(crate) enum Mark {
     Ending,
 }
 
+impl Outline {
+    /// Of a model that has nothing but actions and one sensor.
+    pub fn plain(name: Name, actions: Vec<Span>, sensor: Name) -> Self {
+        let sensors = vec![SensorFamily { name: sensor, declared: false, members: vec![(0, Vec::new())] }];
+        let (states, aliases, marks, allowed) = Default::default();
+        Self { name, actions, sensors, states, aliases, marks, allowed, needs_memory: None }
+    }
+}
+
 impl Store {
     pub fn encode(&mut self, scalar: &Scalar) -> i64 {
         match scalar {

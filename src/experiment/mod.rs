@@ -1,6 +1,7 @@
 //! The only training loop, with seeds, sweeps, evaluation and claims around it.
 
 mod claims;
+mod entrant;
 mod episodes;
 mod outcome;
 mod plan;
@@ -15,5 +16,6 @@ mod witness;
 pub(crate) use claims::{Claim, Exhibit};
 pub(crate) use outcome::{CaseResult, Checkpoint, Evaluation, Measure, Outcome, Run};
 pub(crate) use plan::{Overrides, Plan};
-pub(crate) use project::Project;
+pub(crate) use project::{Adjustments, Project};
 pub(crate) use run::TICKS_PER_RUN;
+pub(crate) use scale::Ceiling;

@@ -122,7 +122,7 @@ impl CaseResult {
 
     /// The return that counts as learned: most of the memory gain, or of the score where memory does not help.
     pub(super) fn learned_return(&self) -> Option<f64> {
-        let Scale { random, memoryless, optimal } = self.scale?;
+        let Scale { random, memoryless, optimal, .. } = self.scale?;
         let floor = if self.memory_gain(optimal).is_some() { memoryless? } else { random };
         Some(floor + LEARNED * (optimal - floor))
     }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::entrant::{Entrant, check_agent, swept_task};
 use super::queries::Needs;
 use super::timetable::Timetable;
 use super::{Project, preset};
-use crate::agents::{self, Algorithm, Settings};
-use crate::compile::{Evaluator, Given, Host, Library, Setting, SettingValue, Value, repeated};
+use crate::agents::{Algorithm, Settings};
+use crate::compile::{Evaluator, Host, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::interface::Word;
 use crate::model::Model;
@@ -48,21 +49,6 @@ pub(crate) struct Case {
     pub algorithm: &'static Algorithm,
     pub(super) settings: Settings,
     pub timetable: Timetable,
-}
-
-/// A task or an agent as the experiment names it.
-#[derive(Clone)]
-pub(crate) struct Entrant {
-    /// Such as `nsm(k = 4)`.
-    pub label: Word,
-    /// Such as `nsm`.
-    pub name: Name,
-}
-
-impl From<&Reference> for Entrant {
-    fn from(reference: &Reference) -> Self {
-        Self { label: reference.span.one_line().into(), name: reference.name.clone() }
-    }
 }
 
 /// The tasks and agents of an experiment.
@@ -276,28 +262,21 @@ impl<'a> Plan<'a> {
         swept: &[(&Name, &Value)],
         evaluator: &mut Evaluator<'_>,
     ) -> Checked<Arc<Model>> {
-        let library = &self.project.library;
-        let mut call = evaluator.task(reference).ok_or_else(Vec::new)?;
-        for (name, value) in swept {
-            if call.is_open(library, name) {
-                library.note_use(&name.span);
-                call.arguments.push(Given {
-                    name: Some((*name).clone()),
-                    value: (*value).clone(),
-                    span: name.span.clone(),
-                });
-            }
-        }
-        if call.arguments.iter().any(|given| given.value.is_unknown()) {
-            return Err(Vec::new());
-        }
-        let model = self.project.build(&call)?;
+        let model = match &self.project.imported {
+            Some(model) => model.clone(),
+            None => self
+                .project
+                .build(&swept_task(&self.project.library, reference, swept, evaluator).ok_or_else(Vec::new)?)?,
+        };
         if model.interface.discount == 1.0 && model.limit.is_none() {
             let error = Diagnostic::error(
                 "experiment",
                 format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name),
             );
-            return Err(error.at(&reference.span).help("give the task one, such as `limit 1000 steps`").into());
+            return Err(error
+                .at(&reference.span)
+                .help("give the task one, such as `limit 1000 steps`, or pass `--limit 1000`")
+                .into());
         }
         Ok(model)
     }
@@ -323,35 +302,6 @@ impl<'a> Plan<'a> {
         };
         idle.map(error).collect()
     }
-}
-
-/// `defining` is the agent that this reference defines, if it does.
-pub(super) fn check_agent(
-    library: &Library,
-    reference: &Reference,
-    defining: Option<&Name>,
-    swept: &[(&Name, &Value)],
-    evaluator: &mut Evaluator<'_>,
-) -> Option<(&'static Algorithm, Settings)> {
-    let mut call = evaluator.agent(reference, defining)?;
-    let named = library.visible(0).filter(|item| matches!(item, Item::Agent(_))).map(|item| &*item.name().text);
-    let algorithm = match agents::algorithm(&call.algorithm, named) {
-        Err(_) if library.may_have_lost(&call.algorithm.text) => return None,
-        found => found.map_err(|error| evaluator.report(error)).ok()?,
-    };
-    let is_written =
-        |name: &Name| reference.arguments.iter().flat_map(|argument| &argument.name).any(|own| own.text == name.text);
-    for (name, value) in swept.iter().filter(|(name, _)| algorithm.takes(&name.text) && !is_written(name)) {
-        library.note_use(&name.span);
-        call.settings.push(Setting {
-            name: Some((*name).clone()),
-            value: SettingValue::Constant((*value).clone()),
-            span: name.span.clone(),
-        });
-    }
-    let settings = Settings::check(algorithm, &call.settings)
-        .map_err(|errors| errors.into_iter().for_each(|error| evaluator.report(error)));
-    Some((algorithm, settings.ok()?))
 }
 
 /// A number of seeds, which count from 0, or a range or a list of them.

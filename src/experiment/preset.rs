@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::agents::Preset;
+use crate::analysis::arrivals;
 use crate::compile::{Deferred, Evaluator, Family, Value};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Scalar, Word};
@@ -53,6 +54,13 @@ pub(super) fn tabulate(policy: &Deferred, model: &Model, evaluator: &mut Evaluat
                 interface.action_named(&word)
             }
             Ok(Value::Unknown) => return None,
+            // The actions of a .POMDP file may have names that only a number or text can spell.
+            Ok(Value::Known(Scalar::Int(number))) if interface.action_named(&number.to_string()).is_some() => {
+                interface.action_named(&number.to_string())
+            }
+            Ok(Value::Known(Scalar::Text(text))) if interface.action_named(&text).is_some() => {
+                interface.action_named(&text)
+            }
             Ok(other) => {
                 let error = Diagnostic::error(
                     "type",
@@ -74,4 +82,32 @@ pub(super) fn tabulate(policy: &Deferred, model: &Model, evaluator: &mut Evaluat
         evaluator.report(fault);
     }
     Some(Preset { sensors, actions })
+}
+
+/// A sensor that says nothing about the world is taken to show its first possible reading.
+pub(super) fn by_observation(preset: &Preset, model: &Model) -> Result<Vec<u32>, Diagnostic> {
+    let (flat, Ok(finite)) = (model.exact()?, model.finite()) else { return Ok(Vec::new()) };
+    let pomdp = &flat.pomdp;
+    let mut readings: Vec<_> =
+        (0..model.interface.sensors.len()).map(|sensor| finite.sensing.distribution(0, sensor)[0].0).collect();
+    let actions: Vec<_> = flat
+        .readings
+        .rows()
+        .iter()
+        .map(|shown| {
+            flat.sensors.iter().zip(shown).for_each(|(sensor, reading)| readings[*sensor] = *reading);
+            preset.action(&readings)
+        })
+        .collect();
+    let live = arrivals(pomdp).into_iter().filter(|(state, ..)| !pomdp.terminal[*state as usize]);
+    match live
+        .flat_map(|(_, _, emission)| &pomdp.emissions[emission as usize])
+        .find(|(seen, _)| actions[*seen as usize].is_none())
+    {
+        Some((seen, _)) => Err(Diagnostic::error(
+            "fault",
+            format!("this policy gives no action for `{}`", pomdp.observations[*seen as usize]),
+        )),
+        None => Ok(actions.into_iter().map(|action| action.unwrap_or(0) as u32).collect()),
+    }
 }

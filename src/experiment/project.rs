@@ -5,33 +5,57 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::plan::{Overrides, Plan, check_agent};
-use crate::compile::{Evaluator, Library, Loader, Program, TaskCall, check_definitions, compile};
+use super::entrant::check_agent;
+use super::plan::{Overrides, Plan};
+use super::preset;
+use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, check_definitions, compile};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::model::Model;
 use crate::syntax::ast::{self, Item, Name, Reference};
 
+/// What the command line puts in place of every task's own.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Adjustments {
+    pub discount: Option<f64>,
+    pub limit: Option<Limit>,
+}
+
+/// The place of a task's name, and its arguments.
+type TaskKey = (Span, String);
+
 pub(crate) struct Project {
     pub library: Library,
+    adjustments: Adjustments,
+    /// The one model of a file that is not in the language. The library is then empty.
+    pub(super) imported: Option<Arc<Model>>,
     /// The file's tasks that are not merely a base for others, each with its program until that is built.
     runnable: Vec<(Name, Cell<Option<Program>>)>,
-    /// By the place of the task's name, and its arguments.
-    models: RefCell<IndexMap<(Span, String), Checked<Arc<Model>>>>,
+    models: RefCell<IndexMap<TaskKey, Checked<Arc<Model>>>>,
 }
 
 impl Project {
     /// Gives every error that shows without running a task. Only where there is none may anything run.
-    pub fn open(source: Arc<Source>, loader: &mut Loader<'_>) -> (Self, Vec<Diagnostic>) {
+    pub fn open(source: Arc<Source>, loader: &mut Loader<'_>, adjustments: Adjustments) -> (Self, Vec<Diagnostic>) {
         let (library, mut errors) = Library::load(source, loader);
         let runnable = check_definitions(&library, &mut errors);
         let runnable = runnable.into_iter().map(|(name, program)| (name, Cell::new(program))).collect();
-        let project = Self { library, runnable, models: RefCell::default() };
+        let project = Self { library, adjustments, imported: None, runnable, models: RefCell::default() };
         let mut evaluator = Evaluator::new(&project.library, None);
         for agent in project.agents() {
             check_agent(&project.library, &agent.algorithm, Some(&agent.name), &[], &mut evaluator);
         }
         errors.extend(evaluator.into_errors());
         (project, errors)
+    }
+
+    pub fn of(model: Model) -> Self {
+        let empty = Source::new(model.outline.name.span.source().name(), "");
+        let (project, _) = Self::open(empty, &mut |_, _| Err(String::new()), Adjustments::default());
+        Self {
+            runnable: vec![(model.outline.name.clone(), Cell::new(None))],
+            imported: Some(Arc::new(model)),
+            ..project
+        }
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -82,7 +106,7 @@ impl Project {
     }
 
     pub fn model(&self, reference: &Reference) -> Checked<Arc<Model>> {
-        self.build(&self.call(reference)?)
+        self.imported.clone().map_or_else(|| self.build(&self.call(reference)?), Ok)
     }
 
     pub(super) fn build(&self, call: &TaskCall<'_>) -> Checked<Arc<Model>> {
@@ -100,8 +124,10 @@ impl Project {
         let build = || {
             let ready =
                 self.runnable.iter().find(|(name, _)| name.span == call.name().span && call.arguments.is_empty());
-            let program =
+            let mut program =
                 ready.and_then(|(_, program)| program.take()).map_or_else(|| compile(&self.library, call), Ok)?;
+            program.interface.discount = self.adjustments.discount.unwrap_or(program.interface.discount);
+            program.limit = self.adjustments.limit.or(program.limit);
             Model::build(written(true), program).map(Arc::new)
         };
         self.models.borrow_mut().entry((call.name().span.clone(), written(false))).or_insert_with(build).clone()
@@ -121,12 +147,23 @@ impl Project {
 
     /// Whether a model's task is defined in the user's own file.
     pub fn owns(&self, model: &Model) -> bool {
-        Arc::ptr_eq(model.outline.name.span.source(), self.source())
+        self.imported.is_some() || Arc::ptr_eq(model.outline.name.span.source(), self.source())
     }
 
     /// Every model built so far.
     pub fn models(&self) -> Vec<Arc<Model>> {
-        self.models.borrow().values().flatten().cloned().collect()
+        self.models.borrow().values().flatten().chain(&self.imported).cloned().collect()
+    }
+
+    /// The action that an agent's preset `policy` gives for each observation of a model's exact form.
+    pub fn policy_by_observation(&self, agent: &Reference, model: &Model) -> Checked<Vec<u32>> {
+        let mut evaluator = Evaluator::new(&self.library, None);
+        let policy =
+            check_agent(&self.library, agent, None, &[], &mut evaluator).and_then(|(_, settings)| settings.policy);
+        let preset = policy.and_then(|policy| preset::tabulate(&policy, model, &mut evaluator));
+        let errors = evaluator.into_errors();
+        let preset = preset.filter(|_| errors.is_empty()).ok_or(errors)?;
+        Ok(preset::by_observation(&preset, model).map_err(|error| error.at(&agent.span))?)
     }
 
     /// With no experiment, a short comparison of the file's agents, or of the usual ones.

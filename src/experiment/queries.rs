@@ -2,8 +2,9 @@
 
 use std::cell::{Cell, RefCell};
 
+use super::entrant::Entrant;
 use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Measure, Run, steps_to_learn};
-use super::plan::{Case, Entrant, Plan};
+use super::plan::{Case, Plan};
 use crate::compile::{Given, Host, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
 use crate::interface::{Action, Interface, Reading, Scalar};

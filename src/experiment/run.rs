@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::episodes::{Count, Episodes};
 use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Outcome, Run};
 use super::plan::{Case, Plan};
 use super::queries::Needs;
-use super::scale::Scale;
+use super::scale::Ceiling;
 use super::witness::{Returns, SampledValues};
-use crate::agents::Agent;
+use crate::agents::{Agent, Build, Planner};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::{ObservationId, Observer};
 use crate::model::{Form, Model, SampledWorld, TableWorld, World};
@@ -28,19 +29,37 @@ type Faulty<T> = Result<T, Box<Diagnostic>>;
 impl Plan<'_> {
     pub fn run(&self, threads: &rayon::ThreadPool, progress: Progress<'_>) -> Checked<Outcome> {
         let (seeds, needs) = (&self.seeds, self.needs);
+        let plays_plan = |case: &&Arc<Case>| matches!(case.algorithm.build, Build::FromPlan);
+        let planned = self
+            .cases
+            .iter()
+            .map(|case| &case.test)
+            .chain(self.cases.iter().filter(plays_plan).map(|case| &case.model));
+        let key = |model: &Arc<Model>| Arc::as_ptr(model).addr();
+        let models: Vec<_> =
+            planned.map(|model| (key(model), model)).collect::<FxHashMap<_, _>>().into_iter().collect();
+        let ceilings: FxHashMap<usize, Result<Ceiling, String>> =
+            threads.install(|| models.par_iter().map(|(key, model)| (*key, Ceiling::of(model))).collect());
+        for case in self.cases.iter().filter(plays_plan) {
+            if let Err(cause) = &ceilings[&key(&case.model)] {
+                let message = format!("the planner cannot play `{}`: {cause}", case.model.name);
+                return Err(Diagnostic::error("unplannable", message).at(&case.agent.name.span).into());
+            }
+        }
+
+        let agent = |case: &Case| -> Box<dyn Agent> {
+            match (&case.algorithm.build, ceilings.get(&key(&case.model))) {
+                (Build::Learner(build), _) => build(&case.settings, &case.model.interface),
+                (Build::FromPlan, Some(Ok(ceiling))) => Box::new(Planner::new(ceiling.briefing.clone())),
+                (Build::FromPlan, _) => unreachable!("every planner's task has just been planned"),
+            }
+        };
         let jobs: Vec<(&Case, u64)> =
             self.cases.iter().flat_map(|case| seeds.iter().map(move |seed| (&**case, *seed))).collect();
-        let mut models: Vec<&Arc<Model>> = Vec::new();
-        for case in &self.cases {
-            models.extend((!models.iter().any(|model| Arc::ptr_eq(model, &case.test))).then_some(&case.test));
-        }
-        let (runs, scales): (Vec<Faulty<Run>>, Vec<Option<Scale>>) = threads.join(
-            || jobs.par_iter().with_max_len(1).map(|(case, seed)| run_seed(case, *seed, needs, progress)).collect(),
-            || models.par_iter().map(|model| Scale::of(model)).collect(),
-        );
-        let mut runs = runs.into_iter();
+        let run = |(case, seed): &(&Case, u64)| run_seed(agent(case), case, *seed, needs, progress);
+        let mut runs = threads.install(|| jobs.par_iter().with_max_len(1).map(run).collect::<Vec<_>>()).into_iter();
         let results = self.cases.iter().map(|case| {
-            let scale = models.iter().position(|model| Arc::ptr_eq(model, &case.test)).and_then(|model| scales[model]);
+            let scale = ceilings[&key(&case.test)].as_ref().ok().and_then(|ceiling| ceiling.scale);
             let runs = runs.by_ref().take(seeds.len()).collect::<Faulty<_>>().map_err(|fault| *fault)?;
             Ok(CaseResult { case: case.clone(), scale, runs })
         });
@@ -50,10 +69,10 @@ impl Plan<'_> {
     }
 }
 
-fn run_seed(case: &Case, seed: u64, needs: Needs, progress: Progress<'_>) -> Faulty<Run> {
+fn run_seed(agent: Box<dyn Agent>, case: &Case, seed: u64, needs: Needs, progress: Progress<'_>) -> Faulty<Run> {
     let run = match &case.model.form {
-        Form::Finite(finite) => Trainee::new(TableWorld::new(finite), case, seed, needs).train(progress),
-        Form::Sampled(program, _) => Trainee::new(SampledWorld::new(program), case, seed, needs).train(progress),
+        Form::Finite(finite) => Trainee::new(TableWorld::new(finite), agent, case, seed, needs).train(progress),
+        Form::Sampled(program, _) => Trainee::new(SampledWorld::new(program), agent, case, seed, needs).train(progress),
     };
     run.map_err(|fault| Box::new(fault.help(format!("`{}` met it with seed {seed}", case.agent.label))))
 }
@@ -70,13 +89,13 @@ struct Trainee<'c, W> {
 }
 
 impl<'c, W: World> Trainee<'c, W> {
-    fn new(world: W, case: &'c Case, seed: u64, needs: Needs) -> Self {
+    fn new(world: W, agent: Box<dyn Agent>, case: &'c Case, seed: u64, needs: Needs) -> Self {
         let interface = &case.model.interface;
         Self {
             case,
             seed,
             keeps_learned: needs.learned,
-            agent: (case.algorithm.build)(&case.settings, interface),
+            agent,
             observer: Observer::new(interface),
             episodes: Episodes::new(
                 world,

@@ -53,10 +53,9 @@ impl Chart {
         }
         for pair in self.lines.iter().flat_map(|(_, points)| points.windows(2)) {
             let (from, to) = (x.cell(pair[0].0), x.cell(pair[1].0));
-            for column in from + 1..to {
-                let share = (column - from) as f64 / (to - from) as f64;
-                canvas[y.cell(pair[0].1 + share * (pair[1].1 - pair[0].1))][column] = '·';
-            }
+            let height =
+                |column: usize| pair[0].1 + (column - from) as f64 / (to - from) as f64 * (pair[1].1 - pair[0].1);
+            (from + 1..to).for_each(|column| canvas[y.cell(height(column))][column] = '·');
         }
         for ((_, points), marker) in self.lines.iter().zip(MARKERS.iter().cycle()) {
             for (row, column) in points.iter().map(|point| (y.cell(point.1), x.cell(point.0))) {

@@ -3,6 +3,7 @@
 mod alpha;
 pub(crate) mod analysis;
 mod chart;
+pub(crate) mod controller;
 pub(crate) mod csv;
 pub(crate) mod dot;
 pub(crate) mod json;

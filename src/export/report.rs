@@ -40,8 +40,11 @@ fn heading(outcome: &Outcome, result: &CaseResult) -> String {
     let levels = result.scale.into_iter().flat_map(|scale| {
         [("random", Some(scale.random)), ("memoryless", scale.memoryless), ("optimal", Some(scale.optimal))]
     });
-    let levels: Vec<String> =
-        levels.filter_map(|(name, level)| Some(format!("{name} {}", rounded(level?, 4)))).collect();
+    let levels: Vec<String> = levels
+        .filter_map(|(name, level)| {
+            Some(format!("{name} {}", rounded(if level?.abs() < 1e-12 { 0.0 } else { level? }, 4)))
+        })
+        .collect();
     format!(
         "{}{}\n",
         parts.join(", "),

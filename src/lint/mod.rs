@@ -1,8 +1,11 @@
 //! Finds likely mistakes. Each rule has a file, and a row in one table.
 
 mod broken_alias;
+mod conflicting_alias;
 mod constant_sensor;
 mod continuous_sensor;
+mod misleading_alias;
+mod needs_no_memory;
 mod no_hidden_state;
 mod trap_state;
 mod unaliased_state;
@@ -15,11 +18,15 @@ mod useless_action;
 
 use std::cell::OnceCell;
 
-use crate::analysis::look_alikes;
+use crate::analysis::{Group, judged_groups, look_alikes};
 use crate::diagnostic::{Diagnostic, Severity, Span, abridged, tidy};
 use crate::experiment::{Plan, Project};
 use crate::model::{Model, TooLarge};
+use crate::plan::fully_observed;
 use crate::syntax::ast::{ClauseKind, Name};
+
+/// Values are not worked out for a larger task, so that lint stays quick.
+const MOST_STATES_VALUED: usize = 20_000;
 
 pub(crate) static RULES: &[&Rule] = &[
     &unreachable_state::RULE,
@@ -31,6 +38,9 @@ pub(crate) static RULES: &[&Rule] = &[
     &no_hidden_state::RULE,
     &unaliased_state::RULE,
     &broken_alias::RULE,
+    &conflicting_alias::RULE,
+    &misleading_alias::RULE,
+    &needs_no_memory::RULE,
     &continuous_sensor::RULE,
     &unused_name::RULE,
     &unchecked::RULE,
@@ -67,12 +77,18 @@ pub(crate) struct Levels {
 struct Subject<'m> {
     model: &'m Model,
     look_alikes: OnceCell<Vec<Vec<u32>>>,
+    judged_groups: OnceCell<Vec<Group>>,
 }
 
 impl Subject<'_> {
     fn look_alikes(&self) -> Result<&[Vec<u32>], TooLarge> {
         let flat = self.model.flat()?;
         Ok(self.look_alikes.get_or_init(|| look_alikes(&flat.pomdp)))
+    }
+
+    fn judged_groups(&self) -> Result<&[Group], TooLarge> {
+        let pomdp = &self.model.flat_within(MOST_STATES_VALUED)?.pomdp;
+        Ok(self.judged_groups.get_or_init(|| judged_groups(pomdp, fully_observed(pomdp, None).ok().as_ref())))
     }
 
     /// A finding at a place, or at the task's name where the place is in a file that it uses.
@@ -168,7 +184,7 @@ impl Report<'_> {
     }
 
     fn check_task(&mut self, model: &Model) {
-        let subject = Subject { model, look_alikes: OnceCell::new() };
+        let subject = Subject { model, look_alikes: OnceCell::new(), judged_groups: OnceCell::new() };
         let (mut skipped, mut cause) = (Vec::new(), None);
         for rule in RULES {
             match (&rule.check, cause) {

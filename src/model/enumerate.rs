@@ -32,6 +32,7 @@ pub(crate) enum TooLarge {
     States,
     Transitions,
     Observations,
+    ForPlanning,
 }
 
 impl fmt::Display for TooLarge {
@@ -40,6 +41,7 @@ impl fmt::Display for TooLarge {
             Self::Continuous => "it has continuous values",
             Self::States => "it has too many states to list",
             Self::Transitions => "it has too many transitions to list",
+            Self::ForPlanning => "it has too many states to plan for",
             Self::Observations => "it has too many observations to list",
         })
     }
@@ -317,7 +319,7 @@ impl<'p> Explorer<'p> {
 
 /// What each sensor could show in a node, were its `state` the one named.
 pub(crate) fn readings_in(finite: &Finite, node: usize, state: &str, last_action: Option<Action>) -> Vec<Vec<Reading>> {
-    let Origin::Program { program, packer, states } = &finite.origin;
+    let Origin::Program { program, packer, states } = &finite.origin else { return Vec::new() };
     let (mut machine, mut replay) = (Machine::new(program), Replay::default());
     machine.state().iter_mut().zip(packer.unpack(&states[node])).for_each(|(register, value)| *register = value);
     if let Some(slot) = program.state_slot() {

@@ -62,6 +62,8 @@ pub(super) enum Column {
 pub(super) enum Origin {
     /// Each node's variables, packed, and then whether it is terminal.
     Program { program: Box<Program>, packer: Packer, states: Rows<u64> },
+    /// Each node's name, the states that have no node, and where all are declared.
+    Listed { names: Vec<Word>, unreached: Vec<Word>, heading: Name },
 }
 
 impl Finite {
@@ -90,18 +92,22 @@ impl Finite {
     pub fn name(&self, node: usize) -> String {
         match &self.origin {
             Origin::Program { program, packer, states } => program.state_name(packer.unpack(&states[node])),
+            Origin::Listed { names, .. } => names[node].to_string(),
         }
     }
 
     /// Each variable that holds symbols, with those that it never takes.
     pub fn symbols_never_held(&self) -> Vec<(Name, Vec<Word>)> {
-        let Origin::Program { program, packer, states } = &self.origin;
+        let (program, packer, states) = match &self.origin {
+            Origin::Program { program, packer, states } => (program, packer, states),
+            Origin::Listed { unreached, heading, .. } => return vec![(heading.clone(), unreached.clone())],
+        };
         let mut never: IndexMap<&Word, (&Name, IndexSet<Word>)> = IndexMap::new();
         for slot in &program.slots {
             never.entry(&slot.variable.text).or_insert_with(|| (&slot.variable, slot.values.symbols().collect()));
         }
         never.retain(|_, (_, symbols)| !symbols.is_empty());
-        for state in states.iter().filter(|_| !never.is_empty()).collect::<Vec<_>>() {
+        for state in states.iter().take(if never.is_empty() { 0 } else { usize::MAX }) {
             for (slot, value) in program.slots.iter().zip(packer.unpack(state)) {
                 if let Some((_, symbols)) = never.get_mut(&slot.variable.text) {
                     symbols.swap_remove(&program.store.words[value as usize]);
@@ -118,6 +124,7 @@ impl Finite {
                 let value = packer.unpack(&states[node]).nth(program.state_slot()?)?;
                 Some(program.store.words[value as usize].clone())
             }
+            Origin::Listed { names, .. } => Some(names[node].clone()),
         }
     }
 }

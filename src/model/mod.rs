@@ -4,6 +4,7 @@ mod enumerate;
 mod finite;
 mod flatten;
 pub(crate) mod import;
+mod listed;
 mod machine;
 mod pomdp;
 mod replay;
@@ -75,6 +76,21 @@ impl Model {
             world.succeeded(&mut stream).map(drop)
         };
         (0..PROBE_EPISODES).try_for_each(|_| episode()).map_err(|fault| *fault)
+    }
+
+    /// As `flat`, for work that is worth doing only up to some size.
+    pub fn flat_within(&self, most_states: usize) -> Result<&Flat, TooLarge> {
+        if self.finite()?.nodes() > most_states { Err(TooLarge::ForPlanning) } else { self.flat() }
+    }
+
+    /// As `flat`, for a command that cannot do without.
+    pub fn exact(&self) -> Result<&Flat, Diagnostic> {
+        self.flat().map_err(|cause| {
+            let error = Diagnostic::error("too-large", format!("`{}` has no exact model, as {cause}", self.name));
+            error
+                .at(&self.outline.name.span)
+                .help("if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`")
+        })
     }
 
     /// The model with whole observations numbered, if there are few enough of them.

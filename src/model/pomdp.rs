@@ -3,6 +3,9 @@
 use crate::interface::Word;
 use crate::rows::Rows;
 
+/// The name of what an agent sees before its first action, in a file that shows it nothing.
+pub(super) const NO_OBSERVATION: &str = "(nothing)";
+
 #[derive(Clone, Debug)]
 pub(crate) struct Pomdp {
     pub discount: f64,
@@ -31,6 +34,11 @@ pub(crate) struct Outcome {
 }
 
 impl Pomdp {
+    /// Whether an emission stands for no observation at all, so that it makes no states look alike.
+    pub fn shows_nothing(&self, emission: u32) -> bool {
+        matches!(self.emissions[emission as usize], [(seen, _)] if *self.observations[seen as usize] == *NO_OBSERVATION)
+    }
+
     #[inline]
     pub fn outcomes(&self, state: usize, action: usize) -> &[Outcome] {
         &self.transitions[state * self.actions.len() + action]

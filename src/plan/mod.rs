@@ -36,7 +36,7 @@ mod visible_rewards;
 mod visits;
 mod window;
 
-pub(crate) use controller::{Controller, ControllerNode};
+pub(crate) use controller::Controller;
 pub(crate) use delay::payoff_delay;
 pub(crate) use effort::allowance_for;
 pub(crate) use evaluate::{iterated_action_values, long_run, random_value};

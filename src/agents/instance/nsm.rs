@@ -19,7 +19,7 @@ use std::collections::VecDeque;
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm};
+use crate::agents::{Actor, Agent, Algorithm, Build};
 use crate::interface::{Action, Ending, Observation, ObservationId};
 use crate::random::Stream;
 
@@ -45,7 +45,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     discrete: true,
-    build: |settings, interface| {
+    build: Build::Learner(|settings, interface| {
         Box::new(Nsm {
             chain: Chain::default(),
             recall: Recall::new(settings.count("k") as usize, interface.actions.len()),
@@ -55,7 +55,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             discount: settings.discount(interface),
             elected: Vec::new(),
         })
-    },
+    }),
 };
 
 /// How a moment was arrived at.

@@ -13,7 +13,7 @@ use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Reactive};
+use crate::agents::{Actor, Agent, Algorithm, Build, Reactive};
 use crate::interface::{Action, Ending, Observation, ObservationId};
 use crate::random::Stream;
 
@@ -38,7 +38,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     discrete: true,
-    build: |settings, interface| {
+    build: Build::Learner(|settings, interface| {
         Box::new(SarsaLambda {
             table: ValueTable::new(interface.actions.len(), settings.real("initial_value")),
             learning_rate: settings.rate("learning_rate"),
@@ -50,7 +50,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             steps: 0,
             cell: 0,
         })
-    },
+    }),
 };
 
 struct SarsaLambda {

@@ -13,13 +13,10 @@ mod tests;
 use std::sync::Arc;
 
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
-use crate::model::Pomdp;
+use crate::model::{Pomdp, pomdp::NO_OBSERVATION};
 use crate::syntax::pomdp::parse;
 use findings::Findings;
 use preamble::Preamble;
-
-/// The name of what an agent sees before its first action, in a file that shows it nothing.
-const NO_OBSERVATION: &str = "(nothing)";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Options {

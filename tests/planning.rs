@@ -1,0 +1,143 @@
+use crate::diagrams::{drawn, labels};
+use crate::support::{Desk, assert_near, command, read};
+
+fn example(name: &str) -> Desk {
+    Desk::new(read(&format!("tests/examples/{name}.task")))
+}
+
+/// Random, memoryless, optimal and fully observed, by exact enumeration; Tiger's optimum is pomdp-solve's.
+pub const EXAMPLES: [(&str, u64, [f64; 4]); 6] = [
+    ("corridor", 7, [73.239952, 1310.72, 1310.72, 1310.72]),
+    ("tiger", 2, [-606.666667, -20.0, 19.371368, 200.0]),
+    ("tmaze", 14, [0.044243, 1.062882, 2.125764, 2.125764]),
+    ("cups", 21, [0.041168, 0.0, 0.531441, 0.531441]),
+    ("doors", 9, [0.303030, 0.933333, 0.933333, 1.0]),
+    ("cheese", 10, [-4.994605, -0.3122, 0.425456, 0.494236]),
+];
+
+#[test]
+fn the_examples_have_their_known_values() {
+    for (name, states, [random, memoryless, optimal, fully_observed]) in EXAMPLES {
+        let desk = example(name);
+        let [analysis, solution] = ["analyze", "solve"].map(|job| desk.command(&[job, "a.task", "--json"]).ok().json());
+        let values = &analysis["values"];
+        assert_eq!(analysis["states"], states);
+        assert_near(&values["random"], random, 1e-6);
+        assert_near(&values["memoryless"], memoryless, 1e-4);
+        assert_near(&values["fully_observed"], fully_observed, 1e-6);
+        for bounds in [&values["optimal"], &solution] {
+            ["lower", "upper"].iter().for_each(|bound| assert_near(&bounds[bound], optimal, 3e-6));
+        }
+    }
+}
+
+#[test]
+fn memory_depth_and_aliasing_are_the_papers() {
+    let analysis =
+        |name, flags: &[&str]| example(name).command(&[&["analyze", "a.task", "--json"], flags].concat()).ok().json();
+    let corridor = analysis("corridor", &[]);
+    assert_eq!((&corridor["memory_depth"], &corridor["aliased"]), (&0.into(), &serde_json::json!([["s2", "s5"]])));
+    let cups = analysis("cups", &[]);
+    assert_eq!(cups["memory_depth"], 2);
+    assert_near(&cups["values"]["memoryless_stochastic"], 0.161, 1e-3);
+    assert_eq!(analysis("tmaze", &["--task", "TMaze(length = 9)"])["memory_depth"], 9);
+    assert!(analysis("tiger", &[])["memory_depth"].is_null());
+}
+
+#[test]
+fn analysis_is_put_in_plain_words() {
+    insta::assert_snapshot!(command(&["analyze", "tests/examples/corridor.task", "--policy", "right"]).ok().stdout);
+    example("corridor").command(&["analyze", "a.task", "--policy", "rigth"]).fails(1, "did you mean `right`?");
+    example("corridor")
+        .command(&["analyze", "a.task", "--policy", "match state { s0: right }"])
+        .fails(1, "no action for `s1`");
+}
+
+#[test]
+fn scores_place_a_return_between_random_or_memoryless_and_optimal() {
+    let results = example("tmaze").results(&[
+        "--agent",
+        "planner",
+        "--agent",
+        "q_learning(policy = east)",
+        "--steps",
+        "0",
+        "--seeds",
+        "1",
+    ]);
+    assert_near(&results[0]["score"], 1.0, 1e-6);
+    assert_near(&results[0]["runs"][0]["memory_gain"], 1.0, 1e-6);
+    assert_near(&results[1]["score"], -0.044243 / (2.125764 - 0.044243), 1e-6);
+    assert_near(&results[1]["memory_gain"], -1.0, 1e-6);
+    assert!(example("corridor").results(&["--agent", "random", "--steps", "0"])[0]["memory_gain"].is_null());
+}
+
+#[test]
+fn the_ceiling_sees_rewards_and_solve_does_not_unless_asked() {
+    let desk = Desk::new(
+        "task Guess { discount 0.5; var coin: bool = bernoulli(0.5); sensor blind = 0
+           action say(side in {false, true}) { reward 1 when side == coin } }",
+    );
+    assert_near(&desk.command(&["solve", "a.task", "--json"]).ok().json()["lower"], 1.0, 1e-5);
+    assert_near(&desk.command(&["solve", "a.task", "--json", "--observe-reward"]).ok().json()["lower"], 1.5, 1e-5);
+    let results = desk.results(&["--agent", "planner", "--steps", "0"]);
+    assert_near(&results[0]["optimal_value"], 1.5, 1e-5);
+    assert_near(&results[0]["mean_return"], 1.5, 0.03);
+}
+
+#[test]
+fn an_unbounded_value_asks_for_a_horizon() {
+    let desk = Desk::new("task T { discount 1; limit 5 steps; action earn { reward 2 } }");
+    desk.command(&["solve", "a.task"]).fails(1, "--horizon");
+    assert_eq!(desk.command(&["solve", "a.task", "--horizon", "7", "--json"]).ok().json()["upper"], 14.0);
+    assert!(desk.results(&["--agent", "random"])[0]["score"].is_null());
+    desk.command(&["run", "a.task", "--agent", "planner"]).fails(1, "the planner cannot play `T`");
+}
+
+#[test]
+fn a_continuous_task_is_not_planned() {
+    let desk = Desk::new("task T { var x: real = normal(0, 1); action wait { reward x } }");
+    for arguments in [&["solve", "a.task"][..], &["analyze", "a.task"], &["convert", "a.task", "-o", "a.POMDP"]] {
+        desk.command(arguments).fails(1, "it has continuous values");
+    }
+}
+
+#[test]
+fn tigers_controller_listens_until_two_growls_agree() {
+    let desk = example("tiger");
+    let mut nodes = labels(&drawn(&desk, &["a.task", "--view", "policy"])["objects"]);
+    nodes.sort();
+    assert_eq!(nodes, ["listen", "listen", "listen", "open(left)", "open(right)"]);
+
+    desk.command(&["solve", "a.task", "-o", "tiger.95"]).ok();
+    let alpha = desk.read("tiger.95.alpha");
+    let vectors = alpha.lines().filter(|line| line.contains(' '));
+    let at_start =
+        vectors.map(|vector| vector.split_whitespace().map(|value| value.parse::<f64>().unwrap() / 2.0).sum());
+    assert_near(&at_start.fold(f64::MIN, f64::max).into(), 19.371368, 1e-5);
+    assert_eq!(desk.read("tiger.95.pg").lines().count(), 5);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_gives_the_bounds_so_far() {
+    use std::process::{Command, Stdio};
+    let task = crate::support::root().join("tasks/rock_sample.task");
+    let flags = ["--task", "RockSample(n = 6, k = 7)", "--precision", "0", "--json"];
+    // An interrupt that comes while the task is still loading kills it, so a later one is tried.
+    let interrupted = (1..7).find_map(|attempt| {
+        let child = Command::new(env!("CARGO_BIN_EXE_hidden-state"))
+            .arg("solve")
+            .arg(&task)
+            .args(flags)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(250 << attempt));
+        Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap();
+        serde_json::from_slice::<serde_json::Value>(&child.wait_with_output().unwrap().stdout).ok()
+    });
+    let json = interrupted.unwrap();
+    assert_eq!(json["stopped"], "interrupt");
+    assert!(json["lower"].as_f64().unwrap() < json["upper"].as_f64().unwrap());
+}
