@@ -59,7 +59,7 @@ impl Legend {
 
 fn summary(analysis: &Analysis) -> String {
     if let Some(cause) = &analysis.unplannable {
-        return format!("Its values are not known, since {cause}. A lower discount would give them.");
+        return format!("Its values are not known, since {cause}.");
     }
     match analysis.memory_depth_bounds {
         Depth { at_most: Some(0), .. } => "It needs no memory: the current observation is enough to act optimally.",
@@ -192,6 +192,9 @@ fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 
 fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let FixedPoint { exploration, actions, observations, .. } = fixed_point;
+    if observations.is_empty() {
+        return Ok(());
+    }
     match exploration {
         0.0 => writeln!(f, "\nQ-learning held to a memoryless policy, as exploration vanishes")?,
         rate => writeln!(f, "\nQ-learning held to a memoryless policy, with exploration {}", rounded(*rate, 4))?,

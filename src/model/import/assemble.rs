@@ -10,10 +10,9 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Outcome, Pomdp};
 use crate::rows::{RowSet, Rows};
 
-/// A few wildcards can describe more than any memory holds. These bound one table, and the model.
-const MOST_CELLS: usize = 1 << 26;
+/// A few wildcards can describe more than any memory holds. These bound the model, and the work on one table.
 const MOST_OUTCOMES: usize = 1 << 25;
-const MOST_REWARD_LOOKUPS: usize = 1 << 28;
+const MOST_WORK: usize = 1 << 28;
 
 pub(super) fn model(
     preamble: &Preamble<'_>,
@@ -33,9 +32,18 @@ pub(super) fn model(
     }
 
     let mut emissions = Emissions::new(sights.as_ref(), preamble);
-    let Some((transitions, terminal)) = outcomes(&moves, &tables.rewards, &mut emissions) else {
-        return findings.refuse(too_large(preamble, findings));
+    // Rewards that depend on the observation multiply the outcomes, so those are counted first.
+    let may_multiply = tables.rewards.statements.iter().any(|statement| !matches!(statement.fill, Fill::Constant(_)));
+    let (mut transitions, mut terminal) = (Rows::default(), Vec::new());
+    let store = |rows: &[Vec<Outcome>], is_ending: bool| {
+        terminal.push(is_ending);
+        rows.iter().for_each(|row| transitions.push(row.iter().copied().filter(|_| !is_ending)));
     };
+    if may_multiply && for_each_state(&moves, &tables.rewards, &mut emissions, |_, _| ()).is_none()
+        || for_each_state(&moves, &tables.rewards, &mut emissions, store).is_none()
+    {
+        return findings.refuse(too_large(preamble, findings));
+    }
     let mut observations = preamble.observations.as_ref().unwrap_or(&preamble.states).all_names();
     let is_observed = match &preamble.observations {
         Some(list) => {
@@ -103,7 +111,10 @@ impl<'a> Distributions<'_, 'a> {
             self.row(key, &mut layers, &mut row);
             check_sum(&row, findings, |findings, complaint| self.describe(key, &layers, complaint, findings));
             stored += row.len();
-            if layers.work > MOST_CELLS || stored > MOST_OUTCOMES || findings.is_full() {
+            if findings.is_full() {
+                return None;
+            }
+            if layers.work > MOST_WORK || stored > MOST_OUTCOMES {
                 return findings.refuse(too_large(self.preamble, findings));
             }
         }
@@ -206,15 +217,16 @@ impl Emissions {
     }
 }
 
-/// The outcomes of every state and action, and which states are endings. `None` if there are too many.
-fn outcomes<'a>(
+/// Visits each state's outcomes by action, with whether it is an ending. `None` if there are too many.
+fn for_each_state<'a>(
     moves: &Distributions<'_, 'a>,
     rewards: &Table<'a>,
     emissions: &mut Emissions,
-) -> Option<(Rows<Outcome>, Vec<bool>)> {
+    mut visit: impl FnMut(&[Vec<Outcome>], bool),
+) -> Option<()> {
     let preamble = moves.preamble;
     let as_reward = |value: f64| if preamble.values_are_costs { 0.0 - value } else { value + 0.0 };
-    let (mut transitions, mut terminal, mut stored) = (Rows::default(), Vec::new(), 0);
+    let mut stored = 0;
     let (mut layers, mut payments, mut row) = (Layers::default(), Layers::default(), Vec::new());
     let mut of_state: Vec<Vec<Outcome>> = vec![Vec::new(); preamble.actions.count];
     for state in 0..preamble.states.count as u32 {
@@ -234,17 +246,16 @@ fn outcomes<'a>(
                 let is_constant = payments.cells.is_empty() && payments.written_row().is_none();
                 let reward_of = |observation| as_reward(rewards.value(&payments, observation));
                 payments.work += push_paid(outcome, is_constant, reward_of, emissions, outcomes);
-                if payments.work > MOST_REWARD_LOOKUPS || stored + outcomes.len() > MOST_OUTCOMES {
+                if payments.work > MOST_WORK || stored + outcomes.len() > MOST_OUTCOMES {
                     return None;
                 }
             }
             stored += outcomes.len();
         }
         let is_ending = of_state.iter().flatten().all(|outcome| outcome.next == state && outcome.reward == 0.0);
-        terminal.push(is_ending);
-        of_state.iter().for_each(|outcomes| transitions.push(outcomes.iter().copied().filter(|_| !is_ending)));
+        visit(&of_state, is_ending);
     }
-    Some((transitions, terminal))
+    Some(())
 }
 
 /// Adds an outcome with its reward, split by observation if the reward depends on that. Gives the lookups made.

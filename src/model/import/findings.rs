@@ -8,13 +8,15 @@ use crate::syntax::pomdp::{MOST_ERRORS, place};
 pub(super) struct Findings<'a> {
     source: &'a Arc<Source>,
     errors: Vec<Diagnostic>,
+    /// Repeats included, since even an error that is not kept takes time to word.
+    refusals: usize,
     /// The first warning of each kind, and how many more there were.
     warnings: Vec<(&'static str, Diagnostic, usize)>,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(source: &'a Arc<Source>) -> Self {
-        Self { source, errors: Vec::new(), warnings: Vec::new() }
+        Self { source, errors: Vec::new(), refusals: 0, warnings: Vec::new() }
     }
 
     pub fn place(&self, text: &str) -> Span {
@@ -35,11 +37,12 @@ impl<'a> Findings<'a> {
         if !self.is_full() && self.errors.iter().all(|earlier| earlier.message != error.message) {
             self.errors.push(error);
         }
+        self.refusals += 1;
         None
     }
 
     pub fn is_full(&self) -> bool {
-        self.errors.len() >= MOST_ERRORS
+        self.errors.len() >= MOST_ERRORS || self.refusals >= 10 * MOST_ERRORS
     }
 
     pub fn has_errors(&self) -> bool {

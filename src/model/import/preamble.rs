@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Options, findings::Findings};
 use crate::diagnostic::counted;
 use crate::interface::Word;
-use crate::syntax::pomdp::{Declaration, File, is_standard_name, numbers, words};
+use crate::syntax::pomdp::{Declaration, File, is_standard_name, numbers, shortened, words};
 
 /// A count takes a few bytes to write, so it is bounded before anything is allocated for it.
 const LONGEST_LIST: usize = 1 << 22;
@@ -198,7 +198,8 @@ impl<'a> List<'a> {
         if findings.is_full() {
             return None;
         }
-        let error = findings.error("unknown-name", word, format!("there is no {} `{word}`", self.noun()));
+        let shown = shortened(word);
+        let error = findings.error("unknown-name", word, format!("there is no {} `{shown}`", self.noun()));
         findings.refuse(if is_index(word) || self.names.is_empty() {
             error.help(format!(
                 "the file has {}, numbered from 0 to {}",
@@ -206,7 +207,7 @@ impl<'a> List<'a> {
                 self.count - 1
             ))
         } else {
-            error.offer(word, &self.names)
+            error.offer(&shown, &self.names)
         })
     }
 

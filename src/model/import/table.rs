@@ -8,6 +8,9 @@ use crate::rows::Rows;
 /// The index that `*` stands for. It sorts last.
 pub(super) const EVERY: u32 = u32::MAX;
 
+/// The work of putting one cell in its place, where looking at a statement is 1.
+const SORTING: usize = 7;
+
 /// Names a row. Only a reward's has a `next`; the others leave it at [`EVERY`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key {
@@ -61,7 +64,7 @@ pub(super) struct Layers<'a> {
     pub cells: Vec<(u32, f64, &'a str)>,
     /// The row of a matrix that applies.
     line: u32,
-    /// How many statements and cells have been looked at, over all rows.
+    /// The work done over all rows.
     pub work: usize,
 }
 
@@ -144,6 +147,7 @@ impl<'a> Layers<'a> {
             self.work += 1;
             if let Fill::Cell(column, value) = statement.fill {
                 self.cells.push((column, value, statement.address));
+                self.work += SORTING;
                 continue;
             }
             if self.base.is_none_or(|base| base.position() < statement.position()) {

@@ -29,7 +29,7 @@ pub(super) fn in_heading(source: &Arc<Source>, heading: &str, previous: Rule) ->
         .label(&place(source, heading), "unknown statement");
     Some(match EXTENSIONS.iter().find(|(extension, _)| *extension == heading) {
         Some((_, advice)) => error.help(advice),
-        None => error.offer(heading, HEADINGS.iter().chain(&TABLES)),
+        None => error.offer(&shortened(heading), HEADINGS.iter().chain(&TABLES)),
     })
 }
 
@@ -51,7 +51,8 @@ pub(super) fn in_body(source: &Arc<Source>, declaration: &Declaration<'_>) -> Op
 pub(super) fn in_stray(source: &Arc<Source>, stray: &str, previous: Rule) -> Diagnostic {
     let error = |word: &str, message: String| Diagnostic::error("syntax", message).at(&place(source, word));
     let after_colon = stray.starts_with(':');
-    let Some(word) = words(stray).next().filter(|_| !after_colon || previous == Rule::address) else {
+    let has_word = !after_colon || previous == Rule::address && !stray[1..].trim_start().starts_with(':');
+    let Some(word) = words(stray).next().filter(|_| has_word) else {
         return match previous {
             Rule::address => error(&stray[..1], "expected a name, an index or `*` after this colon".into()),
             _ => error(&stray[..1], "this colon belongs to no statement".into())
@@ -62,6 +63,7 @@ pub(super) fn in_stray(source: &Arc<Source>, stray: &str, previous: Rule) -> Dia
         let found = error(&word[offset..][..odd.len_utf8()], format!("unexpected character U+{:04X}", u32::from(odd)));
         return found.help(match odd {
             '−' | '–' | '—' => "write a minus sign as `-`",
+            char::REPLACEMENT_CHARACTER => "these bytes are not UTF-8; is the file compressed, or in another encoding?",
             _ if odd.is_whitespace() => "it looks like a space; replace it with a plain one",
             _ => "a .POMDP file is plain text: names, numbers, colons and `*`",
         });
@@ -95,7 +97,9 @@ pub(super) fn in_stray(source: &Arc<Source>, stray: &str, previous: Rule) -> Dia
         (Rule::address, Some(meant)) => {
             error(word, format!("expected numbers, found `{shown}`")).help(format!("did you mean `{meant}`?"))
         }
-        (Rule::address, None) if after_colon => error(word, format!("`{shown}` is a keyword, so it cannot be a field")),
+        (Rule::address, None) if is_keyword(word) && after_colon => {
+            error(word, format!("`{shown}` is a keyword, so it cannot be a field"))
+        }
         (Rule::address, None) => error(word, format!("expected a colon or a number, found `{shown}`")),
         (Rule::numbers, _) => error(word, format!("expected a number or a new statement, found `{shown}`")),
         _ => error(word, format!("expected a new statement, found `{shown}`")),
@@ -127,6 +131,6 @@ pub(super) fn opens_line(source: &Arc<Source>, word: &str) -> bool {
 }
 
 /// A file of another kind may be one endless word.
-fn shortened(word: &str) -> String {
+pub(crate) fn shortened(word: &str) -> String {
     word.char_indices().nth(40).map_or_else(|| word.to_owned(), |(end, _)| format!("{}…", &word[..end]))
 }

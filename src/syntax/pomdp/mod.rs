@@ -9,6 +9,7 @@ use std::sync::Arc;
 use pest::Parser;
 
 use crate::diagnostic::{Checked, Source, Span};
+pub(crate) use mistake::shortened;
 pub(crate) use words::{Number, numbers, words};
 
 #[derive(pest_derive::Parser)]
