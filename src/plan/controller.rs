@@ -112,10 +112,7 @@ impl Controller {
         seen_first.dedup();
         let chain = explore(&start, &nodes, meter);
         let mut start: Vec<(u32, u32)> = seen_first.iter().map(|&seen| (seen, pair(&start, seen, 0).0)).collect();
-        let nodes = merge(trimmed(&nodes, &mut start, &chain), &mut start, meter);
-        if nodes.len() > most_nodes {
-            return None;
-        }
+        let nodes = merge(trimmed(&nodes, &mut start, &chain), &mut start, most_nodes, meter)?;
         let chain = explore(&start, &nodes, meter);
         let weights: Option<Vec<(u32, f64)>> = firsts()
             .map(|(seen, state, p)| Some((chain.pairs.get_index_of(&pair(&start, seen, state))? as u32, p)))

@@ -10,6 +10,7 @@ use super::unplannable::Unplannable;
 use crate::rows::Rows;
 
 /// The work allowed to each initial bound, unless the model is so large that this buys few sweeps.
+/// A small budget lowers it, to leave most to the search.
 const EFFORT: u64 = 10_000_000;
 const LEAST_SWEEPS: u64 = 100;
 
@@ -17,8 +18,9 @@ const LEAST_SWEEPS: u64 = 100;
 pub(super) struct Ceilings {
     action_values: Vec<Vec<f64>>,
     actions: usize,
-    /// States whose bound no search can improve, since the state stays known from there on.
-    pub exact: Vec<bool>,
+    /// For each state, whether an agent that knows it will know every later state too.
+    pub stays_known: Vec<bool>,
+    settled: bool,
 }
 
 /// A policy that ignores what it observes, with lower bounds on its value by layer and state.
@@ -29,9 +31,9 @@ pub(super) struct Blind {
     pub values: Vec<Vec<f64>>,
 }
 
-fn effort(scope: &Scope) -> u64 {
+fn effort(scope: &Scope, meter: &Meter) -> u64 {
     let outcomes: usize = scope.pomdp.transitions.iter().map(|row| 3 + row.len()).sum();
-    EFFORT.max(LEAST_SWEEPS * outcomes as u64)
+    EFFORT.max(LEAST_SWEEPS * outcomes as u64).min(meter.budget() / 8)
 }
 
 impl Ceilings {
@@ -39,7 +41,7 @@ impl Ceilings {
     pub fn new(scope: &Scope, tolerance: f64, meter: &mut Meter) -> Result<Option<Self>, Unplannable> {
         let mut informed = Informed::new(scope);
         let mut layers: Vec<Vec<f64>> = Vec::new();
-        let mut settled = true;
+        let (stays_known, mut settled) = (stays_known(scope, meter), true);
         if let Some(horizon) = scope.horizon {
             let mut later = vec![0.0; scope.live.len() * scope.actions];
             for _ in 0..horizon {
@@ -55,14 +57,21 @@ impl Ceilings {
             }
             layers.reverse();
         } else {
-            let Some((values, converged)) = optimistic_values(scope, tolerance, 2 * effort(scope), meter)? else {
+            let Some((values, converged)) = optimistic_values(scope, tolerance, 2 * effort(scope, meter), meter)?
+            else {
                 return Ok(None);
             };
             settled = converged;
-            layers.push(informed.improve(action_values(scope, &values, meter), tolerance, meter));
+            let bounds = action_values(scope, &values, meter);
+            let hides_nothing = scope.live_states().all(|state| stays_known[state]);
+            layers.push(if hides_nothing { bounds } else { informed.improve(bounds, tolerance, meter) });
         }
-        let exact = if settled { stays_known(scope, meter) } else { vec![false; scope.live.len()] };
-        Ok(Some(Self { action_values: layers, actions: scope.actions, exact }))
+        Ok(Some(Self { action_values: layers, actions: scope.actions, stays_known, settled }))
+    }
+
+    /// Whether no search can improve a state's bound.
+    pub fn is_exact(&self, state: u32) -> bool {
+        self.settled && self.stays_known[state as usize]
     }
 
     pub fn at_state(&self, layer: usize, state: u32) -> &[f64] {
@@ -135,7 +144,7 @@ impl<'a> Informed<'a> {
         }
         let scope = self.scope;
         let mut values = bounds.clone();
-        let iteration = Iteration { discount: scope.pomdp.discount, tolerance, effort: effort(scope) };
+        let iteration = Iteration { discount: scope.pomdp.discount, tolerance, effort: effort(scope, meter) };
         let margins = iteration.settle(&mut values, meter, |values, meter| {
             for (state, action) in choices(scope) {
                 values[state * scope.actions + action] = self.value(state, action, values, meter);
@@ -149,7 +158,6 @@ impl<'a> Informed<'a> {
     }
 }
 
-/// For each state, whether an agent that knows it will know every later state too.
 fn stays_known(scope: &Scope, meter: &mut Meter) -> Vec<bool> {
     let mut last_seen = vec![None; scope.pomdp.observations.len()];
     let mut blurs = vec![false; scope.live.len()];
@@ -175,7 +183,7 @@ pub(super) fn blind_policies(scope: &Scope, tolerance: f64, meter: &mut Meter) -
     if scope.is_undiscounted() {
         policies.push(Blind { action: None, values: vec![random_walk(scope, meter)] });
     }
-    let effort = effort(scope) / scope.actions as u64;
+    let effort = effort(scope, meter) / scope.actions as u64;
     for action in 0..scope.actions {
         let back_up = |state, later: &[f64], meter: &mut Meter| {
             scope.reward(state, action) + scope.future(state, action, meter, |next| later[next])
@@ -230,7 +238,7 @@ fn idling(scope: &Scope, action: usize, meter: &mut Meter) -> Vec<f64> {
 fn random_walk(scope: &Scope, meter: &mut Meter) -> Vec<f64> {
     let mut earned = vec![0.0; scope.live.len()];
     let mut ended: Vec<f64> = scope.live.iter().map(|&live| if live { 0.0 } else { 1.0 }).collect();
-    let deadline = meter.work() + effort(scope);
+    let (begun, effort) = (meter.work(), effort(scope, meter));
     for sweep in 0.. {
         let mut visit = |state: usize| {
             let (mut earnings, mut endings) = (0.0, 0.0);
@@ -246,8 +254,8 @@ fn random_walk(scope: &Scope, meter: &mut Meter) -> Vec<f64> {
             scope.live_states().for_each(&mut visit);
         }
         let least_ended = ended.iter().copied().fold(1.0, f64::min);
-        let patience = if least_ended > 0.0 { deadline } else { deadline + 100 * EFFORT };
-        if least_ended > 0.1 || meter.work() >= patience || meter.halted() {
+        let patience = if least_ended > 0.0 { effort } else { 4 * effort };
+        if least_ended > 0.1 || meter.work() - begun >= patience || meter.halted() {
             break;
         }
     }

@@ -13,7 +13,13 @@ struct Merger {
 }
 
 /// Merges as many nodes as the meter allows, and renumbers `start` to match. Every node must be reachable.
-pub(super) fn merge(nodes: Vec<ControllerNode>, start: &mut [(u32, u32)], meter: &mut Meter) -> Vec<ControllerNode> {
+/// Gives nothing if more than `most_nodes` are left.
+pub(super) fn merge(
+    nodes: Vec<ControllerNode>,
+    start: &mut [(u32, u32)],
+    most_nodes: usize,
+    meter: &mut Meter,
+) -> Option<Vec<ControllerNode>> {
     let count = nodes.len() as u32;
     let mut merger = Merger { nodes, leaders: (0..count).collect() };
     let mut distinct: Vec<u32> = Vec::new();
@@ -22,6 +28,9 @@ pub(super) fn merge(nodes: Vec<ControllerNode>, start: &mut [(u32, u32)], meter:
             && (meter.halted() || !distinct.iter().any(|&other| merger.try_merge(other, node, meter)))
         {
             distinct.push(node);
+            if distinct.len() > most_nodes {
+                return None;
+            }
         }
     }
     distinct.retain(|&node| merger.leader(node) == node);
@@ -31,7 +40,7 @@ pub(super) fn merge(nodes: Vec<ControllerNode>, start: &mut [(u32, u32)], meter:
         let ControllerNode { action, edges } = &merger.nodes[node as usize];
         ControllerNode { action: *action, edges: edges.iter().map(|&(seen, next)| (seen, number(next))).collect() }
     };
-    distinct.iter().map(renumbered).collect()
+    Some(distinct.iter().map(renumbered).collect())
 }
 
 impl Merger {
@@ -63,7 +72,7 @@ impl Merger {
             }
             if kept != gone {
                 let mut edges = [&self.nodes[kept].edges[..], &self.nodes[gone].edges[..]].concat();
-                meter.spend(60 + 15 * edges.len());
+                meter.spend(100 + 30 * edges.len());
                 edges.sort_by_key(|edge| edge.0);
                 pending
                     .extend(edges.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| (pair[0].1, pair[1].1)));

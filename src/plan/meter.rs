@@ -5,7 +5,7 @@
 pub(crate) struct Progress {
     pub lower: f64,
     pub upper: f64,
-    /// Work done so far. A unit takes about a nanosecond.
+    /// Work done so far. A unit takes a nanosecond or two.
     pub work: u64,
 }
 
@@ -53,6 +53,10 @@ impl<'a> Meter<'a> {
 
     pub fn work(&self) -> u64 {
         self.progress.work
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.budget
     }
 
     pub fn gap(&self) -> f64 {

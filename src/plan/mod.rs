@@ -19,6 +19,7 @@ mod scope;
 mod search;
 mod sketch;
 mod solve;
+mod sweeps;
 mod table;
 #[cfg(test)]
 mod tests;

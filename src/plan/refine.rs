@@ -80,7 +80,7 @@ impl Refiner {
             let Some(candidate) = round.candidates.pop().filter(|_| !meter.halted()) else { break };
             examined.extend(round.adopt(&candidate, meter));
         }
-        for &node in examined.iter().rev() {
+        for node in round.upper.in_order(examined).into_iter().rev() {
             if round.refiner.records[node].has_new_child {
                 round.examine(node, false, meter);
             }

@@ -1,9 +1,11 @@
-//! Shares the work among three ways to narrow the gap, by how well each has paid of late.
+//! Shares the work among four ways to narrow the gap, by how well each has paid of late.
 
+use super::dynamics::Dynamics;
 use super::lower::Lower;
 use super::meter::Meter;
 use super::refine::Refiner;
 use super::sketch::Sketch;
+use super::sweeps::Sweeps;
 use super::trials::Trials;
 use super::upper::Upper;
 
@@ -24,14 +26,18 @@ pub(super) struct Tolerances {
 }
 
 impl Tolerances {
-    fn new(gap: f64, first_gap: f64, discount: f64) -> Self {
+    fn new(gap: f64, first_gap: f64, dynamics: &Dynamics) -> Self {
         let gap = gap.min(first_gap);
-        Self { gap, gain: 0.1 * gap * (1.0 - discount).clamp(1e-3, 0.1), cutoff: (0.01 * gap / first_gap).min(1e-3) }
+        let without_discount =
+            dynamics.horizon.map_or(if dynamics.undiscounted { 1e4 } else { f64::INFINITY }, f64::from);
+        let steps = (1.0 / (1.0 - dynamics.discount)).min(without_discount).max(10.0);
+        Self { gap, gain: 0.1 * gap / steps, cutoff: (0.01 * gap / first_gap).min(1e-3) }
     }
 }
 
 #[derive(Clone, Copy)]
 enum Method {
+    Sweeps,
     Trials,
     Refining,
     Looping,
@@ -80,6 +86,10 @@ pub(super) fn search(
     if dynamics.horizon.is_none() && !dynamics.undiscounted {
         accounts.push(Account::new(Method::Looping, 0.05));
     }
+    let sweeps = Sweeps::new(lower, meter);
+    if !sweeps.is_empty() {
+        accounts.insert(0, Account::new(Method::Sweeps, 0.05));
+    }
     let (mut trials, mut refiner) = (Trials::new(), Refiner::new());
     let (value, mut start) = lower.at_start(meter);
     meter.tighten(value, upper.at_start());
@@ -88,11 +98,12 @@ pub(super) fn search(
 
     while meter.gap() > precision.max(0.0) && !meter.halted() && meter.work() <= 2 * last_change + PATIENCE {
         let (before, nodes) = (meter.progress(), upper.nodes.len());
-        let tolerances = Tolerances::new(meter.gap(), first_gap, dynamics.discount);
+        let tolerances = Tolerances::new(meter.gap(), first_gap, dynamics);
         // Each turn grows with the work so far, which keeps the cost of bookkeeping a fixed share.
         let so_far = before.work - begun;
         let turn = (0..accounts.len()).min_by(|&a, &b| accounts[a].debt.total_cmp(&accounts[b].debt)).unwrap_or(0);
         match accounts[turn].method {
+            Method::Sweeps => sweeps.run(lower, 0.01 * tolerances.gain, meter),
             Method::Trials => {
                 while meter.work() <= before.work + so_far / 50 && !meter.halted() {
                     let from = refiner.suggest_start(meter).map(|node| &upper.nodes[node].belief);

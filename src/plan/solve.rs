@@ -23,7 +23,7 @@ pub(crate) struct Settings {
     pub precision: f64,
     /// The number of steps that count, if not all.
     pub horizon: Option<u32>,
-    /// A budget that does not depend on the clock. A unit takes about a nanosecond.
+    /// A budget that does not depend on the clock. A unit takes a nanosecond or two.
     pub work: Option<u64>,
 }
 

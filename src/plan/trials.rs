@@ -10,6 +10,7 @@ use crate::random::{Purpose, Stream};
 const USUAL_LENGTH: usize = 100;
 /// Random actions soon lead to beliefs that no good policy meets.
 const RANDOM_LENGTH: usize = 10;
+const MOST_EPISODES: usize = 24;
 const MOST_LENGTH: usize = 1 << 16;
 
 pub(super) struct Trials {
@@ -35,8 +36,26 @@ impl Trials {
         Self { stream: Stream::new(0, Purpose::Search), successors: Successors::default(), bounds: Vec::new() }
     }
 
-    /// Simulates one episode, from the start unless given another belief.
+    /// Episodes begin at the start, unless given another belief.
     pub fn run(&mut self, from: Option<&Belief>, lower: &mut Lower, tolerances: Tolerances, meter: &mut Meter) {
+        let mut beliefs = self.simulate(from, lower, tolerances, meter);
+        // Layers share no vectors, so a gain passes through one only if several of its beliefs are backed up together.
+        if lower.dynamics.horizon.is_some() {
+            for _ in 0..self.stream.below(MOST_EPISODES) {
+                beliefs.extend(self.simulate(from, lower, tolerances, meter));
+            }
+            beliefs.sort_by_key(|belief| belief.cell);
+        }
+        beliefs.iter().rev().for_each(|belief| lower.back_up(belief, tolerances.gain, meter));
+    }
+
+    fn simulate(
+        &mut self,
+        from: Option<&Belief>,
+        lower: &mut Lower,
+        tolerances: Tolerances,
+        meter: &mut Meter,
+    ) -> Vec<Belief> {
         let (dynamics, ceilings) = (&*lower.dynamics.clone(), &*lower.ceilings.clone());
         let first = from.cloned().unwrap_or_else(|| {
             let chances = || dynamics.starts.iter().map(|start| mass(&start.weights));
@@ -47,7 +66,8 @@ impl Trials {
         meter.spend(100);
         let mut path = vec![first];
         let mut state = self.draw_state(&path[0]);
-        let (explorer, daring, longest) = self.draw_style();
+        let (explorer, daring, longest) =
+            self.draw_style(dynamics.horizon.map_or(USUAL_LENGTH, |horizon| MOST_LENGTH.min(horizon as usize)));
         let mut weight = 1.0;
         while let Some(belief) = path.last().filter(|_| path.len() < longest && !meter.halted()) {
             let (column, floor) = lower.best(belief.cell, &belief.weights, meter);
@@ -73,15 +93,15 @@ impl Trials {
             path.push(belief);
             weight *= dynamics.discount;
         }
-        path.iter().rev().for_each(|belief| lower.back_up(belief, tolerances.gain, meter));
+        path
     }
 
     /// Who explores, how often in place of the incumbent, and for how many steps at most.
-    fn draw_style(&mut self) -> (Guide, f64, usize) {
+    fn draw_style(&mut self, usual_length: usize) -> (Guide, f64, usize) {
         let explorer =
             [Guide::Oracle, Guide::Optimist, Guide::Random][self.stream.weighted([0.5, 0.35, 0.15].into_iter(), 1.0)];
         let daring = if self.stream.coin(0.2) { 1.0 } else { 0.3 * self.stream.unit() };
-        let mut longest = if explorer == Guide::Random && daring == 1.0 { RANDOM_LENGTH } else { USUAL_LENGTH };
+        let mut longest = if explorer == Guide::Random && daring == 1.0 { RANDOM_LENGTH } else { usual_length };
         while self.stream.coin(0.3) && longest < MOST_LENGTH {
             longest *= 2;
         }

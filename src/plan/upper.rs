@@ -118,6 +118,15 @@ impl<'a> Upper<'a> {
         upper
     }
 
+    /// Some nodes, in an order in which most links point forward: by layer, then by age.
+    pub fn in_order(&self, nodes: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut nodes: Vec<usize> = nodes.into_iter().collect();
+        if self.dynamics.horizon.is_some() {
+            nodes.sort_by_cached_key(|&node| self.dynamics.layer(self.nodes[node].belief.cell));
+        }
+        nodes
+    }
+
     pub fn at_start(&self) -> f64 {
         dot(&self.start, &self.values)
     }
@@ -231,7 +240,7 @@ impl<'a> Upper<'a> {
             let (mut known, minor) = (0.0, 0.1 * mass(weights));
             parts.retain(|&(part, weight)| {
                 let state = states.get((part as usize).wrapping_sub(first));
-                let is_known = weight < minor && state.is_some_and(|&state| self.ceilings.exact[state as usize]);
+                let is_known = weight < minor && state.is_some_and(|&state| self.ceilings.is_exact(state));
                 known += if is_known { weight * self.values[part as usize] } else { 0.0 };
                 !is_known
             });
@@ -282,9 +291,10 @@ impl<'a> Upper<'a> {
 
     /// Runs value iteration over all the nodes.
     pub fn propagate(&mut self, tolerance: f64, effort: u64, meter: &mut Meter) {
-        let opened = || (0..).zip(&self.nodes).filter(|(_, node)| !node.actions.is_empty()).map(|(number, _)| number);
+        let opened = self.in_order((0..self.nodes.len()).filter(|&node| !self.nodes[node].actions.is_empty()));
+        let opened = opened.into_iter().map(|node| node as u32);
         let components = self.dynamics.undiscounted.then(|| self.idle_components(meter)).flatten();
-        self.components = components.unwrap_or_else(|| EndComponents::none(opened(), self.dynamics.actions));
+        self.components = components.unwrap_or_else(|| EndComponents::none(opened, self.dynamics.actions));
         let mut values = self.values.clone();
         let discount = if self.dynamics.horizon.is_some() { 1.0 } else { self.dynamics.discount };
         let margins = Iteration { discount, tolerance, effort }.settle(&mut values, meter, |values, meter| {

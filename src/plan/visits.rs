@@ -24,9 +24,10 @@ pub(super) fn visits(upper: &Upper, guests: &Weights, meter: &mut Meter) -> Vec<
     }
     let (mut visits, mut pending) = (vec![0.0; nodes], vec![0.0; nodes]);
     upper.start.iter().chain(guests).for_each(|&(node, probability)| pending[leaders[node as usize]] += probability);
+    let order = upper.in_order(0..nodes);
     for _ in 0..MOST_SWEEPS {
         let mut moved = false;
-        for node in 0..nodes {
+        for &node in &order {
             if pending[node] > SMALLEST_PUSH * visits[node] {
                 let flow = std::mem::take(&mut pending[node]);
                 visits[node] += flow;

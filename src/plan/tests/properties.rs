@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use super::models::{Rules, random_model};
 use super::oracles::{brute_force, controller_value, policy_value};
 use super::{settings, solved};
-use crate::model::Pomdp;
+use crate::model::{Outcome, Pomdp};
 use crate::plan::solve::solve_with;
 use crate::plan::table::Table;
 use crate::plan::{Ending, fully_observed, solve, visible_rewards};
@@ -76,6 +76,18 @@ proptest! {
         let (hidden, visible) = (solved(&pomdp, horizon, 300_000), solved(&visible_rewards(&pomdp).pomdp, horizon, 300_000));
         prop_assert!(hidden.lower <= visible.upper + SLACK);
         prop_assert!(visible.lower <= fully_observed(&pomdp, horizon).unwrap().value + SLACK);
+    }
+
+    #[test]
+    fn observing_the_state_gives_the_fully_observed_value((mut pomdp, horizon) in problems()) {
+        let reveal = |row: &[Outcome]| row.iter().map(|&outcome| Outcome { emission: outcome.next, ..outcome }).collect::<Vec<_>>();
+        (pomdp.start, pomdp.transitions) = (reveal(&pomdp.start), pomdp.transitions.iter().map(reveal).collect());
+        pomdp.emissions = (0..pomdp.states.len() as u32).map(|state| [(state, 1.0)]).collect();
+        pomdp.observations = pomdp.states.clone();
+        let (solution, value) = (solved(&pomdp, horizon, 20_000_000), fully_observed(&pomdp, horizon).unwrap().value);
+        prop_assert!(solution.lower - SLACK <= value && value <= solution.upper + SLACK);
+        // At discount 1, the best policy may idle for ever in a way that no plan expresses.
+        prop_assert!(solution.ending == Ending::Converged || (pomdp.discount == 1.0 && horizon.is_none()));
     }
 
     #[test]

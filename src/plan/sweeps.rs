@@ -1,0 +1,44 @@
+//! Raises the lower bound in every cell where the state is known for good.
+//!
+//! Trials would need an episode through each such state. Value iteration, from the goal outward, needs a few sweeps.
+
+use super::belief::Belief;
+use super::fully_observed::largest;
+use super::lower::Lower;
+use super::meter::Meter;
+
+/// Beyond this, their vectors would take more memory than the search allows.
+const MOST_CELLS: usize = 1 << 20;
+
+pub(super) struct Sweeps {
+    /// The last layer first, and within a layer the highest value first.
+    cells: Vec<usize>,
+}
+
+impl Sweeps {
+    pub fn new(lower: &Lower, meter: &mut Meter) -> Self {
+        let (dynamics, ceilings) = (&lower.dynamics, &lower.ceilings);
+        let known = |cell: usize| match *dynamics.states(cell) {
+            [state] if ceilings.stays_known[state as usize] => {
+                Some((dynamics.layer(cell), largest(ceilings.at_state(dynamics.layer(cell), state)), cell))
+            }
+            _ => None,
+        };
+        let mut cells: Vec<_> = (0..dynamics.cells()).rev().filter_map(known).take(MOST_CELLS).collect();
+        meter.spend(10 * dynamics.cells() + 50 * cells.len());
+        cells.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+        Self { cells: cells.into_iter().map(|(_, _, cell)| cell).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty()
+    }
+
+    pub fn run(&self, lower: &mut Lower, least_gain: f64, meter: &mut Meter) {
+        let mut belief = Belief { cell: 0, weights: vec![(0, 1.0)] };
+        for &cell in &self.cells {
+            belief.cell = cell;
+            lower.back_up(&belief, least_gain, meter);
+        }
+    }
+}
