@@ -1,12 +1,32 @@
 //! A language and runtime for reinforcement-learning tasks with hidden state.
+//!
+//! The modules are listed in the order that data flows, and each imports only from those before it.
 
 mod diagnostic;
-mod export;
-mod interface;
-mod model;
-mod plan;
 mod random;
 mod rows;
-pub mod scratch;
 mod stats;
+
+mod interface;
+
 mod syntax;
+
+mod compile;
+
+mod model;
+
+mod plan;
+
+mod agents;
+
+mod analysis;
+
+mod experiment;
+
+mod lint;
+
+mod export;
+
+mod cli;
+
+pub use cli::run_command;
