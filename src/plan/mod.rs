@@ -25,6 +25,7 @@ mod scope;
 mod search;
 mod sketch;
 mod solve;
+mod sweeps;
 mod table;
 #[cfg(test)]
 pub(crate) mod tests;
