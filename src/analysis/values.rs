@@ -82,7 +82,8 @@ pub(super) fn ladder(
     let lower = memoryless.stochastic.into_iter().fold(solution.lower, f64::max);
     let optimal = Optimal { possibly: lower - 1.001 * tolerance, surely: upper - tolerance };
     let windows = best_windows(pomdp, ceiling, memoryless, optimal);
-    let lower = windows.values.iter().filter_map(|window| window.value).fold(lower, f64::max);
+    let stochastic = memoryless.stochastic.into_iter().chain(windows.memoryless).reduce(f64::max);
+    let lower = windows.values.iter().filter_map(|window| window.value).chain(stochastic).fold(lower, f64::max);
 
     let is_optimal = |value: Option<f64>| value.is_some_and(|value| value >= optimal.surely);
     let is_solved = is_optimal(Some(solution.lower));
@@ -94,15 +95,15 @@ pub(super) fn ladder(
     Ok(Ladder {
         values: Values {
             random: random.and_then(tidy),
-            memoryless: memoryless.deterministic.and_then(tidy),
-            memoryless_stochastic: memoryless.stochastic.and_then(tidy),
+            memoryless: windows.memoryless.and_then(tidy),
+            memoryless_stochastic: stochastic.and_then(tidy),
             windows: windows.values.iter().map(tidy_window).collect(),
             optimal: Bounds { lower: tidy(lower), upper: tidy(upper.max(lower)) },
             fully_observed: tidy(ceiling.value),
         },
         exact: Exactness {
-            memoryless: memoryless.is_exact || is_optimal(memoryless.deterministic),
-            memoryless_stochastic: is_optimal(memoryless.stochastic),
+            memoryless: memoryless.is_exact || is_optimal(windows.memoryless),
+            memoryless_stochastic: is_optimal(stochastic),
             optimal: is_optimal(Some(lower)),
             payoff_delay: is_solved && payoff_delay.is_some(),
             controller_nodes: controller_nodes == Some(1),

@@ -70,6 +70,8 @@ pub(crate) struct WindowValue {
 }
 
 pub(crate) struct Windows {
+    /// The best memoryless value, which the search for an optimal policy may have raised.
+    pub memoryless: Option<f64>,
     /// For a window of 1, 2, … steps, up to the first that is known to be optimal or as far as the effort went.
     pub values: Vec<WindowValue>,
     /// No shorter window has an optimal policy.
@@ -84,7 +86,7 @@ pub(crate) fn best_windows(
     memoryless: &Memoryless,
     optimal: Optimal,
 ) -> Windows {
-    let mut found = Windows { values: Vec::new(), least_depth: 0, sufficient_depth: None };
+    let mut found = Windows { memoryless: None, values: Vec::new(), least_depth: 0, sufficient_depth: None };
     let mut policy = WindowPolicy::memoryless(memoryless.policy.clone());
     let mut value = memoryless.deterministic.unwrap_or(f64::NEG_INFINITY);
     let allowance = allowance_for(pomdp, EFFORT);
@@ -100,8 +102,10 @@ pub(crate) fn best_windows(
             is_decided |= exact;
         }
         value = search.value;
-        if steps > 0 {
-            found.values.push(WindowValue { steps, value: Some(value).filter(|value| value.is_finite()), exact });
+        let bounded = Some(value).filter(|value| value.is_finite());
+        match steps {
+            0 => found.memoryless = bounded,
+            _ => found.values.push(WindowValue { steps, value: bounded, exact }),
         }
         if value >= optimal.surely {
             found.sufficient_depth = Some(steps);

@@ -1,7 +1,7 @@
 //! Tasks whose figures can be worked out by hand.
 
 use super::{CORRIDOR, analyzed, assert_near, compiled, t_maze};
-use crate::analysis::{Options, Perception, analyze};
+use crate::analysis::{Analysis, Options, Perception, analyze};
 use crate::diagnostic::Source;
 use crate::model::import;
 
@@ -150,5 +150,19 @@ fn the_files_worked_by_hand_have_their_values() {
                 assert!(errors[0].message.contains(cause), "{}", errors[0]);
             }
         }
+    }
+}
+
+/// The expected figures come from an exact enumeration, and the stochastic ones from a separate local search.
+#[test]
+fn the_cups_and_the_cheese_maze_have_their_known_ladders() {
+    let cups = (include_str!("../../../tasks/cups.task"), 21, [0.041168, 0.0, 0.531441, 0.531441], 0.1609, 2);
+    let cheese = (include_str!("../../../tasks/cheese.task"), 10, [-4.994605, -0.3122, 0.425456, 0.494236], 0.098, 1);
+    for (text, states, ladder, stochastic, depth) in [cups, cheese] {
+        let Analysis { states: reachable, memory_depth, values, .. } = analyzed(text);
+        assert_eq!((reachable, memory_depth), (states, Some(depth)));
+        let found = [values.random, values.memoryless, values.optimal.lower, values.fully_observed];
+        found.into_iter().zip(ladder).for_each(|(found, expected)| assert_near(found, expected));
+        assert!(values.memoryless_stochastic.unwrap() >= stochastic);
     }
 }
