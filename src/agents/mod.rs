@@ -1,6 +1,8 @@
 //! The algorithms, listed in one table. A learner is told the task's interface and nothing else.
 
+mod consistent;
 mod explore;
+mod insight;
 mod instance;
 mod planner;
 mod preset;
@@ -8,7 +10,9 @@ mod random;
 mod schedule;
 mod settings;
 mod tabular;
+mod value_table;
 
+pub(crate) use insight::{Insight, TreeNode};
 pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
@@ -22,6 +26,8 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &random::ALGORITHM,
     &tabular::q_learning::ALGORITHM,
     &tabular::sarsa_lambda::ALGORITHM,
+    &consistent::cs_ql::ALGORITHM,
+    &consistent::g_algorithm::ALGORITHM,
     &instance::nsm::ALGORITHM,
     &planner::ALGORITHM,
 ];
@@ -33,9 +39,23 @@ pub(crate) struct Algorithm {
     pub knobs: &'static [Knob],
     /// The orders that it can follow between phases.
     pub obeys: &'static [Directive],
-    /// Whether it treats observations only as equal or different.
-    pub discrete: bool,
+    pub demands: Demands,
     pub build: Build,
+}
+
+/// What an algorithm asks of a task.
+pub(crate) struct Demands {
+    /// What it lacks in an interface, if it cannot run at all.
+    pub lacks: fn(&Interface) -> Option<String>,
+    /// Whether it treats observations only as equal or different, and so needs them to repeat.
+    pub repeats: bool,
+    /// Whether, with these settings, it takes a value that falls as proof of aliasing.
+    pub rising_values: fn(&Settings) -> bool,
+}
+
+impl Demands {
+    const NONE: Self = Self { lacks: |_| None, repeats: false, rising_values: |_| false };
+    const REPEATS: Self = Self { repeats: true, ..Self::NONE };
 }
 
 pub(crate) enum Build {
@@ -58,6 +78,11 @@ pub(crate) trait Agent: Actor {
     fn frozen(&self) -> Box<dyn Actor + '_>;
 
     fn obey(&mut self, _: Directive) {}
+
+    /// What it has learned about its sensors, if it learns that.
+    fn insight(&self) -> Option<Insight> {
+        None
+    }
 
     /// `None` for an agent whose values depend on more than the observation.
     fn action_values(&self, _: ObservationId) -> Option<&[f64]> {

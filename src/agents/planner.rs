@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Actor, Agent, Algorithm, Build};
+use super::{Actor, Agent, Algorithm, Build, Demands};
 use crate::interface::{Action, Ending, Observation, Reading};
 use crate::plan::{Memory, Policy, VisibleRewards};
 use crate::random::Stream;
@@ -15,7 +15,7 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
         Its expected return is the `optimal` that scores are measured against, unless the task's limit cuts its episodes short.",
     knobs: &[],
     obeys: &[],
-    discrete: false,
+    demands: Demands::NONE,
     build: Build::FromPlan,
 };
 

@@ -1,6 +1,6 @@
 //! The floor of every comparison: each action is as likely as any other.
 
-use super::{Actor, Agent, Algorithm, Build, Reactive};
+use super::{Actor, Agent, Algorithm, Build, Demands, Reactive};
 use crate::interface::{Action, Ending, Observation};
 use crate::random::Stream;
 
@@ -10,7 +10,7 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     explanation: "Every action is equally likely at every step. It reads no sensor, so it pays for none.",
     knobs: &[],
     obeys: &[],
-    discrete: false,
+    demands: Demands::NONE,
     build: Build::Learner(|_, interface| Box::new(Random { actions: interface.actions.len() })),
 };
 

@@ -1,10 +1,12 @@
 //! `hidden-state dot`.
 
-use super::input::Input;
+use super::input::{Input, first_task, reference};
+use super::run::{Jobs, execute, whole_number};
 use super::{Status, terminal};
-use crate::diagnostic::{Diagnostic, rounded};
-use crate::export::controller;
+use crate::diagnostic::{Checked, Diagnostic, rounded};
+use crate::experiment::Overrides;
 use crate::export::dot::{self, Options};
+use crate::export::{controller, learned};
 use crate::model::Model;
 use crate::plan::{Settings, allowance_for, solve, visible_rewards};
 
@@ -26,6 +28,12 @@ pub(super) struct Arguments {
     /// For the policy: the most nodes that it may have
     #[arg(long, value_name = "N", default_value = "40", value_parser = clap::value_parser!(u16).range(1..=2000))]
     nodes: u16,
+    /// For what is learned: the agent to train, such as 'cs_ql'
+    #[arg(long, required_if_eq("view", "learned"))]
+    agent: Option<String>,
+    /// For what is learned: how many steps to train for, with seed 0
+    #[arg(long, value_name = "N", default_value = "100000", value_parser = whole_number)]
+    steps: u64,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -36,15 +44,32 @@ enum View {
     Perceived,
     /// The best controller that the planner finds
     Policy,
+    /// The tree that an agent grows over the sensors
+    Learned,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Status {
-    let (model, options) = (arguments.input.model()?, Options { self_loops: arguments.self_loops });
+    let (input, options) = (&arguments.input, Options { self_loops: arguments.self_loops });
     terminal::print(&match arguments.view {
-        View::World => dot::world(&model, options)?,
-        View::Perceived => dot::perceived(&model, options)?,
-        View::Policy => policy(&model, arguments)?,
+        View::World => dot::world(&*input.model()?, options)?,
+        View::Perceived => dot::perceived(&*input.model()?, options)?,
+        View::Policy => policy(&*input.model()?, arguments)?,
+        View::Learned => trained(arguments)?,
     })
+}
+
+fn trained(Arguments { input, agent, steps, .. }: &Arguments) -> Checked<String> {
+    let project = input.open(None)?;
+    let (task, agent) = (
+        input.task()?.map_or_else(|| first_task(&project), Ok)?,
+        reference("--agent", agent.as_deref().unwrap_or_default())?,
+    );
+    let nothing = Diagnostic::error("experiment", "this agent grows no tree to draw")
+        .at(&agent.span)
+        .help("try `cs_ql` or `g_algorithm`");
+    let overrides = Overrides { task: Some(task), agents: vec![agent], steps: Some(*steps), seeds: Some(1) };
+    let outcomes = execute(&project, &[project.plan(None, &overrides)?], &Jobs::default())?;
+    Ok(learned::diagram(&outcomes[0].results[0]).ok_or(nothing)??)
 }
 
 fn policy(model: &Model, arguments: &Arguments) -> Result<String, Diagnostic> {

@@ -8,7 +8,7 @@ use super::{Status, files, terminal};
 use crate::compile::Limit;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{Outcome, Overrides, Plan, Project, TICKS_PER_RUN};
-use crate::export::{csv, json, report};
+use crate::export::{csv, json, learned, report};
 use crate::syntax::ast::Experiment;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub(super) struct Jobs {
     /// How many threads to use; results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -48,7 +48,7 @@ pub(super) struct Jobs {
 }
 
 /// As a file would have it: `5000`, `5_000` or `5e3`.
-fn whole_number(text: &str) -> Result<u64, &'static str> {
+pub(super) fn whole_number(text: &str) -> Result<u64, &'static str> {
     let number = text
         .replace('_', "")
         .parse::<f64>()
@@ -74,6 +74,12 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     if let Some(folder) = &arguments.out {
         for (name, text) in csv::files(&outcomes).into_iter().chain([("results.json", json::results(&outcomes))]) {
             files::write(&folder.join(name), &text)?;
+        }
+        let results = outcomes.iter().flat_map(|outcome| &outcome.results);
+        for (position, diagram) in
+            results.enumerate().filter_map(|(position, result)| Some((position, learned::diagram(result)?.ok()?)))
+        {
+            files::write(&folder.join(format!("learned-{position}.dot")), &diagram)?;
         }
     }
     let failures = failed_claims(&outcomes);

@@ -3,6 +3,7 @@
 mod claims;
 mod entrant;
 mod episodes;
+mod facts;
 mod outcome;
 mod plan;
 mod preset;

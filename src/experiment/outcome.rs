@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::claims::Findings;
 use super::episodes::Count;
 use super::plan::Case;
 use super::scale::Scale;
+use crate::agents::Insight;
 use crate::interface::{Reading, Word};
 use crate::stats::{margin, mean, median};
 
@@ -53,6 +55,9 @@ pub(crate) struct Run {
     pub(super) phase_ends: Vec<usize>,
     pub perceptual_steps: u64,
     pub sensing_cost: f64,
+    /// What the agent had learned about its sensors by the end, and that in numbers.
+    pub insight: Option<Insight>,
+    pub facts: IndexMap<&'static str, f64>,
 }
 
 /// All the runs of one agent on one task.
@@ -101,6 +106,12 @@ impl CaseResult {
             perceptual_steps: self.last(|evaluation| evaluation.perceptual_steps).mean,
             sensing_cost: self.last(|evaluation| evaluation.sensing_cost).mean,
         }
+    }
+
+    /// The mean over seeds of each fact that the runs have.
+    pub fn facts(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let over_seeds = |fact| Measure::of(self.runs.iter().filter_map(|run| run.facts.get(fact).copied())).mean;
+        self.runs[0].facts.keys().map(move |fact| (*fact, over_seeds(fact)))
     }
 
     pub fn score(&self, mean_return: f64) -> Option<f64> {

@@ -47,7 +47,7 @@ pub(crate) struct Case {
     /// What evaluation runs on: the same task, unless the experiment names another.
     pub test: Arc<Model>,
     pub algorithm: &'static Algorithm,
-    pub(super) settings: Settings,
+    pub settings: Settings,
     pub timetable: Timetable,
 }
 
@@ -232,6 +232,13 @@ impl<'a> Plan<'a> {
             for (agent, (algorithm, settings)) in
                 entries.agents.iter().zip(&agents).filter_map(|(agent, checked)| Some((agent, checked.clone()?)))
             {
+                if let Some(lack) = (algorithm.demands.lacks)(&model.interface) {
+                    let error = Diagnostic::error(
+                        "experiment",
+                        format!("`{}` cannot run on `{}`: {lack}", algorithm.name, model.name),
+                    );
+                    errors.push(error.at(&agent.span));
+                }
                 let preset = settings
                     .policy
                     .as_ref()

@@ -29,6 +29,9 @@ const FUNCTIONS: &[&str] = &[
     "greedy",
     "sampled_q",
     "sampled_value",
+    "leaves",
+    "splits",
+    "irrelevant_splits",
 ];
 
 /// What must be kept during training, beyond returns.
@@ -302,10 +305,15 @@ fn answer(function: &str, query: &Query, result: &CaseResult) -> Result<Value, &
         "random_value" => scale?.random,
         "memoryless_value" => scale?.memoryless.ok_or(UNPLANNED)?,
         "optimal_value" => scale?.optimal,
-        _ => {
+        "learned_q" | "learned_value" | "greedy" | "sampled_q" | "sampled_value" => {
             let values: Vec<&ActionValues> =
                 checkpoints.iter().filter_map(|checkpoint| checkpoint.values.get(&query.observation)).collect();
             return action_values(function, query.action, &values, &result.case.model.interface);
+        }
+        _ if !matches!(query.time, Time::Last) => return Err("it is known only at the end of training"),
+        fact => {
+            let values = runs.iter().map(|run| run.facts.get(fact).copied()).collect::<Option<Vec<f64>>>();
+            mean(&values.ok_or("this agent has no such thing, or the task is too large to judge it")?)
         }
     };
     Ok(Value::real(real))

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::episodes::{Count, Episodes};
+use super::facts::facts;
 use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Outcome, Run};
 use super::plan::{Case, Plan};
 use super::queries::Needs;
@@ -135,9 +136,13 @@ impl<'c, W: World> Trainee<'c, W> {
                 }
             }
         }
-        let sensing_cost = self.observer.full_readings as f64 * cost_of_looking(&self.case.model);
+        let sensing_cost = self.observer.spent();
+        let insight = self.agent.insight();
+        let facts = insight.as_ref().map(|insight| facts(insight, &self.case.model)).unwrap_or_default();
         Ok(Run {
             seed: self.seed,
+            insight,
+            facts,
             checkpoints,
             phase_ends,
             perceptual_steps: self.episodes.perceptual_steps,
@@ -153,13 +158,15 @@ impl<'c, W: World> Trainee<'c, W> {
     }
 
     fn checkpoint(&mut self, episodes: u64) -> Faulty<Checkpoint> {
-        let training_readings = std::mem::take(&mut self.observer.full_readings);
+        let (bill, prices) =
+            (std::mem::take(&mut self.observer.bill), self.observer.reprice(self.case.test.interface.costs()));
         self.observer.frozen = true;
         let evaluation = match &self.case.test.form {
             Form::Finite(finite) => self.evaluate(TableWorld::new(finite), episodes),
             Form::Sampled(program, _) => self.evaluate(SampledWorld::new(program), episodes),
         };
-        (self.observer.frozen, self.observer.full_readings) = (false, training_readings);
+        (self.observer.frozen, self.observer.bill) = (false, bill);
+        self.observer.reprice(prices);
 
         let wanted = self.keeps_learned || self.sampled.is_some();
         let values =
@@ -189,11 +196,7 @@ impl<'c, W: World> Trainee<'c, W> {
             success_rate: each(returns.successes as f64),
             overt_steps: each((returns.steps - episodes.perceptual_steps) as f64),
             perceptual_steps: each(episodes.perceptual_steps as f64),
-            sensing_cost: each(self.observer.full_readings as f64 * cost_of_looking(test)),
+            sensing_cost: each(self.observer.spent()),
         })
     }
-}
-
-fn cost_of_looking(model: &Model) -> f64 {
-    model.interface.sensors.iter().fold(0.0, |total, sensor| total + sensor.cost)
 }

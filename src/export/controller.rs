@@ -31,5 +31,5 @@ pub(crate) fn diagram(controller: &Controller, pomdp: &Pomdp, name: &str) -> Str
         ..=MOST_LISTED => seen.join("\n"),
         _ => abridged(seen, MOST_LISTED).replace(", ", "\n"),
     };
-    digraph(name, places, edges.iter().map(|(ends, seen)| (*ends, label(ends.0, seen))))
+    digraph(name, "LR", places, edges.iter().map(|(ends, seen)| (*ends, label(ends.0, seen))))
 }

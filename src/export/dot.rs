@@ -99,7 +99,7 @@ fn undrawable(model: &Model, cause: impl std::fmt::Display) -> Diagnostic {
     error.help("if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`")
 }
 
-fn check_size(model: &Model, nodes: usize) -> Result<(), Diagnostic> {
+pub(super) fn check_size(model: &Model, nodes: usize) -> Result<(), Diagnostic> {
     if nodes <= MOST_NODES {
         Ok(())
     } else {
@@ -144,10 +144,16 @@ fn draw(model: &Model, places: Vec<Place>, moves: &Moves, options: Options) -> S
         lines.iter().map(|(rest, actions)| actions.join(", ") + rest).collect::<Vec<_>>().join("\n")
     };
     let places = places.into_iter().map(|place| Place { label: wrapped(&place.label), ..place });
-    digraph(&model.name, places.collect(), edges.into_iter().map(|(ends, lines)| (ends, label(lines))))
+    digraph(&model.name, "LR", places.collect(), edges.into_iter().map(|(ends, lines)| (ends, label(lines))))
 }
 
-pub(super) fn digraph(name: &str, places: Vec<Place>, edges: impl Iterator<Item = ((usize, usize), String)>) -> String {
+/// `direction` is Graphviz's, such as `LR`.
+pub(super) fn digraph(
+    name: &str,
+    direction: &str,
+    places: Vec<Place>,
+    edges: impl Iterator<Item = ((usize, usize), String)>,
+) -> String {
     let starts: Vec<(usize, f64)> =
         places.iter().map(|place| place.start).enumerate().filter(|(_, start)| *start > 0.0).collect();
     let shape = if places.iter().all(|place| place.label.chars().count() <= 6) { "circle" } else { "box" };
@@ -166,7 +172,7 @@ pub(super) fn digraph(name: &str, places: Vec<Place>, edges: impl Iterator<Item 
         format!("    start{node} [ shape = point, style = invis ]\n    start{node} -> {node}{label}\n")
     });
     let style = format!(
-        "    rankdir = LR\n    node [ shape = {shape}, style = \"filled,rounded\", fillcolor = white, fontname = Helvetica, fontsize = 11 ]\n    \
+        "    rankdir = {direction}\n    node [ shape = {shape}, style = \"filled,rounded\", fillcolor = white, fontname = Helvetica, fontsize = 11 ]\n    \
          edge [ fontname = Helvetica, fontsize = 10, arrowsize = 0.7 ]\n"
     );
     format!("digraph {} {{\n{style}{body:?}{}}}\n", quoted(name), arrows.collect::<String>())

@@ -71,6 +71,7 @@ struct RunEntry {
     measures: Measures,
     training_perceptual_steps: u64,
     training_sensing_cost: f64,
+    learned: Map<String, Json>,
 }
 
 #[derive(Serialize)]
@@ -128,6 +129,7 @@ fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry
         measures: measures(run.last().evaluation),
         training_perceptual_steps: run.perceptual_steps,
         training_sensing_cost: run.sensing_cost,
+        learned: run.facts.iter().map(|(fact, value)| ((*fact).to_owned(), Json::from(*value))).collect(),
     };
     ResultEntry {
         experiment: outcome.name.as_deref(),

@@ -8,6 +8,7 @@ pub(crate) mod csv;
 pub(crate) mod dot;
 pub(crate) mod json;
 mod layout;
+pub(crate) mod learned;
 mod policy_graph;
 pub(crate) mod pomdp;
 pub(crate) mod report;

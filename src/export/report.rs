@@ -3,7 +3,7 @@
 use super::chart::Chart;
 use super::table;
 use crate::compile::Value;
-use crate::diagnostic::{counted, rounded};
+use crate::diagnostic::{counted, listed, rounded};
 use crate::experiment::{CaseResult, Claim, Evaluation, Exhibit, Outcome};
 use crate::interface::Scalar;
 use crate::syntax::ast::Form;
@@ -23,7 +23,9 @@ fn sections(outcome: &Outcome) -> Vec<String> {
     for results in
         outcome.results.chunk_by(|a, b| a.case.task.label == b.case.task.label && a.case.point == b.case.point)
     {
-        sections.extend([heading(outcome, &results[0]) + &summary(results)].into_iter().chain(curves(results)));
+        sections.extend(
+            [heading(outcome, &results[0]) + &summary(results) + &learned(results)].into_iter().chain(curves(results)),
+        );
     }
     sections.extend(outcome.findings.exhibits.iter().map(exhibit));
     sections.extend((!outcome.findings.claims.is_empty()).then(|| outcome.findings.claims.iter().map(claim).collect()));
@@ -82,6 +84,16 @@ fn summary(results: &[CaseResult]) -> String {
         columns.iter().filter(|(_, cell)| results.iter().any(|result| cell(result).is_some())).collect();
     let row = |result| shown.iter().map(|(_, cell)| cell(result).unwrap_or(MISSING.to_owned())).collect();
     table(&shown.iter().map(|(heading, _)| heading).collect::<Vec<_>>(), &results.iter().map(row).collect::<Vec<_>>())
+}
+
+/// What the agents that learn about their sensors found, as means over seeds.
+fn learned(results: &[CaseResult]) -> String {
+    let line = |result: &CaseResult| {
+        let facts: Vec<String> =
+            result.facts().map(|(fact, mean)| format!("{} {}", rounded(mean, 3), fact.replace('_', " "))).collect();
+        (!facts.is_empty()).then(|| format!("  {} ends with {}\n", result.case.agent.label, listed(facts, "and")))
+    };
+    results.iter().filter_map(line).collect()
 }
 
 fn curves(results: &[CaseResult]) -> Option<String> {

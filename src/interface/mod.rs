@@ -63,6 +63,10 @@ impl Interface {
         self.actions.iter().position(|action| *action.name == *name)
     }
 
+    pub fn costs(&self) -> Vec<f64> {
+        self.sensors.iter().map(|sensor| sensor.cost).collect()
+    }
+
     /// Names what the given sensors show: a lone sensor by its value, several as `a=1,b=false`.
     pub fn describe(&self, readings: impl ExactSizeIterator<Item = (usize, Reading)>) -> String {
         let lone = readings.len() == 1;

@@ -20,14 +20,32 @@ pub(crate) struct Observer {
     known: RowSet<u64>,
     /// While set, no observation gets a new number, so evaluation leaves no trace.
     pub frozen: bool,
-    /// How many observations were read in full.
-    pub full_readings: u64,
+    costs: Vec<f64>,
+    pub bill: Bill,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bill {
+    full_readings: u64,
+    for_single_sensors: f64,
 }
 
 impl Observer {
     pub fn new(interface: &Interface) -> Self {
         let packer = Packer::new(interface.sensors.iter().map(|sensor| sensor.values.bounds()));
-        Self { packer, packed: Vec::new(), known: RowSet::default(), frozen: false, full_readings: 0 }
+        let costs = interface.costs();
+        Self { packer, packed: Vec::new(), known: RowSet::default(), frozen: false, costs, bill: Bill::default() }
+    }
+
+    /// What has been paid for sensing.
+    pub fn spent(&self) -> f64 {
+        self.costs.iter().fold(0.0, |all, cost| all + cost) * self.bill.full_readings as f64
+            + self.bill.for_single_sensors
+    }
+
+    /// Takes on another task's prices, and gives back its own.
+    pub fn reprice(&mut self, costs: Vec<f64>) -> Vec<f64> {
+        std::mem::replace(&mut self.costs, costs)
     }
 
     /// The readings of every numbered observation, in order.
@@ -73,10 +91,19 @@ impl<'a> Observation<'a> {
         *self.memo
     }
 
+    /// One sensor's reading, for which alone the agent pays, and pays each time.
+    #[inline]
+    pub fn read(&mut self, sensor: usize) -> Reading {
+        if !self.paid {
+            self.observer.bill.for_single_sensors += self.observer.costs[sensor];
+        }
+        self.readings[sensor]
+    }
+
     /// Each sensor's reading.
     #[inline]
     pub fn features(&mut self) -> &'a [Reading] {
-        self.observer.full_readings += u64::from(!self.paid);
+        self.observer.bill.full_readings += u64::from(!self.paid);
         self.paid = true;
         self.readings
     }

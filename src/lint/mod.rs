@@ -1,6 +1,7 @@
 //! Finds likely mistakes. Each rule has a file, and a row in one table.
 
 mod broken_alias;
+mod broken_assumption;
 mod conflicting_alias;
 mod constant_sensor;
 mod continuous_sensor;
@@ -41,6 +42,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &conflicting_alias::RULE,
     &misleading_alias::RULE,
     &needs_no_memory::RULE,
+    &broken_assumption::RULE,
     &continuous_sensor::RULE,
     &unused_name::RULE,
     &unchecked::RULE,

@@ -24,7 +24,7 @@ pub(crate) use sampled_world::SampledWorld;
 pub(crate) use table_world::TableWorld;
 pub(crate) use world::{Step, World};
 
-use crate::compile::{Limit, Outline, Program};
+use crate::compile::{Limit, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Interface;
 use crate::random::{Purpose, Stream};
@@ -61,21 +61,55 @@ impl Model {
         }
     }
 
-    /// Seeks the faults of a sampled task by taking random actions.
-    pub fn probe(&self) -> Result<(), Diagnostic> {
-        let Form::Sampled(program, _) = &self.form else { return Ok(()) };
+    /// Seeks the faults of a sampled task by taking random actions. Gives the lowest reward that it meets, or 0.
+    pub fn probe(&self) -> Result<f64, Diagnostic> {
+        let Form::Sampled(program, _) = &self.form else { return Ok(0.0) };
         let (mut world, mut stream) = (SampledWorld::new(program), Stream::new(0, Purpose::Search));
         let length = self.limit.map_or(PROBE_STEPS, |limit| limit.steps.min(PROBE_STEPS));
-        let mut episode = || {
+        let mut episode = |mut lowest: f64| {
             let mut step = world.reset(&mut stream)?;
             for _ in 0..length {
                 if !step.terminal {
                     step = world.step(stream.below(program.actions.len()), &mut stream)?;
+                    lowest = lowest.min(step.reward);
                 }
             }
-            world.succeeded(&mut stream).map(drop)
+            world.succeeded(&mut stream).map(|_| lowest)
         };
-        (0..PROBE_EPISODES).try_for_each(|_| episode()).map_err(|fault| *fault)
+        (0..PROBE_EPISODES).try_fold(0.0, |lowest, _| episode(lowest)).map_err(|fault| *fault)
+    }
+
+    pub fn has_negative_rewards(&self) -> bool {
+        match &self.form {
+            Form::Finite(finite) => finite.graph.edge_weights().any(|edge| edge.reward < 0.0),
+            Form::Sampled(..) => self.probe().is_ok_and(|lowest| lowest < 0.0),
+        }
+    }
+
+    /// Whether anything after the start is left to chance, apart from sensors that are pure noise.
+    pub fn has_chance(&self) -> bool {
+        match &self.form {
+            Form::Finite(finite) => {
+                let forks =
+                    |node| (0..self.interface.actions.len()).any(|action| finite.outcomes(node, action).len() > 1);
+                finite.live().any(forks)
+                    || !(0..finite.sensing.emissions()).all(|emission| finite.sensing.is_sure_of_world(emission))
+            }
+            Form::Sampled(program, _) => {
+                let sensors = program.sensors.iter().filter(|sensor| sensor.reads.state).map(|sensor| &sensor.code);
+                program.actions.iter().chain([&program.after_overt]).chain(sensors).flatten().any(Op::draws)
+            }
+        }
+    }
+
+    /// Whether a sensor can say anything about the world.
+    pub fn is_informed_by(&self, sensor: usize) -> bool {
+        match &self.form {
+            Form::Finite(finite) => finite.sensing.informs(sensor),
+            Form::Sampled(program, _) => {
+                program.sensors[sensor].reads.state || program.sensors[sensor].reads.last_action
+            }
+        }
     }
 
     /// As `flat`, for work that is worth doing only up to some size.

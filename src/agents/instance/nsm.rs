@@ -19,7 +19,7 @@ use std::collections::VecDeque;
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands};
 use crate::interface::{Action, Ending, Observation, ObservationId};
 use crate::random::Stream;
 
@@ -44,7 +44,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         DISCOUNT,
     ],
     obeys: &[],
-    discrete: true,
+    demands: Demands::REPEATS,
     build: Build::Learner(|settings, interface| {
         Box::new(Nsm {
             chain: Chain::default(),

@@ -15,7 +15,7 @@ use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, best_value};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Preset, Reactive, Settings};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::syntax::ast::Directive;
@@ -39,7 +39,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         },
     ],
     obeys: &[Directive::HoldPolicy, Directive::ReleasePolicy],
-    discrete: true,
+    demands: Demands::REPEATS,
     build: Build::Learner(|settings, interface| Box::new(QLearning::new(settings, interface))),
 };
 

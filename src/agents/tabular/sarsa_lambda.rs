@@ -13,7 +13,7 @@ use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Reactive};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive};
 use crate::interface::{Action, Ending, Observation, ObservationId};
 use crate::random::Stream;
 
@@ -37,7 +37,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         },
     ],
     obeys: &[],
-    discrete: true,
+    demands: Demands::REPEATS,
     build: Build::Learner(|settings, interface| {
         Box::new(SarsaLambda {
             table: ValueTable::new(interface.actions.len(), settings.real("initial_value")),

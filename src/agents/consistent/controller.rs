@@ -1,0 +1,117 @@
+//! The controller: one-step Q-learning over internal states, several of which may stand for one situation.
+
+use super::{Experience, State};
+use crate::agents::Settings;
+use crate::agents::explore::{Explore, best_value};
+use crate::agents::schedule::Schedule;
+use crate::agents::value_table::ValueTable;
+use crate::interface::{Action, Interface};
+use crate::random::Stream;
+
+#[derive(Clone)]
+pub(super) struct Controller {
+    actions: Vec<Action>,
+    table: ValueTable,
+    learning_rate: Schedule,
+    explore: Explore,
+    pub discount: f64,
+    /// The share of the lion's correction that the other buffered states get.
+    pub shared: f64,
+    steps: u64,
+    /// For each state, the values that were last backed up from it.
+    dependents: Vec<Vec<usize>>,
+    supports: Vec<Option<State>>,
+    /// For each action, its best value in the buffer.
+    pooled: Vec<f64>,
+}
+
+impl Controller {
+    pub fn new(actions: Vec<Action>, learning_rate: Schedule, settings: &Settings, interface: &Interface) -> Self {
+        Self {
+            table: ValueTable::new(actions.len(), 0.0),
+            pooled: vec![0.0; actions.len()],
+            actions,
+            learning_rate,
+            explore: settings.explore("explore"),
+            discount: settings.discount(interface),
+            shared: 0.0,
+            steps: 0,
+            dependents: Vec::new(),
+            supports: Vec::new(),
+        }
+    }
+
+    pub fn action(&self, choice: usize) -> Action {
+        self.actions[choice]
+    }
+
+    pub fn values(&self, state: State) -> &[f64] {
+        self.table.row(state)
+    }
+
+    pub fn values_mut(&mut self, state: State) -> &mut [f64] {
+        let first = self.table.admit(state);
+        &mut self.table.values[first..][..self.actions.len()]
+    }
+
+    pub fn utility(&self, state: State) -> f64 {
+        best_value(self.values(state))
+    }
+
+    /// The buffered state with the highest utility, and that utility.
+    pub fn best(&self, buffer: &[State]) -> (State, f64) {
+        let state = highest(buffer, |state| self.utility(state));
+        (state, self.utility(state))
+    }
+
+    /// Picks an action by its best value in the buffer. The lion is the state that gives it that value.
+    pub fn choose(&mut self, buffer: &[State], explores: bool, stream: &mut Stream) -> (State, usize) {
+        for (choice, pooled) in self.pooled.iter_mut().enumerate() {
+            *pooled = buffer.iter().map(|state| self.table.row(*state)[choice]).fold(f64::NEG_INFINITY, f64::max);
+        }
+        let choice =
+            if explores { &self.explore } else { &Explore::Greedy }.choose(&self.pooled, None, self.steps, stream);
+        (highest(buffer, |state| self.values(state)[choice]), choice)
+    }
+
+    pub fn learn(&mut self, &Experience { ref buffer, lion, choice, target, next, .. }: &Experience) {
+        let cell = self.table.admit(lion) + choice;
+        let correction = self.table.rate(cell, &self.learning_rate, self.steps) * (target - self.table.values[cell]);
+        for &state in buffer {
+            self.values_mut(state)[choice] += if state == lion { correction } else { self.shared * correction };
+        }
+        self.steps += 1;
+        self.supports.resize(self.table.values.len(), None);
+        if let Some(next) = next.filter(|_| self.supports[cell] != next) {
+            self.dependents.resize(self.dependents.len().max(next as usize + 1), Vec::new());
+            // Where successors vary, a value is listed under each of them, but only once.
+            if !self.dependents[next as usize].contains(&cell) {
+                self.dependents[next as usize].push(cell);
+            }
+        }
+        self.supports[cell] = next;
+    }
+
+    /// Zeroes a state's values, and every value that rests on them. Left as they were, those would look like overestimates.
+    pub fn retract(&mut self, state: State) {
+        self.values_mut(state).fill(0.0);
+        let mut fallen = vec![state];
+        while let Some(support) = fallen.pop() {
+            for cell in self.dependents.get_mut(support as usize).map(std::mem::take).unwrap_or_default() {
+                let dependent = (cell / self.actions.len()) as State;
+                let before = self.utility(dependent);
+                (self.table.values[cell], self.supports[cell]) = (0.0, None);
+                fallen.extend((self.utility(dependent) < before).then_some(dependent));
+            }
+        }
+    }
+}
+
+/// The first of those with the highest measure.
+fn highest(buffer: &[State], measure: impl Fn(State) -> f64) -> State {
+    buffer
+        .iter()
+        .copied()
+        .reduce(|best, state| if measure(state) > measure(best) { state } else { best })
+        .unwrap_or_default()
+}

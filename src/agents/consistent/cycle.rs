@@ -1,0 +1,115 @@
+//! The two-stage control cycle: perceive until the situation is classed, then act on the world.
+
+use super::controller::Controller;
+use super::monitor::{Alarm, Monitor};
+use super::{Experience, State};
+use crate::agents::{Actor, Agent, Insight};
+use crate::interface::{Action, Ending, Observation, Reading};
+use crate::random::Stream;
+
+/// The perception module: it decides what to sense, and what internal states that stands for.
+pub(super) trait Perception: Clone {
+    /// Adds to the stage what an observation stands for. Gives a perceptual action to look further, or `None` to end the stage.
+    fn perceive(
+        &mut self,
+        stage: &mut Stage,
+        controller: &mut Controller,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Option<Action>;
+
+    /// Changes the representation, so that a state which the monitor found inconsistent misleads no more.
+    fn revise(&mut self, alarm: &Alarm, controller: &mut Controller);
+
+    /// Brings a finished stage up to date after a revision.
+    fn refresh(&mut self, _: &mut Stage, _: &mut Controller, _: &mut Observation<'_>) {}
+
+    fn insight(&self, controller: &Controller) -> Insight;
+}
+
+/// The perceptual stage under way.
+#[derive(Clone, Default)]
+pub(super) struct Stage {
+    pub learning: bool,
+    /// The state that chose this episode's last overt action, and that choice.
+    pub after: Option<(State, usize)>,
+    pub buffer: Vec<State>,
+    pub evidence: Vec<Reading>,
+}
+
+#[derive(Clone)]
+pub(super) struct Cycle<P> {
+    perception: P,
+    controller: Controller,
+    /// A frozen agent has none.
+    monitor: Option<Monitor>,
+    stage: Stage,
+    /// The last overt step, which is complete once the next stage is.
+    last: Experience,
+    alarms: Vec<Alarm>,
+}
+
+impl<P: Perception> Cycle<P> {
+    pub fn new(perception: P, controller: Controller, monitor: Option<Monitor>) -> Self {
+        let stage = Stage { learning: monitor.is_some(), ..Stage::default() };
+        Self { perception, controller, monitor, stage, last: Experience::default(), alarms: Vec::new() }
+    }
+
+    fn proceed(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        if let Some(look) = self.perception.perceive(&mut self.stage, &mut self.controller, observation, stream) {
+            return look;
+        }
+        if self.learn(Some(self.controller.best(&self.stage.buffer))) {
+            self.perception.refresh(&mut self.stage, &mut self.controller, observation);
+        }
+        let Self { stage, last, controller, .. } = self;
+        (last.lion, last.choice) = controller.choose(&stage.buffer, stage.learning, stream);
+        (last.reward, stage.after) = (0.0, Some((last.lion, last.choice)));
+        std::mem::swap(&mut last.buffer, &mut stage.buffer);
+        std::mem::swap(&mut last.evidence, &mut stage.evidence);
+        stage.buffer.clear();
+        controller.action(last.choice)
+    }
+
+    /// Completes the last overt step, given the best state that followed it and its utility. Says if anything was revised.
+    fn learn(&mut self, next: Option<(State, f64)>) -> bool {
+        let (Some(monitor), Some(_)) = (&mut self.monitor, self.stage.after) else { return false };
+        self.last.next = next.map(|(state, _)| state);
+        self.last.target = self.last.reward + self.controller.discount * next.map_or(0.0, |(_, utility)| utility);
+        self.alarms.clear();
+        monitor.examine(&self.last, &self.controller, &mut self.alarms);
+        self.controller.learn(&self.last);
+        self.alarms.iter().for_each(|alarm| self.perception.revise(alarm, &mut self.controller));
+        !self.alarms.is_empty()
+    }
+}
+
+impl<P: Perception> Actor for Cycle<P> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.stage.after = None;
+        self.stage.buffer.clear();
+        self.proceed(observation, stream)
+    }
+
+    /// The world stands still while the agent looks, so only overt steps are discounted.
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.last.reward += reward;
+        match ending {
+            Ending::Terminal => _ = self.learn(None),
+            Ending::Truncated if !self.stage.learning => {}
+            // If the limit cuts a stage short, the step before it teaches nothing: a time-out is no ending.
+            Ending::Continues | Ending::Truncated => return self.proceed(observation, stream),
+        }
+        0
+    }
+}
+
+impl<P: Perception> Agent for Cycle<P> {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(Self::new(self.perception.clone(), self.controller.clone(), None))
+    }
+
+    fn insight(&self) -> Option<Insight> {
+        Some(self.perception.insight(&self.controller))
+    }
+}

@@ -1,0 +1,57 @@
+//! The Consistent Representation method: Whitehead & Lin (1992), section 4.4 and figure 11.
+//!
+//! ```text
+//!  sensors ──▶ perception ── internal states ──▶ controller ──▶ overt action
+//!               │      ▲                            │
+//!   perceptual ◀┘      └────── alarms ── monitor ◀──┴── reward
+//! ```
+//!
+//! `cycle` alternates a perceptual stage with an overt one. Each algorithm is a perception module and a monitor.
+
+mod controller;
+pub(super) mod cs_ql;
+mod cycle;
+mod expectation;
+pub(super) mod g_algorithm;
+mod monitor;
+mod relevance;
+mod tree;
+
+use super::explore::Explore;
+use super::schedule::Schedule;
+use super::settings::{Choice, EXPLORE, Knob};
+use crate::interface::Reading;
+
+/// A situation as the perception module classes it.
+type State = u32;
+
+/// One overt step, as the controller learns from it and the monitor judges it.
+#[derive(Clone, Default)]
+struct Experience {
+    /// All that stood for the situation, and among them the one whose values chose the action.
+    buffer: Vec<State>,
+    lion: State,
+    /// A position among the controller's actions.
+    choice: usize,
+    /// What else was sensed there, for a statistical monitor to test.
+    evidence: Vec<Reading>,
+    reward: f64,
+    /// The reward, plus the discounted utility of `next`, which is `None` at a true ending.
+    target: f64,
+    next: Option<State>,
+}
+
+const MONITOR: Knob = Knob {
+    name: "monitor",
+    meaning: "how it detects aliasing: `overestimation`, which needs a deterministic task without negative rewards, or `statistical`",
+    default: Choice::Word("overestimation", &["overestimation", "statistical"]),
+};
+
+const SIGNIFICANCE: Knob = Knob {
+    name: "significance",
+    meaning: "for statistical tests: the chance that one round of them, over all the sensors, raises a false alarm",
+    default: Choice::Fraction(0.0001),
+};
+
+/// Aliasing shows only when every action is tried in every situation, so these explore more than other learners.
+const WIDE_EXPLORE: Knob = Knob { default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.3))), ..EXPLORE };

@@ -1,0 +1,39 @@
+//! A learned classification tree as a diagram, like figure 10d of Whitehead & Lin (1992).
+
+use super::dot::{Place, check_size, digraph};
+use crate::agents::{Insight, TreeNode};
+use crate::diagnostic::{Diagnostic, rounded};
+use crate::experiment::CaseResult;
+use crate::model::Model;
+
+/// The first run's tree, if the agent grows one.
+pub(crate) fn diagram(result: &CaseResult) -> Option<Result<String, Diagnostic>> {
+    let Some(Insight::Tree(nodes)) = &result.runs[0].insight else { return None };
+    let (model, title) = (&result.case.model, format!("{} on {}", result.case.agent.label, result.case.model.name));
+    Some(check_size(model, nodes.len()).map(|()| tree(nodes, model, &title)))
+}
+
+/// Leaves with the same best action share a colour.
+fn tree(nodes: &[TreeNode], model: &Model, title: &str) -> String {
+    let interface = &model.interface;
+    let (mut places, mut edges) = (Vec::new(), Vec::new());
+    for (from, node) in nodes.iter().enumerate() {
+        places.push(match node {
+            TreeNode::Test { sensor, branches } => {
+                let sensor = &interface.sensors[*sensor];
+                edges.extend(
+                    branches.iter().map(|(reading, to)| ((from, *to), format!(" {}", sensor.values.value(*reading)))),
+                );
+                let cost =
+                    if sensor.cost > 0.0 { format!("\ncost {}", rounded(sensor.cost, 3)) } else { String::new() };
+                Place { label: format!("{}?{cost}", sensor.name), ..Place::default() }
+            }
+            TreeNode::Leaf(Some((action, value))) => {
+                let label = format!("{}\nworth {}", interface.actions[*action].name, rounded(*value, 3));
+                Place { label, colour: Some(*action), ..Place::default() }
+            }
+            TreeNode::Leaf(None) => Place { label: "any action".to_owned(), ..Place::default() },
+        });
+    }
+    digraph(title, "TB", places, edges.into_iter())
+}
