@@ -2,9 +2,12 @@
 //!
 //! Run it with `cargo bench --bench q_learning`. It needs a C compiler.
 
+mod support;
+
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
+
+use support::seconds;
 
 const STEPS: f64 = 1e8;
 const ROUNDS: usize = 5;
@@ -14,13 +17,6 @@ const TASK: &str = r#"
 use "cheese.task"
 task Limited extends Cheese(discount = 0.95) { limit 200 steps }
 "#;
-
-fn seconds(command: &mut Command) -> f64 {
-    let start = Instant::now();
-    let output = command.output().expect("the program starts");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    start.elapsed().as_secs_f64()
-}
 
 fn main() -> std::io::Result<()> {
     let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir()?);

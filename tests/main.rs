@@ -10,5 +10,6 @@ mod planning;
 mod pomdp_files;
 mod reproductions;
 mod run;
+mod sensing;
 mod snapshots;
 mod support;

@@ -82,6 +82,14 @@ fn flags_pick_the_task_and_leave_out_claims() {
 }
 
 #[test]
+fn a_flag_that_sets_what_a_sweep_would_replaces_the_sweep() {
+    let desk = Desk::new(read("tests/examples/tmaze.task") + "experiment E { agents random; sweep length in [1, 2] }");
+    assert_eq!(desk.results(&["--steps", "0"])[1]["sweep"]["length"], 2);
+    let results = desk.results(&["--steps", "0", "--task", "TMaze(length = 4)"]);
+    assert_eq!((results.as_array().unwrap().len(), &results[0]["sweep"]), (1, &serde_json::json!({})));
+}
+
+#[test]
 fn out_writes_csv_that_agrees_with_the_json_and_keeps_text_as_text() {
     let experiment = r#"experiment E { agents nsm(k = 2, capacity = 50); seeds 5..6; train 100 steps; evaluate every 50 steps
                           table "=cmd, \"quoted\"" { "-x": "@y", "n": -1 } }"#;

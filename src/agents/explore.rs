@@ -33,15 +33,47 @@ pub(super) fn best_value(values: &[f64]) -> f64 {
     values.iter().fold(f64::NEG_INFINITY, |best, value| if *value > best { *value } else { best })
 }
 
+/// The best of some values, and how many actions have it.
+#[derive(Clone, Copy)]
+pub(super) struct Leader {
+    pub value: f64,
+    ties: u32,
+    /// The sum of those actions, which for a lone one is itself. Summing has no branch to mispredict.
+    sum: u32,
+}
+
+impl Leader {
+    #[inline(always)]
+    pub fn of(values: &[f64]) -> Self {
+        // With its length known, a short row's loops unroll.
+        match *values {
+            [a, b] => Self::among(&[a, b]),
+            [a, b, c] => Self::among(&[a, b, c]),
+            [a, b, c, d] => Self::among(&[a, b, c, d]),
+            _ => Self::among(values),
+        }
+    }
+
+    #[inline(always)]
+    fn among(values: &[f64]) -> Self {
+        let value = best_value(values);
+        let (ties, sum) = (0..).zip(values).fold((0, 0u32), |(ties, sum), (action, own)| {
+            (ties + u32::from(*own == value), sum.wrapping_add(action * u32::from(*own == value)))
+        });
+        Self { value, ties, sum }
+    }
+
+    #[inline(always)]
+    pub fn sole(self) -> Option<Action> {
+        (self.ties == 1).then_some(self.sum as Action)
+    }
+}
+
 /// Breaks ties at random.
 #[inline(always)]
 pub(super) fn greedy(values: &[f64], stream: &mut Stream) -> Action {
-    let best = best_value(values);
-    // Counting has no branch to mispredict, and a lone best action is then its own sum.
-    let (ties, sum) = values.iter().enumerate().fold((0, 0), |(ties, sum), (action, value)| {
-        (ties + usize::from(*value == best), sum + action * usize::from(*value == best))
-    });
-    if ties == 1 { sum } else { among_ties(values, best, stream.below(ties)) }
+    let leader = Leader::of(values);
+    leader.sole().unwrap_or_else(|| among_ties(values, leader.value, stream.below(leader.ties as usize)))
 }
 
 #[inline(never)]

@@ -6,7 +6,7 @@ use crate::interface::ObservationId;
 /// Grows by a row whenever a new observation is met.
 #[derive(Clone)]
 pub(super) struct ValueTable {
-    actions: usize,
+    pub actions: usize,
     pub values: Vec<f64>,
     visits: Vec<u64>,
     /// The row of an observation that has not been met.

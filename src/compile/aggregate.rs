@@ -41,7 +41,7 @@ impl Compiler<'_> {
                 }
                 Some((item, binders)) => self.accumulated(&gathering, item, binders),
                 None => {
-                    let collection = self.expression(&only.value);
+                    let collection = self.collection(&only.value);
                     self.over_collection(&gathering, &collection, &only.value.span)
                 }
             },

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::op::{Code, Op};
+use super::op::{Code, Op, Register};
 use super::scope::Entity;
 use super::value::Array;
 use super::{Compiler, Place, Value};
@@ -11,14 +11,19 @@ use crate::interface::{Scalar, Values};
 use crate::syntax::ast::{Arrow, ArrowArm, Name, Statement};
 
 impl Compiler<'_> {
-    /// Compiles the statements of an action, `step` or `init`. Their arrows all test the state at their start.
+    /// Compiles the statements of `init`, an action, or the `step` that follows one. Arrows test the state before it all.
     pub(super) fn routine(&mut self, place: Place, block: &[Statement]) {
-        let (code, ()) = self.capture(|compiler| compiler.in_place(place, |compiler| compiler.block(block)));
-        if let (Some([before, followed]), Some(state)) = (self.arrow_registers.take(), self.named_state()) {
+        if let (Some(state), false) = (self.named_state(), place == Place::Consequence) {
+            let [before, followed] = self.arrow_registers();
             self.emit(Op::Move { to: before, from: state.first });
             self.copy(followed, &Value::bool(false));
         }
-        self.code.extend(code);
+        self.in_place(place, |compiler| compiler.block(block));
+    }
+
+    fn arrow_registers(&mut self) -> [Register; 2] {
+        let registers = self.arrow_registers.unwrap_or_else(|| [self.register(), self.register()]);
+        *self.arrow_registers.insert(registers)
     }
 
     /// The variable that `states` declares.
@@ -48,8 +53,7 @@ impl Compiler<'_> {
             return;
         };
         self.check_may_change(&state, &arrows[0].span);
-        let [before, followed] = self.arrow_registers.unwrap_or_else(|| [self.register(), self.register()]);
-        self.arrow_registers = Some([before, followed]);
+        let [before, followed] = self.arrow_registers();
         let mut arms: Vec<Code> = Vec::new();
         for arrow in arrows {
             self.check_state(&state, &arrow.from);

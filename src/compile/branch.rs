@@ -134,6 +134,7 @@ impl Compiler<'_> {
         for (position, arm) in arms.iter().enumerate() {
             for key in &arm.keys {
                 let value = self.expression(key);
+                let value = self.unshadowed(value, &key.span, subject.kind().as_ref());
                 self.check_can_hold(&subject, key, &value);
                 if let (Some(scalar), true) = (value.scalar(), key.span.text() == value.to_string())
                     && let Some(first) = seen.insert(scalar.to_string(), &key.span)

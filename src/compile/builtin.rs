@@ -136,7 +136,7 @@ impl Compiler<'_> {
             }
             Plain::Bernoulli => self.bernoulli(first),
             Plain::Len => {
-                let collection = self.expression(first);
+                let collection = self.collection(first);
                 self.length(&collection, &first.span)
             }
             Plain::Rows | Plain::Columns => match self.expression(first) {

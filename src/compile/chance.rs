@@ -88,7 +88,7 @@ impl Compiler<'_> {
             [only] if only.name.is_none() => match as_loop(only) {
                 Some((item, binders)) => self.uniform_over_loop(item, binders, span),
                 None => {
-                    let collection = self.expression(&only.value);
+                    let collection = self.collection(&only.value);
                     self.uniform_among(&collection, &only.value.span)
                 }
             },

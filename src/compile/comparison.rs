@@ -14,6 +14,8 @@ impl Compiler<'_> {
         let span = left_expr.span.to(&right_expr.span);
         let holds = match comparison {
             Comparison::Equal | Comparison::Unequal => {
+                let right = self.unshadowed(right.clone(), &right_expr.span, left.kind().as_ref());
+                let left = &self.unshadowed(left.clone(), &left_expr.span, right.kind().as_ref());
                 self.check_can_hold(left, right_expr, &right);
                 self.check_can_hold(&right, left_expr, left);
                 self.equal(left, &right, &span)

@@ -3,6 +3,7 @@
 use super::compute::{Binary, Unary};
 use super::fault::{Bounds, Role, Site};
 use super::op::{Code, Lookup, Op, Register};
+use super::value::Array;
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Scalar, Values};
@@ -212,6 +213,19 @@ impl Compiler<'_> {
         let (to, lookup) = (self.register(), self.lookup(&Values::Listed(keys.into())));
         self.emit(Op::Find { to, from, lookup, absent });
         to
+    }
+
+    /// As `snapshot`, but copies a whole array too. Only statements need that, since an expression assigns nothing.
+    pub(super) fn duplicate(&mut self, value: &Value, span: &Span) -> Value {
+        let Value::Array(array) = value else { return self.snapshot(value) };
+        if !self.spend(array.length * COST_OF_AN_OP, span) {
+            return Value::Unknown;
+        }
+        let first = self.registers(std::iter::repeat_n(0, array.length));
+        self.code.extend(
+            (0..array.length as Register).map(|offset| Op::Move { to: first + offset, from: array.first + offset }),
+        );
+        Value::Array(Array { first, ..Array::clone(array) }.into())
     }
 
     /// The value as it is now, safe from later assignments.

@@ -49,19 +49,38 @@ impl Compiler<'_> {
                 let left = self.expression(first);
                 self.comparisons(&left, first, rest)
             }
-            ExprKind::Range(ends) => match ends.each_ref().map(|end| self.typed(end, &Type::ANY_INT)) {
-                ends if ends.iter().any(Value::is_unknown) => Value::Unknown,
-                ends => Value::Range(Arc::new(ends)),
-            },
+            ExprKind::Range(ends) => self.range(ends, span),
             ExprKind::If(parts) => self.conditional(parts),
             ExprKind::Choose(arms) => self.choose(arms, span),
             ExprKind::Match(subject, arms) => self.matching(subject, arms, span),
             ExprKind::Group(grouping, items) => {
-                let items = items.iter().map(|item| self.expression(item)).collect();
-                self.group(*grouping, items, span)
+                let values: Vec<Value> = items.iter().map(|item| self.expression(item)).collect();
+                let symbol = values
+                    .iter()
+                    .filter_map(Value::kind)
+                    .find(|kind| matches!(kind, Type::Symbol(_)) && *grouping == Grouping::Set);
+                let values = values
+                    .into_iter()
+                    .zip(items)
+                    .map(|(value, item)| self.unshadowed(value, &item.span, symbol.as_ref()));
+                self.group(*grouping, values.collect(), span)
             }
             ExprKind::Comprehension(grouping, item, generator) => self.comprehension(*grouping, item, generator, span),
         }
+    }
+
+    fn range(&mut self, ends: &[Expr; 2], span: &Span) -> Value {
+        let values = ends.each_ref().map(|end| self.number(end));
+        if values.iter().any(|end| end.kind() == Some(Type::Real)) {
+            let error = Diagnostic::error("type", "a range runs between integers, but this has a real end").at(span);
+            let error = error.help("the type of a real is `real`, and `uniform_real(a, b)` draws one");
+            return self.error(if span.text().contains('/') {
+                error.help("`/` always gives a real, and `div` an integer")
+            } else {
+                error
+            });
+        }
+        if values.iter().any(Value::is_unknown) { Value::Unknown } else { Value::Range(Arc::new(values)) }
     }
 
     pub(super) fn comprehension(
@@ -178,6 +197,10 @@ impl Compiler<'_> {
             }
             Some(Meaning::Defined(Entity::Variable(..), _)) => {
                 self.error(error("a variable".to_owned()).help(format!("an array is indexed as `{}[…]`", name.text)))
+            }
+            Some(Meaning::Defined(Entity::Other(item), _)) if self.host.is_some() => {
+                let error = error(format!("the name of a {}", Entity::of(item).noun()));
+                self.error(error.help(format!("give its bare name, or its text in quotes: \"{}\"", span.one_line())))
             }
             Some(Meaning::Defined(entity, _)) => self.error(error(format!("the name of a {}", entity.noun()))),
             Some(Meaning::Local(local)) if local.value.is_unknown() => Value::Unknown,

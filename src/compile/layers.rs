@@ -108,6 +108,7 @@ impl<'a> Compiler<'a> {
             }
             layer.task.members.iter().for_each(|member| self.add(&mut members, member, home));
         }
+        self.names.sensors = members.sensors.keys().cloned().collect();
         self.names.variables = vec![None; members.variables.len()];
         members
     }

@@ -6,12 +6,41 @@ use super::op::Op;
 use super::{Compiler, Place, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Scalar;
-use crate::syntax::ast::{Binder, Comparison};
+use crate::syntax::ast::{Binder, Comparison, Expr, Grouping, Logic};
 
 /// Compiles a loop's body. It is told at most how often this copy of the body can run.
 pub(super) type Body<'b, C> = dyn FnMut(&mut C, i128) + 'b;
 
+/// Each member that changes as the task runs doubles the forms that its set can take.
+const MOST_CHANGING_MEMBERS: usize = 8;
+
 impl Compiler<'_> {
+    /// Something to count or go through. Members of a set that turn out equal as the task runs then come once.
+    pub(super) fn collection(&mut self, expr: &Expr) -> Value {
+        let (value, span) = (self.expression(expr), &expr.span);
+        let Value::Group(Grouping::Set, members) = &value else { return value };
+        let (fixed, changing): (Vec<Value>, Vec<Value>) = members.iter().cloned().partition(Value::is_constant);
+        if changing.len() > MOST_CHANGING_MEMBERS {
+            let message = format!("more than {MOST_CHANGING_MEMBERS} members of this set change as the task runs");
+            return self.error(
+                Diagnostic::error("too-large", message).at(span).help("use a list, `[…]`, which keeps repeats"),
+            );
+        }
+        if changing.is_empty() { value } else { self.distinct(fixed, &changing, span) }
+    }
+
+    fn distinct(&mut self, kept: Vec<Value>, more: &[Value], span: &Span) -> Value {
+        let Some((member, rest)) = more.split_first() else { return Value::list(kept) };
+        let repeats = self.fold_logic(Logic::Or, &kept, span, |compiler, other| compiler.equal(member, other, span));
+        let options = [[&kept[..], std::slice::from_ref(member)].concat(), kept];
+        match repeats {
+            Value::Held(repeats, _) => {
+                self.distribute(repeats, &options, span, |compiler, kept| compiler.distinct(kept.clone(), rest, span))
+            }
+            known => self.distinct(options[usize::from(known == Value::bool(true))].clone(), rest, span),
+        }
+    }
+
     /// The members of a collection whose size is known.
     pub(super) fn items(&mut self, collection: &Value, span: &Span) -> Option<Arc<[Value]>> {
         match collection {
@@ -119,7 +148,7 @@ impl Compiler<'_> {
 
     fn nest(&mut self, binders: &[Binder], rounds: i128, body: &mut Body<'_, Self>) {
         let Some(binder) = binders.first() else { return body(self, rounds) };
-        let collection = self.expression(&binder.collection);
+        let collection = self.collection(&binder.collection);
         let collection = self.snapshot(&collection);
         self.over(&collection, binders, rounds, body);
     }
@@ -152,9 +181,9 @@ impl Compiler<'_> {
                 self.emit_if(&entered, true, code);
             }
             _ => {
-                for item in self.items(collection, span).as_deref().unwrap_or_default() {
+                let items = self.items(collection, span).unwrap_or_default();
+                for item in items.iter().map(|item| self.snapshot(item)).collect::<Vec<_>>() {
                     if self.spend(1, span) {
-                        let item = self.snapshot(item);
                         self.round(&item, binders, rounds, body);
                     }
                 }

@@ -77,6 +77,7 @@ struct Compiler<'a> {
     marks: indexmap::IndexSet<(Mark, Span)>,
     /// The arrows that surely apply here, by the state that they leave.
     arrows: IndexMap<Word, Span>,
+    /// The state before the step, and whether an arrow has been followed.
     arrow_registers: Option<[Register; 2]>,
 }
 

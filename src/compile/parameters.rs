@@ -56,6 +56,16 @@ impl Compiler<'_> {
                         !arguments.iter().flat_map(|outer| &outer.name).any(|name| given.is_named(name))
                     });
                     arguments.extend(passed);
+                    // A parameter that a base has too goes on to it, unless the base is told otherwise.
+                    for Local { name, value, .. } in compiler.names.layers[depth].clone() {
+                        let mut below = layers[depth + 1..].iter().flat_map(|layer| &layer.task.parameters);
+                        if below.any(|inner| inner.name.text == name.text)
+                            && !arguments.iter().any(|given| given.is_named(&name))
+                        {
+                            compiler.library.note_use(&name.span);
+                            arguments.push(Given { span: name.span.clone(), name: Some(name), value });
+                        }
+                    }
                     let is_abstract = caller.is_none() && layer.task.members.is_empty();
                     caller = caller.take().or((!is_abstract).then(|| base.span.clone()));
                 }

@@ -83,6 +83,7 @@ pub(crate) struct Outline {
     pub marks: IndexSet<(Mark, Span)>,
     pub allowed: Vec<Name>,
     pub needs_memory: Option<Span>,
+    pub defines_success: bool,
 }
 
 #[derive(Clone)]
@@ -106,7 +107,7 @@ impl Outline {
     pub fn plain(name: Name, actions: Vec<Span>, sensor: Name) -> Self {
         let sensors = vec![SensorFamily { name: sensor, declared: false, members: vec![(0, Vec::new())] }];
         let (states, aliases, marks, allowed) = Default::default();
-        Self { name, actions, sensors, states, aliases, marks, allowed, needs_memory: None }
+        Self { name, actions, sensors, states, aliases, marks, allowed, needs_memory: None, defines_success: false }
     }
 }
 

@@ -11,7 +11,7 @@ use super::value::{Array, Family};
 use super::{Compiler, Library, Place, Type, Value, builtin};
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::interface::Word;
-use crate::syntax::ast::{self, Expr, Item, Name, Pattern};
+use crate::syntax::ast::{self, Expr, Grouping, Item, Name, Pattern};
 
 /// Where code was written, and the locals that it can see.
 #[derive(Default)]
@@ -41,6 +41,7 @@ pub(super) struct Names<'a> {
     pub layers: Vec<Vec<Local>>,
     pub definitions: IndexMap<Word, Definition<'a>>,
     pub symbols: FxHashSet<Word>,
+    pub sensors: Vec<Word>,
     pub symbols_of_states: FxHashSet<Word>,
     pub variables: Vec<Option<Arc<Array>>>,
     /// The actions that take arguments.
@@ -135,7 +136,7 @@ impl<'a> Compiler<'a> {
                 local.value
             }
             Some(Meaning::Defined(Entity::Constant(constant), home)) => self.named_constant(constant, home, &name.span),
-            Some(Meaning::Defined(Entity::Variable(variable, definition), _)) => {
+            Some(Meaning::Defined(Entity::Variable(variable, definition), _)) if !self.is_type_member(name) => {
                 self.library.note_use(&definition.span);
                 self.variable(variable, name)
             }
@@ -151,13 +152,25 @@ impl<'a> Compiler<'a> {
                 })
             }
             None if &*name.text == "pi" => Value::real(std::f64::consts::PI),
+            None if &*name.text == "bool" => Value::Group(Grouping::Set, [false, true].map(Value::bool).into()),
             None if &*name.text == "last_action" => self.last_action(&name.span),
             None => self.unknown(name, "name"),
         }
     }
 
+    /// Where a symbol is wanted, a bare word means the symbol, even if a parameter or a variable has that name too.
+    pub(super) fn unshadowed(&self, value: Value, span: &Span, wanted: Option<&Type>) -> Value {
+        let is_hidden = matches!(wanted, Some(Type::Symbol(_))) && !matches!(value.kind(), Some(Type::Symbol(_)));
+        if is_hidden && !value.is_unknown() && self.is_symbol(span.text()) { Value::symbol(span.text()) } else { value }
+    }
+
     pub(super) fn is_symbol(&self, word: &str) -> bool {
         word == "none" || self.symbol_sets().iter().any(|symbols| symbols.contains(word))
+    }
+
+    /// As `open` is in `var open: {open, shut}`: no variable can be meant while types are still being worked out.
+    fn is_type_member(&self, name: &Name) -> bool {
+        self.names.last_action.is_none() && self.is_symbol(&name.text)
     }
 
     fn symbol_sets(&self) -> [&FxHashSet<Word>; 2] {
@@ -168,10 +181,8 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub(super) fn unknown(&mut self, name: &Name, noun: &str) -> Value {
-        if self.library.may_have_lost(&name.text) || self.reported.contains(&name.span) {
-            return Value::Unknown;
-        }
+    /// The known word that a name most likely misspells.
+    pub(super) fn nearest(&self, name: &Name, noun: &str) -> Option<String> {
         let parameters = self.scope.home.layer.map_or(&[][..], |layer| &self.names.layers[layer..]).iter().flatten();
         let mut candidates: Vec<&str> =
             self.scope.locals.iter().chain(parameters).map(|local| &*local.name.text).collect();
@@ -184,10 +195,20 @@ impl<'a> Compiler<'a> {
             candidates.extend(builtin::names().collect::<Vec<&str>>().iter());
             candidates.extend(self.host.map_or(&[][..], |host| host.functions()));
         }
+        closest(&name.text, candidates)
+    }
+
+    pub(super) fn unknown(&mut self, name: &Name, noun: &str) -> Value {
+        if self.library.may_have_lost(&name.text) || self.reported.contains(&name.span) {
+            return Value::Unknown;
+        }
         let error = Diagnostic::error("unknown-name", format!("unknown {noun} `{}`", name.text)).at(&name.span);
-        let error = match (closest(&name.text, candidates), Library::standard_home(&name.text)) {
+        let error = match (self.nearest(name, noun), Library::standard_home(&name.text)) {
             (Some(candidate), _) => error.help(format!("did you mean `{candidate}`?")),
             (_, Some(module)) => error.help(format!("add `use std.{module}` to the file")),
+            _ if self.names.sensors.contains(&name.text) => {
+                error.help("a sensor cannot be read; put what is shared in a `fn`")
+            }
             _ if noun == "name" && self.host.is_none() => {
                 error.help(format!("if it is a symbol, declare it in a type, such as `: {{{}, other}}`", name.text))
             }

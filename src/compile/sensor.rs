@@ -10,7 +10,7 @@ use super::program::{Reads, SensorCode, SensorFamily, Slot};
 use super::{Compiler, Place, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Scalar, SensorInfo, Values, Word, applied};
-use crate::syntax::ast;
+use crate::syntax::ast::{self, Expr, ExprKind};
 
 /// An integer sensor that could have more values than this must say which it has.
 const WIDEST_INFERRED: i128 = 1 << 32;
@@ -72,6 +72,9 @@ impl<'a> Compiler<'a> {
             }
             cost
         });
+        if sensor.annotation.is_none() {
+            self.declare_outcomes(&sensor.value);
+        }
         let (declared, span) =
             (sensor.annotation.as_ref().map(|annotation| self.domain(annotation)), &sensor.value.span);
         self.add_sensor(name.clone(), cost, span, sensors, |compiler| {
@@ -79,6 +82,27 @@ impl<'a> Compiler<'a> {
             let values = declared.unwrap_or_else(|| compiler.inferred(&value, sensor))?;
             Some((compiler.fitted(value, &values, &Type::holding(&values), &name, span), values))
         });
+    }
+
+    /// `if x == 0 then near else far` declares its two symbols, unless a word there could be a slip for another.
+    fn declare_outcomes(&mut self, value: &Expr) {
+        let (mut waiting, mut words) = (vec![value], Vec::new());
+        while let Some(expr) = waiting.pop() {
+            match &expr.kind {
+                ExprKind::If(parts) => waiting.extend(&parts[1..]),
+                ExprKind::Choose(arms) | ExprKind::Match(_, arms) => waiting.extend(arms.iter().map(|arm| &arm.value)),
+                ExprKind::Name(text) => words.push(ast::Name { text: text.clone(), span: expr.span.clone() }),
+                _ => return,
+            }
+        }
+        let is_new = |word: &ast::Name| {
+            self.meaning(word).is_none()
+                && (self.is_symbol(&word.text) || self.nearest(word, "name").is_none())
+                && &*word.text != "last_action"
+        };
+        if words.len() > 1 && words.iter().all(is_new) {
+            self.names.symbols.extend(words.into_iter().map(|word| word.text));
+        }
     }
 
     fn add_sensor(

@@ -56,10 +56,8 @@ impl Compiler<'_> {
 
     /// A local is a plain value, unless a later statement assigns it.
     fn local(&mut self, pattern: &Pattern, expr: &Expr, following: &[Statement]) {
-        let value = match self.expression(expr) {
-            array @ Value::Array(_) => self.mismatch("a value to keep", &array, &expr.span),
-            value => self.snapshot(&value),
-        };
+        let value = self.expression(expr);
+        let value = self.duplicate(&value, &expr.span);
         let first = self.scope.locals.len();
         self.bind(pattern, &value);
         for position in first..self.scope.locals.len() {
@@ -115,7 +113,10 @@ impl Compiler<'_> {
                     let error =
                         Diagnostic::error("type", format!("`{}` holds an integer, but this is a real", target.text));
                     self.error(
-                        error.at(&expr.span).label(&local.name.span, "to hold reals, start it at one, such as `0.0`"),
+                        error
+                            .at(&expr.span)
+                            .label(&local.name.span, "its kind comes from its first value")
+                            .help("to hold reals, start it at one, such as `0.0`"),
                     );
                 }
                 return self.put(&local.value, &value, &expr.span);
@@ -163,6 +164,10 @@ impl Compiler<'_> {
         match self.meaning(&call.name) {
             Some(Meaning::Defined(Entity::Procedure(procedure), home)) => {
                 self.expand((&procedure.name, &procedure.inputs, home), &call.arguments, &call.span, |compiler| {
+                    for input in 0..compiler.scope.locals.len() {
+                        let value = compiler.scope.locals[input].value.clone();
+                        compiler.scope.locals[input].value = compiler.duplicate(&value, &call.span);
+                    }
                     compiler.block(&procedure.body);
                     Value::Unknown
                 })

@@ -134,6 +134,7 @@ impl<'a> Compiler<'a> {
             marks: std::mem::take(&mut self.marks),
             allowed: members.allowed,
             needs_memory: members.needs_memory,
+            defines_success: success.is_some(),
             name: name.clone(),
         };
         let interface = Interface {

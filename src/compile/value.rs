@@ -23,7 +23,7 @@ pub(crate) enum Value {
 }
 
 /// A variable, with as many dimensions as it has indices.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Array {
     pub name: Word,
     pub dimensions: Vec<Values>,

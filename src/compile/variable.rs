@@ -11,7 +11,7 @@ use super::value::Array;
 use super::{Compiler, Place, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Scalar, Values, Word, applied};
-use crate::syntax::ast::{Binder, Expr, ExprKind, Name};
+use crate::syntax::ast::{Binder, Expr, ExprKind, Grouping, Name};
 
 /// How many values the state may have, and how many actions and sensors a task.
 pub(super) const MOST_MEMBERS: usize = 1 << 17;
@@ -168,7 +168,12 @@ impl<'a> Compiler<'a> {
                 for (index, value) in indices.iter().zip(array.indices(offset)) {
                     compiler.bind(&index.pattern, &Value::Known(value));
                 }
-                let value = compiler.expression(initial);
+                let value = match compiler.expression(initial) {
+                    Value::Group(Grouping::List, items) if items.len() == array.length && indices.len() == 1 => {
+                        items[offset].clone()
+                    }
+                    other => other,
+                };
                 compiler.store_element(array, &Value::int(offset as i64), value, &initial.span);
             });
         }
@@ -221,7 +226,7 @@ impl<'a> Compiler<'a> {
 
     /// Checks the kind of a value for a variable or a sensor, and that a symbol written out is one that it can hold.
     pub(super) fn fitted(&mut self, value: Value, values: &Values, kind: &Type, holder: &str, span: &Span) -> Value {
-        match (self.expect(value, kind, span), values) {
+        match (self.expect(self.unshadowed(value, span, Some(kind)), kind, span), values) {
             (Value::Known(Scalar::Symbol(word)), Values::Listed(listed))
                 if span.text() == &*word && !listed.contains(&Scalar::Symbol(word.clone())) =>
             {

@@ -9,8 +9,8 @@ use crate::random::Stream;
 /// Without a limit, an episode is cut off once the discount leaves less than this of the weight.
 pub(super) const NEGLIGIBLE_WEIGHT: f64 = 0.001;
 
-/// Under `limit n overt steps`, an episode may take this many times `n` perceptual steps.
-const PERCEPTUAL_ALLOWANCE: u64 = 100;
+/// Under `limit n overt steps`, an episode may take this many times `n + 10` perceptual steps.
+const PERCEPTUAL_ALLOWANCE: u64 = 20;
 
 /// Steps and episodes: how many there have been, or at how many to stop.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -67,7 +67,9 @@ impl<W: World> Episodes<W> {
     pub fn new(world: W, model: &Model, [world_stream, actor_stream]: [Stream; 2]) -> Self {
         let horizon = (libm::log(NEGLIGIBLE_WEIGHT) / libm::log(model.interface.discount)).floor() as u64;
         let limits = match model.limit {
-            Some(limit) if limit.overt => [u64::MAX, limit.steps, limit.steps.saturating_mul(PERCEPTUAL_ALLOWANCE)],
+            Some(limit) if limit.overt => {
+                [u64::MAX, limit.steps, (limit.steps + 10).saturating_mul(PERCEPTUAL_ALLOWANCE)]
+            }
             Some(limit) => [limit.steps, u64::MAX, u64::MAX],
             None => [horizon.saturating_add(1), u64::MAX, u64::MAX],
         };

@@ -97,6 +97,9 @@ impl<'a> Plan<'a> {
             errors.extend(plan.idle_sweeps());
             errors.extend(plan.rehearse_claims());
         }
+        if !plan.as_written {
+            plan.drop_idle_sweeps();
+        }
         if complete && errors.is_empty() { Ok(plan) } else { Err(errors) }
     }
 
@@ -286,6 +289,17 @@ impl<'a> Plan<'a> {
                 .into());
         }
         Ok(model)
+    }
+
+    /// A flag may have set what a sweep would, and its points would then only repeat each other.
+    fn drop_idle_sweeps(&mut self) {
+        let unused = self.project.library.unused();
+        while let Some(sweep) =
+            self.sweeps.iter().position(|(name, _)| unused.iter().any(|(span, _)| *span == name.span))
+        {
+            let (_, values) = self.sweeps.remove(sweep);
+            self.cases.retain_mut(|case| Arc::get_mut(case).is_some_and(|case| case.point.remove(sweep) == values[0]));
+        }
     }
 
     fn idle_sweeps(&self) -> Vec<Diagnostic> {

@@ -6,7 +6,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::analysis::{arrivals, look_alikes};
 use crate::diagnostic::{Diagnostic, rounded};
-use crate::model::{Model, Outcome, Pomdp};
+use crate::model::{Model, Outcome, Pomdp, TooLarge};
 
 /// Graphviz takes minutes over more than this, and nobody could read the result.
 const MOST_NODES: usize = 2000;
@@ -32,7 +32,7 @@ pub(super) struct Place {
 type Moves = IndexMap<(usize, usize, usize, u64), f64>;
 
 pub(crate) fn world(model: &Model, options: Options) -> Result<String, Diagnostic> {
-    let finite = model.finite().map_err(|cause| undrawable(model, cause))?;
+    let finite = model.finite().map_err(|cause| undrawable(model, cause, cause))?;
     check_size(model, finite.nodes())?;
     let colours = model.flat().map(|flat| colours(&flat.pomdp)).unwrap_or_else(|_| vec![None; finite.nodes()]);
     let place =
@@ -50,7 +50,7 @@ pub(crate) fn world(model: &Model, options: Options) -> Result<String, Diagnosti
 
 /// The states behind an observation are weighted by how likely each is to show it, as if all were visited equally.
 pub(crate) fn perceived(model: &Model, options: Options) -> Result<String, Diagnostic> {
-    let pomdp = &model.flat().map_err(|cause| undrawable(model, cause))?.pomdp;
+    let pomdp = &model.flat().map_err(|cause| undrawable(model, cause, cause))?.pomdp;
     check_size(model, pomdp.observations.len())?;
     let colours = colours(pomdp);
     let mut emissions = vec![indexmap::IndexSet::new(); pomdp.states.len()];
@@ -93,18 +93,14 @@ pub(crate) fn perceived(model: &Model, options: Options) -> Result<String, Diagn
     Ok(draw(model, places, &moves, options))
 }
 
-fn undrawable(model: &Model, cause: impl std::fmt::Display) -> Diagnostic {
-    let error = Diagnostic::error("too-large", format!("`{}` cannot be drawn, as {cause}", model.name))
-        .at(&model.outline.name.span);
-    error.help("if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`")
+fn undrawable(model: &Model, cause: impl std::fmt::Display, kind: TooLarge) -> Diagnostic {
+    let error = Diagnostic::error("too-large", format!("`{}` cannot be drawn, as {cause}", model.name));
+    error.at(&model.outline.name.span).help(kind.remedy())
 }
 
 pub(super) fn check_size(model: &Model, nodes: usize) -> Result<(), Diagnostic> {
-    if nodes <= MOST_NODES {
-        Ok(())
-    } else {
-        Err(undrawable(model, format!("it has {nodes} nodes, and a diagram holds {MOST_NODES}")))
-    }
+    let cause = format!("it has {nodes} nodes, and a diagram holds {MOST_NODES}");
+    if nodes <= MOST_NODES { Ok(()) } else { Err(undrawable(model, cause, TooLarge::States)) }
 }
 
 /// For each state, the number of its group of look-alikes.
@@ -172,7 +168,7 @@ pub(super) fn digraph(
         format!("    start{node} [ shape = point, style = invis ]\n    start{node} -> {node}{label}\n")
     });
     let style = format!(
-        "    rankdir = {direction}\n    node [ shape = {shape}, style = \"filled,rounded\", fillcolor = white, fontname = Helvetica, fontsize = 11 ]\n    \
+        "    rankdir = {direction}\n    nodesep = 0.35\n    ranksep = 0.6\n    node [ shape = {shape}, style = \"filled,rounded\", fillcolor = white, fontname = Helvetica, fontsize = 11 ]\n    \
          edge [ fontname = Helvetica, fontsize = 10, arrowsize = 0.7 ]\n"
     );
     format!("digraph {} {{\n{style}{body:?}{}}}\n", quoted(name), arrows.collect::<String>())

@@ -72,7 +72,7 @@ fn summary(results: &[CaseResult]) -> String {
         ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin?, decimals)))),
         ("score", &|result| Some(fixed(result.score(returns(result).mean)?, 3))),
         ("memory gain", &|result| Some(fixed(result.memory_gain(returns(result).mean)?, 3))),
-        ("success", &|result| {
+        (if results[0].case.test.outline.defines_success { "success" } else { "ends paid" }, &|result| {
             if_any(result, |evaluation| evaluation.success_rate)
                 .map(|_| format!("{:.1}%", 100.0 * result.last(|evaluation| evaluation.success_rate).mean))
         }),

@@ -67,17 +67,20 @@ impl Interface {
         self.sensors.iter().map(|sensor| sensor.cost).collect()
     }
 
-    /// Names what the given sensors show: a lone sensor by its value, several as `a=1,b=false`.
+    /// Names what the given sensors show: a lone sensor by its symbol, and several as `x=1,lamp`.
+    /// A condition is named if it holds and left out if not, which keeps the names of many bits short.
     pub fn describe(&self, readings: impl ExactSizeIterator<Item = (usize, Reading)>) -> String {
         let lone = readings.len() == 1;
-        let parts = readings.map(|(sensor, reading)| {
+        let parts = readings.filter_map(|(sensor, reading)| {
             let sensor = &self.sensors[sensor];
             match sensor.values.value(reading) {
-                Scalar::Symbol(symbol) if lone => symbol.to_string(),
-                value => format!("{}={value}", sensor.name),
+                Scalar::Symbol(symbol) if lone => Some(symbol.to_string()),
+                Scalar::Bool(false) => lone.then(|| format!("not {}", sensor.name)),
+                Scalar::Bool(true) => Some(sensor.name.to_string()),
+                value => Some(format!("{}={value}", sensor.name)),
             }
         });
-        parts.collect::<Vec<_>>().join(",")
+        Some(parts.collect::<Vec<_>>().join(",")).filter(|name| !name.is_empty()).unwrap_or("all false".to_owned())
     }
 
     /// Why an agent trained on this interface could not act on `other`.

@@ -8,6 +8,7 @@ mod continuous_sensor;
 mod misleading_alias;
 mod needs_no_memory;
 mod no_hidden_state;
+mod short_limit;
 mod trap_state;
 mod unaliased_state;
 mod unchecked;
@@ -34,6 +35,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &unreachable_terminal::RULE,
     &unreachable_reward::RULE,
     &trap_state::RULE,
+    &short_limit::RULE,
     &useless_action::RULE,
     &constant_sensor::RULE,
     &no_hidden_state::RULE,
@@ -82,7 +84,11 @@ struct Subject<'m> {
     judged_groups: OnceCell<Vec<Group>>,
 }
 
-impl Subject<'_> {
+impl<'m> Subject<'m> {
+    fn new(model: &'m Model) -> Self {
+        Self { model, look_alikes: OnceCell::new(), judged_groups: OnceCell::new() }
+    }
+
     fn look_alikes(&self) -> Result<&[Vec<u32>], TooLarge> {
         let flat = self.model.flat()?;
         Ok(self.look_alikes.get_or_init(|| look_alikes(&flat.pomdp)))
@@ -161,6 +167,10 @@ pub(crate) fn before_running(project: &Project, plan: &Plan<'_>) -> Vec<Diagnost
             report.add(rule, check(plan), &[]);
         }
     }
+    for cases in plan.cases.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.test, &b.test)) {
+        let findings = short_limit::check(&Subject::new(&cases[0].test)).unwrap_or_default();
+        report.add(&short_limit::RULE, findings, &cases[0].test.outline.allowed);
+    }
     report.findings
 }
 
@@ -186,7 +196,7 @@ impl Report<'_> {
     }
 
     fn check_task(&mut self, model: &Model) {
-        let subject = Subject { model, look_alikes: OnceCell::new(), judged_groups: OnceCell::new() };
+        let subject = Subject::new(model);
         let (mut skipped, mut cause) = (Vec::new(), None);
         for rule in RULES {
             match (&rule.check, cause) {

@@ -35,6 +35,15 @@ pub(crate) enum TooLarge {
     ForPlanning,
 }
 
+impl TooLarge {
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Continuous => "it can still be run; for more, write a variant whose variables are integers",
+            _ => "if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`",
+        }
+    }
+}
+
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

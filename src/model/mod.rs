@@ -121,9 +121,7 @@ impl Model {
     pub fn exact(&self) -> Result<&Flat, Diagnostic> {
         self.flat().map_err(|cause| {
             let error = Diagnostic::error("too-large", format!("`{}` has no exact model, as {cause}", self.name));
-            error
-                .at(&self.outline.name.span)
-                .help("if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`")
+            error.at(&self.outline.name.span).help(cause.remedy())
         })
     }
 

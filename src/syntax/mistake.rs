@@ -119,6 +119,12 @@ impl Scene<'_> {
         self.wanted.contains(&rule)
     }
 
+    /// The line of the last token that was understood, without its indentation.
+    fn line(&self) -> &str {
+        let start = self.text[..self.previous.start].rfind('\n').map_or(0, |newline| newline + 1);
+        self.text[start..].lines().next().unwrap_or_default().trim_start()
+    }
+
     fn word(&self, range: &Range<usize>) -> &str {
         &self.text[range.clone()]
     }
@@ -144,6 +150,16 @@ impl Scene<'_> {
         let word = self.word(&self.previous);
         if !self.wants(Rule::add_equals) || word == "]" {
             return None;
+        }
+        let rest = &self.text[self.found.start..];
+        if rest.starts_with("*=") || rest.starts_with("/=") {
+            let (error, mark) = (self.error(&self.found, format!("there is no `{}`", &rest[..2])), &rest[..1]);
+            return Some(error.help(format!("write `{word} = {word} {mark} …`")));
+        }
+        if rest.starts_with(',') && self.line().contains("->") {
+            return Some(
+                self.error(&self.found, "an arrow leaves one state".to_owned()).help("write an arrow for each"),
+            );
         }
         let error = self.error(&self.previous, format!("`{word}` does not start a statement"));
         if self.word(&self.found).starts_with("==") {
@@ -193,13 +209,16 @@ impl Scene<'_> {
             error.help("a statement reads `if condition { … }`; `then` is for an `if` that gives a value")
         } else if self.wants(Rule::kw_else) && keywords == ["else"] {
             error.help("an `if` that gives a value needs an `else`, and `require` needs `else \"message\"`")
-        } else if word == "="
-            && wanted == "`:`"
-            && self.text[..self.found.start]
-                .trim_end()
-                .rsplit('\n')
-                .next()
-                .is_some_and(|line| line.contains("var ") || line.contains("attention "))
+        } else if previous == "->" || word == "(" && self.word(&token_before(self.text, self.previous.start)) == "->" {
+            error
+                .help("an arrow leads to a state or a `choose { 0.5: b, else: c }`, and may stand inside an `if … { }`")
+        } else if word == "cost" && self.line().starts_with("sensor") {
+            error.help("the cost comes before the `=`: `sensor s cost 1 = …`")
+        } else if self.line().starts_with("reward") && self.line().contains(" if ") && !self.line().contains(" then ") {
+            error.help("write `reward amount when condition`")
+        } else if is_word(word) && is_word(previous) && self.line().starts_with("states") {
+            error.help("put commas between the names")
+        } else if word == "=" && wanted == "`:`" && (self.line().contains("var ") || self.line().contains("attention "))
         {
             error.help("a variable needs a type, such as `: bool`, `: 0..9`, `: {left, right}` or `: real`")
         } else if self.wants(Rule::name) && ["if", "else", "not", "true", "false"].contains(&word) {

@@ -12,7 +12,7 @@
 use std::sync::Arc;
 
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
-use crate::agents::explore::{Explore, best_value};
+use crate::agents::explore::{Explore, Leader};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings};
@@ -48,10 +48,12 @@ struct QLearning {
     learning_rate: Schedule,
     explore: Explore,
     discount: f64,
+    /// The figure's `f` and `U`, for each observation. Keeping them takes the search for a maximum off each step's critical path.
+    leaders: Vec<Leader>,
     held: Option<Held>,
     steps: u64,
-    /// The value of the action being taken.
-    cell: usize,
+    /// The observation being acted on, and the place of the action's value.
+    taken: (ObservationId, usize),
 }
 
 enum Held {
@@ -68,11 +70,12 @@ impl QLearning {
             discount: settings.discount(interface),
             held: settings.preset.clone().map(Held::Preset),
             steps: 0,
-            cell: 0,
+            taken: (0, 0),
+            leaders: Vec::new(),
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn choose(
         &self,
         explore: &Explore,
@@ -89,25 +92,43 @@ impl QLearning {
     }
 
     #[inline(always)]
+    fn meet(&mut self, observation: &mut Observation<'_>) -> ObservationId {
+        let id = observation.id();
+        if id as usize >= self.leaders.len() {
+            self.table.admit(id);
+            self.leaders.resize(id as usize + 1, Leader::of(self.table.row(id)));
+        }
+        id
+    }
+
+    #[inline(always)]
     fn act(&mut self, id: ObservationId, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        let row = self.table.admit(id);
-        let action = self.choose(&self.explore, id, observation, stream);
-        self.cell = row + action;
+        let action =
+            match (&self.explore, self.leaders[id as usize].sole()) {
+                (Explore::Epsilon(Schedule::Constant(rate)), Some(best)) if self.held.is_none() => {
+                    if stream.coin(*rate) { stream.below(self.table.actions) } else { best }
+                }
+                _ => self.choose(&self.explore, id, observation, stream),
+            };
+        self.taken = (id, id as usize * self.table.actions + action);
         action
     }
 
     #[inline(always)]
     fn learn(&mut self, target: f64) {
-        let rate = self.table.rate(self.cell, &self.learning_rate, self.steps);
-        let value = &mut self.table.values[self.cell];
+        let (id, cell) = self.taken;
+        let rate = self.table.rate(cell, &self.learning_rate, self.steps);
+        let value = &mut self.table.values[cell];
         *value += rate * (target - *value);
+        self.leaders[id as usize] = Leader::of(self.table.row(id));
         self.steps += 1;
     }
 }
 
 impl Actor for QLearning {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.act(observation.id(), observation, stream)
+        let id = self.meet(observation);
+        self.act(id, observation, stream)
     }
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
@@ -115,8 +136,8 @@ impl Actor for QLearning {
             self.learn(reward);
             return 0;
         }
-        let id = observation.id();
-        self.learn(reward + self.discount * best_value(self.table.row(id)));
+        let id = self.meet(observation);
+        self.learn(reward + self.discount * self.leaders[id as usize].value);
         self.act(id, observation, stream)
     }
 }
