@@ -9,16 +9,17 @@ use support::seconds;
 const STEPS: f64 = 3e5;
 const ROUNDS: usize = 3;
 
-fn main() {
+/// Almost no evaluation, so that the time is that of training.
+const EXPERIMENT: &str = "experiment Timed { seeds 1; evaluate at 1 step; evaluate 1 episode }";
+
+fn main() -> std::io::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("timed.task");
+    std::fs::write(&file, format!("{}{EXPERIMENT}", include_str!("../tasks/align_and_shoot.task")))?;
     let time = |agent: &str, bits: u32| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hidden-state"));
-        command.args([
-            "run",
-            concat!(env!("CARGO_MANIFEST_DIR"), "/tasks/align_and_shoot.task"),
-            "--task",
-            &format!("Shoot(bits = {bits})"),
-        ]);
-        command.args(["--agent", agent, "--seeds", "1", "--jobs", "1", "--steps", &STEPS.to_string()]);
+        command.arg("run").arg(&file).args(["--experiment", "Timed", "--task", &format!("Shoot(bits = {bits})")]);
+        command.args(["--agent", agent, "--jobs", "1", "--steps", &STEPS.to_string()]);
         (0..ROUNDS).map(|_| seconds(&mut command)).fold(f64::INFINITY, f64::min) / STEPS * 1e6
     };
     // A random agent shows how much of the time goes to drawing the bits.
@@ -28,4 +29,5 @@ fn main() {
         let ours = if bits == 100 { least } else { time("g_algorithm", bits) };
         println!("{bits:4}  {ours:11.2}  {:6.1}  {:6.2}", ours / least, time("random", bits));
     }
+    Ok(())
 }

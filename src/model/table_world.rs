@@ -113,13 +113,7 @@ impl<'m> TableWorld<'m> {
         for (sensor, reading) in self.drawn.iter_mut().enumerate() {
             *reading = match self.finite.sensing.distribution(self.now.emission as usize, sensor) {
                 [(sure, _)] => *sure,
-                [first, second] => {
-                    if stream.coin(first.1) {
-                        first.0
-                    } else {
-                        second.0
-                    }
-                }
+                [first, second] => std::hint::select_unpredictable(stream.coin(first.1), first.0, second.0),
                 many => many[stream.weighted(many.iter().map(|(_, chance)| *chance), 1.0)].0,
             };
         }
