@@ -10,6 +10,7 @@ pub(crate) enum Purpose {
     EvaluationWorld = 3,
     EvaluationPolicy = 4,
     Search = 5,
+    Weights = 6,
 }
 
 #[derive(Clone)]

@@ -25,6 +25,11 @@ impl<T> Rows<T> {
         self.bounds.push(self.items.len() as u32);
     }
 
+    pub fn clear(&mut self) {
+        self.items.clear();
+        self.bounds.truncate(1);
+    }
+
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
     }

@@ -4,6 +4,7 @@ mod consistent;
 mod explore;
 mod insight;
 mod instance;
+mod neural;
 mod planner;
 mod preset;
 mod random;
@@ -28,6 +29,9 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &tabular::sarsa_lambda::ALGORITHM,
     &consistent::cs_ql::ALGORITHM,
     &consistent::g_algorithm::ALGORITHM,
+    &neural::window_q::ALGORITHM,
+    &neural::recurrent_q::ALGORITHM,
+    &neural::recurrent_model::ALGORITHM,
     &instance::nsm::ALGORITHM,
     &planner::ALGORITHM,
 ];
@@ -60,6 +64,8 @@ impl Demands {
 
 pub(crate) enum Build {
     Learner(fn(&Settings, &Interface) -> Box<dyn Agent>),
+    /// A learner that starts from random weights.
+    Seeded(fn(&Settings, &Interface, &mut Stream) -> Box<dyn Agent>),
     /// By [`Planner::new`].
     FromPlan,
 }
@@ -78,6 +84,11 @@ pub(crate) trait Agent: Actor {
     fn frozen(&self) -> Box<dyn Actor + '_>;
 
     fn obey(&mut self, _: Directive) {}
+
+    /// The step at which its values ran away, if they have.
+    fn diverged_at(&self) -> Option<u64> {
+        None
+    }
 
     /// What it has learned about its sensors, if it learns that.
     fn insight(&self) -> Option<Insight> {

@@ -7,7 +7,7 @@ use super::schedule::Schedule;
 use super::{Algorithm, Preset};
 use crate::compile::{Deferred, Setting, SettingValue};
 use crate::diagnostic::{Checked, Diagnostic, counted, listed};
-use crate::interface::Interface;
+use crate::interface::{Interface, Word};
 
 /// One setting. Its default also says what kind of value it takes.
 pub(crate) struct Knob {
@@ -23,6 +23,8 @@ pub(super) enum Choice {
     Fraction(f64),
     /// At least 1.
     Count(u64),
+    /// A whole number between these two.
+    Size(usize, [usize; 2]),
     /// A learning rate, and whether it may depend on visits.
     Rate(Schedule, bool),
     Explore(Explore),
@@ -45,6 +47,7 @@ pub(super) const EXPLORE: Knob = Knob {
 #[derive(Clone)]
 pub(crate) struct Settings {
     choices: Vec<(&'static str, Choice)>,
+    given: Vec<Word>,
     /// The `policy` as written, and then as a table once the task is known.
     pub policy: Option<Deferred>,
     pub(super) preset: Option<Arc<Preset>>,
@@ -66,6 +69,7 @@ impl Settings {
     getters! {
         real: Choice::Real(value) | Choice::Fraction(value) => value as f64;
         count: Choice::Count(value) => value as u64;
+        size: Choice::Size(value, _) => value as usize;
         rate: Choice::Rate(value, _) => value as Schedule;
         explore: Choice::Explore(value) => value as Explore;
         word: Choice::Word(value, _) => value as &'static str;
@@ -76,13 +80,22 @@ impl Settings {
         self.own_discount(DISCOUNT.name).unwrap_or(interface.discount)
     }
 
+    pub(super) fn is_given(&self, name: &str) -> bool {
+        self.given.iter().any(|given| **given == *name)
+    }
+
     pub fn with_preset(self, preset: Option<Arc<Preset>>) -> Self {
         Self { preset, ..self }
     }
 
     pub fn check(algorithm: &Algorithm, given: &[Setting]) -> Checked<Self> {
         let choices = algorithm.knobs.iter().map(|knob| (knob.name, knob.default)).collect();
-        let mut settings = Self { choices, policy: None, preset: None };
+        let mut settings = Self {
+            choices,
+            given: given.iter().flat_map(|setting| &setting.name).map(|name| name.text.clone()).collect(),
+            policy: None,
+            preset: None,
+        };
         let errors: Vec<Diagnostic> =
             given.iter().filter_map(|setting| settings.set(algorithm, setting).err()).collect();
         if errors.is_empty() { Ok(settings) } else { Err(errors) }
@@ -137,6 +150,13 @@ impl Choice {
             Self::Fraction(_) => Self::Fraction(fraction(setting)?),
             Self::Discount(_) => Self::Discount(Some(fraction(setting)?)),
             Self::Count(_) => Self::Count(count(setting)? as u64),
+            Self::Size(_, [least, most]) => {
+                let fits = |value: f64| value.fract() == 0.0 && (least as f64..=most as f64).contains(&value);
+                Self::Size(
+                    number(setting, &format!("a whole number from {least} to {most}"), fits)? as usize,
+                    [least, most],
+                )
+            }
             Self::Rate(_, by_visits) => Self::Rate(schedule(setting, by_visits, fraction)?, by_visits),
             Self::Explore(_) => {
                 Self::Explore(match form(setting, &[("epsilon", 1), ("boltzmann", 1), ("greedy", 0)])? {
@@ -233,6 +253,7 @@ impl Knob {
         fmt::from_fn(|f| match self.default {
             Choice::Real(value) | Choice::Fraction(value) | Choice::Discount(Some(value)) => write!(f, "{value}"),
             Choice::Count(value) => write!(f, "{value}"),
+            Choice::Size(value, _) => write!(f, "{value}"),
             Choice::Rate(schedule, _) => write!(f, "{schedule}"),
             Choice::Explore(explore) => write!(f, "{explore}"),
             Choice::Word(word, _) => f.write_str(word),

@@ -81,6 +81,19 @@ impl Measure {
     }
 }
 
+impl Evaluation {
+    pub(super) fn mean(all: &[Self]) -> Self {
+        let over_all = |measure: fn(&Self) -> f64| mean(&all.iter().map(measure).collect::<Vec<_>>());
+        Self {
+            mean_return: over_all(|one| one.mean_return),
+            success_rate: over_all(|one| one.success_rate),
+            overt_steps: over_all(|one| one.overt_steps),
+            perceptual_steps: over_all(|one| one.perceptual_steps),
+            sensing_cost: over_all(|one| one.sensing_cost),
+        }
+    }
+}
+
 impl Run {
     pub fn last(&self) -> &Checkpoint {
         &self.checkpoints[self.checkpoints.len() - 1].1
@@ -99,13 +112,7 @@ impl CaseResult {
 
     /// The last evaluations, averaged over seeds.
     pub fn mean_evaluation(&self) -> Evaluation {
-        Evaluation {
-            mean_return: self.last(|evaluation| evaluation.mean_return).mean,
-            success_rate: self.last(|evaluation| evaluation.success_rate).mean,
-            overt_steps: self.last(|evaluation| evaluation.overt_steps).mean,
-            perceptual_steps: self.last(|evaluation| evaluation.perceptual_steps).mean,
-            sensing_cost: self.last(|evaluation| evaluation.sensing_cost).mean,
-        }
+        Evaluation::mean(&self.runs.iter().map(|run| run.last().evaluation).collect::<Vec<_>>())
     }
 
     /// The mean over seeds of each fact that the runs have.

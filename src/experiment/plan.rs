@@ -44,8 +44,8 @@ pub(crate) struct Case {
     /// The value of each sweep.
     pub point: Vec<Value>,
     pub model: Arc<Model>,
-    /// What evaluation runs on: the same task, unless the experiment names another.
-    pub test: Arc<Model>,
+    /// What evaluation runs on, equally: the same task, unless the experiment names others.
+    pub tests: Vec<Arc<Model>>,
     pub algorithm: &'static Algorithm,
     pub settings: Settings,
     pub timetable: Timetable,
@@ -207,8 +207,8 @@ impl<'a> Plan<'a> {
         let tested_on = self
             .clauses
             .iter()
-            .find_map(|clause| if let ClauseKind::EvaluateOn(task) = &clause.kind { Some(task) } else { None });
-        let test = tested_on.map(|reference| (model(reference), &reference.span));
+            .flat_map(|clause| if let ClauseKind::EvaluateOn(tasks) = &clause.kind { &tasks[..] } else { &[] });
+        let tests: Vec<_> = tested_on.map(|reference| Some((model(reference)?, &reference.span))).collect();
         let models: Vec<_> = entries.tasks.iter().map(model).collect();
         for (directive, span) in timetable.phases.iter().flat_map(|phase| &phase.orders) {
             if agents
@@ -223,15 +223,18 @@ impl<'a> Plan<'a> {
 
         let mut cases = Vec::new();
         for (task, model) in entries.tasks.iter().zip(models) {
-            let (Some(model), (Some(test), span)) = (&model, test.clone().unwrap_or((model.clone(), &task.span)))
-            else {
+            let (Some(model), Some(tests)) = (&model, tests.iter().cloned().collect::<Option<Vec<_>>>()) else {
                 continue;
             };
-            if let Some(cause) = model.interface.mismatch(&test.interface) {
-                let message =
-                    format!("an agent trained on `{}` cannot be evaluated on `{}`: {cause}", model.name, test.name);
-                errors.push(Diagnostic::error("experiment", message).at(span));
+            for (test, span) in &tests {
+                errors.extend(model.interface.mismatch(&test.interface).map(|cause| {
+                    let message =
+                        format!("an agent trained on `{}` cannot be evaluated on `{}`: {cause}", model.name, test.name);
+                    Diagnostic::error("experiment", message).at(span)
+                }));
             }
+            let tests: Vec<_> =
+                if tests.is_empty() { vec![model.clone()] } else { tests.into_iter().map(|(test, _)| test).collect() };
             for (agent, (algorithm, settings)) in
                 entries.agents.iter().zip(&agents).filter_map(|(agent, checked)| Some((agent, checked.clone()?)))
             {
@@ -254,7 +257,7 @@ impl<'a> Plan<'a> {
                     agent,
                     point,
                     model: model.clone(),
-                    test: test.clone(),
+                    tests: tests.clone(),
                     algorithm,
                     settings,
                     timetable,

@@ -209,7 +209,7 @@ impl Queries<'_> {
         for other in left
             .iter()
             .map(|case| &cases[*case])
-            .filter(|other| !of_task_alone || !std::sync::Arc::ptr_eq(&other.test, &first.test))
+            .filter(|other| !of_task_alone || !std::sync::Arc::ptr_eq(&other.tests[0], &first.tests[0]))
         {
             let sweep = self
                 .plan

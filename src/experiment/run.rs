@@ -34,7 +34,7 @@ impl Plan<'_> {
         let planned = self
             .cases
             .iter()
-            .map(|case| &case.test)
+            .map(|case| &case.tests[0])
             .chain(self.cases.iter().filter(plays_plan).map(|case| &case.model));
         let key = |model: &Arc<Model>| Arc::as_ptr(model).addr();
         let models: Vec<_> =
@@ -48,19 +48,23 @@ impl Plan<'_> {
             }
         }
 
-        let agent = |case: &Case| -> Box<dyn Agent> {
+        let agent = |case: &Case, seed| -> Box<dyn Agent> {
             match (&case.algorithm.build, ceilings.get(&key(&case.model))) {
                 (Build::Learner(build), _) => build(&case.settings, &case.model.interface),
+                (Build::Seeded(build), _) => {
+                    build(&case.settings, &case.model.interface, &mut Stream::new(seed, Purpose::Weights))
+                }
                 (Build::FromPlan, Some(Ok(ceiling))) => Box::new(Planner::new(ceiling.briefing.clone())),
                 (Build::FromPlan, _) => unreachable!("every planner's task has just been planned"),
             }
         };
         let jobs: Vec<(&Case, u64)> =
             self.cases.iter().flat_map(|case| seeds.iter().map(move |seed| (&**case, *seed))).collect();
-        let run = |(case, seed): &(&Case, u64)| run_seed(agent(case), case, *seed, needs, progress);
+        let run = |(case, seed): &(&Case, u64)| run_seed(agent(case, *seed), case, *seed, needs, progress);
         let mut runs = threads.install(|| jobs.par_iter().with_max_len(1).map(run).collect::<Vec<_>>()).into_iter();
         let results = self.cases.iter().map(|case| {
-            let scale = ceilings[&key(&case.test)].as_ref().ok().and_then(|ceiling| ceiling.scale);
+            let ceiling = ceilings[&key(&case.tests[0])].as_ref().ok().filter(|_| case.tests.len() == 1);
+            let scale = ceiling.and_then(|ceiling| ceiling.scale);
             let runs = runs.by_ref().take(seeds.len()).collect::<Faulty<_>>().map_err(|fault| *fault)?;
             Ok(CaseResult { case: case.clone(), scale, runs })
         });
@@ -120,6 +124,17 @@ impl<'c, W: World> Trainee<'c, W> {
                 let checkpoint = next.map_or(Count::ENDLESS, |amount| timetable.unit.stop(amount));
                 let report = Count { steps: self.episodes.done.steps + STEPS_PER_REPORT, ..Count::ENDLESS };
                 self.advance(end.min(checkpoint).min(report))?;
+                if let Some(step) = self.agent.diverged_at() {
+                    let message = format!(
+                        "the values that `{}` learns on `{}` ran away at step {step}",
+                        self.case.agent.label, self.case.model.name
+                    );
+                    return Err(Box::new(
+                        Diagnostic::error("diverged", message)
+                            .at(&self.case.agent.name.span)
+                            .help("lower its `learning_rate`"),
+                    ));
+                }
                 let done = self.episodes.done;
                 if done.reaches(end) || done.reaches(checkpoint) {
                     let is_last = done.reaches(end) && position + 1 == timetable.phases.len();
@@ -158,13 +173,13 @@ impl<'c, W: World> Trainee<'c, W> {
     }
 
     fn checkpoint(&mut self, episodes: u64) -> Faulty<Checkpoint> {
-        let (bill, prices) =
-            (std::mem::take(&mut self.observer.bill), self.observer.reprice(self.case.test.interface.costs()));
+        let (bill, prices) = (self.observer.bill, self.observer.reprice(Vec::new()));
         self.observer.frozen = true;
-        let evaluation = match &self.case.test.form {
-            Form::Finite(finite) => self.evaluate(TableWorld::new(finite), episodes),
-            Form::Sampled(program, _) => self.evaluate(SampledWorld::new(program), episodes),
-        };
+        let evaluations = self.case.tests.iter().map(|test| match &test.form {
+            Form::Finite(finite) => self.evaluate(TableWorld::new(finite), test, episodes),
+            Form::Sampled(program, _) => self.evaluate(SampledWorld::new(program), test, episodes),
+        });
+        let evaluation = Evaluation::mean(&evaluations.collect::<Faulty<Vec<_>>>()?);
         (self.observer.frozen, self.observer.bill) = (false, bill);
         self.observer.reprice(prices);
 
@@ -174,13 +189,14 @@ impl<'c, W: World> Trainee<'c, W> {
                 let learned = self.agent.action_values(id).map(<[f64]>::to_vec);
                 (readings, ActionValues { learned, sampled: self.sampled.as_ref().map(|sampled| sampled.sums(id)) })
             });
-        Ok(Checkpoint { trained: self.episodes.done, evaluation: evaluation?, values: values.collect() })
+        Ok(Checkpoint { trained: self.episodes.done, evaluation, values: values.collect() })
     }
 
-    fn evaluate(&mut self, world: impl World, count: u64) -> Faulty<Evaluation> {
+    fn evaluate(&mut self, world: impl World, test: &Model, count: u64) -> Faulty<Evaluation> {
         // Numbered by the step, so that an evaluation does not depend on which others there are.
         let stream = |purpose| Stream::numbered(self.seed, purpose, self.episodes.done.steps);
-        let test = &self.case.test;
+        self.observer.bill = Default::default();
+        self.observer.reprice(test.interface.costs());
         let mut episodes =
             Episodes::new(world, test, [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(stream));
         let mut returns = Returns::new(test.interface.discount);

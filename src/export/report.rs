@@ -3,7 +3,7 @@
 use super::chart::Chart;
 use super::table;
 use crate::compile::Value;
-use crate::diagnostic::{counted, listed, rounded};
+use crate::diagnostic::{abridged, counted, listed, rounded};
 use crate::experiment::{CaseResult, Claim, Evaluation, Exhibit, Outcome};
 use crate::interface::Scalar;
 use crate::syntax::ast::Form;
@@ -37,7 +37,8 @@ fn heading(outcome: &Outcome, result: &CaseResult) -> String {
     let swept = outcome.sweeps.iter().zip(&case.point).map(|(name, value)| format!("{name} = {value}"));
     let mut parts = vec![case.model.name.clone()];
     parts.extend(swept.filter(|setting| !case.model.name.contains(setting)));
-    parts.extend((case.test.name != case.model.name).then(|| format!("evaluated on {}", case.test.name)));
+    let tests = abridged(case.tests.iter().map(|test| &test.name), 2);
+    parts.extend((tests != case.model.name).then(|| format!("evaluated on {tests}")));
     parts.push(format!("after {}", case.timetable.budget()));
     let levels = result.scale.into_iter().flat_map(|scale| {
         [("random", Some(scale.random)), ("memoryless", scale.memoryless), ("optimal", Some(scale.optimal))]
@@ -72,7 +73,7 @@ fn summary(results: &[CaseResult]) -> String {
         ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin?, decimals)))),
         ("score", &|result| Some(fixed(result.score(returns(result).mean)?, 3))),
         ("memory gain", &|result| Some(fixed(result.memory_gain(returns(result).mean)?, 3))),
-        (if results[0].case.test.outline.defines_success { "success" } else { "ends paid" }, &|result| {
+        (if results[0].case.tests[0].outline.defines_success { "success" } else { "ends paid" }, &|result| {
             if_any(result, |evaluation| evaluation.success_rate)
                 .map(|_| format!("{:.1}%", 100.0 * result.last(|evaluation| evaluation.success_rate).mean))
         }),

@@ -167,9 +167,9 @@ pub(crate) fn before_running(project: &Project, plan: &Plan<'_>) -> Vec<Diagnost
             report.add(rule, check(plan), &[]);
         }
     }
-    for cases in plan.cases.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.test, &b.test)) {
-        let findings = short_limit::check(&Subject::new(&cases[0].test)).unwrap_or_default();
-        report.add(&short_limit::RULE, findings, &cases[0].test.outline.allowed);
+    for cases in plan.cases.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.tests[0], &b.tests[0])) {
+        let findings = short_limit::check(&Subject::new(&cases[0].tests[0])).unwrap_or_default();
+        report.add(&short_limit::RULE, findings, &cases[0].tests[0].outline.allowed);
     }
     report.findings
 }

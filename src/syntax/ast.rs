@@ -241,7 +241,7 @@ pub(crate) enum ClauseKind {
         unit: Unit,
         episodes: Option<Expr>,
     },
-    EvaluateOn(Reference),
+    EvaluateOn(Vec<Reference>),
     LastEvaluation(Expr),
     Exhibit(Exhibit),
     Expect(Expr),

@@ -39,7 +39,7 @@ impl Builder {
                 unit,
                 episodes: self.expression_in(&mut node, Rule::sample),
             },
-            Rule::evaluate_on => ClauseKind::EvaluateOn(self.reference(node.child(Rule::reference))),
+            Rule::evaluate_on => ClauseKind::EvaluateOn(self.references(&node)),
             Rule::evaluate_last => ClauseKind::LastEvaluation(self.next_expression(&mut node)),
             Rule::exhibit => ClauseKind::Exhibit(self.exhibit(node)),
             Rule::expect => ClauseKind::Expect(self.next_expression(&mut node)),

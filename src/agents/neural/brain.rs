@@ -1,0 +1,144 @@
+//! The networks of figure 12, and how one piece of experience trains them.
+//!
+//! Targets are TD(λ) returns, worked out backward with the present weights:
+//!
+//! ```text
+//! R_t = r_t + γ [U(x_t+1) + λ (R_t+1 − Q(x_t+1, a_t+1))],   U = max Q
+//! ```
+//!
+//! Where `a_t+1` is greedy this is Lin's rule. Where it is not, subtracting its own value keeps exploration, and the
+//! policies of old episodes, out of the targets (Harutyunyan and others, 2016).
+
+use fearless_simd::Level;
+
+use super::network::lanes::{Lanes, at};
+use super::network::{Cell, Input, Network, Shape, Tape};
+use super::replay::Piece;
+use crate::random::Stream;
+
+#[derive(Clone)]
+pub(super) struct Brain {
+    q: Network,
+    model: Option<Model>,
+    actions: usize,
+}
+
+/// Predicts, for each action, the next sensation and then the reward. Its units are inputs of the Q-network.
+#[derive(Clone)]
+struct Model {
+    network: Network,
+    shape: Shape,
+    /// Whether the Q-network's errors train it too.
+    shared: bool,
+}
+
+/// The state of the networks along one sequence.
+#[derive(Clone, Default)]
+pub(super) struct Pass {
+    q: Tape,
+    model: Tape,
+    /// The action values after each step, end to end.
+    values: Vec<f32>,
+    joined: Vec<Input>,
+    errors: Vec<f32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Lesson {
+    pub discount: f32,
+    pub lambda: f32,
+    /// Rewards are divided by this.
+    pub scale: f64,
+    pub rate: f32,
+    /// 0 for a frozen model.
+    pub model_rate: f32,
+}
+
+impl Brain {
+    pub fn direct(shape: Shape, stream: &mut Stream) -> Self {
+        Self { q: Network::new(shape, Level::new(), stream), model: None, actions: shape.outputs }
+    }
+
+    /// `shape` is the model's, with an output for each action. `sensation` is how many inputs it predicts.
+    pub fn modelled(shape: Shape, sensation: usize, q_units: usize, shared: bool, stream: &mut Stream) -> Self {
+        let q = Shape { cell: Cell::Plain, inputs: shape.inputs + shape.units, units: q_units, ..shape };
+        let shape = Shape { outputs: shape.outputs * (sensation + 1), ..shape };
+        Self {
+            model: Some(Model { network: Network::new(shape, Level::new(), stream), shape, shared }),
+            ..Self::direct(q, stream)
+        }
+    }
+
+    pub fn begin(&self, pass: &mut Pass, context: &[Lanes]) {
+        pass.values.clear();
+        self.q.begin(&mut pass.q, if self.model.is_some() { &[] } else { context });
+        self.model.iter().for_each(|model| model.network.begin(&mut pass.model, context));
+    }
+
+    /// The recurrent units as they were before the last inputs.
+    pub fn context<'p>(&self, pass: &'p Pass) -> &'p [Lanes] {
+        let tape = if self.model.is_some() { &pass.model } else { &pass.q };
+        tape.units_before(tape.steps() - 1)
+    }
+
+    /// Gives the action values.
+    pub fn advance<'p>(&self, pass: &'p mut Pass, mut inputs: &'p [Input]) -> &'p [f32] {
+        if let Some(Model { network, shape, .. }) = &self.model {
+            network.advance(&mut pass.model, inputs, &mut []);
+            let units = pass.model.units(pass.model.steps() - 1);
+            inputs.clone_into(&mut pass.joined);
+            pass.joined.extend((0..shape.units).map(|unit| ((shape.inputs + unit) as u32, at(units, unit))));
+            inputs = &pass.joined;
+        }
+        let first = pass.values.len();
+        pass.values.resize(first + self.actions, 0.0);
+        self.q.advance(&mut pass.q, inputs, &mut pass.values[first..]);
+        &pass.values[first..]
+    }
+
+    pub fn replay(&self, pass: &mut Pass, piece: &Piece) {
+        self.begin(pass, &piece.context);
+        piece.inputs.iter().for_each(|inputs| _ = self.advance(pass, inputs));
+    }
+
+    /// One update from a piece, which `pass` has just gone through.
+    pub fn learn(&mut self, pass: &mut Pass, piece: &Piece, lesson: &Lesson) {
+        let mut later_error = 0.0;
+        for (step, &(action, reward)) in piece.steps.iter().enumerate().rev() {
+            let (values, next) = pass.values[step * self.actions..][..2 * self.actions].split_at(self.actions);
+            let ends = piece.is_terminal && step + 1 == piece.steps.len();
+            let future = if ends {
+                0.0
+            } else {
+                next.iter().fold(f32::MIN, |best, value| best.max(*value)) + lesson.lambda * later_error
+            };
+            later_error = (reward / lesson.scale) as f32 + lesson.discount * future - values[action];
+            self.q.blame(&mut pass.q, step, action, -later_error);
+        }
+        self.q.backward(&mut pass.q);
+        if let Some(model) = self.model.as_mut().filter(|_| lesson.model_rate > 0.0) {
+            model.learn(&self.q, pass, piece, lesson, self.actions);
+        }
+        self.q.descend(lesson.rate);
+    }
+}
+
+impl Model {
+    fn learn(&mut self, q: &Network, pass: &mut Pass, piece: &Piece, lesson: &Lesson, actions: usize) {
+        let predicted = self.shape.outputs / actions;
+        pass.errors.resize(predicted, 0.0);
+        for (step, &(action, reward)) in piece.steps.iter().enumerate() {
+            self.network.outputs(&pass.model, step, action * predicted, &mut pass.errors);
+            piece.outcomes[step].iter().for_each(|(input, value)| pass.errors[*input as usize] -= value);
+            pass.errors[predicted - 1] -= (reward / lesson.scale) as f32;
+            for (output, error) in (action * predicted..).zip(&pass.errors) {
+                self.network.blame(&mut pass.model, step, output, *error);
+            }
+            for unit in (0..self.shape.units).filter(|_| self.shared) {
+                pass.model.blame(step, unit, q.input_slope(&pass.q, step, self.shape.inputs + unit));
+            }
+        }
+        self.network.backward(&mut pass.model);
+        self.network.descend(lesson.model_rate);
+    }
+}

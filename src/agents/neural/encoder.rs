@@ -1,0 +1,188 @@
+//! Turns what an agent has sensed and done into a network's inputs.
+//!
+//! The first input is the bias. Then come the sensation, a block for each step of the window, and any memory traces.
+//! A condition is one input, a sensor with few values has one for each, and any other is a standardised number.
+
+use std::collections::VecDeque;
+
+use super::network::Input;
+use crate::interface::{Action, Interface, Reading, Scalar, Values};
+
+const MOST_VALUES_APART: Reading = 64;
+/// Numbers are standardised by this many first readings. After that an input keeps its meaning.
+const CALIBRATION: f64 = 1000.0;
+/// In standard deviations.
+const LARGEST_INPUT: f64 = 20.0;
+
+/// How much of the past is put among the inputs.
+#[derive(Clone, Copy)]
+pub(super) struct Past {
+    pub window: usize,
+    /// Whether the last action and reward are given even without a window.
+    pub last_action: bool,
+    /// Moving averages of the sensation and the action, which keep 1/2, 3/4, 7/8 … of themselves at each step.
+    pub traces: usize,
+}
+
+#[derive(Clone)]
+enum Code {
+    Condition,
+    OneHot,
+    Number { is_real: bool, level: Spread, change: Spread, last: f64 },
+}
+
+#[derive(Clone, Default)]
+struct Spread {
+    count: f64,
+    mean: f64,
+    scatter: f64,
+}
+
+#[derive(Clone)]
+pub(super) struct Encoder {
+    /// Each sensor's code, and its first input within a sensation.
+    codes: Vec<(Code, u32)>,
+    pub sensation: usize,
+    actions: usize,
+    past: Past,
+    /// Whether the standardisation may still move.
+    pub calibrates: bool,
+    /// The present sensation, from 0. In `outcome` and `earlier`, numbers are changes: a small one is then easy to read.
+    now: Vec<Input>,
+    pub outcome: Vec<Input>,
+    earlier: Vec<Input>,
+    /// The steps of the window, latest first: what was sensed before, the action and the reward.
+    blocks: VecDeque<Vec<Input>>,
+    traces: Vec<f32>,
+    pub inputs: Vec<Input>,
+}
+
+impl Spread {
+    fn standardised(&mut self, value: f64, calibrates: bool) -> f32 {
+        if calibrates && self.count < CALIBRATION {
+            let gap = value - self.mean;
+            self.count += 1.0;
+            self.mean += gap / self.count;
+            self.scatter += gap * (value - self.mean);
+        }
+        let deviation = if self.scatter > 0.0 { (self.scatter / self.count).sqrt() } else { 1.0 };
+        ((value - self.mean) / deviation).clamp(-LARGEST_INPUT, LARGEST_INPUT) as f32
+    }
+}
+
+impl Encoder {
+    pub fn new(interface: &Interface, past: Past) -> Self {
+        let mut sensation = 0;
+        let codes = interface.sensors.iter().map(|sensor| {
+            let number =
+                |is_real| Code::Number { is_real, level: Spread::default(), change: Spread::default(), last: 0.0 };
+            let (code, width) = match &sensor.values {
+                Values::Listed(values) if values[..] == [Scalar::Bool(false), Scalar::Bool(true)] => {
+                    (Code::Condition, 1)
+                }
+                Values::Reals => (number(true), 1),
+                Values::Integers(..) if sensor.values.bounds().1 >= MOST_VALUES_APART => (number(false), 1),
+                values => (Code::OneHot, values.bounds().1 as u32 + 1),
+            };
+            sensation += width;
+            (code, sensation - width)
+        });
+        let (codes, actions) = (codes.collect(), interface.actions.len());
+        let (now, outcome, earlier, inputs) = Default::default();
+        let blocks = vec![Vec::new(); past.window.max(past.last_action.into())].into();
+        let traces = vec![0.0; past.traces * (sensation as usize + actions)];
+        Self {
+            codes,
+            sensation: sensation as usize,
+            actions,
+            past,
+            calibrates: true,
+            now,
+            outcome,
+            earlier,
+            blocks,
+            traces,
+            inputs,
+        }
+    }
+
+    fn block(&self) -> usize {
+        self.actions + 1 + if self.past.window > 0 { self.sensation } else { 0 }
+    }
+
+    pub fn width(&self) -> usize {
+        1 + self.sensation + self.blocks.len() * self.block() + self.traces.len()
+    }
+
+    /// `last` is the action and the reward that led here, except at the start of an episode.
+    pub fn take_in(&mut self, readings: &[Reading], last: Option<(Action, f32)>) {
+        self.sense(readings, last.is_some());
+        match (last, self.blocks.pop_back()) {
+            (Some((action, reward)), Some(mut block)) => {
+                block.clear();
+                block.push((action as u32, 1.0));
+                block.extend((reward != 0.0).then_some((self.actions as u32, reward)));
+                block.extend(shifted(&self.earlier, self.actions + 1).filter(|_| self.past.window > 0));
+                self.blocks.push_front(block);
+            }
+            (None, oldest) => {
+                self.blocks.extend(oldest);
+                self.blocks.iter_mut().for_each(Vec::clear);
+                self.traces.fill(0.0);
+            }
+            (Some(_), None) => {}
+        }
+        let (block, first_trace) = (self.block(), self.width() - self.traces.len());
+        self.inputs.clear();
+        self.inputs.push((0, 1.0));
+        self.inputs.extend(shifted(&self.now, 1));
+        for (lag, inputs) in self.blocks.iter().enumerate() {
+            self.inputs.extend(shifted(inputs, 1 + self.sensation + lag * block));
+        }
+        if self.past.traces > 0 {
+            self.inputs
+                .extend((first_trace as u32..).zip(self.traces.iter().copied()).filter(|(_, trace)| *trace != 0.0));
+            self.fade_traces(last.map(|(action, _)| action));
+        }
+    }
+
+    fn sense(&mut self, readings: &[Reading], follows: bool) {
+        // `outcome` still holds the sensation before, whose numbers are about to be replaced by their changes.
+        std::mem::swap(&mut self.earlier, &mut self.outcome);
+        self.outcome.clear();
+        self.now.clear();
+        for ((code, first), &reading) in self.codes.iter_mut().zip(readings) {
+            let input = match code {
+                Code::Condition if reading == 0 => continue,
+                Code::Condition => (*first, 1.0),
+                Code::OneHot => (*first + reading as u32, 1.0),
+                Code::Number { is_real, level, change, last } => {
+                    let value = if *is_real { f64::from_bits(reading as u64) } else { reading as f64 };
+                    let before = std::mem::replace(last, value);
+                    let moved = if follows { change.standardised(value - before, self.calibrates) } else { 0.0 };
+                    self.earlier.iter_mut().filter(|(input, _)| input == first).for_each(|(_, value)| *value = moved);
+                    self.outcome.push((*first, moved));
+                    self.now.push((*first, level.standardised(value, self.calibrates)));
+                    continue;
+                }
+            };
+            self.outcome.push(input);
+            self.now.push(input);
+        }
+    }
+
+    /// Each trace takes in a square root more than its share, so that a lone event stays large enough to notice.
+    fn fade_traces(&mut self, action: Option<Action>) {
+        let (mut share, sensation) = (1.0f32, self.sensation);
+        for traces in self.traces.chunks_exact_mut(sensation + self.actions) {
+            share /= 2.0;
+            traces.iter_mut().for_each(|trace| *trace = if trace.abs() > 1e-6 { *trace * (1.0 - share) } else { 0.0 });
+            let events = self.now.iter().copied().chain(action.map(|action| ((sensation + action) as u32, 1.0)));
+            events.for_each(|(input, value)| traces[input as usize] += share.sqrt() * value);
+        }
+    }
+}
+
+fn shifted(inputs: &[Input], by: usize) -> impl Iterator<Item = Input> {
+    inputs.iter().map(move |(input, value)| (input + by as u32, *value))
+}

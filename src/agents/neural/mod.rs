@@ -1,0 +1,68 @@
+//! The memory architectures of Whitehead & Lin (1992), section 5.
+//!
+//! Lin's training is not in the report. Ours replays whole recent episodes with TD(λ), as he is remembered to have, but
+//! has one network for all actions, and Adam in place of momentum. Inputs and rewards are scaled automatically.
+
+mod brain;
+mod encoder;
+mod learner;
+mod network;
+pub(super) mod recurrent_model;
+pub(super) mod recurrent_q;
+mod replay;
+pub(super) mod window_q;
+mod window_table;
+
+use super::Settings;
+use super::explore::Explore;
+use super::schedule::Schedule;
+use super::settings::{Choice, EXPLORE, Knob};
+use crate::interface::Interface;
+use encoder::{Encoder, Past};
+use network::{Cell, Shape};
+
+const UNITS: Knob =
+    Knob { name: "hidden", meaning: "how many hidden units it has", default: Choice::Size(32, [1, 1024]) };
+const CELL: Knob = Knob {
+    name: "cell",
+    meaning: "`elman`, as in the paper, or `gru`",
+    default: Choice::Word("elman", &["elman", "gru"]),
+};
+const WINDOW: Knob = Knob {
+    name: "window",
+    meaning: "how many earlier sensations and actions are among its inputs",
+    default: Choice::Size(0, [0, 1000]),
+};
+const LEARNING_RATE: Knob = Knob {
+    name: "learning_rate",
+    meaning: "Adam's step size: a number or a schedule",
+    default: Choice::Rate(Schedule::Constant(0.002), false),
+};
+const LAMBDA: Knob =
+    Knob { name: "lambda", meaning: "how far TD(λ) looks ahead: 0 is one step", default: Choice::Fraction(0.7) };
+const REPLAYS: Knob = Knob {
+    name: "replays",
+    meaning: "updates after each episode: one from it, and the rest from earlier ones",
+    default: Choice::Count(16),
+};
+const CAPACITY: Knob =
+    Knob { name: "capacity", meaning: "how many episodes it keeps to replay", default: Choice::Count(200) };
+const UNROLL: Knob = Knob {
+    name: "unroll",
+    meaning: "a longer episode is learned from in pieces of this many steps, each counted as an episode",
+    default: Choice::Count(100),
+};
+const SOFT_EXPLORE: Knob = Knob {
+    meaning: "`boltzmann(temperature)`, `epsilon(rate)` or `greedy`; a temperature is a share of the largest reward seen",
+    default: Choice::Explore(Explore::Boltzmann(Schedule::Constant(0.02))),
+    ..EXPLORE
+};
+
+/// The inputs and the shape of a recurrent network with an output for each action.
+fn recurrent(settings: &Settings, interface: &Interface) -> (Encoder, Shape) {
+    let encoder = Encoder::new(interface, Past { window: settings.size("window"), last_action: true, traces: 0 });
+    let cell = if settings.word("cell") == "gru" { Cell::Gru } else { Cell::Elman };
+    let shape =
+        Shape { cell, inputs: encoder.width(), units: settings.size("hidden"), outputs: interface.actions.len() };
+    (encoder, shape)
+}

@@ -1,0 +1,82 @@
+//! How hidden units follow from their weighted inputs `x` and their own weighted past `h`.
+//!
+//! ```text
+//! Plain:  tanh(x)          Elman (1990):  tanh(x + h)
+//! GRU (Cho and others, 2014):  r = σ(x_r + h_r),  z = σ(x_z + h_z),  n = tanh(x_n + r h_n),  units = (1 − z) n + z before
+//! ```
+
+use super::lanes::{Lanes, all, at_mut};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::agents::neural) enum Cell {
+    Plain,
+    Elman,
+    Gru,
+}
+
+impl Cell {
+    #[inline(always)]
+    pub(super) fn gates(self) -> usize {
+        if self == Self::Gru { 3 } else { 1 }
+    }
+
+    /// How many vectors a step keeps for going back: a GRU's `r`, `z`, `n` and `h_n`.
+    #[inline(always)]
+    pub(super) fn keeps(self) -> usize {
+        if self == Self::Gru { 4 } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn feeds_back(self) -> bool {
+        self != Self::Plain
+    }
+
+    /// Spreads a GRU's units over time scales of 2 to about 50 steps, by the first input's weights, which are the biases.
+    pub(super) fn favour_memory(self, biases: &mut [Lanes], units: usize) {
+        if self == Self::Gru {
+            let width = biases.len() / 3;
+            (0..units).for_each(|unit| *at_mut(&mut biases[width..], unit) = 4.0 * unit as f32 / units as f32);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn forward(self, x: &[Lanes], h: &[Lanes], before: &[Lanes], after: &mut [Lanes], kept: &mut [Lanes]) {
+        let width = after.len();
+        for at in 0..width {
+            after[at] = if self == Self::Gru {
+                let [r, z] = [(x[at] + h[at]).sigmoid(), (x[width + at] + h[width + at]).sigmoid()];
+                let n = (x[2 * width + at] + r * h[2 * width + at]).tanh();
+                kept[4 * at..][..4].copy_from_slice(&[r, z, n, h[2 * width + at]]);
+                n + z * (before[at] - n)
+            } else {
+                (x[at] + h[at]).tanh()
+            };
+        }
+    }
+
+    /// `units` holds those before the step, then those after. Adds to `earlier` what passes by the weights.
+    #[inline(always)]
+    pub(super) fn backward(
+        self,
+        units: &[Lanes],
+        kept: &[Lanes],
+        slopes: &[Lanes],
+        earlier: &mut [Lanes],
+        [x, h]: [&mut [Lanes]; 2],
+    ) {
+        let (width, one) = (slopes.len(), all(1.0));
+        for (at, &slope) in slopes.iter().enumerate() {
+            if self == Self::Gru {
+                let [r, z, n, h_n] = [kept[4 * at], kept[4 * at + 1], kept[4 * at + 2], kept[4 * at + 3]];
+                let to_n = slope * (one - z) * (one - n * n);
+                let [to_r, to_z] = [to_n * h_n * r * (one - r), slope * (units[at] - n) * z * (one - z)];
+                (x[at], x[width + at], x[2 * width + at]) = (to_r, to_z, to_n);
+                (h[at], h[width + at], h[2 * width + at]) = (to_r, to_z, to_n * r);
+                earlier[at] = earlier[at] + slope * z;
+            } else {
+                x[at] = slope * (one - units[width + at] * units[width + at]);
+                h[at] = x[at];
+            }
+        }
+    }
+}

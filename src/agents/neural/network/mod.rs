@@ -1,0 +1,250 @@
+//! A small network: one layer of hidden units, which may feed back, and linear outputs. Its inputs are sparse.
+
+mod adam;
+mod cell;
+pub(super) mod lanes;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use crate::random::Stream;
+use adam::Adam;
+pub(super) use cell::Cell;
+use lanes::{Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose};
+
+/// An input that is not 0, and its value. A bias is an input that is always 1.
+pub(super) type Input = (u32, f32);
+
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub cell: Cell,
+    pub inputs: usize,
+    pub units: usize,
+    pub outputs: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Network {
+    shape: Shape,
+    level: Level,
+    /// How many `Lanes` the units take, and their gates. Spare lanes have no weights, and stay 0.
+    width: usize,
+    gates: usize,
+    /// A row of gates for each input, then for each unit. Then a row of units for each output, and the outputs' biases.
+    weights: Vec<Lanes>,
+    recurrent: Range<usize>,
+    readout: Range<usize>,
+    gradient: Vec<Lanes>,
+    adam: Adam,
+}
+
+/// A pass over a sequence: what going back needs of it. Its buffers are reused.
+#[derive(Clone, Default)]
+pub(super) struct Tape {
+    width: usize,
+    inputs: Vec<Input>,
+    ends: Vec<usize>,
+    /// The units before the first step, and after each.
+    units: Vec<Lanes>,
+    /// What the cell keeps of each step.
+    kept: Vec<Lanes>,
+    /// The slope of the loss for each of `units`, and for each step's gates by their two ways in.
+    unit_slopes: Vec<Lanes>,
+    input_slopes: Vec<Lanes>,
+    recurrent_slopes: Vec<Lanes>,
+    transposed: Vec<Lanes>,
+    sums: Vec<Lanes>,
+}
+
+impl Tape {
+    pub fn steps(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The units after a step.
+    pub fn units(&self, step: usize) -> &[Lanes] {
+        &self.units[(step + 1) * self.width..][..self.width]
+    }
+
+    pub fn units_before(&self, step: usize) -> &[Lanes] {
+        &self.units[step * self.width..][..self.width]
+    }
+
+    pub fn inputs(&self, step: usize) -> &[Input] {
+        &self.inputs[step.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[step]]
+    }
+
+    /// Adds to the slope of the loss for one unit after a step.
+    pub fn blame(&mut self, step: usize, unit: usize, slope: f32) {
+        *at_mut(&mut self.unit_slopes[(step + 1) * self.width..], unit) += slope;
+    }
+}
+
+impl Network {
+    pub fn new(shape: Shape, level: Level, stream: &mut Stream) -> Self {
+        let width = shape.units.div_ceil(WIDTH);
+        let gates = shape.cell.gates() * width;
+        let recurrent =
+            shape.inputs * gates..(shape.inputs + if shape.cell.feeds_back() { width * WIDTH } else { 0 }) * gates;
+        let readout = recurrent.end..recurrent.end + shape.outputs * width;
+        let length = readout.end + shape.outputs.div_ceil(WIDTH);
+        let mut weights = vec![Lanes::default(); length];
+        let mut scatter = |rows: &mut [Lanes], size: f64| {
+            for row in rows.chunks_exact_mut(width) {
+                (0..shape.units).for_each(|unit| *at_mut(row, unit) = (size * (2.0 * stream.unit() - 1.0)) as f32);
+            }
+        };
+        scatter(&mut weights[..recurrent.start], 0.5);
+        scatter(
+            &mut weights[recurrent.start..recurrent.end.min(recurrent.start + shape.units * gates)],
+            1.0 / (shape.units as f64).sqrt(),
+        );
+        // Outputs start near 0, so that the first actions are all but random.
+        scatter(&mut weights[readout.clone()], 0.001);
+        shape.cell.favour_memory(&mut weights[..gates], shape.units);
+        Self {
+            shape,
+            level,
+            width,
+            gates,
+            gradient: vec![Lanes::default(); length],
+            weights,
+            recurrent,
+            readout,
+            adam: Adam::new(length),
+        }
+    }
+
+    /// Starts a sequence from these units, or from 0 if there are none.
+    pub fn begin(&self, tape: &mut Tape, units: &[Lanes]) {
+        tape.width = self.width;
+        tape.inputs.clear();
+        tape.ends.clear();
+        tape.kept.clear();
+        units.clone_into(&mut tape.units);
+        tape.units.resize(self.width, Lanes::default());
+        tape.unit_slopes.clear();
+        tape.unit_slopes.resize(self.width, Lanes::default());
+        tape.sums.resize(2 * self.gates, Lanes::default());
+    }
+
+    /// Takes a step, and works out the first few outputs.
+    pub fn advance(&self, tape: &mut Tape, inputs: &[Input], outputs: &mut [f32]) {
+        tape.inputs.extend_from_slice(inputs);
+        tape.ends.push(tape.inputs.len());
+        dispatch!(self.level, _ => self.advance_inline(tape, inputs, outputs));
+    }
+
+    #[inline(always)]
+    fn advance_inline(&self, tape: &mut Tape, inputs: &[Input], outputs: &mut [f32]) {
+        let (Shape { cell, units, .. }, width) = (self.shape, self.width);
+        let (now, kept) = (tape.units.len(), tape.kept.len());
+        tape.units.resize(now + width, Lanes::default());
+        tape.unit_slopes.resize(now + width, Lanes::default());
+        tape.kept.resize(kept + cell.keeps() * width, Lanes::default());
+        tape.sums.fill(Lanes::default());
+        let ((before, after), (from_inputs, from_units)) =
+            (tape.units[now - width..].split_at_mut(width), tape.sums.split_at_mut(self.gates));
+        add_rows(from_inputs, &self.weights, inputs.len(), |input| (inputs[input].0 as usize, inputs[input].1));
+        if cell.feeds_back() {
+            add_rows(from_units, &self.weights[self.recurrent.clone()], units, |unit| (unit, at(before, unit)));
+        }
+        cell.forward(from_inputs, from_units, before, after, &mut tape.kept[kept..]);
+        self.outputs_inline(after, 0, outputs);
+    }
+
+    /// The outputs from `first` on, after a step.
+    pub fn outputs(&self, tape: &Tape, step: usize, first: usize, outputs: &mut [f32]) {
+        dispatch!(self.level, _ => self.outputs_inline(tape.units(step), first, outputs));
+    }
+
+    #[inline(always)]
+    fn outputs_inline(&self, units: &[Lanes], first: usize, outputs: &mut [f32]) {
+        for (output, value) in (first..).zip(outputs) {
+            *value = at(&self.weights[self.readout.end..], output)
+                + dot(&self.weights[self.readout.start + output * self.width..], units);
+        }
+    }
+
+    /// Adds to the slope of the loss for one output after a step.
+    #[inline(always)]
+    pub fn blame(&mut self, tape: &mut Tape, step: usize, output: usize, slope: f32) {
+        let row = self.readout.start + output * self.width;
+        add_scaled(&mut self.gradient[row..], slope, tape.units(step));
+        *at_mut(&mut self.gradient[self.readout.end..], output) += slope;
+        add_scaled(&mut tape.unit_slopes[(step + 1) * self.width..], slope, &self.weights[row..][..self.width]);
+    }
+
+    /// Back-propagation through time: carries all the blame back to the weights.
+    pub fn backward(&mut self, tape: &mut Tape) {
+        dispatch!(self.level, _ => self.backward_inline(tape));
+    }
+
+    #[inline(always)]
+    fn backward_inline(&mut self, tape: &mut Tape) {
+        let (Shape { cell, units, .. }, width, gates, steps) = (self.shape, self.width, self.gates, tape.steps());
+        tape.input_slopes.resize(steps * gates, Lanes::default());
+        tape.recurrent_slopes.resize(steps * gates, Lanes::default());
+        if cell.feeds_back() {
+            tape.transposed.resize(self.recurrent.len(), Lanes::default());
+            transpose(&self.weights[self.recurrent.clone()], gates, &mut tape.transposed);
+        }
+        for step in (0..steps).rev() {
+            let (earlier, slopes) = tape.unit_slopes[step * width..][..2 * width].split_at_mut(width);
+            let to_gates =
+                [&mut tape.input_slopes[step * gates..][..gates], &mut tape.recurrent_slopes[step * gates..][..gates]];
+            cell.backward(
+                &tape.units[step * width..][..2 * width],
+                &tape.kept[step * cell.keeps() * width..],
+                slopes,
+                earlier,
+                to_gates,
+            );
+            if cell.feeds_back() && step > 0 {
+                // One sum for each gate, so that they need not wait for each other.
+                for (columns, slopes) in
+                    tape.transposed.chunks_exact(WIDTH * width).zip(&tape.recurrent_slopes[step * gates..][..gates])
+                {
+                    tape.sums[..width].fill(Lanes::default());
+                    add_rows(&mut tape.sums[..width], columns, WIDTH, |gate| (gate, slopes.0[gate % WIDTH]));
+                    add_scaled(earlier, 1.0, &tape.sums);
+                }
+            }
+            for &(input, value) in tape.inputs(step) {
+                add_scaled(
+                    &mut self.gradient[input as usize * gates..],
+                    value,
+                    &tape.input_slopes[step * gates..][..gates],
+                );
+            }
+        }
+        for (unit, row) in self.gradient[self.recurrent.clone()].chunks_exact_mut(gates).take(units).enumerate() {
+            add_rows(row, &tape.recurrent_slopes, steps, |step| (step, at(&tape.units[step * width..], unit)));
+        }
+    }
+
+    /// After `backward`, the slope of the loss for one input of a step.
+    pub fn input_slope(&self, tape: &Tape, step: usize, input: usize) -> f32 {
+        dot(&self.weights[input * self.gates..], &tape.input_slopes[step * self.gates..][..self.gates])
+    }
+
+    /// Moves the weights against the gradient that has built up.
+    pub fn descend(&mut self, rate: f32) {
+        dispatch!(self.level, _ => self.adam.step(&mut self.weights, &mut self.gradient, rate));
+    }
+}
+
+/// As long as `other`.
+#[inline(always)]
+fn dot(one: &[Lanes], other: &[Lanes]) -> f32 {
+    let mut total = Lanes::default();
+    for (ours, theirs) in one.iter().zip(other) {
+        total = total + *ours * *theirs;
+    }
+    let half: [f32; 8] = std::array::from_fn(|lane| total.0[lane] + total.0[lane + 8]);
+    let quarter: [f32; 4] = std::array::from_fn(|lane| half[lane] + half[lane + 4]);
+    (quarter[0] + quarter[2]) + (quarter[1] + quarter[3])
+}

@@ -1,0 +1,89 @@
+use super::*;
+use crate::random::Purpose;
+
+const CELLS: [Cell; 3] = [Cell::Plain, Cell::Elman, Cell::Gru];
+
+/// Units that do not fill their lanes, and outputs with weights large enough to matter.
+fn network(cell: Cell, level: Level) -> (Network, Vec<Vec<Input>>) {
+    let mut stream = Stream::new(3, Purpose::Search);
+    let mut network = Network::new(Shape { cell, inputs: 4, units: 19, outputs: 3 }, level, &mut stream);
+    network.weights[network.readout.clone()].iter_mut().for_each(|lanes| *lanes = *lanes * lanes::all(500.0));
+    let step = |_| vec![(0, 1.0), (1 + stream.below(2) as u32, 1.0), (3, stream.normal() as f32)];
+    (network, (0..6).map(step).collect())
+}
+
+/// Half the squared distance of one output at each step from 1. It leaves its gradient in the network.
+fn loss(network: &mut Network, tape: &mut Tape, sequence: &[Vec<Input>]) -> f64 {
+    let (mut total, mut outputs) = (0.0, [0.0; 3]);
+    network.begin(tape, &[]);
+    for (step, inputs) in sequence.iter().enumerate() {
+        network.advance(tape, inputs, &mut outputs);
+        network.blame(tape, step, step % 3, outputs[step % 3] - 1.0);
+        total += f64::from(outputs[step % 3] - 1.0).powi(2) / 2.0;
+    }
+    network.backward(tape);
+    total
+}
+
+#[track_caller]
+fn assert_slope(ours: f32, mut nudged: impl FnMut(f32) -> f64) {
+    let expected = (nudged(0.01) - nudged(-0.01)) / 0.02;
+    assert!((f64::from(ours) - expected).abs() < 1e-3 + 5e-3 * expected.abs(), "{ours} is not {expected}");
+}
+
+#[test]
+fn every_gradient_matches_finite_differences() {
+    for cell in CELLS {
+        let ((start, sequence), mut tape) = (network(cell, Level::new()), Tape::default());
+        let mut solved = start.clone();
+        loss(&mut solved, &mut tape, &sequence);
+        let live = (0..start.weights.len() * WIDTH)
+            .filter(|weight| at(&start.weights, *weight) != 0.0 || weight / WIDTH >= start.readout.end);
+        for weight in live {
+            assert_slope(at(&solved.gradient, weight), |nudge| {
+                let mut nudged = start.clone();
+                *at_mut(&mut nudged.weights, weight) += nudge;
+                loss(&mut nudged, &mut Tape::default(), &sequence)
+            });
+        }
+        for step in 0..sequence.len() {
+            assert_slope(solved.input_slope(&tape, step, 3), |nudge| {
+                let mut nudged = sequence.clone();
+                nudged[step][2].1 += nudge;
+                loss(&mut start.clone(), &mut Tape::default(), &nudged)
+            });
+        }
+    }
+}
+
+/// The scalar path, and each vector path that this processor has.
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    let mut levels = vec![Level::fallback(), Level::baseline(), best];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(best.as_sse4_2().map(Level::Sse4_2).into_iter().chain(best.as_avx2().map(Level::Avx2)));
+    levels.dedup_by_key(|level| std::mem::discriminant(level));
+    levels
+}
+
+#[test]
+fn training_gives_the_same_bits_on_every_path_and_lowers_the_loss() {
+    for cell in CELLS {
+        let trained = levels().into_iter().map(|level| {
+            let ((mut network, sequence), mut tape) = (network(cell, level), Tape::default());
+            let losses: Vec<f64> =
+                (0..200).map(|_| (loss(&mut network, &mut tape, &sequence), network.descend(0.01)).0).collect();
+            assert!(losses[199] < losses[0] / 100.0);
+            network.weights.iter().flat_map(|lanes| lanes.0.map(f32::to_bits)).collect::<Vec<_>>()
+        });
+        let trained: Vec<_> = trained.collect();
+        assert!(trained.iter().all(|weights| *weights == trained[0]), "{cell:?}");
+    }
+}
+
+#[test]
+fn the_activation_is_tanh() {
+    for x in (-800..800).map(|n| n as f32 / 100.0) {
+        assert!((lanes::all(x).tanh().0[0] - x.tanh()).abs() < 1.1e-4, "{x}");
+    }
+}

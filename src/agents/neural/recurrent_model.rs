@@ -1,0 +1,57 @@
+//! Recurrent-model: Whitehead & Lin (1992), figure 12c.
+//!
+//! A recurrent network learns to predict the next sensation and the reward, by least squares and back-propagation
+//! through time. A second network gives `Q` from the sensation and the first one's context units.
+//!
+//! Departures. The model has a set of outputs for each action, and predicts a real reading's change. `shared` is the
+//! second combination that section 5.1 leaves open.
+
+use super::brain::Brain;
+use super::learner::Learner;
+use super::{CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent};
+use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::{Algorithm, Build, Demands};
+use crate::syntax::ast::Directive;
+
+pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
+    name: "recurrent_model",
+    summary: "a recurrent network that predicts what comes next, and a Q-network on its context",
+    explanation: "Whitehead & Lin (1992). The model's targets are steady, but it also spends units on what does not matter, and \
+        each change to it unsettles the Q-network. In an experiment, `freeze model` stops it learning.",
+    knobs: &[
+        CELL,
+        Knob { meaning: "how many context units the model has", ..UNITS },
+        Knob { name: "q_hidden", meaning: "how many hidden units the Q-network has", ..UNITS },
+        Knob {
+            name: "model_learning_rate",
+            meaning: "the model's step size; a schedule that falls to 0 settles it",
+            ..LEARNING_RATE
+        },
+        Knob {
+            name: "shared",
+            meaning: "if `true`, the Q-network's errors train the context units too",
+            default: Choice::Word("false", &["true", "false"]),
+        },
+        WINDOW,
+        LEARNING_RATE,
+        SOFT_EXPLORE,
+        DISCOUNT,
+        LAMBDA,
+        REPLAYS,
+        CAPACITY,
+        UNROLL,
+    ],
+    obeys: &[Directive::FreezeModel],
+    demands: Demands::NONE,
+    build: Build::Seeded(|settings, interface, stream| {
+        let (encoder, shape) = recurrent(settings, interface);
+        let brain = Brain::modelled(
+            shape,
+            encoder.sensation,
+            settings.size("q_hidden"),
+            settings.word("shared") == "true",
+            stream,
+        );
+        Box::new(Learner::new(brain, encoder, Some(settings.rate("model_learning_rate")), settings, interface))
+    }),
+};

@@ -1,0 +1,26 @@
+//! Recurrent-Q: Whitehead & Lin (1992), figures 12b and 13.
+//!
+//! An Elman network gives `Q`, and its context units learn from the TD error alone, by back-propagation through time.
+//!
+//! Departures. The last reward is an input, as well as the last action. `cell = gru` is today's usual baseline, and
+//! `window` is the first combination that section 5.1 leaves open.
+
+use super::brain::Brain;
+use super::learner::Learner;
+use super::{CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent};
+use crate::agents::settings::DISCOUNT;
+use crate::agents::{Algorithm, Build, Demands};
+
+pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
+    name: "recurrent_q",
+    summary: "a recurrent Q-network, which learns what to remember from reward alone",
+    explanation: "Whitehead & Lin (1992). It keeps only what helps to predict values. An Elman network forgets within about ten \
+        steps, so use `cell = gru` for longer memories.",
+    knobs: &[CELL, UNITS, WINDOW, LEARNING_RATE, SOFT_EXPLORE, DISCOUNT, LAMBDA, REPLAYS, CAPACITY, UNROLL],
+    obeys: &[],
+    demands: Demands::NONE,
+    build: Build::Seeded(|settings, interface, stream| {
+        let (encoder, shape) = recurrent(settings, interface);
+        Box::new(Learner::new(Brain::direct(shape, stream), encoder, None, settings, interface))
+    }),
+};

@@ -1,0 +1,59 @@
+//! Window-Q: Whitehead & Lin (1992), figure 12a.
+//!
+//! A network without feedback gives `Q` from the present sensation and the last `N` sensations and actions.
+//!
+//! Departures. The window also holds rewards. An earlier real reading is given as its change to the next, which says
+//! the same but makes a velocity easy to read. A table, or memory traces (Eberhard and others, 2025), are settings.
+
+use super::brain::Brain;
+use super::encoder::{Encoder, Past};
+use super::learner::Learner;
+use super::network::{Cell, Shape};
+use super::window_table::WindowTable;
+use super::{CAPACITY, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW};
+use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::{Algorithm, Build, Demands};
+
+pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
+    name: "window_q",
+    summary: "a Q-network over the last few sensations and actions",
+    explanation: "Whitehead & Lin (1992). It can remember nothing older than its window. `window = 0` is the network without memory.",
+    knobs: &[
+        Knob { default: Choice::Size(5, [0, 1000]), ..WINDOW },
+        Knob {
+            name: "traces",
+            meaning: "how many moving averages of its input it has, with time scales of 2, 4, 8 … steps; they replace the window unless that is given too",
+            default: Choice::Size(0, [0, 16]),
+        },
+        Knob {
+            name: "tabular",
+            meaning: "if `true`, one-step Q-learning with a table row for each window, and the defaults of `q_learning`",
+            default: Choice::Word("false", &["true", "false"]),
+        },
+        UNITS,
+        LEARNING_RATE,
+        SOFT_EXPLORE,
+        DISCOUNT,
+        LAMBDA,
+        REPLAYS,
+        CAPACITY,
+        UNROLL,
+    ],
+    obeys: &[],
+    demands: Demands::NONE,
+    build: Build::Seeded(|settings, interface, stream| {
+        if settings.word("tabular") == "true" {
+            return Box::new(WindowTable::new(settings, interface));
+        }
+        let traces = settings.size("traces");
+        let window = if traces > 0 && !settings.is_given("window") { 0 } else { settings.size("window") };
+        let encoder = Encoder::new(interface, Past { window, last_action: traces > 0, traces });
+        let shape = Shape {
+            cell: Cell::Plain,
+            inputs: encoder.width(),
+            units: settings.size("hidden"),
+            outputs: interface.actions.len(),
+        };
+        Box::new(Learner::new(Brain::direct(shape, stream), encoder, None, settings, interface))
+    }),
+};

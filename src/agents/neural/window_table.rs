@@ -1,0 +1,83 @@
+//! Window-Q with a table in place of the network: one-step Q-learning, with each window as a state.
+
+use crate::agents::explore::{Explore, best_value};
+use crate::agents::schedule::Schedule;
+use crate::agents::value_table::ValueTable;
+use crate::agents::{Actor, Agent, Settings};
+use crate::interface::{Action, Ending, Interface, Observation};
+use crate::random::Stream;
+use crate::rows::RowSet;
+
+#[derive(Clone)]
+pub(super) struct WindowTable {
+    windows: RowSet<u32>,
+    table: ValueTable,
+    /// Observations and actions in turn, oldest first. It is shorter early in an episode.
+    recent: Vec<u32>,
+    longest: usize,
+    /// `None` once frozen.
+    learning_rate: Option<Schedule>,
+    explore: Explore,
+    discount: f64,
+    steps: u64,
+    cell: usize,
+}
+
+impl WindowTable {
+    pub fn new(settings: &Settings, interface: &Interface) -> Self {
+        let usual = Schedule::Constant(0.1);
+        Self {
+            windows: RowSet::default(),
+            table: ValueTable::new(interface.actions.len(), 0.0),
+            recent: Vec::new(),
+            longest: 2 * settings.size("window") + 1,
+            learning_rate: Some(if settings.is_given("learning_rate") {
+                settings.rate("learning_rate")
+            } else {
+                usual
+            }),
+            explore: if settings.is_given("explore") { settings.explore("explore") } else { Explore::Epsilon(usual) },
+            discount: settings.discount(interface),
+            steps: 0,
+            cell: 0,
+        }
+    }
+
+    fn see(&mut self, observation: &mut Observation<'_>) -> u32 {
+        self.recent.push(observation.id());
+        self.recent.drain(..self.recent.len().saturating_sub(self.longest));
+        self.windows.intern(&self.recent)
+    }
+
+    fn act(&mut self, window: u32, stream: &mut Stream) -> Action {
+        let action = self.explore.choose(self.table.row(window), None, self.steps, stream);
+        self.cell = self.table.admit(window) + action;
+        self.recent.push(action as u32);
+        action
+    }
+}
+
+impl Actor for WindowTable {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.recent.clear();
+        let window = self.see(observation);
+        self.act(window, stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let next = (ending != Ending::Terminal).then(|| self.see(observation));
+        if let Some(schedule) = self.learning_rate {
+            let target = reward + self.discount * next.map_or(0.0, |window| best_value(self.table.row(window)));
+            let rate = self.table.rate(self.cell, &schedule, self.steps);
+            self.table.values[self.cell] += rate * (target - self.table.values[self.cell]);
+            self.steps += 1;
+        }
+        next.map_or(0, |window| self.act(window, stream))
+    }
+}
+
+impl Agent for WindowTable {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(Self { learning_rate: None, explore: Explore::Greedy, ..self.clone() })
+    }
+}
