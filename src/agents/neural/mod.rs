@@ -1,7 +1,8 @@
 //! The memory architectures of Whitehead & Lin (1992), section 5.
 //!
 //! Lin's training is not in the report. Ours replays whole recent episodes with TD(λ), as he is remembered to have, but
-//! has one network for all actions, and Adam in place of momentum. Inputs and rewards are scaled automatically.
+//! has one network for all actions, rectified units where nothing feeds back, and Adam in place of momentum.
+//! Inputs and rewards are scaled automatically.
 
 mod brain;
 mod encoder;
@@ -36,17 +37,17 @@ const WINDOW: Knob = Knob {
 const LEARNING_RATE: Knob = Knob {
     name: "learning_rate",
     meaning: "Adam's step size: a number or a schedule",
-    default: Choice::Rate(Schedule::Constant(0.002), false),
+    default: Choice::Rate(Schedule::Constant(0.001), false),
 };
 const LAMBDA: Knob =
     Knob { name: "lambda", meaning: "how far TD(λ) looks ahead: 0 is one step", default: Choice::Fraction(0.7) };
 const REPLAYS: Knob = Knob {
     name: "replays",
     meaning: "updates after each episode: one from it, and the rest from earlier ones",
-    default: Choice::Count(16),
+    default: Choice::Count(48),
 };
 const CAPACITY: Knob =
-    Knob { name: "capacity", meaning: "how many episodes it keeps to replay", default: Choice::Count(200) };
+    Knob { name: "capacity", meaning: "how many episodes it keeps to replay", default: Choice::Count(60) };
 const UNROLL: Knob = Knob {
     name: "unroll",
     meaning: "a longer episode is learned from in pieces of this many steps, each counted as an episode",
@@ -54,7 +55,7 @@ const UNROLL: Knob = Knob {
 };
 const SOFT_EXPLORE: Knob = Knob {
     meaning: "`boltzmann(temperature)`, `epsilon(rate)` or `greedy`; a temperature is a share of the largest reward seen",
-    default: Choice::Explore(Explore::Boltzmann(Schedule::Constant(0.02))),
+    default: Choice::Explore(Explore::Boltzmann(Schedule::Exponential { from: 0.2, to: 0.04, steps: 4000.0 })),
     ..EXPLORE
 };
 

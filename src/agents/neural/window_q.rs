@@ -30,7 +30,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             meaning: "if `true`, one-step Q-learning with a table row for each window, and the defaults of `q_learning`",
             default: Choice::Word("false", &["true", "false"]),
         },
-        UNITS,
+        Knob { default: Choice::Size(64, [1, 1024]), ..UNITS },
         LEARNING_RATE,
         SOFT_EXPLORE,
         DISCOUNT,

@@ -1,7 +1,7 @@
 //! How hidden units follow from their weighted inputs `x` and their own weighted past `h`.
 //!
 //! ```text
-//! Plain:  tanh(x)          Elman (1990):  tanh(x + h)
+//! Plain:  max(x, 0)        Elman (1990):  tanh(x + h)
 //! GRU (Cho and others, 2014):  r = σ(x_r + h_r),  z = σ(x_z + h_z),  n = tanh(x_n + r h_n),  units = (1 − z) n + z before
 //! ```
 
@@ -48,6 +48,8 @@ impl Cell {
                 let n = (x[2 * width + at] + r * h[2 * width + at]).tanh();
                 kept[4 * at..][..4].copy_from_slice(&[r, z, n, h[2 * width + at]]);
                 n + z * (before[at] - n)
+            } else if self == Self::Plain {
+                x[at].map(|x| if x > 0.0 { x } else { 0.0 })
             } else {
                 (x[at] + h[at]).tanh()
             };
@@ -73,6 +75,8 @@ impl Cell {
                 (x[at], x[width + at], x[2 * width + at]) = (to_r, to_z, to_n);
                 (h[at], h[width + at], h[2 * width + at]) = (to_r, to_z, to_n * r);
                 earlier[at] = earlier[at] + slope * z;
+            } else if self == Self::Plain {
+                x[at] = slope * units[width + at].map(|unit| if unit > 0.0 { 1.0 } else { 0.0 });
             } else {
                 x[at] = slope * (one - units[width + at] * units[width + at]);
                 h[at] = x[at];

@@ -27,8 +27,10 @@ fn loss(network: &mut Network, tape: &mut Tape, sequence: &[Vec<Input>]) -> f64 
 
 #[track_caller]
 fn assert_slope(ours: f32, mut nudged: impl FnMut(f32) -> f64) {
-    let expected = (nudged(0.01) - nudged(-0.01)) / 0.02;
-    assert!((f64::from(ours) - expected).abs() < 1e-3 + 5e-3 * expected.abs(), "{ours} is not {expected}");
+    // The longer nudge may cross the corner of `max(x, 0)`, and the shorter is less exact.
+    let estimates = [0.01, 0.001].map(|nudge| (nudged(nudge) - nudged(-nudge)) / f64::from(2.0 * nudge));
+    let agrees = |estimate: &f64| (f64::from(ours) - estimate).abs() < 2e-3 + 5e-3 * estimate.abs();
+    assert!(estimates.iter().any(agrees), "{ours} is not {estimates:?}");
 }
 
 #[test]
