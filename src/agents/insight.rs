@@ -1,10 +1,18 @@
 //! What an agent can tell of what it has learned about its sensors.
 
-use crate::interface::{Action, Reading};
+use crate::interface::{Action, ObservationId, Reading};
 
 pub(crate) enum Insight {
     /// A classification tree. The root comes first.
     Tree(Vec<TreeNode>),
+    Attention(Attention),
+}
+
+pub(crate) struct Attention {
+    /// For each perceptual action, its share of the inputs that have lately chosen the overt actions.
+    pub looks: Vec<(Action, f64)>,
+    /// Every input met in training, and whether it is suppressed.
+    pub inputs: Vec<(ObservationId, bool)>,
 }
 
 pub(crate) enum TreeNode {

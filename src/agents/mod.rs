@@ -12,7 +12,7 @@ mod settings;
 mod tabular;
 mod value_table;
 
-pub(crate) use insight::{Insight, TreeNode};
+pub(crate) use insight::{Attention, Insight, TreeNode};
 pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
@@ -26,6 +26,7 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &random::ALGORITHM,
     &tabular::q_learning::ALGORITHM,
     &tabular::sarsa_lambda::ALGORITHM,
+    &consistent::lion::ALGORITHM,
     &consistent::cs_ql::ALGORITHM,
     &consistent::g_algorithm::ALGORITHM,
     &instance::nsm::ALGORITHM,

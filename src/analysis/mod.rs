@@ -2,6 +2,7 @@
 
 mod aliasing;
 mod best_actions;
+mod consistency;
 mod groups;
 mod history;
 mod perception;
@@ -12,6 +13,7 @@ pub(crate) mod tests;
 mod values;
 
 pub(crate) use aliasing::{arrivals, look_alikes};
+pub(crate) use consistency::Consistency;
 pub(crate) use groups::{Group, Verdict, Witness, judged_groups};
 pub(crate) use history::History;
 pub(crate) use perception::Perception;

@@ -2,11 +2,13 @@
 
 use indexmap::IndexMap;
 
-use crate::agents::{Insight, TreeNode};
+use crate::agents::{Attention, Insight, TreeNode};
+use crate::analysis::Consistency;
+use crate::interface::Reading;
 use crate::model::Model;
 
-/// Each is also a function for claims.
-pub(super) fn facts(insight: &Insight, model: &Model) -> IndexMap<&'static str, f64> {
+/// Each is also a function for claims. `seen` has the readings of each observation, by its id.
+pub(super) fn facts(insight: &Insight, seen: &[Vec<Reading>], model: &Model) -> IndexMap<&'static str, f64> {
     let counts = match insight {
         Insight::Tree(nodes) => {
             let informs: Vec<bool> =
@@ -22,6 +24,16 @@ pub(super) fn facts(insight: &Insight, model: &Model) -> IndexMap<&'static str, 
                 ("splits", splits),
                 ("irrelevant_splits", tested().filter(|sensor| !informs[*sensor]).count()),
             ]
+        }
+        Insight::Attention(Attention { inputs, .. }) => {
+            let suppressed = || inputs.iter().filter(|(_, is_suppressed)| *is_suppressed);
+            let mut counts = vec![("inputs", inputs.len()), ("suppressed_inputs", suppressed().count())];
+            if let Some(consistency) = Consistency::of(model) {
+                let is_inconsistent = |(input, _): &&(u32, bool)| !consistency.holds_for(&seen[*input as usize]);
+                counts.push(("inconsistent_inputs", inputs.iter().filter(is_inconsistent).count()));
+                counts.push(("rightly_suppressed_inputs", suppressed().filter(is_inconsistent).count()));
+            }
+            counts
         }
     };
     counts.into_iter().map(|(fact, count)| (fact, count as f64)).collect()

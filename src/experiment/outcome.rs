@@ -9,8 +9,8 @@ use super::claims::Findings;
 use super::episodes::Count;
 use super::plan::Case;
 use super::scale::Scale;
-use crate::agents::Insight;
-use crate::interface::{Reading, Word};
+use crate::agents::{Attention, Insight};
+use crate::interface::{Action, Reading, Word};
 use crate::stats::{margin, mean, median};
 
 /// The share of the way to the optimum at which a task counts as learned.
@@ -58,6 +58,8 @@ pub(crate) struct Run {
     /// What the agent had learned about its sensors by the end, and that in numbers.
     pub insight: Option<Insight>,
     pub facts: IndexMap<&'static str, f64>,
+    /// The readings of each observation that the insight names by its id.
+    pub(super) seen: Vec<Vec<Reading>>,
 }
 
 /// All the runs of one agent on one task.
@@ -82,6 +84,14 @@ impl Measure {
 }
 
 impl Run {
+    fn attention(&self) -> Option<&Attention> {
+        if let Some(Insight::Attention(attention)) = &self.insight { Some(attention) } else { None }
+    }
+
+    pub(super) fn look_share(&self, action: Action) -> Option<f64> {
+        self.attention()?.looks.iter().find(|(look, _)| *look == action).map(|(_, share)| *share)
+    }
+
     pub fn last(&self) -> &Checkpoint {
         &self.checkpoints[self.checkpoints.len() - 1].1
     }
@@ -112,6 +122,24 @@ impl CaseResult {
     pub fn facts(&self) -> impl Iterator<Item = (&'static str, f64)> {
         let over_seeds = |fact| Measure::of(self.runs.iter().filter_map(|run| run.facts.get(fact).copied())).mean;
         self.runs[0].facts.keys().map(move |fact| (*fact, over_seeds(fact)))
+    }
+
+    /// For an agent that learns where to look: each perceptual action, and its mean share of the decisions.
+    pub fn looks(&self) -> Vec<(&str, f64)> {
+        let actions = self.case.model.interface.actions.iter().enumerate();
+        let shares = actions.filter_map(|(action, info)| {
+            let shares: Option<Vec<f64>> = self.runs.iter().map(|run| run.look_share(action)).collect();
+            Some((&*info.name, mean(&shares?)))
+        });
+        shares.collect()
+    }
+
+    /// The inputs that the first run suppressed, in the order that it met them.
+    pub fn suppressed(&self) -> Vec<String> {
+        let run = &self.runs[0];
+        let inputs = run.attention().into_iter().flat_map(|attention| &attention.inputs);
+        let describe = |input| self.case.model.interface.describe(run.seen[input as usize].iter().copied().enumerate());
+        inputs.filter(|(_, is_suppressed)| *is_suppressed).map(|(input, _)| describe(*input)).collect()
     }
 
     pub fn score(&self, mean_return: f64) -> Option<f64> {

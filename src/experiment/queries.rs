@@ -32,6 +32,11 @@ const FUNCTIONS: &[&str] = &[
     "leaves",
     "splits",
     "irrelevant_splits",
+    "inputs",
+    "suppressed_inputs",
+    "inconsistent_inputs",
+    "rightly_suppressed_inputs",
+    "look_share",
 ];
 
 /// What must be kept during training, beyond returns.
@@ -102,10 +107,10 @@ impl Queries<'_> {
         let subjects = match function {
             "learned_q" | "sampled_q" => &["observation", "action"][..],
             "learned_value" | "sampled_value" | "greedy" => &["observation"],
+            "look_share" => &["action"],
             _ => &[],
         };
-        let Some((entrants, subjects)) =
-            plain.len().checked_sub(subjects.len()).map(|entrants| plain.split_at(entrants))
+        let Some((entrants, given)) = plain.len().checked_sub(subjects.len()).map(|entrants| plain.split_at(entrants))
         else {
             return Err(
                 Diagnostic::error("type", format!("write `{function}(agent, {})`", subjects.join(", "))).at(span)
@@ -117,10 +122,11 @@ impl Queries<'_> {
         let interface = &case.model.interface;
         let mut query =
             Query { case: position, seed: None, time: Time::Last, target: None, observation: Vec::new(), action: 0 };
-        if let Some(given) = subjects.first() {
+        let subject = |name| subjects.iter().position(|subject| *subject == name).map(|position| given[position]);
+        if let Some(given) = subject("observation") {
             query.observation = readings(interface, given)?;
         }
-        if let Some(given) = subjects.get(1) {
+        if let Some(given) = subject("action") {
             let error =
                 Diagnostic::error("type", format!("`{}` is not an action of `{}`", given.value, case.model.name))
                     .at(&given.span);
@@ -311,6 +317,10 @@ fn answer(function: &str, query: &Query, result: &CaseResult) -> Result<Value, &
             return action_values(function, query.action, &values, &result.case.model.interface);
         }
         _ if !matches!(query.time, Time::Last) => return Err("it is known only at the end of training"),
+        "look_share" => {
+            let shares = runs.iter().map(|run| run.look_share(query.action)).collect::<Option<Vec<f64>>>();
+            mean(&shares.ok_or("this agent does not learn where to look, or this is no perceptual action")?)
+        }
         fact => {
             let values = runs.iter().map(|run| run.facts.get(fact).copied()).collect::<Option<Vec<f64>>>();
             mean(&values.ok_or("this agent has no such thing, or the task is too large to judge it")?)

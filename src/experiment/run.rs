@@ -138,10 +138,12 @@ impl<'c, W: World> Trainee<'c, W> {
         }
         let sensing_cost = self.observer.spent();
         let insight = self.agent.insight();
-        let facts = insight.as_ref().map(|insight| facts(insight, &self.case.model)).unwrap_or_default();
+        let seen: Vec<_> = self.observer.seen().take_while(|_| insight.is_some()).collect();
+        let facts = insight.as_ref().map(|insight| facts(insight, &seen, &self.case.model)).unwrap_or_default();
         Ok(Run {
             seed: self.seed,
             insight,
+            seen,
             facts,
             checkpoints,
             phase_ends,

@@ -45,6 +45,14 @@ struct ResultEntry<'a> {
     curve_unit: String,
     curve: Vec<Point>,
     runs: Vec<RunEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attention: Option<AttentionEntry>,
+}
+
+#[derive(Serialize)]
+struct AttentionEntry {
+    looks: Map<String, Json>,
+    suppressed: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -131,7 +139,9 @@ fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry
         training_sensing_cost: run.sensing_cost,
         learned: run.facts.iter().map(|(fact, value)| ((*fact).to_owned(), Json::from(*value))).collect(),
     };
+    let looks: Map<_, _> = result.looks().into_iter().map(|(look, share)| (look.to_owned(), share.into())).collect();
     ResultEntry {
+        attention: (!looks.is_empty()).then(|| AttentionEntry { looks, suppressed: result.suppressed() }),
         experiment: outcome.name.as_deref(),
         task: &case.model.name,
         agent: &case.agent.label,

@@ -3,7 +3,7 @@
 use super::chart::Chart;
 use super::table;
 use crate::compile::Value;
-use crate::diagnostic::{counted, listed, rounded};
+use crate::diagnostic::{abridged, counted, listed, rounded};
 use crate::experiment::{CaseResult, Claim, Evaluation, Exhibit, Outcome};
 use crate::interface::Scalar;
 use crate::syntax::ast::Form;
@@ -93,7 +93,18 @@ fn learned(results: &[CaseResult]) -> String {
             result.facts().map(|(fact, mean)| format!("{} {}", rounded(mean, 3), fact.replace('_', " "))).collect();
         (!facts.is_empty()).then(|| format!("  {} ends with {}\n", result.case.agent.label, listed(facts, "and")))
     };
-    results.iter().filter_map(line).collect()
+    results.iter().flat_map(|result| line(result).into_iter().chain(attention(result))).collect()
+}
+
+/// Where an agent looks for the inputs that it acts on, and which inputs it suppresses if they fit on a line.
+fn attention(result: &CaseResult) -> Option<String> {
+    const LONGEST_LIST: usize = 200;
+    let mut looks = Some(result.looks()).filter(|looks| !looks.is_empty())?;
+    looks.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    let looks = looks.iter().map(|(look, share)| format!("{look} {:.0}%", 100.0 * share));
+    let suppressed = Some(result.suppressed().join("; ")).filter(|list| (1..=LONGEST_LIST).contains(&list.len()));
+    let suppressed = suppressed.map(|list| format!("    with seed {} it suppresses {list}\n", result.runs[0].seed));
+    Some(format!("    it acts on what it sees after {}\n{}", abridged(looks, 6), suppressed.unwrap_or_default()))
 }
 
 fn curves(results: &[CaseResult]) -> Option<String> {

@@ -15,8 +15,8 @@ pub(super) struct Controller {
     learning_rate: Schedule,
     explore: Explore,
     pub discount: f64,
-    /// The share of the lion's correction that the other buffered states get.
-    pub shared: f64,
+    /// Whether the other buffered states learn from the lion's error, and not from their own.
+    pub shares_error: bool,
     steps: u64,
     /// For each state, the values that were last backed up from it.
     dependents: Vec<Vec<usize>>,
@@ -34,7 +34,7 @@ impl Controller {
             learning_rate,
             explore: settings.explore("explore"),
             discount: settings.discount(interface),
-            shared: 0.0,
+            shares_error: false,
             steps: 0,
             dependents: Vec::new(),
             supports: Vec::new(),
@@ -76,9 +76,12 @@ impl Controller {
 
     pub fn learn(&mut self, &Experience { ref buffer, lion, choice, target, next, .. }: &Experience) {
         let cell = self.table.admit(lion) + choice;
-        let correction = self.table.rate(cell, &self.learning_rate, self.steps) * (target - self.table.values[cell]);
+        // A lion that overestimates is suppressed, which says nothing against the others.
+        let shared = self.shares_error.then(|| (target - self.table.values[cell]).max(0.0));
         for &state in buffer {
-            self.values_mut(state)[choice] += if state == lion { correction } else { self.shared * correction };
+            let cell = self.table.admit(state) + choice;
+            let error = shared.unwrap_or(target - self.table.values[cell]);
+            self.table.values[cell] += self.table.rate(cell, &self.learning_rate, self.steps) * error;
         }
         self.steps += 1;
         self.supports.resize(self.table.values.len(), None);

@@ -18,6 +18,9 @@ pub(super) trait Perception: Clone {
         stream: &mut Stream,
     ) -> Option<Action>;
 
+    /// Is told, while learning, which state chose the overt action, and its choice.
+    fn chose(&mut self, _lion: State, _choice: usize) {}
+
     /// Changes the representation, so that a state which the monitor found inconsistent misleads no more.
     fn revise(&mut self, alarm: &Alarm, controller: &mut Controller);
 
@@ -34,6 +37,8 @@ pub(super) struct Stage {
     /// The state that chose this episode's last overt action, and that choice.
     pub after: Option<(State, usize)>,
     pub buffer: Vec<State>,
+    /// States that have no say in the choice, but still learn from it.
+    pub passed_over: Vec<State>,
     pub evidence: Vec<Reading>,
 }
 
@@ -62,9 +67,13 @@ impl<P: Perception> Cycle<P> {
         if self.learn(Some(self.controller.best(&self.stage.buffer))) {
             self.perception.refresh(&mut self.stage, &mut self.controller, observation);
         }
-        let Self { stage, last, controller, .. } = self;
+        let Self { stage, last, controller, perception, .. } = self;
         (last.lion, last.choice) = controller.choose(&stage.buffer, stage.learning, stream);
         (last.reward, stage.after) = (0.0, Some((last.lion, last.choice)));
+        if stage.learning {
+            perception.chose(last.lion, last.choice);
+        }
+        stage.buffer.append(&mut stage.passed_over);
         std::mem::swap(&mut last.buffer, &mut stage.buffer);
         std::mem::swap(&mut last.evidence, &mut stage.evidence);
         stage.buffer.clear();

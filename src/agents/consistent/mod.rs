@@ -13,6 +13,8 @@ pub(super) mod cs_ql;
 mod cycle;
 mod expectation;
 pub(super) mod g_algorithm;
+mod gaze;
+pub(super) mod lion;
 mod monitor;
 mod relevance;
 mod tree;

@@ -1,0 +1,97 @@
+//! Lion's perceptual policy: where to look next, learned from the utility of what each look brings into view.
+//!
+//! After the look `p` turns the input `x` into `y`:
+//!
+//! ```text
+//! P(x, p) ← P(x, p) + α [max(U(y), γ max_q P(y, q)) − P(x, p)]
+//! ```
+//!
+//! `U` is the overt utility, which is low where an input is suppressed. `P(x, p)` is the sum of a slow part that all
+//! inputs share and a part of `x`'s own, so that a new input starts with the looks that have served elsewhere.
+
+use super::State;
+use crate::agents::explore::{best_value, greedy};
+use crate::agents::value_table::ValueTable;
+use crate::random::Stream;
+
+const OWN_RATE: f64 = 0.1;
+const SHARED_RATE: f64 = 0.002;
+/// Low, so that a look which shows a useful input at once beats one that leads there.
+const DISCOUNT: f64 = 0.5;
+
+/// A position among the perceptual actions.
+pub(super) type Look = usize;
+
+#[derive(Clone)]
+pub(super) struct Gaze {
+    own: ValueTable,
+    /// For each look: when it is new to the stage, and when it is a repeat.
+    shared: Vec<[f64; 2]>,
+    /// This stage's looks, each with the input that it was taken from.
+    path: Vec<(State, Look)>,
+    values: Vec<f64>,
+}
+
+impl Gaze {
+    pub fn new(looks: usize) -> Self {
+        Self {
+            own: ValueTable::new(looks, 0.0),
+            shared: vec![[0.0; 2]; looks],
+            path: Vec::new(),
+            values: vec![0.0; looks],
+        }
+    }
+
+    pub fn begin_stage(&mut self) {
+        self.path.clear();
+    }
+
+    pub fn looks_taken(&self) -> usize {
+        self.path.len()
+    }
+
+    /// Takes the best look that this stage has not yet taken from this input.
+    pub fn exploit(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
+        self.appraise(input);
+        for (_, look) in self.path.iter().filter(|(from, _)| *from == input) {
+            self.values[*look] = f64::NEG_INFINITY;
+        }
+        self.take(input, stream)
+    }
+
+    /// Takes any look that is new to this stage.
+    pub fn explore(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
+        self.values.fill(0.0);
+        for (_, look) in &self.path {
+            self.values[*look] = f64::NEG_INFINITY;
+        }
+        self.take(input, stream)
+    }
+
+    /// Learns from the input that the last look brought, and its overt utility.
+    pub fn learn(&mut self, input: State, utility: f64) {
+        self.appraise(input);
+        let target = utility.max(DISCOUNT * best_value(&self.values));
+        let Some((&(from, look), earlier)) = self.path.split_last() else { return };
+        let (cell, shared) = (self.own.admit(from) + look, &mut self.shared[look][repeats(earlier, look)]);
+        let error = target - *shared - self.own.values[cell];
+        self.own.values[cell] += OWN_RATE * error;
+        *shared += SHARED_RATE * error;
+    }
+
+    fn appraise(&mut self, input: State) {
+        for (look, (value, own)) in self.values.iter_mut().zip(self.own.row(input)).enumerate() {
+            *value = own + self.shared[look][repeats(&self.path, look)];
+        }
+    }
+
+    fn take(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
+        let look = best_value(&self.values).is_finite().then(|| greedy(&self.values, stream))?;
+        self.path.push((input, look));
+        Some(look)
+    }
+}
+
+fn repeats(path: &[(State, Look)], look: Look) -> usize {
+    path.iter().any(|(_, taken)| *taken == look).into()
+}
