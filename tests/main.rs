@@ -6,6 +6,7 @@ mod docs;
 mod files;
 mod language;
 mod lint;
+mod lion;
 mod planning;
 mod pomdp_files;
 mod reproductions;

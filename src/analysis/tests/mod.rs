@@ -1,3 +1,4 @@
+mod blocks;
 mod brute_force;
 mod closed_forms;
 mod look_alikes;
