@@ -6,8 +6,9 @@
 //! P(x, p) ← P(x, p) + α [max(U(y), γ max_q P(y, q)) − P(x, p)]
 //! ```
 //!
-//! `U` is the overt utility, which is low where an input is suppressed. `P(x, p)` is the sum of a slow part that all
-//! inputs share and a part of `x`'s own, so that a new input starts with the looks that have served elsewhere.
+//! `U` is the overt utility, which is low where an input is suppressed, and 0 where it is in the buffer already.
+//! `P(x, p)` is the sum of a slow part that all inputs share and a part of `x`'s own, so that a new input starts with the
+//! looks that have served elsewhere.
 
 use super::State;
 use crate::agents::explore::{best_value, greedy};
@@ -16,8 +17,7 @@ use crate::random::Stream;
 
 const OWN_RATE: f64 = 0.1;
 const SHARED_RATE: f64 = 0.002;
-/// Low, so that a look which shows a useful input at once beats one that leads there.
-const DISCOUNT: f64 = 0.5;
+const DISCOUNT: f64 = 0.9;
 
 /// A position among the perceptual actions.
 pub(super) type Look = usize;
@@ -50,21 +50,19 @@ impl Gaze {
         self.path.len()
     }
 
-    /// Takes the best look that this stage has not yet taken from this input.
+    /// Takes the best look that this stage has not yet taken from this input, so that it cannot go round in circles.
     pub fn exploit(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
         self.appraise(input);
         for (_, look) in self.path.iter().filter(|(from, _)| *from == input) {
             self.values[*look] = f64::NEG_INFINITY;
         }
-        self.take(input, stream)
+        best_value(&self.values).is_finite().then(|| self.take(input, stream))
     }
 
-    /// Takes any look that is new to this stage.
-    pub fn explore(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
-        self.values.fill(0.0);
-        for (_, look) in &self.path {
-            self.values[*look] = f64::NEG_INFINITY;
-        }
+    /// Takes any look, but one that is new to this stage if it can.
+    pub fn explore(&mut self, input: State, stream: &mut Stream) -> Look {
+        self.values.fill(1.0);
+        self.path.iter().for_each(|(_, look)| self.values[*look] = 0.0);
         self.take(input, stream)
     }
 
@@ -85,10 +83,10 @@ impl Gaze {
         }
     }
 
-    fn take(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
-        let look = best_value(&self.values).is_finite().then(|| greedy(&self.values, stream))?;
+    fn take(&mut self, input: State, stream: &mut Stream) -> Look {
+        let look = greedy(&self.values, stream);
         self.path.push((input, look));
-        Some(look)
+        look
     }
 }
 

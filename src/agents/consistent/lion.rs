@@ -42,7 +42,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         Knob { name: "looks", meaning: "perceptual actions before each overt one", default: Choice::Count(4) },
         Knob {
             name: "curiosity",
-            meaning: "the chance, in training, of yet another look, drawn from those not yet taken",
+            meaning: "the chance, in training, of yet another look, taken at random",
             default: Choice::Fraction(0.5),
         },
         Knob {
@@ -176,9 +176,6 @@ impl Lion {
     }
 
     fn buffer(&mut self, input: State, stage: &mut Stage) {
-        if stage.buffer.contains(&input) {
-            return;
-        }
         stage.buffer.push(input);
         if stage.learning {
             self.records.resize(self.records.len().max(input as usize + 1), Record::default());
@@ -206,13 +203,10 @@ impl Lion {
                 return None;
             }
         }
-        if self.gaze.looks_taken() < self.planned_looks {
-            self.gaze.exploit(input, stream)
-        } else if stage.learning && stream.coin(self.curiosity) {
-            self.gaze.explore(input, stream)
-        } else {
-            None
-        }
+        let taken = self.gaze.looks_taken();
+        let planned = if taken < self.planned_looks { self.gaze.exploit(input, stream) } else { None };
+        let may_explore = stage.learning && taken / 2 < self.planned_looks.max(self.looks.len());
+        planned.or_else(|| (may_explore && stream.coin(self.curiosity)).then(|| self.gaze.explore(input, stream)))
     }
 }
 
@@ -228,10 +222,13 @@ impl Perception for Lion {
         if stage.buffer.is_empty() {
             self.begin_stage(stage);
         }
-        self.buffer(input, stage);
+        let is_new = !stage.buffer.contains(&input);
+        if is_new {
+            self.buffer(input, stage);
+        }
         if stage.learning {
             self.note_evidence(observation.features(), stage);
-            self.gaze.learn(input, if self.passes_over(input) { 0.0 } else { controller.utility(input) });
+            self.gaze.learn(input, if is_new && !self.passes_over(input) { controller.utility(input) } else { 0.0 });
         }
         if let Some(look) = self.next_look(input, stage, controller, stream) {
             self.last_look = Some(look);
