@@ -90,8 +90,11 @@ fn summary(results: &[CaseResult]) -> String {
 /// What the agents that learn about their sensors found, as means over seeds.
 fn learned(results: &[CaseResult]) -> String {
     let line = |result: &CaseResult| {
-        let facts: Vec<String> =
-            result.facts().map(|(fact, mean)| format!("{} {}", rounded(mean, 3), fact.replace('_', " "))).collect();
+        let facts = result.facts().map(|(fact, mean)| match (rounded(mean, 3).as_str(), fact.replace('_', " ")) {
+            ("1", things) => format!("1 {}", things.replace("leaves", "leaf").trim_end_matches('s')),
+            (count, things) => format!("{count} {things}"),
+        });
+        let facts: Vec<String> = facts.collect();
         (!facts.is_empty()).then(|| format!("  {} ends with {}\n", result.case.agent.label, listed(facts, "and")))
     };
     results.iter().flat_map(|result| line(result).into_iter().chain(attention(result))).collect()
