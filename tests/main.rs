@@ -7,6 +7,7 @@ mod files;
 mod language;
 mod lint;
 mod lion;
+mod networks;
 mod planning;
 mod pomdp_files;
 mod reproductions;

@@ -86,6 +86,11 @@ pub(crate) trait Agent: Actor {
 
     fn obey(&mut self, _: Directive) {}
 
+    /// For an agent that predicts its next sensation and reward: the recent squared error of a step.
+    fn prediction_error(&self) -> Option<f64> {
+        None
+    }
+
     /// The step at which its values ran away, if they have.
     fn diverged_at(&self) -> Option<u64> {
         None

@@ -21,6 +21,7 @@ const FUNCTIONS: &[&str] = &[
     "sensing_cost",
     "training_steps",
     "steps_to_learn",
+    "prediction_error",
     "random_value",
     "memoryless_value",
     "optimal_value",

@@ -154,7 +154,8 @@ impl<'c, W: World> Trainee<'c, W> {
         let sensing_cost = self.observer.spent();
         let insight = self.agent.insight();
         let seen: Vec<_> = self.observer.seen().take_while(|_| insight.is_some()).collect();
-        let facts = insight.as_ref().map(|insight| facts(insight, &seen, &self.case.model)).unwrap_or_default();
+        let mut facts = insight.as_ref().map(|insight| facts(insight, &seen, &self.case.model)).unwrap_or_default();
+        facts.extend(self.agent.prediction_error().map(|error| ("prediction_error", error)));
         Ok(Run {
             seed: self.seed,
             insight,

@@ -13,6 +13,9 @@ const MOST_STATES: usize = 100_000;
 const PLANNING_WORK: u64 = 400_000_000;
 const PRECISION: f64 = 1e-7;
 
+/// Where memory adds less to the score than this, a memory gain would only magnify noise.
+const LEAST_WORTH: f64 = 0.02;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scale {
     pub random: f64,
@@ -61,7 +64,8 @@ impl Scale {
     }
 
     pub fn memory_gain(&self, mean_return: f64) -> Option<f64> {
-        self.share(self.memoryless?, mean_return)
+        let matters = |memoryless: &f64| self.optimal - memoryless >= LEAST_WORTH * (self.optimal - self.random);
+        self.share(self.memoryless.filter(matters)?, mean_return)
     }
 
     /// Whether the bounds show that nothing beats this value.

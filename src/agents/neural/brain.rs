@@ -54,6 +54,14 @@ pub(super) struct Lesson {
     pub model_rate: f32,
 }
 
+/// Sums of squares over a piece.
+#[derive(Clone, Copy)]
+pub(super) struct Errors {
+    pub value: f32,
+    /// `None` without a model.
+    pub prediction: Option<f32>,
+}
+
 impl Brain {
     pub fn direct(shape: Shape, stream: &mut Stream) -> Self {
         Self { q: Network::new(shape, Level::new(), stream), model: None, actions: shape.outputs }
@@ -102,8 +110,18 @@ impl Brain {
     }
 
     /// One update from a piece, which `pass` has just gone through.
-    pub fn learn(&mut self, pass: &mut Pass, piece: &Piece, lesson: &Lesson) {
-        let mut later_error = 0.0;
+    pub fn learn(&mut self, pass: &mut Pass, piece: &Piece, lesson: &Lesson) -> Errors {
+        let errors = self.backward(pass, piece, lesson);
+        self.q.descend(lesson.rate);
+        if let Some(model) = self.model.as_mut().filter(|_| lesson.model_rate > 0.0) {
+            model.network.descend(lesson.model_rate);
+        }
+        errors
+    }
+
+    /// Builds up the gradients of half the errors.
+    pub fn backward(&mut self, pass: &mut Pass, piece: &Piece, lesson: &Lesson) -> Errors {
+        let (mut later_error, mut value) = (0.0, 0.0);
         for (step, &(action, reward)) in piece.steps.iter().enumerate().rev() {
             let (values, next) = pass.values[step * self.actions..][..2 * self.actions].split_at(self.actions);
             let ends = piece.is_terminal && step + 1 == piece.steps.len();
@@ -114,23 +132,33 @@ impl Brain {
             };
             later_error = (reward / lesson.scale) as f32 + lesson.discount * future - values[action];
             self.q.blame(&mut pass.q, step, action, -later_error);
+            value += later_error * later_error;
         }
         self.q.backward(&mut pass.q);
-        if let Some(model) = self.model.as_mut().filter(|_| lesson.model_rate > 0.0) {
-            model.learn(&self.q, pass, piece, lesson, self.actions);
-        }
-        self.q.descend(lesson.rate);
+        let prediction = self.model.as_mut().map(|model| model.backward(&self.q, pass, piece, lesson, self.actions));
+        Errors { value, prediction }
+    }
+
+    /// The model's network if there is one, and then the Q-network.
+    #[cfg(test)]
+    pub fn networks(&mut self) -> Vec<&mut Network> {
+        self.model.iter_mut().map(|model| &mut model.network).chain([&mut self.q]).collect()
     }
 }
 
 impl Model {
-    fn learn(&mut self, q: &Network, pass: &mut Pass, piece: &Piece, lesson: &Lesson, actions: usize) {
-        let predicted = self.shape.outputs / actions;
+    /// Gives the sum of the squared errors. A frozen model is only measured.
+    fn backward(&mut self, q: &Network, pass: &mut Pass, piece: &Piece, lesson: &Lesson, actions: usize) -> f32 {
+        let (predicted, learns, mut total) = (self.shape.outputs / actions, lesson.model_rate > 0.0, 0.0);
         pass.errors.resize(predicted, 0.0);
         for (step, &(action, reward)) in piece.steps.iter().enumerate() {
             self.network.outputs(&pass.model, step, action * predicted, &mut pass.errors);
             piece.outcomes[step].iter().for_each(|(input, value)| pass.errors[*input as usize] -= value);
             pass.errors[predicted - 1] -= (reward / lesson.scale) as f32;
+            total += pass.errors.iter().map(|error| error * error).sum::<f32>();
+            if !learns {
+                continue;
+            }
             for (output, error) in (action * predicted..).zip(&pass.errors) {
                 self.network.blame(&mut pass.model, step, output, *error);
             }
@@ -138,7 +166,9 @@ impl Model {
                 pass.model.blame(step, unit, q.input_slope(&pass.q, step, self.shape.inputs + unit));
             }
         }
-        self.network.backward(&mut pass.model);
-        self.network.descend(lesson.model_rate);
+        if learns {
+            self.network.backward(&mut pass.model);
+        }
+        total
     }
 }

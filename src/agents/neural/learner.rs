@@ -1,6 +1,6 @@
 //! What the three architectures share: acting, keeping episodes, and replaying them.
 
-use super::brain::{Brain, Lesson, Pass};
+use super::brain::{Brain, Errors, Lesson, Pass};
 use super::encoder::Encoder;
 use super::network::lanes::Lanes;
 use super::replay::{Piece, Replay};
@@ -13,6 +13,8 @@ use crate::syntax::ast::Directive;
 
 /// Values this many times what any return could be have run away.
 const RUNAWAY: f32 = 100.0;
+/// The prediction error is a mean over about the last 50 episodes.
+const SURPRISE_KEPT: f64 = 0.98;
 
 /// The short-term memory of an agent that acts by a brain.
 #[derive(Clone)]
@@ -64,8 +66,10 @@ pub(super) struct Learner {
     replays: u64,
     lesson: Lesson,
     learning_rate: Schedule,
-    /// `None` without a model, or once it is frozen.
+    /// `None` without a model.
     model_rate: Option<Schedule>,
+    /// The model's squared errors on episodes that it had not yet learned from, and their steps. Both fade.
+    surprise: (f64, f64),
     explore: Explore,
     steps: u64,
     diverged_at: Option<u64>,
@@ -100,6 +104,7 @@ impl Learner {
             lesson: Lesson { discount, lambda, scale: 1.0, rate: 0.0, model_rate: 0.0 },
             learning_rate: settings.rate("learning_rate"),
             model_rate,
+            surprise: (0.0, 0.0),
             explore: settings.explore("explore"),
             steps: 0,
             diverged_at: None,
@@ -126,7 +131,14 @@ impl Learner {
         };
         self.replay.keep(&mut self.piece);
         // The weights have not moved since it acted, so that pass serves for the first update.
-        self.brain.learn(&mut self.mind.pass, self.replay.newest(), &lesson);
+        let Errors { value, prediction } = self.brain.learn(&mut self.mind.pass, self.replay.newest(), &lesson);
+        if !(value + prediction.unwrap_or(0.0)).is_finite() {
+            self.diverged_at.get_or_insert(self.steps);
+        }
+        if let Some(error) = prediction {
+            let ((errors, steps), length) = (self.surprise, self.replay.newest().steps.len() as f64);
+            self.surprise = (SURPRISE_KEPT * errors + f64::from(error), SURPRISE_KEPT * steps + length);
+        }
         for _ in 1..self.replays {
             let piece = self.replay.any(stream);
             self.brain.replay(&mut self.rehearsal, piece);
@@ -174,7 +186,14 @@ impl Agent for Learner {
     }
 
     fn obey(&mut self, directive: Directive) {
-        self.model_rate = self.model_rate.filter(|_| directive != Directive::FreezeModel);
+        if directive == Directive::FreezeModel {
+            self.model_rate = self.model_rate.map(|_| Schedule::Constant(0.0));
+        }
+    }
+
+    fn prediction_error(&self) -> Option<f64> {
+        let (errors, steps) = self.surprise;
+        (steps > 0.0).then(|| errors / steps)
     }
 
     fn diverged_at(&self) -> Option<u64> {

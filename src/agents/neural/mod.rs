@@ -11,6 +11,8 @@ mod network;
 pub(super) mod recurrent_model;
 pub(super) mod recurrent_q;
 mod replay;
+#[cfg(test)]
+mod tests;
 pub(super) mod window_q;
 mod window_table;
 
@@ -55,7 +57,7 @@ const UNROLL: Knob = Knob {
 };
 const SOFT_EXPLORE: Knob = Knob {
     meaning: "`boltzmann(temperature)`, `epsilon(rate)` or `greedy`; a temperature is a share of the largest reward seen",
-    default: Choice::Explore(Explore::Boltzmann(Schedule::Exponential { from: 0.2, to: 0.04, steps: 4000.0 })),
+    default: Choice::Explore(Explore::Boltzmann(Schedule::Exponential { from: 0.2, to: 0.02, steps: 8000.0 })),
     ..EXPLORE
 };
 

@@ -4,7 +4,7 @@ mod adam;
 mod cell;
 pub(super) mod lanes;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::ops::Range;
 

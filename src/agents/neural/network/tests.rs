@@ -3,11 +3,11 @@ use crate::random::Purpose;
 
 const CELLS: [Cell; 3] = [Cell::Plain, Cell::Elman, Cell::Gru];
 
-/// Units that do not fill their lanes, and outputs with weights large enough to matter.
+/// Units that do not fill their lanes.
 fn network(cell: Cell, level: Level) -> (Network, Vec<Vec<Input>>) {
     let mut stream = Stream::new(3, Purpose::Search);
     let mut network = Network::new(Shape { cell, inputs: 4, units: 19, outputs: 3 }, level, &mut stream);
-    network.weights[network.readout.clone()].iter_mut().for_each(|lanes| *lanes = *lanes * lanes::all(500.0));
+    network.amplify();
     let step = |_| vec![(0, 1.0), (1 + stream.below(2) as u32, 1.0), (3, stream.normal() as f32)];
     (network, (0..6).map(step).collect())
 }
@@ -25,8 +25,29 @@ fn loss(network: &mut Network, tape: &mut Tape, sequence: &[Vec<Input>]) -> f64 
     total
 }
 
+impl Network {
+    /// The positions of the weights that belong to a unit or an output, and not to a spare lane.
+    pub fn live_weights(&self) -> Vec<usize> {
+        let is_live = |weight: &usize| at(&self.weights, *weight) != 0.0 || weight / WIDTH >= self.readout.end;
+        (0..self.weights.len() * WIDTH).filter(is_live).collect()
+    }
+
+    pub fn nudge(&mut self, weight: usize, by: f32) {
+        *at_mut(&mut self.weights, weight) += by;
+    }
+
+    pub fn slope(&self, weight: usize) -> f32 {
+        at(&self.gradient, weight)
+    }
+
+    /// Makes the outputs' weights large enough to matter.
+    pub fn amplify(&mut self) {
+        self.weights[self.readout.clone()].iter_mut().for_each(|lanes| *lanes = *lanes * lanes::all(500.0));
+    }
+}
+
 #[track_caller]
-fn assert_slope(ours: f32, mut nudged: impl FnMut(f32) -> f64) {
+pub fn assert_slope(ours: f32, mut nudged: impl FnMut(f32) -> f64) {
     // The longer nudge may cross the corner of `max(x, 0)`, and the shorter is less exact.
     let estimates = [0.01, 0.001].map(|nudge| (nudged(nudge) - nudged(-nudge)) / f64::from(2.0 * nudge));
     let agrees = |estimate: &f64| (f64::from(ours) - estimate).abs() < 2e-3 + 5e-3 * estimate.abs();
@@ -39,12 +60,10 @@ fn every_gradient_matches_finite_differences() {
         let ((start, sequence), mut tape) = (network(cell, Level::new()), Tape::default());
         let mut solved = start.clone();
         loss(&mut solved, &mut tape, &sequence);
-        let live = (0..start.weights.len() * WIDTH)
-            .filter(|weight| at(&start.weights, *weight) != 0.0 || weight / WIDTH >= start.readout.end);
-        for weight in live {
-            assert_slope(at(&solved.gradient, weight), |nudge| {
+        for weight in start.live_weights() {
+            assert_slope(solved.slope(weight), |nudge| {
                 let mut nudged = start.clone();
-                *at_mut(&mut nudged.weights, weight) += nudge;
+                nudged.nudge(weight, nudge);
                 loss(&mut nudged, &mut Tape::default(), &sequence)
             });
         }
