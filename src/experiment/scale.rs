@@ -64,8 +64,12 @@ impl Scale {
     }
 
     pub fn memory_gain(&self, mean_return: f64) -> Option<f64> {
-        let matters = |memoryless: &f64| self.optimal - memoryless >= LEAST_WORTH * (self.optimal - self.random);
-        self.share(self.memoryless.filter(matters)?, mean_return)
+        self.share(self.memoryless?, mean_return)
+    }
+
+    /// Whether a memory gain is worth showing.
+    pub fn memory_matters(&self) -> bool {
+        self.memoryless.and_then(|value| self.score(value)).is_some_and(|score| score <= 1.0 - LEAST_WORTH)
     }
 
     /// Whether the bounds show that nothing beats this value.

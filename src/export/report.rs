@@ -72,7 +72,9 @@ fn summary(results: &[CaseResult]) -> String {
         ("mean return", &|result| Some(fixed(returns(result).mean, decimals))),
         ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin?, decimals)))),
         ("score", &|result| Some(fixed(result.score(returns(result).mean)?, 3))),
-        ("memory gain", &|result| Some(fixed(result.memory_gain(returns(result).mean)?, 3))),
+        ("memory gain", &|result| {
+            Some(fixed(result.scale.filter(|scale| scale.memory_matters())?.memory_gain(returns(result).mean)?, 3))
+        }),
         (if results[0].case.tests[0].outline.defines_success { "success" } else { "ends paid" }, &|result| {
             if_any(result, |evaluation| evaluation.success_rate)
                 .map(|_| format!("{:.1}%", 100.0 * result.last(|evaluation| evaluation.success_rate).mean))
@@ -126,10 +128,7 @@ fn curves(results: &[CaseResult]) -> Option<String> {
     if let Some(scale) = results[0].scale {
         chart.levels.push(("optimal".to_owned(), scale.optimal, '─'));
         chart.levels.extend(
-            scale
-                .memoryless
-                .filter(|_| scale.memory_gain(scale.optimal).is_some())
-                .map(|level| ("best memoryless".to_owned(), level, '╌')),
+            scale.memoryless.filter(|_| scale.memory_matters()).map(|level| ("best memoryless".to_owned(), level, '╌')),
         );
     }
     (chart.lines[0].1.len() > 1).then(|| format!("  mean return\n{}", chart.draw()))

@@ -30,7 +30,7 @@ impl Adam {
             let slope = std::mem::take(slope);
             *mean = all(MOMENTUM) * *mean + all(1.0 - MOMENTUM) * slope + all(FLOOR);
             *square = all(MEMORY) * *square + all(1.0 - MEMORY) * slope * slope + all(FLOOR);
-            *weight = *weight - rate * *mean / (square.map(f32::sqrt) + all(EPSILON));
+            *weight = *weight - rate * *mean * (*square + all(EPSILON * EPSILON)).inverse_root();
         }
     }
 }

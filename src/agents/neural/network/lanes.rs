@@ -5,6 +5,8 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
+use fearless_simd::{f32x16, prelude::*};
+
 pub(in crate::agents::neural) const WIDTH: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,6 +44,22 @@ impl Lanes {
         self
     }
 
+    /// `self * factor + total`, rounded once on any processor. Outside dispatched code it is slow.
+    #[inline(always)]
+    fn scaled_onto(self, factor: f32, mut total: Self) -> Self {
+        for lane in 0..WIDTH {
+            total.0[lane] = self.0[lane].mul_add(factor, total.0[lane]);
+        }
+        total
+    }
+
+    /// Within 0.2% of `1 / sqrt(x)`: a guess from halving the exponent, and one of Newton's steps.
+    #[inline(always)]
+    pub(super) fn inverse_root(self) -> Self {
+        let guess = self.map(|x| f32::from_bits(0x5f37_59df_u32.wrapping_sub(x.to_bits() >> 1)));
+        guess * (all(1.5) - all(0.5) * self * guess * guess)
+    }
+
     /// Lambert's continued fraction, cut off at the seventh term. It is within 1e-4 of tanh.
     #[inline(always)]
     pub(super) fn tanh(self) -> Self {
@@ -67,39 +85,36 @@ pub(in crate::agents::neural) fn at_mut(vector: &mut [Lanes], index: usize) -> &
     &mut vector[index / WIDTH].0[index % WIDTH]
 }
 
-/// Adds `count` rows of a matrix to `sum`. `term` gives each one's row and factor. A row is as long as `sum`.
+/// Adds rows to `sum`, each times its factor. They are as long as `sum`.
 #[inline(always)]
-pub(super) fn add_rows(sum: &mut [Lanes], matrix: &[Lanes], count: usize, term: impl Fn(usize) -> (usize, f32) + Copy) {
-    let (width, mut done) = (sum.len(), 0);
-    while done < width {
-        done += match width - done {
-            1 => add_strip::<1>(&mut sum[done..], &matrix[done..], width, count, term),
-            2 | 4 | 5 => add_strip::<2>(&mut sum[done..], &matrix[done..], width, count, term),
-            3 => add_strip::<3>(&mut sum[done..], &matrix[done..], width, count, term),
-            _ => add_strip::<6>(&mut sum[done..], &matrix[done..], width, count, term),
+pub(super) fn add_rows<'r>(sum: &mut [Lanes], rows: impl Iterator<Item = (&'r [Lanes], f32)> + Clone) {
+    let mut done = 0;
+    while done < sum.len() {
+        done += match sum.len() - done {
+            1 => add_strip::<1>(sum, done, rows.clone()),
+            2 | 4 | 5 => add_strip::<2>(sum, done, rows.clone()),
+            3 => add_strip::<3>(sum, done, rows.clone()),
+            _ => add_strip::<6>(sum, done, rows.clone()),
         };
     }
 }
 
 /// A strip of known width stays in registers.
 #[inline(always)]
-fn add_strip<const N: usize>(
+fn add_strip<'r, const N: usize>(
     sum: &mut [Lanes],
-    matrix: &[Lanes],
-    width: usize,
-    count: usize,
-    term: impl Fn(usize) -> (usize, f32),
+    first: usize,
+    rows: impl Iterator<Item = (&'r [Lanes], f32)>,
 ) -> usize {
     let mut totals = [Lanes::default(); N];
-    totals.copy_from_slice(&sum[..N]);
-    for position in 0..count {
-        let (row, factor) = term(position);
-        let row = &matrix[row * width..][..N];
+    totals.copy_from_slice(&sum[first..][..N]);
+    for (row, factor) in rows {
+        let row = &row[first..][..N];
         for strip in 0..N {
-            totals[strip] = totals[strip] + all(factor) * row[strip];
+            totals[strip] = row[strip].scaled_onto(factor, totals[strip]);
         }
     }
-    sum[..N].copy_from_slice(&totals);
+    sum[first..][..N].copy_from_slice(&totals);
     N
 }
 
@@ -110,15 +125,41 @@ pub(super) fn add_scaled(sum: &mut [Lanes], factor: f32, vector: &[Lanes]) {
     }
 }
 
-/// Sets `transposed` to a matrix's columns. `width` is the length of the matrix's rows.
+/// A square of a matrix, by its rows.
+pub(super) type Block = [Lanes; WIDTH];
+
+/// The sum of the blocks' rows, each times its own factor.
 #[inline(always)]
-pub(super) fn transpose(matrix: &[Lanes], width: usize, transposed: &mut [Lanes]) {
-    let height = matrix.len() / width / WIDTH;
-    for (row_block, rows) in matrix.chunks_exact(width * WIDTH).enumerate() {
-        for (column_block, columns) in transposed.chunks_exact_mut(height * WIDTH).enumerate() {
-            let block: [Lanes; WIDTH] = std::array::from_fn(|row| rows[row * width + column_block]);
-            for column in 0..WIDTH {
-                columns[column * height + row_block] = Lanes(std::array::from_fn(|row| block[row].0[column]));
+pub(super) fn weigh_rows(blocks: &[Block], factors: &[Lanes]) -> Lanes {
+    // Several sums, so that they need not wait for each other.
+    let mut totals = [Lanes::default(); 4];
+    for (block, factors) in blocks.iter().zip(factors) {
+        for row in 0..WIDTH {
+            totals[row % 4] = block[row].scaled_onto(factors.0[row], totals[row % 4]);
+        }
+    }
+    (totals[0] + totals[1]) + (totals[2] + totals[3])
+}
+
+/// Cuts a matrix into blocks, from left to right and then downward, and transposes each. Its rows are `width` long.
+#[inline(always)]
+pub(super) fn transpose_blocks<S: Simd>(simd: S, matrix: &[Lanes], width: usize, blocks: &mut [Block]) {
+    for (rows, blocks) in matrix.chunks_exact(width * WIDTH).zip(blocks.chunks_exact_mut(width)) {
+        for (column, block) in blocks.iter_mut().enumerate() {
+            let mut vectors = [f32x16::splat(simd, 0.0); WIDTH];
+            for row in 0..WIDTH {
+                vectors[row] = rows[row * width + column].0.simd_into(simd);
+            }
+            // Four perfect shuffles of the numbers.
+            for _ in 0..4 {
+                let before = vectors;
+                for row in 0..WIDTH / 2 {
+                    vectors[2 * row] = before[row].zip_low(before[row + WIDTH / 2]);
+                    vectors[2 * row + 1] = before[row].zip_high(before[row + WIDTH / 2]);
+                }
+            }
+            for row in 0..WIDTH {
+                block[row] = Lanes(vectors[row].into());
             }
         }
     }

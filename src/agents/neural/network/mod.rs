@@ -8,12 +8,12 @@ pub(super) mod tests;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
 use crate::random::Stream;
 use adam::Adam;
 pub(super) use cell::Cell;
-use lanes::{Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose};
+use lanes::{Block, Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose_blocks, weigh_rows};
 
 /// An input that is not 0, and its value. A bias is an input that is always 1.
 pub(super) type Input = (u32, f32);
@@ -55,7 +55,7 @@ pub(super) struct Tape {
     unit_slopes: Vec<Lanes>,
     input_slopes: Vec<Lanes>,
     recurrent_slopes: Vec<Lanes>,
-    transposed: Vec<Lanes>,
+    transposed: Vec<Block>,
     sums: Vec<Lanes>,
 }
 
@@ -140,7 +140,7 @@ impl Network {
 
     #[inline(always)]
     fn advance_inline(&self, tape: &mut Tape, inputs: &[Input], outputs: &mut [f32]) {
-        let (Shape { cell, units, .. }, width) = (self.shape, self.width);
+        let (cell, width) = (self.shape.cell, self.width);
         let (now, kept) = (tape.units.len(), tape.kept.len());
         tape.units.resize(now + width, Lanes::default());
         tape.unit_slopes.resize(now + width, Lanes::default());
@@ -148,9 +148,14 @@ impl Network {
         tape.sums.fill(Lanes::default());
         let ((before, after), (from_inputs, from_units)) =
             (tape.units[now - width..].split_at_mut(width), tape.sums.split_at_mut(self.gates));
-        add_rows(from_inputs, &self.weights, inputs.len(), |input| (inputs[input].0 as usize, inputs[input].1));
+        add_rows(
+            from_inputs,
+            inputs.iter().map(|(input, value)| (&self.weights[*input as usize * self.gates..], *value)),
+        );
         if cell.feeds_back() {
-            add_rows(from_units, &self.weights[self.recurrent.clone()], units, |unit| (unit, at(before, unit)));
+            for (rows, units) in self.weights[self.recurrent.clone()].chunks_exact(WIDTH * self.gates).zip(&*before) {
+                add_rows(from_units, rows.chunks_exact(self.gates).zip(units.0.iter().copied()));
+            }
         }
         cell.forward(from_inputs, from_units, before, after, &mut tape.kept[kept..]);
         self.outputs_inline(after, 0, outputs);
@@ -180,17 +185,17 @@ impl Network {
 
     /// Back-propagation through time: carries all the blame back to the weights.
     pub fn backward(&mut self, tape: &mut Tape) {
-        dispatch!(self.level, _ => self.backward_inline(tape));
+        dispatch!(self.level, simd => self.backward_inline(simd, tape));
     }
 
     #[inline(always)]
-    fn backward_inline(&mut self, tape: &mut Tape) {
+    fn backward_inline(&mut self, simd: impl Simd, tape: &mut Tape) {
         let (Shape { cell, units, .. }, width, gates, steps) = (self.shape, self.width, self.gates, tape.steps());
         tape.input_slopes.resize(steps * gates, Lanes::default());
         tape.recurrent_slopes.resize(steps * gates, Lanes::default());
         if cell.feeds_back() {
-            tape.transposed.resize(self.recurrent.len(), Lanes::default());
-            transpose(&self.weights[self.recurrent.clone()], gates, &mut tape.transposed);
+            tape.transposed.resize(width * gates, Block::default());
+            transpose_blocks(simd, &self.weights[self.recurrent.clone()], gates, &mut tape.transposed);
         }
         for step in (0..steps).rev() {
             let (earlier, slopes) = tape.unit_slopes[step * width..][..2 * width].split_at_mut(width);
@@ -204,13 +209,8 @@ impl Network {
                 to_gates,
             );
             if cell.feeds_back() && step > 0 {
-                // One sum for each gate, so that they need not wait for each other.
-                for (columns, slopes) in
-                    tape.transposed.chunks_exact(WIDTH * width).zip(&tape.recurrent_slopes[step * gates..][..gates])
-                {
-                    tape.sums[..width].fill(Lanes::default());
-                    add_rows(&mut tape.sums[..width], columns, WIDTH, |gate| (gate, slopes.0[gate % WIDTH]));
-                    add_scaled(earlier, 1.0, &tape.sums);
+                for (earlier, blocks) in earlier.iter_mut().zip(tape.transposed.chunks_exact(gates)) {
+                    *earlier = *earlier + weigh_rows(blocks, &tape.recurrent_slopes[step * gates..]);
                 }
             }
             for &(input, value) in tape.inputs(step) {
@@ -222,7 +222,8 @@ impl Network {
             }
         }
         for (unit, row) in self.gradient[self.recurrent.clone()].chunks_exact_mut(gates).take(units).enumerate() {
-            add_rows(row, &tape.recurrent_slopes, steps, |step| (step, at(&tape.units[step * width..], unit)));
+            let factors = tape.units.chunks_exact(width).map(|units| at(units, unit));
+            add_rows(row, tape.recurrent_slopes.chunks_exact(gates).zip(factors));
         }
     }
 

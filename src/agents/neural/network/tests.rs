@@ -108,3 +108,10 @@ fn the_activation_is_tanh() {
         assert!((lanes::all(x).tanh().0[0] - x.tanh()).abs() < 1.1e-4, "{x}");
     }
 }
+
+#[test]
+fn the_inverse_root_is_close_at_every_size() {
+    for x in (-300..300).map(|n| 1.13f32.powi(n)) {
+        assert!((lanes::all(x).inverse_root().0[0] * x.sqrt() - 1.0).abs() < 0.002, "{x}");
+    }
+}
