@@ -20,6 +20,26 @@ pub(crate) enum TreeNode {
         sensor: usize,
         branches: Vec<(Reading, usize)>,
     },
+    /// An answer is a reading, an observation's id or an action. It is `None` where the episode had not begun.
+    Recall {
+        question: Question,
+        branches: Vec<(Option<usize>, usize)>,
+    },
     /// The best action and its value, unless all are alike.
     Leaf(Option<(Action, f64)>),
+}
+
+/// Asks about the moment so many steps ago.
+#[derive(Clone, Copy)]
+pub(crate) struct Question {
+    pub subject: Subject,
+    pub lag: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Subject {
+    Percept,
+    Sensor(usize),
+    /// The one that led to that moment.
+    Action,
 }

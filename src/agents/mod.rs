@@ -12,7 +12,7 @@ mod settings;
 mod tabular;
 mod value_table;
 
-pub(crate) use insight::{Attention, Insight, TreeNode};
+pub(crate) use insight::{Attention, Insight, Question, Subject, TreeNode};
 pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
@@ -30,6 +30,8 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &consistent::cs_ql::ALGORITHM,
     &consistent::g_algorithm::ALGORITHM,
     &instance::nsm::ALGORITHM,
+    &instance::usm::ALGORITHM,
+    &instance::u_tree::ALGORITHM,
     &planner::ALGORITHM,
 ];
 

@@ -66,7 +66,7 @@ fn trained(Arguments { input, agent, steps, .. }: &Arguments) -> Checked<String>
     );
     let nothing = Diagnostic::error("experiment", "this agent grows no tree to draw")
         .at(&agent.span)
-        .help("try `cs_ql` or `g_algorithm`");
+        .help("try `cs_ql`, `g_algorithm`, `usm` or `u_tree`");
     let overrides = Overrides { task: Some(task), agents: vec![agent], steps: Some(*steps), seeds: Some(1) };
     let outcomes = execute(&project, &[project.plan(None, &overrides)?], &Jobs::default())?;
     Ok(learned::diagram(&outcomes[0].results[0]).ok_or(nothing)??)

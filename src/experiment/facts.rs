@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::agents::{Attention, Insight, TreeNode};
+use crate::agents::{Attention, Insight, Question, Subject, TreeNode};
 use crate::analysis::Consistency;
 use crate::interface::Reading;
 use crate::model::Model;
@@ -14,11 +14,15 @@ pub(super) fn facts(insight: &Insight, seen: &[Vec<Reading>], model: &Model) -> 
             let informs: Vec<bool> =
                 (0..model.interface.sensors.len()).map(|sensor| model.is_informed_by(sensor)).collect();
             let tested = || {
-                nodes
-                    .iter()
-                    .filter_map(|node| if let TreeNode::Test { sensor, .. } = node { Some(*sensor) } else { None })
+                nodes.iter().filter_map(|node| match node {
+                    TreeNode::Test { sensor, .. }
+                    | TreeNode::Recall { question: Question { subject: Subject::Sensor(sensor), .. }, .. } => {
+                        Some(*sensor)
+                    }
+                    _ => None,
+                })
             };
-            let splits = tested().count();
+            let splits = nodes.iter().filter(|node| !matches!(node, TreeNode::Leaf(_))).count();
             vec![
                 ("leaves", nodes.len() - splits),
                 ("splits", splits),

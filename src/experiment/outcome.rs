@@ -59,7 +59,7 @@ pub(crate) struct Run {
     pub insight: Option<Insight>,
     pub facts: IndexMap<&'static str, f64>,
     /// The readings of each observation that the insight names by its id.
-    pub(super) seen: Vec<Vec<Reading>>,
+    pub seen: Vec<Vec<Reading>>,
 }
 
 /// All the runs of one agent on one task.

@@ -189,7 +189,7 @@ fn attributes(place: &Place) -> String {
 }
 
 /// Breaks a long name such as `x=1,done=false` after its commas.
-fn wrapped(label: &str) -> String {
+pub(super) fn wrapped(label: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for part in label.split_inclusive(',') {
         match lines.last_mut() {

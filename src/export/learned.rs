@@ -1,20 +1,22 @@
 //! A learned classification tree as a diagram, like figure 10d of Whitehead & Lin (1992).
 
 use super::dot::{Place, check_size, digraph};
+use super::recall;
 use crate::agents::{Insight, TreeNode};
 use crate::diagnostic::{Diagnostic, rounded};
 use crate::experiment::CaseResult;
+use crate::interface::Reading;
 use crate::model::Model;
 
 /// The first run's tree, if the agent grows one.
 pub(crate) fn diagram(result: &CaseResult) -> Option<Result<String, Diagnostic>> {
     let Some(Insight::Tree(nodes)) = &result.runs[0].insight else { return None };
     let (model, title) = (&result.case.model, format!("{} on {}", result.case.agent.label, result.case.model.name));
-    Some(check_size(model, nodes.len()).map(|()| tree(nodes, model, &title)))
+    Some(check_size(model, nodes.len()).map(|()| tree(nodes, &result.runs[0].seen, model, &title)))
 }
 
 /// Leaves with the same best action share a colour.
-fn tree(nodes: &[TreeNode], model: &Model, title: &str) -> String {
+fn tree(nodes: &[TreeNode], seen: &[Vec<Reading>], model: &Model, title: &str) -> String {
     let interface = &model.interface;
     let (mut places, mut edges) = (Vec::new(), Vec::new());
     for (from, node) in nodes.iter().enumerate() {
@@ -27,6 +29,11 @@ fn tree(nodes: &[TreeNode], model: &Model, title: &str) -> String {
                 let cost =
                     if sensor.cost > 0.0 { format!("\ncost {}", rounded(sensor.cost, 3)) } else { String::new() };
                 Place { label: format!("{}?{cost}", sensor.name), ..Place::default() }
+            }
+            TreeNode::Recall { question, branches } => {
+                let label = |answer| format!(" {}", recall::answer(*question, answer, seen, interface));
+                edges.extend(branches.iter().map(|(answer, to)| ((from, *to), label(*answer))));
+                Place { label: recall::question(*question, interface), ..Place::default() }
             }
             TreeNode::Leaf(Some((action, value))) => {
                 let label = format!("{}\nworth {}", interface.actions[*action].name, rounded(*value, 3));

@@ -11,6 +11,7 @@ mod layout;
 pub(crate) mod learned;
 mod policy_graph;
 pub(crate) mod pomdp;
+mod recall;
 pub(crate) mod report;
 pub(crate) mod snapshot;
 mod spelling;

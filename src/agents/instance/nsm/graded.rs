@@ -1,0 +1,93 @@
+//! A graded match between percepts, which section 6 of McCallum (1994) asks for and does not define.
+//!
+//! Equation 1 becomes `n(i, j) = s(i, j) (1 + n(i − 1, j − 1))`. The likeness `s` of two arrivals is 0 if their actions
+//! differ, and otherwise `1 / (1 + c d²)²`. `d²` is the mean over the sensors of their squared differences, plus
+//! that of the reward. Numbers are measured in standard deviations of all that training has seen, and two symbols
+//! differ as much as the sides of a fair coin. `c` makes `s` the leniency at `d` = 1, and at leniency 0
+//! this is the exact match.
+
+use super::Cause;
+use super::scan::Metric;
+use crate::agents::instance::window::Window;
+use crate::interface::{Interface, Observation, Values};
+
+/// The sides of a fair coin are two standard deviations apart.
+const SYMBOLS_APART: f64 = 2.0;
+
+pub(super) struct Graded {
+    /// `c`.
+    steepness: f64,
+    sensors: Vec<Values>,
+    /// A row for each record: the action before it, or −1, then the reward, then each sensor.
+    rows: Window<f64>,
+    /// One for each column after the action.
+    axes: Vec<Axis>,
+    seen: f64,
+}
+
+/// Welford's running mean and sum of squares.
+#[derive(Default)]
+struct Axis {
+    mean: f64,
+    squares: f64,
+    share: f64,
+    symbolic: bool,
+    /// What a squared difference is multiplied by.
+    weight: f64,
+}
+
+impl Graded {
+    pub fn new(interface: &Interface, leniency: f64) -> Self {
+        let sensors: Vec<Values> = interface.sensors.iter().map(|sensor| sensor.values.clone()).collect();
+        let axis = |values: &Values| Axis {
+            share: 1.0 / sensors.len() as f64,
+            symbolic: matches!(values, Values::Listed(listed) if listed.iter().any(|value| value.as_real().is_none())),
+            ..Axis::default()
+        };
+        let axes = [Axis { share: 1.0, ..Axis::default() }].into_iter().chain(sensors.iter().map(axis)).collect();
+        Self { steepness: 1.0 / leniency.sqrt() - 1.0, sensors, rows: Window::default(), axes, seen: 0.0 }
+    }
+
+    fn likeness(&self, row: &[f64], now: &[f64]) -> f64 {
+        if row[0] != now[0] {
+            return 0.0;
+        }
+        let parts = self.axes.iter().zip(row[1..].iter().zip(&now[1..])).map(|(axis, (then, now))| {
+            let square = (then - now) * (then - now);
+            axis.weight * if axis.symbolic { square.min(1.0) } else { square }
+        });
+        let root = 1.0 / (1.0 + parts.sum::<f64>());
+        // Readings so large that their squares overflow match nothing.
+        (root * root).max(0.0)
+    }
+}
+
+impl Metric for Graded {
+    type Arrival = Vec<f64>;
+
+    fn perceive(&self, cause: Cause, observation: &mut Observation<'_>, arrival: &mut Vec<f64>) {
+        arrival.clear();
+        arrival.extend(cause.map_or([-1.0, 0.0], |(action, reward)| [action as f64, reward]));
+        let readings = self.sensors.iter().zip(&self.axes[1..]).zip(observation.features());
+        arrival.extend(readings.map(|((values, axis), reading)| {
+            (!axis.symbolic).then(|| values.value(*reading).as_real()).flatten().unwrap_or(*reading as f64)
+        }));
+    }
+
+    fn keep(&mut self, arrival: &Vec<f64>, capacity: usize) {
+        self.rows.push(arrival, capacity);
+        self.seen += 1.0;
+        for (axis, value) in self.axes.iter_mut().zip(&arrival[1..]) {
+            let surprise = value - axis.mean;
+            axis.mean += surprise / self.seen;
+            axis.squares += surprise * (value - axis.mean);
+            let precision = if axis.symbolic { SYMBOLS_APART * SYMBOLS_APART } else { self.seen / axis.squares };
+            // A finite weight lets equal readings match even where nothing has varied yet.
+            axis.weight = (axis.share * precision * self.steepness).min(f64::MAX);
+        }
+    }
+
+    fn likenesses(&self, now: &Vec<f64>) -> impl Iterator<Item = f64> {
+        self.rows.rchunks_exact(now.len()).map(|row| self.likeness(row, now))
+    }
+}

@@ -1,0 +1,153 @@
+//! Finds the voters that the scan finds, at a cost that grows with the length of a match and not with that of the chain.
+//!
+//! Each action has a trie of its records' histories. The voters are gathered from the deepest node that matches the
+//! present, and then from each ancestor in turn, which is in order of nearness and then of age.
+//!
+//! Nothing is deleted. A record is passed over at any depth that would reach a discarded record, and the tries are built
+//! afresh once half of their records are discarded.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::scan::Triple;
+use super::trie::{Name, Symbol, Tries};
+use super::{Cause, Rules, Search};
+use crate::agents::instance::window::Window;
+use crate::interface::{Action, Observation};
+
+/// Stands before the first record, and matches nothing.
+const EDGE: Symbol = Symbol::MAX;
+/// A triple that no record has.
+const UNKNOWN: Symbol = Symbol::MAX - 1;
+
+pub(super) struct Index {
+    rules: Rules,
+    /// By place. Place 0 is the edge, and a record's number is its place plus `dropped`, less one.
+    symbols: Vec<Symbol>,
+    actions: Vec<u32>,
+    dropped: usize,
+    alphabet: IndexSet<Triple, FxBuildHasher>,
+    /// The name of an action's root is that action.
+    tries: Tries,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    now: Triple,
+    /// This episode, as far back as any record could match.
+    symbols: Window<Symbol>,
+    /// For each action, the nodes on the way down its trie, and the length of match that reaching each one proves.
+    paths: Vec<Vec<(Name, usize)>>,
+    descending: Vec<Action>,
+    spare: Vec<usize>,
+}
+
+impl Index {
+    pub fn new(rules: Rules) -> Self {
+        let tries = Tries::new(rules.actions, rules.k.min(rules.capacity) as u32);
+        Self { rules, symbols: vec![EDGE], actions: vec![0], dropped: 0, alphabet: IndexSet::default(), tries }
+    }
+
+    /// Odd if the triple starts an episode.
+    fn symbol(number: usize, triple: Triple) -> Symbol {
+        2 * number as Symbol + Symbol::from(triple.is_start())
+    }
+
+    /// The tries are descended in step, so that their waits for memory overlap.
+    fn descend(&self, History { symbols, paths, descending, .. }: &mut History) {
+        paths.resize(self.rules.actions, Vec::new());
+        for (action, path) in paths.iter_mut().enumerate() {
+            path.clear();
+            path.push((action as Name, 0));
+            descending.push(action);
+        }
+        let history = &symbols[..];
+        while !descending.is_empty() {
+            descending.retain(|action| {
+                let path = &mut paths[*action];
+                self.tries.follow(path[path.len() - 1], history, &self.symbols).map(|next| path.push(next)).is_some()
+            });
+        }
+    }
+
+    fn gather(&self, path: &[(Name, usize)], voters: &mut Vec<usize>, nearer: &mut Vec<usize>) {
+        let oldest = self.symbols.len().saturating_sub(self.rules.capacity).max(1);
+        voters.clear();
+        for &(name, matched) in path[usize::from(!self.rules.literal)..].iter().rev() {
+            std::mem::swap(voters, nearer);
+            voters.clear();
+            // Both are newest first, so those that have a vote already are met in order.
+            let (mut seats, mut met) = (self.rules.k - nearer.len(), 0);
+            for place in self.tries.records(name) {
+                if seats == 0 || place < oldest + matched.saturating_sub(1) {
+                    break;
+                }
+                let number = place + self.dropped - 1;
+                let has_vote = usize::from(nearer.get(met) == Some(&number));
+                (met, seats) = (met + has_vote, seats - (1 - has_vote));
+                voters.push(number);
+            }
+            voters.extend(nearer[met..].iter().copied());
+            if seats == 0 {
+                break;
+            }
+        }
+    }
+
+    fn insert(&mut self, place: usize) {
+        self.tries.insert(self.actions[place], &self.symbols[..=place]);
+    }
+
+    /// Forgets the discarded records, and the triples that only they had.
+    fn rebuild(&mut self) {
+        let discarded = self.symbols.len() - 1 - self.rules.capacity;
+        self.symbols.drain(1..=discarded);
+        self.actions.drain(1..=discarded);
+        self.dropped += discarded;
+        let old = std::mem::take(&mut self.alphabet);
+        let mut renamed = vec![UNKNOWN; old.len()];
+        for symbol in &mut self.symbols[1..] {
+            let number = *symbol as usize / 2;
+            if renamed[number] == UNKNOWN {
+                renamed[number] = Self::symbol(self.alphabet.insert_full(old[number]).0, old[number]);
+            }
+            *symbol = renamed[number];
+        }
+        self.tries.clear(self.rules.actions);
+        (1..self.symbols.len()).for_each(|place| self.insert(place));
+    }
+}
+
+impl Search for Index {
+    type Recall = History;
+
+    fn elect(&self, history: &mut History, cause: Cause, seen: &mut Observation<'_>, voters: &mut [Vec<usize>]) {
+        let History { now, symbols, .. } = history;
+        *now = Triple::new(cause, seen.id());
+        if cause.is_none() {
+            symbols.reset(UNKNOWN, 0);
+        }
+        let symbol = self.alphabet.get_index_of(now).map_or(UNKNOWN, |number| Self::symbol(number, *now));
+        symbols.push(&[symbol], self.rules.capacity);
+        self.descend(history);
+        for (path, voters) in history.paths.iter().zip(voters) {
+            self.gather(path, voters, &mut history.spare);
+        }
+    }
+
+    fn keep(&mut self, history: &mut History, action: Action) {
+        let recalled = history.symbols.len();
+        let symbol = &mut history.symbols[recalled - 1];
+        if *symbol == UNKNOWN {
+            *symbol = Self::symbol(self.alphabet.insert_full(history.now).0, history.now);
+        }
+        self.symbols.push(*symbol);
+        self.actions.push(action as u32);
+        if self.symbols.len() <= 2 * self.rules.capacity {
+            self.insert(self.symbols.len() - 1);
+        } else {
+            self.rebuild();
+            history.symbols.copy_from_slice(&self.symbols[self.symbols.len() - recalled..]);
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Nearest Sequence Memory: McCallum (1994), section 4.
+//!
+//! Every step is kept in one chain. A record's nearness to the present is the number of (action, observation, reward)
+//! triples, counting back, on which their histories agree. For each action, the `k` nearest records that took it vote:
+//!
+//! ```text
+//! Q(a) = the mean of the voters' q;   q_i ← (1 − β) q_i + β (r_i + γ max_a Q(a))   for the last action's voters
+//! ```
+//!
+//! Choices that the paper leaves open:
+//! - Equation 1: the history that led to a record's action is matched with the one that ends now. Read to the letter,
+//!   it would skip the present observation. No match reaches into another episode, or into discarded records.
+//! - Equation 2: ties go to the newest record.
+//! - Equation 4: ties are broken at random, and Q is counted again after the update of equation 6.
+//! - Equation 5: U is 0 at a true ending. Equation 6: each voter uses the reward that it was paid itself.
+//!
+//! Departures, which `reading = literal` undoes:
+//! - A match of length 0 has no vote. With fewer than `k` voters the mean is over those that there are, and with none Q is 0.
+//! - A new record starts at its action's Q, and is updated with the voters. Literally, it has no value until it votes.
+
+mod graded;
+mod index;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod trie;
+
+use std::collections::VecDeque;
+
+use self::graded::Graded;
+use self::index::Index;
+use self::scan::{Exact, Scan};
+use crate::agents::explore::{Explore, best_value, greedy};
+use crate::agents::schedule::Schedule;
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings};
+use crate::interface::{Action, Ending, Interface, Observation, Values};
+use crate::random::Stream;
+
+/// The index counts in 32 bits.
+const MOST_RECORDS: u64 = 100_000_000;
+
+pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
+    name: "nsm",
+    summary: "Nearest Sequence Memory: remembers steps, and trusts those with the most similar past",
+    explanation: "McCallum (1994). It needs no window length, and learns small deterministic tasks in a few thousand steps. \
+        It cannot tell noise from structure, so it does poorly with noisy sensors; `usm` can. An index keeps a step cheap at any \
+        `capacity`. With a graded match, which real-valued sensors get, a step costs time in proportion to `capacity`.",
+    knobs: &[
+        Knob { name: "k", meaning: "how many neighbours vote for each action", default: Choice::Count(4) },
+        Knob {
+            name: "learning_rate",
+            meaning: "a number, `linear(from, to, steps)` or `exponential(from, to, steps)`",
+            default: Choice::Rate(Schedule::Constant(0.9), false),
+        },
+        Knob {
+            name: "capacity",
+            meaning: "how many steps it keeps, up to 100 million; the oldest goes first",
+            default: Choice::Count(1000),
+        },
+        Knob {
+            name: "metric",
+            meaning: "how two steps match: `exact`, `graded`, or `auto`, which is graded if a sensor is real-valued",
+            default: Choice::Word("auto", &["auto", "exact", "graded"]),
+        },
+        Knob {
+            name: "leniency",
+            meaning: "for a graded match: how alike two percepts are that lie one standard deviation apart, from 0 to 1",
+            default: Choice::Fraction(0.25),
+        },
+        Knob {
+            name: "search",
+            meaning: "for an exact match: `index`, or the paper's `scan` of the whole chain; both make the same decisions",
+            default: Choice::Word("index", &["index", "scan"]),
+        },
+        Knob {
+            name: "reading",
+            meaning: "`practical`, or `literal`: records that do not match vote too, the sum is divided by `k`, and a new record starts at 0",
+            default: Choice::Word("practical", &["practical", "literal"]),
+        },
+        EXPLORE,
+        DISCOUNT,
+    ],
+    obeys: &[],
+    demands: Demands::NONE,
+    build: Build::Learner(build),
+};
+
+fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
+    let rules = Rules {
+        actions: interface.actions.len(),
+        k: settings.count("k") as usize,
+        capacity: settings.count("capacity").min(MOST_RECORDS) as usize,
+        literal: settings.word("reading") == "literal",
+        learning_rate: settings.rate("learning_rate"),
+        explore: settings.explore("explore"),
+        discount: settings.discount(interface),
+    };
+    let has_reals = interface.sensors.iter().any(|sensor| sensor.values == Values::Reals);
+    match (settings.word("metric"), has_reals, settings.word("search")) {
+        ("graded", ..) | ("auto", true, _) => {
+            Box::new(Nsm::new(Scan::new(Graded::new(interface, settings.real("leniency")), rules), rules))
+        }
+        (.., "scan") => Box::new(Nsm::new(Scan::new(Exact::default(), rules), rules)),
+        _ => Box::new(Nsm::new(Index::new(rules), rules)),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Rules {
+    actions: usize,
+    k: usize,
+    capacity: usize,
+    literal: bool,
+    learning_rate: Schedule,
+    explore: Explore,
+    discount: f64,
+}
+
+/// The action and the reward that led to a moment. The start of an episode has none.
+type Cause = Option<(Action, f64)>;
+
+/// Keeps the histories of the last `capacity` records, which are numbered from the first ever made.
+trait Search {
+    /// The short-term memory.
+    type Recall: Default;
+
+    /// Moves on to a new moment, and lists each action's voters, newest first.
+    fn elect(&self, recall: &mut Self::Recall, cause: Cause, seen: &mut Observation<'_>, voters: &mut [Vec<usize>]);
+
+    /// Makes a record of the present moment, in which this action was taken.
+    fn keep(&mut self, recall: &mut Self::Recall, action: Action);
+}
+
+/// What each record's action paid, and what it is thought to be worth.
+#[derive(Default)]
+struct Chain {
+    rewards: VecDeque<f64>,
+    values: VecDeque<f64>,
+    oldest: usize,
+}
+
+/// The vote at the present moment.
+struct Ballot<R> {
+    recall: R,
+    voters: Vec<Vec<usize>>,
+    values: Vec<f64>,
+    action: Action,
+}
+
+impl<R: Default> Ballot<R> {
+    fn new(actions: usize) -> Self {
+        Self { recall: R::default(), voters: vec![Vec::new(); actions], values: vec![0.0; actions], action: 0 }
+    }
+
+    /// Equation 3.
+    fn count(&mut self, chain: &Chain, rules: &Rules) {
+        for (value, voters) in self.values.iter_mut().zip(&self.voters) {
+            let total: f64 = voters.iter().map(|number| chain.values[number - chain.oldest]).sum();
+            *value = total / if rules.literal { rules.k } else { voters.len().max(1) } as f64;
+        }
+    }
+}
+
+/// The long-term memory.
+struct Memory<S> {
+    search: S,
+    chain: Chain,
+    rules: Rules,
+}
+
+impl<S: Search> Memory<S> {
+    fn consult(&self, ballot: &mut Ballot<S::Recall>, cause: Cause, observation: &mut Observation<'_>) {
+        self.search.elect(&mut ballot.recall, cause, observation, &mut ballot.voters);
+        ballot.count(&self.chain, &self.rules);
+    }
+}
+
+struct Nsm<S: Search> {
+    memory: Memory<S>,
+    ballot: Ballot<S::Recall>,
+    /// The records that stand for the action being taken.
+    elected: Vec<usize>,
+}
+
+impl<S: Search> Nsm<S> {
+    fn new(search: S, rules: Rules) -> Self {
+        let memory = Memory { search, chain: Chain::default(), rules };
+        Self { memory, ballot: Ballot::new(rules.actions), elected: Vec::new() }
+    }
+
+    fn steps(&self) -> usize {
+        self.memory.chain.oldest + self.memory.chain.values.len()
+    }
+
+    fn act(&mut self, stream: &mut Stream) -> Action {
+        self.ballot.action = self.memory.rules.explore.choose(&self.ballot.values, None, self.steps() as u64, stream);
+        self.ballot.action
+    }
+
+    fn record(&mut self, reward: f64) {
+        let (number, action) = (self.steps(), self.ballot.action);
+        let Memory { search, chain, rules } = &mut self.memory;
+        std::mem::swap(&mut self.elected, &mut self.ballot.voters[action]);
+        self.elected.extend((!rules.literal).then_some(number));
+        if chain.values.len() == rules.capacity {
+            chain.rewards.pop_front();
+            chain.values.pop_front();
+            chain.oldest += 1;
+        }
+        chain.rewards.push_back(reward);
+        chain.values.push_back(if rules.literal { 0.0 } else { self.ballot.values[action] });
+        search.keep(&mut self.ballot.recall, action);
+    }
+
+    /// Equation 6.
+    fn learn(&mut self, utility: f64) {
+        let rate = self.memory.rules.learning_rate.at(self.steps() as u64, || 1);
+        let Memory { chain, rules, .. } = &mut self.memory;
+        for kept in self.elected.iter().filter_map(|number| number.checked_sub(chain.oldest)) {
+            let value = &mut chain.values[kept];
+            *value += rate * (chain.rewards[kept] + rules.discount * utility - *value);
+        }
+    }
+}
+
+impl<S: Search> Actor for Nsm<S> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.memory.consult(&mut self.ballot, None, observation);
+        self.act(stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.record(reward);
+        if ending == Ending::Terminal {
+            self.learn(0.0);
+            return 0;
+        }
+        let cause = Some((self.ballot.action, reward));
+        self.memory.consult(&mut self.ballot, cause, observation);
+        self.learn(best_value(&self.ballot.values));
+        self.ballot.count(&self.memory.chain, &self.memory.rules);
+        self.act(stream)
+    }
+}
+
+impl<S: Search> Agent for Nsm<S> {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(Frozen { memory: &self.memory, ballot: Ballot::new(self.memory.rules.actions) })
+    }
+}
+
+struct Frozen<'a, S: Search> {
+    memory: &'a Memory<S>,
+    ballot: Ballot<S::Recall>,
+}
+
+impl<S: Search> Frozen<'_, S> {
+    fn act(&mut self, cause: Cause, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.memory.consult(&mut self.ballot, cause, observation);
+        self.ballot.action = greedy(&self.ballot.values, stream);
+        self.ballot.action
+    }
+}
+
+impl<S: Search> Actor for Frozen<'_, S> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.act(None, observation, stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        if ending == Ending::Continues { self.act(Some((self.ballot.action, reward)), observation, stream) } else { 0 }
+    }
+}

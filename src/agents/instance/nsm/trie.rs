@@ -1,0 +1,201 @@
+//! Tries of records' histories, read backwards. A node lists the `k` newest records below it, and branches only once it
+//! has more than `k`. A record is known by its place, and its history is the symbols up to that place.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+/// A history ends at an odd symbol.
+pub(super) type Symbol = u32;
+
+/// A node's position. The roots come first.
+pub(super) type Name = u32;
+
+/// No node has a root for its child.
+const NOBODY: Name = 0;
+
+/// The depth of a node that has not branched.
+const LEAF: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Node {
+    /// On how many symbols all of its records agree.
+    depth: u32,
+    list: List,
+    /// The first children are usually the busiest, and finding them here saves a cache miss.
+    eldest: [(Symbol, Name); 2],
+}
+
+impl Node {
+    fn new(depth: u32, list: List) -> Self {
+        Self { depth, list, eldest: [(0, NOBODY); 2] }
+    }
+}
+
+/// A ring in the pool, which doubles until it holds `k`.
+#[derive(Clone, Copy, Default)]
+struct List {
+    first: u32,
+    pushed: u32,
+}
+
+pub(super) struct Tries {
+    nodes: Vec<Node>,
+    /// The other children, by their parent and their next symbol back.
+    younger: FxHashMap<(Name, Symbol), Name>,
+    pool: Vec<u32>,
+    k: u32,
+    /// The size of a full ring, which is a power of two, less one.
+    mask: u32,
+}
+
+/// The first of these depths at which two histories differ, or else their end.
+#[inline(always)]
+fn parting(ours: &[Symbol], theirs: &[Symbol], depths: Range<usize>) -> usize {
+    let pairs = ours[..ours.len() - depths.start].iter().rev().zip(theirs[..theirs.len() - depths.start].iter().rev());
+    depths.start + pairs.take(depths.len()).take_while(|(ours, theirs)| ours == theirs).count()
+}
+
+impl Tries {
+    pub fn new(roots: usize, k: u32) -> Self {
+        let nodes = vec![Node::new(0, List::default()); roots];
+        Self { nodes, younger: FxHashMap::default(), pool: Vec::new(), k, mask: k.next_power_of_two() - 1 }
+    }
+
+    pub fn clear(&mut self, roots: usize) {
+        self.nodes.truncate(roots);
+        self.nodes.fill(Node::new(0, List::default()));
+        self.younger.clear();
+        self.pool.clear();
+    }
+
+    /// The places of a node's `k` newest records, newest first.
+    #[inline(always)]
+    pub fn records(&self, name: Name) -> impl Iterator<Item = usize> {
+        let List { first, pushed } = self.nodes[name as usize].list;
+        (pushed.saturating_sub(self.k)..pushed)
+            .rev()
+            .map(move |turn| self.pool[(first + (turn & self.mask)) as usize] as usize)
+    }
+
+    /// Goes one node down from a node that matches a history for so many symbols, if the history leads anywhere.
+    #[inline(always)]
+    pub fn follow(
+        &self,
+        (name, matched): (Name, usize),
+        history: &[Symbol],
+        symbols: &[Symbol],
+    ) -> Option<(Name, usize)> {
+        let depth = self.nodes[name as usize].depth as usize;
+        if depth >= history.len() || self.agreement(name, matched, history, symbols) < depth {
+            return None;
+        }
+        Some((self.child(name, history[history.len() - 1 - depth])?, depth + 1))
+    }
+
+    /// How far a history agrees with all of an inner node's records, given that it does so far.
+    #[inline(always)]
+    fn agreement(&self, name: Name, matched: usize, history: &[Symbol], symbols: &[Symbol]) -> usize {
+        let depth = self.nodes[name as usize].depth as usize;
+        if depth == matched { depth } else { parting(history, &symbols[..=self.newest(name)], matched..depth) }
+    }
+
+    #[inline(always)]
+    fn newest(&self, name: Name) -> usize {
+        self.records(name).next().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn child(&self, name: Name, symbol: Symbol) -> Option<Name> {
+        let [first, second] = self.nodes[name as usize].eldest;
+        let (own, child) = if first.0 == symbol { first } else { second };
+        match child {
+            NOBODY => None,
+            _ if own == symbol => Some(child),
+            _ => self.younger.get(&(name, symbol)).copied(),
+        }
+    }
+
+    /// Makes a new node the child for this symbol, in place of any other.
+    fn adopt(&mut self, parent: Name, symbol: Symbol, node: Node) -> Name {
+        self.nodes.push(node);
+        let name = self.nodes.len() as Name - 1;
+        self.link(parent, symbol, name);
+        name
+    }
+
+    fn link(&mut self, parent: Name, symbol: Symbol, child: Name) {
+        match self.nodes[parent as usize].eldest.iter_mut().find(|(own, name)| *name == NOBODY || *own == symbol) {
+            Some(slot) => *slot = (symbol, child),
+            None => _ = self.younger.insert((parent, symbol), child),
+        }
+    }
+
+    #[inline(always)]
+    fn child_or_leaf(&mut self, parent: Name, symbol: Symbol) -> Name {
+        self.child(parent, symbol).unwrap_or_else(|| self.adopt(parent, symbol, Node::new(LEAF, List::default())))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, name: Name, place: usize) {
+        let mut list = self.nodes[name as usize].list;
+        if list.pushed <= self.mask && list.pushed & list.pushed.wrapping_sub(1) == 0 {
+            list = self.copy(list, (2 * list.pushed).max(1));
+        }
+        self.pool[(list.first + (list.pushed & self.mask)) as usize] = place as u32;
+        self.nodes[name as usize].list = List { pushed: list.pushed + 1, ..list };
+    }
+
+    fn copy(&mut self, List { first, pushed }: List, size: u32) -> List {
+        let end = self.pool.len();
+        self.pool.extend_from_within(first as usize..(first + pushed.min(size)) as usize);
+        self.pool.resize(end + size as usize, 0);
+        List { first: end as u32, pushed }
+    }
+
+    /// Adds the record whose history this is. It must be newer than all the others.
+    pub fn insert(&mut self, root: Name, history: &[Symbol]) {
+        let (place, mut name) = (history.len() - 1, root);
+        loop {
+            self.push(name, place);
+            let depth = self.nodes[name as usize].depth;
+            if depth == LEAF || ends_at(history, depth as usize) {
+                return;
+            }
+            let (parent, symbol, matched) = (name, history[place - depth as usize], depth as usize + 1);
+            name = self.child_or_leaf(parent, symbol);
+            let Node { depth, list, .. } = self.nodes[name as usize];
+            if depth != LEAF {
+                let shared = self.agreement(name, matched, history, history);
+                if shared < depth as usize {
+                    let (lower, list) = (name, self.copy(list, self.mask + 1));
+                    name = self.adopt(parent, symbol, Node::new(shared as u32, list));
+                    self.link(name, history[self.newest(lower) - shared], lower);
+                }
+            } else if list.pushed == self.k {
+                self.burst(name, matched, history);
+            }
+        }
+    }
+
+    /// Makes a full leaf branch where its records and a newcomer first differ.
+    fn burst(&mut self, name: Name, mut depth: usize, history: &[Symbol]) {
+        let place = history.len() - 1;
+        while !ends_at(history, depth) && self.records(name).all(|old| history[old - depth] == history[place - depth]) {
+            depth += 1;
+        }
+        self.nodes[name as usize].depth = depth as u32;
+        if !ends_at(history, depth) {
+            for turn in 0..self.k {
+                let old = self.pool[(self.nodes[name as usize].list.first + turn) as usize] as usize;
+                let child = self.child_or_leaf(name, history[old - depth]);
+                self.push(child, old);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn ends_at(history: &[Symbol], depth: usize) -> bool {
+    depth > 0 && history[history.len() - depth] % 2 == 1
+}

@@ -1,0 +1,131 @@
+//! Grows the tree: looks below each leaf for a distinction that predicts reward, and promotes it.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::evidence::{Banded, Entry, Judge};
+use super::trail::{Answer, Trail};
+use super::tree::Tree;
+use crate::agents::{Question, Subject};
+
+/// An answer that fewer instances give has no branch.
+const FEW: usize = 4;
+
+/// Where there is a choice of questions, each step of lag raises the bar by this much, and halves a question's merit.
+/// The far past hints at much that the near past tells exactly, and a tree that starts from hints grows without end.
+const PRICE_OF_LAG: f64 = 1.5;
+
+/// A state's instances, by their action.
+pub(super) type Sample = Vec<Vec<Entry>>;
+
+/// Which questions a leaf may be split on.
+#[derive(Clone, Copy)]
+pub(in crate::agents::instance) enum Questions {
+    /// The percept, the action before it, the percept before that, and so on.
+    Suffix,
+    /// The action or any one of so many sensors, at any lag.
+    Features(usize),
+}
+
+pub(super) struct Fringe {
+    pub questions: Questions,
+    pub most_lag: u32,
+    pub depth: u32,
+    pub most_nodes: usize,
+    /// −ln of the significance level.
+    pub bar: f64,
+    pub judge: Judge,
+}
+
+fn size(sample: &Sample) -> usize {
+    sample.iter().map(Vec::len).sum()
+}
+
+/// The instances that give each answer, for those answers that enough of them give.
+fn divide(sample: &Sample, trail: &Trail, question: Question) -> BTreeMap<Answer, Sample> {
+    let (oracle, mut parts) = (trail.oracle(question), BTreeMap::new());
+    for (action, entries) in sample.iter().enumerate() {
+        for entry in entries {
+            let part = parts.entry(oracle(entry.place, entry.age)).or_insert_with(|| vec![Vec::new(); sample.len()]);
+            part[action].push(*entry);
+        }
+    }
+    parts.retain(|_, part| size(part) >= FEW);
+    parts
+}
+
+impl Fringe {
+    /// There is a sample for each state. New leaves are tested in their turn, shallow ones first.
+    pub fn grow(&mut self, tree: &mut Tree, trail: &Trail, samples: Vec<Sample>) {
+        let mut waiting: VecDeque<_> = samples.into_iter().enumerate().collect();
+        while tree.nodes.len() < self.most_nodes
+            && let Some((state, sample)) = waiting.pop_front()
+        {
+            let node = &tree.nodes[state];
+            let question = node.question.or_else(|| self.find(&sample, trail, node.depth, self.depth, self.bar));
+            let Some(question) = question else { continue };
+            for (answer, part) in divide(&sample, trail, question).into_iter().take(self.most_nodes - tree.nodes.len())
+            {
+                waiting.push_back((tree.branch(state, question, answer), part));
+            }
+        }
+    }
+
+    pub fn has_choice(&self) -> bool {
+        matches!(self.questions, Questions::Features(_))
+    }
+
+    /// Those for a node at this level of the tree, the most recent first.
+    fn offered(&self, sample: &Sample, level: u32) -> Vec<Question> {
+        let oldest = sample.iter().flatten().map(|entry| entry.age).max().unwrap_or(0).min(self.most_lag);
+        match self.questions {
+            Questions::Suffix => {
+                let subject = [Subject::Percept, Subject::Action][level as usize % 2];
+                Vec::from_iter((level / 2 <= oldest).then_some(Question { subject, lag: level / 2 }))
+            }
+            Questions::Features(sensors) => {
+                let subjects = || (0..sensors).map(Subject::Sensor).chain([Subject::Action]);
+                (0..=oldest).flat_map(|lag| subjects().map(move |subject| Question { subject, lag })).collect()
+            }
+        }
+    }
+
+    /// A question that makes a utile distinction, or leads to one within `depth` questions.
+    /// The bar rises with the number of tests, so that together they keep to the significance level.
+    fn find(&mut self, sample: &Sample, trail: &Trail, level: u32, depth: u32, bar: f64) -> Option<Question> {
+        let banded: Vec<Banded> =
+            sample.iter().filter_map(|entries| Banded::new(entries, self.judge.tolerance)).collect();
+        let offered = self.offered(sample, level);
+        if banded.is_empty() || offered.is_empty() {
+            return None;
+        }
+        let bar = bar + libm::log(offered.len() as f64);
+        let floor = bar + libm::log(banded.len() as f64);
+        let (mut best, has_choice) = ((0.0, None), self.has_choice());
+        for question in &offered {
+            let lag = if has_choice { question.lag } else { 0 };
+            let floor = floor + PRICE_OF_LAG * f64::from(lag);
+            let each = banded.iter().map(|sample| self.judge.weigh(sample, trail.oracle(*question), floor));
+            let evidence: f64 = each.filter(|evidence| *evidence > floor).sum();
+            let merit = libm::scalbn(evidence, -(lag as i32));
+            if merit > best.0 {
+                best = (merit, Some(*question));
+            }
+        }
+        if best.1.is_some() || depth == 1 {
+            return best.1;
+        }
+        // Each of many questions is followed up on a share of the instances, so a level costs no more than the one above.
+        let newest = |entries: &Vec<Entry>| entries[entries.len() - entries.len() / offered.len()..].to_vec();
+        let share: Sample = sample.iter().map(newest).collect();
+        if (size(&share) as f64) < 2.0 * bar {
+            return None;
+        }
+        let mut leads_on = |question: Question, sample: &Sample| {
+            let parts = divide(sample, trail, question);
+            let bar = bar + libm::log(parts.len() as f64);
+            parts.len() > usize::from(has_choice)
+                && parts.values().any(|part| self.find(part, trail, level + 1, depth - 1, bar).is_some())
+        };
+        offered.into_iter().find(|question| leads_on(*question, &share) && (!has_choice || leads_on(*question, sample)))
+    }
+}

@@ -1,0 +1,289 @@
+//! What Utile Suffix Memory and U-Tree share. A tree sorts raw instances by their past, and its leaves are the states of
+//! a Markov model that is solved by value iteration. An instance is worth
+//!
+//! ```text
+//! Q(T) = r + γ U(the leaf of the next instance)
+//! ```
+//!
+//! and a leaf is split where, for some action, a node in the fringe below it has another distribution of these.
+//!
+//! Departures:
+//! - Each action is tested apart, as pooling them misses a cue that changes only which action is best.
+//! - A fringe node is compared with its siblings, and their means must differ by more than a tolerance.
+//! - The default statistic is Berk and Jones's, a likelihood-ratio form of Kolmogorov and Smirnov's.
+//! - The fringe is tested whenever the instances have grown by a fixed share, and value iteration has a fixed allowance
+//!   of work for each step. With `capacity` and `most_nodes`, that bounds the mean cost of a step.
+//! - A leaf tries each action once before it trusts its values.
+
+mod evidence;
+mod fringe;
+mod trail;
+mod tree;
+mod values;
+
+use self::evidence::{Entry, Judge, Statistic};
+pub(super) use self::fringe::Questions;
+use self::fringe::{Fringe, Sample};
+use self::trail::Trail;
+use self::tree::{State, Tree};
+use self::values::Values;
+use crate::agents::explore::{Explore, best_value, greedy};
+use crate::agents::schedule::Schedule;
+use crate::agents::settings::{self, Choice, Knob};
+use crate::agents::{Actor, Agent, Insight, Settings};
+use crate::interface::{Action, Ending, Interface, Observation};
+use crate::random::Stream;
+
+pub(super) const MOST_ANSWERS: i64 = trail::Answer::MAX as i64;
+
+/// Between reviews of the tree, at least this many steps pass, and at least this share of the instances.
+const LEAST_INTERVAL: usize = 100;
+const INTERVAL_SHARE: usize = 5;
+/// A review grows the tree and solves the model again at most this often.
+const ROUNDS: usize = 2;
+/// A tree that had a choice of questions is then grown afresh, since it made its first choices with the worst values.
+const REVIEWS_FOR_A_TREE: u64 = 4;
+/// In entries of the model that are visited.
+const PLANNING_FOR_A_STEP: usize = 100;
+/// The search of the fringe recurses.
+const DEEPEST_FRINGE: u64 = 100;
+
+pub(super) const SIGNIFICANCE: Knob = Knob {
+    name: "significance",
+    meaning: "the chance that one round of tests on a leaf finds a distinction where there is none",
+    default: Choice::Fraction(0.01),
+};
+pub(super) const TOLERANCE: Knob = Knob {
+    name: "tolerance",
+    meaning: "the least difference in value that is worth a split, in standard deviations of all the instances' values",
+    default: Choice::Fraction(0.05),
+};
+pub(super) const STATISTIC: Knob = Knob {
+    name: "statistic",
+    meaning: "`berk_jones`, which is quicker to notice rare rewards, or the paper's `kolmogorov_smirnov`",
+    default: Choice::Word("berk_jones", &["berk_jones", "kolmogorov_smirnov"]),
+};
+pub(super) const CAPACITY: Knob =
+    Knob { name: "capacity", meaning: "how many steps it keeps; the oldest go first", default: Choice::Count(50_000) };
+pub(super) const MOST_NODES: Knob =
+    Knob { name: "most_nodes", meaning: "the tree stops growing at this size", default: Choice::Count(2000) };
+pub(super) const EXPLORE: Knob = Knob {
+    default: Choice::Explore(Explore::Epsilon(Schedule::Linear { from: 0.5, to: 0.15, steps: 10_000.0 })),
+    ..settings::EXPLORE
+};
+
+pub(super) const fn fringe(depth: u64) -> Knob {
+    Knob {
+        name: "fringe",
+        meaning: "how many questions deep it looks below a leaf, up to 100",
+        default: Choice::Count(depth),
+    }
+}
+
+pub(super) const fn most_lag(steps: u64) -> Knob {
+    Knob { name: "most_lag", meaning: "how many steps back a question may reach", default: Choice::Count(steps) }
+}
+
+/// What was done at a moment of the trail.
+#[derive(Clone, Copy)]
+struct Deed {
+    action: Action,
+    reward: f64,
+    terminal: bool,
+}
+
+pub(super) struct SuffixLearner {
+    trail: Trail,
+    /// For each moment of the trail. Nothing is done at the present one, nor where an episode was cut off.
+    deeds: Vec<Option<Deed>>,
+    states: Vec<State>,
+    tree: Tree,
+    values: Values,
+    fringe: Fringe,
+    tolerance: f64,
+    capacity: usize,
+    explore: Explore,
+    action: Action,
+    steps: u64,
+    reviews: u64,
+    until_review: usize,
+    planning_credit: usize,
+}
+
+impl SuffixLearner {
+    pub fn new(questions: Questions, settings: &Settings, interface: &Interface) -> Self {
+        let by_gap = settings.word(STATISTIC.name) == "kolmogorov_smirnov";
+        let count = |name| settings.count(name).min(i32::MAX as u64);
+        Self {
+            trail: Trail::new(if let Questions::Features(sensors) = questions { Some(sensors) } else { None }),
+            deeds: Vec::new(),
+            states: Vec::new(),
+            tree: Tree::new(),
+            values: Values::new(interface.actions.len(), settings.discount(interface)),
+            fringe: Fringe {
+                questions,
+                most_lag: count("most_lag") as u32,
+                depth: count("fringe").min(DEEPEST_FRINGE) as u32,
+                most_nodes: count(MOST_NODES.name) as usize,
+                bar: -libm::log(settings.real(SIGNIFICANCE.name)),
+                judge: Judge::new(if by_gap { Statistic::KolmogorovSmirnov } else { Statistic::BerkJones }),
+            },
+            tolerance: settings.real(TOLERANCE.name),
+            capacity: count(CAPACITY.name) as usize,
+            explore: settings.explore(EXPLORE.name),
+            action: 0,
+            steps: 0,
+            reviews: 0,
+            until_review: LEAST_INTERVAL,
+            planning_credit: 0,
+        }
+    }
+
+    fn arrive(&mut self, cause: Option<Action>, observation: &mut Observation<'_>) -> State {
+        self.trail.push(cause, observation);
+        let state = self.tree.classify(0, &self.trail, self.states.len());
+        self.states.push(state);
+        self.deeds.push(None);
+        state
+    }
+
+    fn act(&mut self, stream: &mut Stream) -> Action {
+        let state = self.states[self.states.len() - 1];
+        self.action = self.explore.choose(self.values.row(state), self.values.untried(state), self.steps, stream);
+        self.action
+    }
+
+    /// Each instance's place, its deed, and the state that followed.
+    fn instances<'a>(
+        deeds: &'a [Option<Deed>],
+        states: &'a [State],
+    ) -> impl Iterator<Item = (usize, Deed, Option<State>)> {
+        deeds
+            .iter()
+            .enumerate()
+            .filter_map(|(place, deed)| deed.map(|deed| (place, deed, (!deed.terminal).then(|| states[place + 1]))))
+    }
+
+    fn refit(&mut self) {
+        for (place, state) in self.states.iter_mut().enumerate() {
+            *state = self.tree.classify(*state, &self.trail, place);
+        }
+        self.values.reset(&self.tree);
+        for (place, deed, next) in Self::instances(&self.deeds, &self.states) {
+            self.values.count(self.states[place], deed.action, deed.reward, next);
+        }
+        self.values.solve(&self.tree);
+    }
+
+    /// The instances with their worth, in groups by their state. It also scales the tolerance to their spread.
+    fn samples(&mut self, groups: usize, group: impl Fn(State) -> usize) -> Vec<Sample> {
+        let mut samples = vec![vec![Vec::new(); self.values.row(0).len()]; groups];
+        let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
+        for (place, deed, next) in Self::instances(&self.deeds, &self.states) {
+            let worth = self.values.worth(deed.reward, next);
+            samples[group(self.states[place])][deed.action].push(Entry {
+                place: place as u32,
+                age: self.trail.age(place),
+                worth,
+            });
+            (count, sum, squares) = (count + 1.0, sum + worth, squares + worth * worth);
+        }
+        self.fringe.judge.tolerance = self.tolerance * (squares / count - sum * sum / (count * count)).max(0.0).sqrt();
+        samples
+    }
+
+    fn review(&mut self) {
+        let excess = self.trail.len().saturating_sub(self.capacity);
+        if excess > 0 {
+            self.trail.forget_oldest(excess);
+            self.deeds.drain(..excess);
+            self.states.drain(..excess);
+            self.refit();
+        }
+        self.reviews += 1;
+        if self.fringe.has_choice() && self.reviews.is_multiple_of(REVIEWS_FOR_A_TREE) {
+            let all = self.samples(1, |_| 0);
+            (self.tree, self.values) = (Tree::new(), self.values.blank());
+            self.states.fill(0);
+            self.fringe.grow(&mut self.tree, &self.trail, all);
+            self.refit();
+        }
+        for _ in 0..ROUNDS {
+            let before = self.tree.nodes.len();
+            let samples = self.samples(before, |state| state);
+            self.fringe.grow(&mut self.tree, &self.trail, samples);
+            if self.tree.nodes.len() == before {
+                break;
+            }
+            self.refit();
+        }
+        self.until_review = LEAST_INTERVAL.max(self.trail.len() / INTERVAL_SHARE);
+    }
+}
+
+impl Actor for SuffixLearner {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.arrive(None, observation);
+        self.act(stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let (place, action, terminal) = (self.states.len() - 1, self.action, ending == Ending::Terminal);
+        self.deeds[place] = Some(Deed { action, reward, terminal });
+        let next = (!terminal).then(|| self.arrive(Some(action), observation));
+        self.values.count(self.states[place], action, reward, next);
+        self.planning_credit += PLANNING_FOR_A_STEP;
+        if self.planning_credit >= self.values.cost_of_sweep() {
+            self.planning_credit = 0;
+            self.values.sweep(&self.tree);
+        }
+        (self.steps, self.until_review) = (self.steps + 1, self.until_review - 1);
+        if self.until_review == 0 {
+            self.review();
+        }
+        if ending == Ending::Continues { self.act(stream) } else { 0 }
+    }
+}
+
+impl Agent for SuffixLearner {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(Frozen { learner: self, trail: self.trail.blank(), action: 0 })
+    }
+
+    fn insight(&self) -> Option<Insight> {
+        Some(Insight::Tree(self.tree.describe(|state| {
+            let row = self.values.row(state);
+            let best = best_value(row);
+            let action = row.iter().position(|value| *value == best).filter(|_| row.iter().any(|value| *value != best));
+            action.map(|action| (action, best))
+        })))
+    }
+}
+
+struct Frozen<'a> {
+    learner: &'a SuffixLearner,
+    trail: Trail,
+    action: Action,
+}
+
+impl Frozen<'_> {
+    fn act(&mut self, cause: Option<Action>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let SuffixLearner { tree, values, fringe, .. } = self.learner;
+        if self.trail.len() > 2 * fringe.most_lag as usize {
+            self.trail.forget_oldest(fringe.most_lag as usize);
+        }
+        self.trail.push(cause, observation);
+        self.action = greedy(values.row(tree.classify(0, &self.trail, self.trail.len() - 1)), stream);
+        self.action
+    }
+}
+
+impl Actor for Frozen<'_> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.act(None, observation, stream)
+    }
+
+    fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        if ending == Ending::Continues { self.act(Some(self.action), observation, stream) } else { 0 }
+    }
+}

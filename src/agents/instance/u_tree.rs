@@ -1,0 +1,44 @@
+//! U-Tree: McCallum (1996).
+//!
+//! As in Utile Suffix Memory, but a question names one sensor, or the action, and one lag. So the tree chooses what to
+//! attend to as well as what to remember. `suffix` has the rule and our departures. Further ones:
+//! - Questions about the nearer past are preferred.
+//! - Now and then the tree is grown afresh from the root, by the values that the old one gave the instances.
+//! - Of `n` questions, each is followed into the next level of the fringe with only the newest `1/n` of the instances.
+
+use super::suffix::{
+    CAPACITY, EXPLORE, MOST_ANSWERS, MOST_NODES, Questions, SIGNIFICANCE, STATISTIC, SuffixLearner, TOLERANCE, fringe,
+    most_lag,
+};
+use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::{Algorithm, Build, Demands};
+use crate::interface::Interface;
+
+pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
+    name: "u_tree",
+    summary: "U-Tree: picks the sensors and the past steps that predict reward, and plans",
+    explanation: "McCallum (1996). It needs discrete sensors, and ignores those that do not matter. It cannot recall what lies \
+        more than `most_lag` steps back. A step costs time in proportion to `most_lag` times the number of sensors. \
+        `dot --view learned` draws the tree.",
+    knobs: &[
+        fringe(2),
+        most_lag(12),
+        Knob { default: Choice::Fraction(0.05), ..SIGNIFICANCE },
+        TOLERANCE,
+        STATISTIC,
+        CAPACITY,
+        MOST_NODES,
+        EXPLORE,
+        DISCOUNT,
+    ],
+    obeys: &[],
+    demands: Demands { lacks, ..Demands::NONE },
+    build: Build::Learner(|settings, interface| {
+        Box::new(SuffixLearner::new(Questions::Features(interface.sensors.len()), settings, interface))
+    }),
+};
+
+fn lacks(interface: &Interface) -> Option<String> {
+    let sensor = interface.sensors.iter().find(|sensor| sensor.values.bounds().1 >= MOST_ANSWERS)?;
+    Some(format!("it needs sensors with at most {MOST_ANSWERS} values, so cut `{}` into bins", sensor.name))
+}
