@@ -4,6 +4,7 @@ mod consistent;
 mod explore;
 mod insight;
 mod instance;
+mod neural;
 mod planner;
 mod preset;
 mod random;
@@ -29,6 +30,9 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &consistent::lion::ALGORITHM,
     &consistent::cs_ql::ALGORITHM,
     &consistent::g_algorithm::ALGORITHM,
+    &neural::window_q::ALGORITHM,
+    &neural::recurrent_q::ALGORITHM,
+    &neural::recurrent_model::ALGORITHM,
     &instance::nsm::ALGORITHM,
     &instance::usm::ALGORITHM,
     &instance::u_tree::ALGORITHM,
@@ -63,6 +67,8 @@ impl Demands {
 
 pub(crate) enum Build {
     Learner(fn(&Settings, &Interface) -> Box<dyn Agent>),
+    /// A learner that starts from random weights.
+    Seeded(fn(&Settings, &Interface, &mut Stream) -> Box<dyn Agent>),
     /// By [`Planner::new`].
     FromPlan,
 }
@@ -81,6 +87,16 @@ pub(crate) trait Agent: Actor {
     fn frozen(&self) -> Box<dyn Actor + '_>;
 
     fn obey(&mut self, _: Directive) {}
+
+    /// For an agent that predicts its next sensation and reward: the recent squared error of a step.
+    fn prediction_error(&self) -> Option<f64> {
+        None
+    }
+
+    /// The step at which its values ran away, if they have.
+    fn diverged_at(&self) -> Option<u64> {
+        None
+    }
 
     /// What it has learned about its sensors, if it learns that.
     fn insight(&self) -> Option<Insight> {

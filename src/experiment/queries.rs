@@ -21,6 +21,7 @@ const FUNCTIONS: &[&str] = &[
     "sensing_cost",
     "training_steps",
     "steps_to_learn",
+    "prediction_error",
     "random_value",
     "memoryless_value",
     "optimal_value",
@@ -215,7 +216,7 @@ impl Queries<'_> {
         for other in left
             .iter()
             .map(|case| &cases[*case])
-            .filter(|other| !of_task_alone || !std::sync::Arc::ptr_eq(&other.test, &first.test))
+            .filter(|other| !of_task_alone || !std::sync::Arc::ptr_eq(&other.tests[0], &first.tests[0]))
         {
             let sweep = self
                 .plan

@@ -37,7 +37,8 @@ fn heading(outcome: &Outcome, result: &CaseResult) -> String {
     let swept = outcome.sweeps.iter().zip(&case.point).map(|(name, value)| format!("{name} = {value}"));
     let mut parts = vec![case.model.name.clone()];
     parts.extend(swept.filter(|setting| !case.model.name.contains(setting)));
-    parts.extend((case.test.name != case.model.name).then(|| format!("evaluated on {}", case.test.name)));
+    let tests = abridged(case.tests.iter().map(|test| &test.name), 2);
+    parts.extend((tests != case.model.name).then(|| format!("evaluated on {tests}")));
     parts.push(format!("after {}", case.timetable.budget()));
     let levels = result.scale.into_iter().flat_map(|scale| {
         [("random", Some(scale.random)), ("memoryless", scale.memoryless), ("optimal", Some(scale.optimal))]
@@ -72,7 +73,7 @@ fn summary(results: &[CaseResult]) -> String {
         ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin?, decimals)))),
         ("score", &|result| Some(fixed(result.score(returns(result).mean)?, 3))),
         ("memory gain", &|result| Some(fixed(result.memory_gain(returns(result).mean)?, 3))),
-        (if results[0].case.test.outline.defines_success { "success" } else { "ends paid" }, &|result| {
+        (if results[0].case.tests[0].outline.defines_success { "success" } else { "ends paid" }, &|result| {
             if_any(result, |evaluation| evaluation.success_rate)
                 .map(|_| format!("{:.1}%", 100.0 * result.last(|evaluation| evaluation.success_rate).mean))
         }),
@@ -89,8 +90,11 @@ fn summary(results: &[CaseResult]) -> String {
 /// What the agents that learn about their sensors found, as means over seeds.
 fn learned(results: &[CaseResult]) -> String {
     let line = |result: &CaseResult| {
-        let facts: Vec<String> =
-            result.facts().map(|(fact, mean)| format!("{} {}", rounded(mean, 3), fact.replace('_', " "))).collect();
+        let facts = result.facts().map(|(fact, mean)| match (rounded(mean, 3).as_str(), fact.replace('_', " ")) {
+            ("1", things) => format!("1 {}", things.replace("leaves", "leaf").trim_end_matches('s')),
+            (count, things) => format!("{count} {things}"),
+        });
+        let facts: Vec<String> = facts.collect();
         (!facts.is_empty()).then(|| format!("  {} ends with {}\n", result.case.agent.label, listed(facts, "and")))
     };
     results.iter().flat_map(|result| line(result).into_iter().chain(attention(result))).collect()
