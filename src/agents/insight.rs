@@ -1,11 +1,15 @@
-//! What an agent can tell of what it has learned about its sensors.
+//! What an agent can tell of what it has learned about its sensors, or about the states behind them.
 
 use crate::interface::{Action, ObservationId, Reading};
+use crate::plan::Pomdp;
 
 pub(crate) enum Insight {
     /// A classification tree. The root comes first.
     Tree(Vec<TreeNode>),
     Attention(Attention),
+    /// What it takes the world to be. The last state is the ending, and each state has the emission of its own number.
+    #[allow(dead_code)]
+    Model(Box<Pomdp>),
 }
 
 pub(crate) struct Attention {

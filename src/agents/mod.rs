@@ -2,6 +2,7 @@
 
 mod consistent;
 mod explore;
+mod hidden;
 mod insight;
 mod instance;
 mod planner;

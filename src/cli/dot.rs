@@ -44,7 +44,7 @@ enum View {
     Perceived,
     /// The best controller that the planner finds
     Policy,
-    /// The tree that an agent grows over the sensors
+    /// The tree that an agent grows over the sensors, or the model that it learns
     Learned,
 }
 

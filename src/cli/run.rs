@@ -76,10 +76,11 @@ pub(super) fn run(arguments: &Arguments) -> Status {
             files::write(&folder.join(name), &text)?;
         }
         let results = outcomes.iter().flat_map(|outcome| &outcome.results);
-        for (position, diagram) in
-            results.enumerate().filter_map(|(position, result)| Some((position, learned::diagram(result)?.ok()?)))
-        {
-            files::write(&folder.join(format!("learned-{position}.dot")), &diagram)?;
+        for (position, result) in results.enumerate() {
+            let texts = [("dot", learned::diagram(result).and_then(Result::ok)), ("task", learned::task(result))];
+            for (extension, text) in texts.into_iter().filter_map(|(extension, text)| Some((extension, text?))) {
+                files::write(&folder.join(format!("learned-{position}.{extension}")), &text)?;
+            }
         }
     }
     let failures = failed_claims(&outcomes);

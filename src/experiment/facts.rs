@@ -25,6 +25,7 @@ pub(super) fn facts(insight: &Insight, seen: &[Vec<Reading>], model: &Model) -> 
                 ("irrelevant_splits", tested().filter(|sensor| !informs[*sensor]).count()),
             ]
         }
+        Insight::Model(learned) => vec![("learned_states", learned.states.len() - 1)],
         Insight::Attention(Attention { inputs, .. }) => {
             let suppressed = || inputs.iter().filter(|(_, is_suppressed)| *is_suppressed);
             let mut counts = vec![("inputs", inputs.len()), ("suppressed_inputs", suppressed().count())];

@@ -37,6 +37,7 @@ const FUNCTIONS: &[&str] = &[
     "inconsistent_inputs",
     "rightly_suppressed_inputs",
     "look_share",
+    "learned_states",
 ];
 
 /// What must be kept during training, beyond returns.

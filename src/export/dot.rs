@@ -29,7 +29,7 @@ pub(super) struct Place {
 }
 
 /// The probability of a move, by its source, target, action and the bits of its reward.
-type Moves = IndexMap<(usize, usize, usize, u64), f64>;
+pub(super) type Moves = IndexMap<(usize, usize, usize, u64), f64>;
 
 pub(crate) fn world(model: &Model, options: Options) -> Result<String, Diagnostic> {
     let finite = model.finite().map_err(|cause| undrawable(model, cause, cause))?;
@@ -112,7 +112,7 @@ fn colours(pomdp: &Pomdp) -> Vec<Option<usize>> {
     colours
 }
 
-fn draw(model: &Model, places: Vec<Place>, moves: &Moves, options: Options) -> String {
+pub(super) fn draw(model: &Model, places: Vec<Place>, moves: &Moves, options: Options) -> String {
     let moving: rustc_hash::FxHashSet<usize> =
         moves.keys().filter(|(from, to, ..)| from != to).map(|(_, _, action, _)| *action).collect();
     // Parallel edges merge, and so do the actions on them that share a probability and a reward.

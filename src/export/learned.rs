@@ -1,13 +1,23 @@
 //! A learned classification tree as a diagram, like figure 10d of Whitehead & Lin (1992).
 
 use super::dot::{Place, check_size, digraph};
+use super::learned_model;
 use crate::agents::{Insight, TreeNode};
 use crate::diagnostic::{Diagnostic, rounded};
 use crate::experiment::CaseResult;
 use crate::model::Model;
 
-/// The first run's tree, if the agent grows one.
+/// The first run's model as a `.task` file, if the agent learns one.
+pub(crate) fn task(result: &CaseResult) -> Option<String> {
+    let Some(Insight::Model(learned)) = &result.runs[0].insight else { return None };
+    Some(super::task::write(learned, &format!("learned {}", result.case.task.name.text)))
+}
+
+/// The first run's tree or model, if the agent learns one.
 pub(crate) fn diagram(result: &CaseResult) -> Option<Result<String, Diagnostic>> {
+    if let Some(Insight::Model(learned)) = &result.runs[0].insight {
+        return Some(learned_model::diagram(learned, &result.case.model));
+    }
     let Some(Insight::Tree(nodes)) = &result.runs[0].insight else { return None };
     let (model, title) = (&result.case.model, format!("{} on {}", result.case.agent.label, result.case.model.name));
     Some(check_size(model, nodes.len()).map(|()| tree(nodes, model, &title)))

@@ -9,6 +9,7 @@ pub(crate) mod dot;
 pub(crate) mod json;
 mod layout;
 pub(crate) mod learned;
+mod learned_model;
 mod policy_graph;
 pub(crate) mod pomdp;
 pub(crate) mod report;

@@ -37,6 +37,8 @@ mod visible_rewards;
 mod visits;
 mod window;
 
+// Plain tables with no way back to a task, so a learner may fill them in and plan.
+pub(crate) use crate::model::{Outcome, Pomdp};
 pub(crate) use controller::Controller;
 pub(crate) use delay::payoff_delay;
 pub(crate) use effort::allowance_for;

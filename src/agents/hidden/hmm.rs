@@ -1,0 +1,128 @@
+//! Probabilities from counts. Only the transitions that were counted are stored; the rest share a little probability.
+
+use super::counts::{Counts, Edge, row_number};
+use super::experience::{END, Experience};
+use crate::rows::Rows;
+
+/// What is assumed beyond the counts, and how exactly inference is done.
+#[derive(Clone, Debug)]
+pub struct Prior {
+    /// Imagined tries of each state and action, spread evenly over all rewards and next states. Above 0.
+    pub transitions: f64,
+    /// For each sensor, imagined readings in each state, spread evenly over its values. Above 0.
+    /// A sensor with infinitely many tells nothing, and is left out of the likelihood.
+    pub sensors: Vec<f64>,
+    /// A count `n` weighs `n² / (n + sparsity)` against the others in its row, so that Baum-Welch drops faint edges
+    /// quickly, as variational Bayes does with 0.5. With 0 it maximises the likelihood.
+    pub sparsity: f64,
+    /// States with less than this share of a belief are dropped. With 0, inference is exact.
+    pub beam: f64,
+}
+
+impl Prior {
+    /// Plain Baum-Welch with this much smoothing.
+    pub fn flat(experience: &Experience, smoothing: f64) -> Self {
+        Self { transitions: smoothing, sensors: vec![smoothing; experience.alphabets.len()], sparsity: 0.0, beam: 0.0 }
+    }
+
+    /// The sensors that tell something.
+    pub fn heeded(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.sensors.len()).filter(|sensor| self.sensors[*sensor].is_finite())
+    }
+
+    fn weight(&self, count: f64) -> f64 {
+        if count > 0.0 { count * count / (count + self.sparsity) } else { 0.0 }
+    }
+}
+
+pub struct Hmm {
+    pub(super) states: usize,
+    pub(super) actions: usize,
+    pub(super) beam: f64,
+    /// Laid out as in [`Counts`], but an ending leads to the state after the last.
+    pub(super) rows: Rows<Edge>,
+    /// For each row, the probability that every reward and next state has besides that of its edge.
+    pub(super) floors: Vec<f64>,
+    pub(super) heeded: Vec<usize>,
+    /// For each symbol of a heeded sensor, its probability in each state.
+    shows: Rows<f64>,
+    /// For each sensor, the probability in each state of a value that was never counted there.
+    surprises: Rows<f64>,
+}
+
+impl Hmm {
+    /// There must be at least one state.
+    pub fn new(counts: &Counts, prior: &Prior, experience: &Experience) -> Self {
+        let states = counts.states();
+        let (mut rows, mut floors) = (Rows::default(), Vec::with_capacity(counts.rows.len()));
+        for (number, row) in counts.rows.iter().enumerate() {
+            let (tries, weights) = row
+                .iter()
+                .fold((0.0, 0.0), |(tries, sum), edge| (tries + edge.weight, sum + prior.weight(edge.weight)));
+            let scale = tries / (tries + prior.transitions) / f64::max(weights, f64::MIN_POSITIVE);
+            rows.push(row.iter().map(|edge| Edge {
+                next: edge.next.min(states as u32),
+                weight: prior.weight(edge.weight) * scale,
+                ..*edge
+            }));
+            let ways = if number == 0 { states } else { experience.rewards.len().max(1) * (states + 1) };
+            floors.push(prior.transitions / (tries + prior.transitions) / ways as f64);
+        }
+
+        let (mut surprises, mut scales) = (Rows::default(), Rows::default());
+        for (alphabet, &imagined) in experience.alphabets.iter().zip(&prior.sensors) {
+            let totals = (0..states).filter(|_| imagined.is_finite()).map(|state| {
+                let shown = alphabet.iter().map(|symbol| counts.times_shown(state, *symbol));
+                shown.fold((0.0, 0.0), |(seen, sum), count| (seen + count, sum + prior.weight(count)))
+            });
+            let totals: Vec<(f64, f64)> = totals.collect();
+            surprises.push(totals.iter().map(|(seen, _)| imagined / (seen + imagined) / alphabet.len().max(1) as f64));
+            scales.push(totals.iter().map(|(seen, sum)| seen / (seen + imagined) / sum.max(f64::MIN_POSITIVE)));
+        }
+        let mut shows = Rows::default();
+        for (number, symbol) in (0..).zip(&experience.symbols) {
+            let by_state = surprises[symbol.sensor].iter().zip(&scales[symbol.sensor]).enumerate();
+            shows.push(
+                by_state.map(|(state, (floor, scale))| floor + scale * prior.weight(counts.times_shown(state, number))),
+            );
+        }
+        let heeded = prior.heeded().collect();
+        Self { states, actions: counts.actions, beam: prior.beam, rows, floors, heeded, shows, surprises }
+    }
+
+    pub fn states(&self) -> usize {
+        self.states
+    }
+
+    /// `T(reward, next | state, action)`. The action may be `BEGIN`, with reward 0, and `next` may be [`END`].
+    pub fn transition(&self, state: u32, action: u32, reward: u32, next: u32) -> f64 {
+        let (row, next) = (row_number(state, action, self.actions), next.min(self.states as u32));
+        let edge = self.rows[row].iter().find(|edge| (edge.reward, edge.next) == (reward, next));
+        self.floors[row] + edge.map_or(0.0, |edge| edge.weight)
+    }
+
+    /// For each state, the probability that a heeded sensor shows this symbol. `None` is one never seen.
+    pub fn showing(&self, sensor: usize, symbol: Option<u32>) -> &[f64] {
+        match symbol {
+            Some(symbol) if (symbol as usize) < self.shows.len() => &self.shows[symbol as usize],
+            _ => &self.surprises[sensor],
+        }
+    }
+
+    /// The states that may show these symbols, each with the probability that it does.
+    pub(super) fn candidates(&self, symbol: impl Fn(usize) -> Option<u32>, found: &mut Vec<(u32, f64)>) {
+        found.clear();
+        found.extend((0..self.states as u32).map(|state| (state, 1.0)));
+        for &sensor in &self.heeded {
+            let chances = self.showing(sensor, symbol(sensor));
+            found.iter_mut().zip(chances).for_each(|((_, all), one)| *all = (*all * one).max(1e-200));
+        }
+        let least = self.beam * found.iter().fold(0.0, |most, (_, chance)| chance.max(most));
+        found.retain(|(_, chance)| *chance >= least);
+    }
+
+    /// A state as [`Counts`] numbers it.
+    pub(super) fn outside(&self, state: u32) -> u32 {
+        if state as usize == self.states { END } else { state }
+    }
+}
