@@ -12,6 +12,20 @@ pub(crate) fn median(sample: &[f64]) -> f64 {
     f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
 }
 
+/// The narrowest pair of order statistics that holds the median with a chance of at least 95%, whatever the distribution.
+pub(crate) fn median_interval(sample: &[f64]) -> Option<[f64; 2]> {
+    let (mut sorted, count) = (sample.to_vec(), sample.len());
+    sorted.sort_by(f64::total_cmp);
+    let ln_factorial = |number: usize| libm::lgamma(number as f64 + 1.0);
+    let ln_ways = |below: usize| ln_factorial(count) - ln_factorial(below) - ln_factorial(count - below);
+    let tails = (0..count).scan(0.0, |tail, below| {
+        *tail += libm::exp(ln_ways(below) - count as f64 * std::f64::consts::LN_2);
+        Some(*tail)
+    });
+    let outside = tails.take_while(|tail| *tail <= 0.025).count().checked_sub(1)?;
+    Some([sorted[outside], sorted[count - 1 - outside]])
+}
+
 /// Half the width of Student's 95% interval for the mean. One value has none.
 pub(crate) fn margin(sample: &[f64]) -> Option<f64> {
     let count = sample.len() as f64;
@@ -36,6 +50,12 @@ mod tests {
         let margin_of_five = margin(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
         assert!((margin_of_five - 2.776 * 0.5f64.sqrt()).abs() < 1e-3);
         assert_eq!(margin(&[1.0]), None);
+    }
+
+    #[test]
+    fn the_interval_for_the_median_matches_the_sign_test_table() {
+        let ranks = |count: u32| median_interval(&(1..=count).rev().map(f64::from).collect::<Vec<_>>());
+        assert_eq!([5, 6, 20, 100].map(ranks), [None, Some([1.0, 6.0]), Some([6.0, 15.0]), Some([40.0, 61.0])]);
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod architecture;
 mod diagrams;
 mod docs;
 mod files;
+mod instance;
 mod language;
 mod lint;
 mod lion;

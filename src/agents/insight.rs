@@ -8,7 +8,6 @@ pub(crate) enum Insight {
     Tree(Vec<TreeNode>),
     Attention(Attention),
     /// What it takes the world to be. The last state is the ending, and each state has the emission of its own number.
-    #[allow(dead_code)]
     Model(Box<Pomdp>),
 }
 

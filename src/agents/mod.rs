@@ -1,6 +1,7 @@
 //! The algorithms, listed in one table. A learner is told the task's interface and nothing else.
 
 mod consistent;
+mod distinctions;
 mod explore;
 mod hidden;
 mod insight;
@@ -35,6 +36,8 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &neural::recurrent_q::ALGORITHM,
     &neural::recurrent_model::ALGORITHM,
     &instance::nsm::ALGORITHM,
+    &distinctions::pda::ALGORITHM,
+    &distinctions::udm::ALGORITHM,
     &instance::usm::ALGORITHM,
     &instance::u_tree::ALGORITHM,
     &planner::ALGORITHM,

@@ -11,7 +11,7 @@ use super::plan::Case;
 use super::scale::Scale;
 use crate::agents::{Attention, Insight};
 use crate::interface::{Action, Reading, Word};
-use crate::stats::{margin, mean, median};
+use crate::stats::{margin, mean};
 
 /// The share of the way to the optimum at which a task counts as learned.
 const LEARNED: f64 = 0.9;
@@ -105,6 +105,12 @@ impl Run {
         self.attention()?.looks.iter().find(|(look, _)| *look == action).map(|(_, share)| *share)
     }
 
+    /// The steps before the first evaluation that reaches the target, or infinity if none does.
+    pub(super) fn steps_to_learn(&self, target: f64) -> f64 {
+        let learned = self.checkpoints.iter().find(|(_, checkpoint)| checkpoint.evaluation.mean_return >= target);
+        learned.map_or(f64::INFINITY, |(_, checkpoint)| checkpoint.trained.steps as f64)
+    }
+
     pub fn last(&self) -> &Checkpoint {
         &self.checkpoints[self.checkpoints.len() - 1].1
     }
@@ -172,13 +178,4 @@ impl CaseResult {
         let floor = if self.memory_gain(optimal).is_some() { memoryless? } else { random };
         Some(floor + LEARNED * (optimal - floor))
     }
-}
-
-/// The median of the steps before each run's first evaluation that reaches the target. A run may never get there.
-pub(super) fn steps_to_learn(runs: &[&Run], target: f64) -> Option<f64> {
-    let steps = runs.iter().map(|run| {
-        let learned = run.checkpoints.iter().find(|(_, checkpoint)| checkpoint.evaluation.mean_return >= target);
-        learned.map_or(f64::INFINITY, |(_, checkpoint)| checkpoint.trained.steps as f64)
-    });
-    Some(median(&steps.collect::<Vec<_>>())).filter(|steps| steps.is_finite())
 }

@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 
 use super::entrant::Entrant;
-use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Measure, Run, steps_to_learn};
+use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Measure, Run};
 use super::plan::{Case, Plan};
 use crate::compile::{Given, Host, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
 use crate::interface::{Action, Interface, Reading, Scalar};
-use crate::stats::mean;
+use crate::stats::{mean, median, median_interval};
 
 const FUNCTIONS: &[&str] = &[
     "mean_return",
@@ -21,6 +21,9 @@ const FUNCTIONS: &[&str] = &[
     "sensing_cost",
     "training_steps",
     "steps_to_learn",
+    "steps_to_learn_low",
+    "steps_to_learn_high",
+    "runs_that_learn",
     "prediction_error",
     "random_value",
     "memoryless_value",
@@ -145,7 +148,7 @@ impl Queries<'_> {
             let wrong = |message: &str| {
                 Diagnostic::error("experiment", format!("{message}, but this is {}", given.value)).at(&given.span)
             };
-            match (&*name.text, function == "steps_to_learn") {
+            match (&*name.text, function.contains("_learn")) {
                 ("at", false) => {
                     query.time = time(case, &given.value)
                         .ok_or_else(|| wrong("`at` takes a phase or a point at which the agents are evaluated"))?
@@ -303,12 +306,12 @@ fn answer(function: &str, query: &Query, result: &CaseResult) -> Result<Value, &
         "perceptual_steps" => over_seeds(|evaluation| evaluation.perceptual_steps).mean,
         "sensing_cost" => over_seeds(|evaluation| evaluation.sensing_cost).mean,
         "training_steps" => Measure::of(checkpoints.iter().map(|checkpoint| checkpoint.trained.steps as f64)).mean,
-        "steps_to_learn" => {
+        "steps_to_learn" | "steps_to_learn_low" | "steps_to_learn_high" | "runs_that_learn" => {
             let target = query
                 .target
                 .or(result.learned_return())
                 .ok_or("the task cannot be planned, so give a `target` return")?;
-            steps_to_learn(&runs, target).ok_or("half of the runs or more never learn")?
+            learning_speed(function, &runs, target)?
         }
         "random_value" => scale?.random,
         "memoryless_value" => scale?.memoryless.ok_or(UNPLANNED)?,
@@ -329,6 +332,19 @@ fn answer(function: &str, query: &Query, result: &CaseResult) -> Result<Value, &
         }
     };
     Ok(Value::real(real))
+}
+
+/// A run that never reaches the target counts as infinitely slow.
+fn learning_speed(function: &str, runs: &[&Run], target: f64) -> Result<f64, &'static str> {
+    let steps: Vec<f64> = runs.iter().map(|run| run.steps_to_learn(target)).collect();
+    let interval = || median_interval(&steps).ok_or("fewer than 6 seeds give no interval");
+    let (value, cause) = match function {
+        "runs_that_learn" => return Ok(steps.iter().filter(|steps| steps.is_finite()).count() as f64),
+        "steps_to_learn_low" => (interval()?[0], "too many runs never learn"),
+        "steps_to_learn_high" => (interval()?[1], "too many runs never learn"),
+        _ => (median(&steps), "half of the runs or more never learn"),
+    };
+    value.is_finite().then_some(value).ok_or(cause)
 }
 
 /// Learned values are means over the runs that met the observation. Sampled ones pool all their returns.

@@ -38,7 +38,7 @@ use crate::interface::{Action, Ending, Interface, Observation, Values};
 use crate::random::Stream;
 
 /// The index counts in 32 bits.
-const MOST_RECORDS: u64 = 100_000_000;
+const MOST_RECORDS: usize = 100_000_000;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "nsm",
@@ -47,7 +47,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         It cannot tell noise from structure, so it does poorly with noisy sensors; `usm` can. An index keeps a step cheap at any \
         `capacity`. With a graded match, which real-valued sensors get, a step costs time in proportion to `capacity`.",
     knobs: &[
-        Knob { name: "k", meaning: "how many neighbours vote for each action", default: Choice::Count(4) },
+        Knob { name: "k", meaning: "how many neighbours vote for each action", default: Choice::Size(4, [1, 1000]) },
         Knob {
             name: "learning_rate",
             meaning: "a number, `linear(from, to, steps)` or `exponential(from, to, steps)`",
@@ -55,8 +55,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         },
         Knob {
             name: "capacity",
-            meaning: "how many steps it keeps, up to 100 million; the oldest goes first",
-            default: Choice::Count(1000),
+            meaning: "how many steps it keeps; the oldest goes first",
+            default: Choice::Size(1000, [1, MOST_RECORDS]),
         },
         Knob {
             name: "metric",
@@ -89,8 +89,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
 fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     let rules = Rules {
         actions: interface.actions.len(),
-        k: settings.count("k") as usize,
-        capacity: settings.count("capacity").min(MOST_RECORDS) as usize,
+        k: settings.size("k"),
+        capacity: settings.size("capacity"),
         literal: settings.word("reading") == "literal",
         learning_rate: settings.rate("learning_rate"),
         explore: settings.explore("explore"),

@@ -45,8 +45,6 @@ const ROUNDS: usize = 2;
 const REVIEWS_FOR_A_TREE: u64 = 4;
 /// In entries of the model that are visited.
 const PLANNING_FOR_A_STEP: usize = 100;
-/// The search of the fringe recurses.
-const DEEPEST_FRINGE: u64 = 100;
 
 pub(super) const SIGNIFICANCE: Knob = Knob {
     name: "significance",
@@ -63,25 +61,35 @@ pub(super) const STATISTIC: Knob = Knob {
     meaning: "`berk_jones`, which is quicker to notice rare rewards, or the paper's `kolmogorov_smirnov`",
     default: Choice::Word("berk_jones", &["berk_jones", "kolmogorov_smirnov"]),
 };
-pub(super) const CAPACITY: Knob =
-    Knob { name: "capacity", meaning: "how many steps it keeps; the oldest go first", default: Choice::Count(50_000) };
-pub(super) const MOST_NODES: Knob =
-    Knob { name: "most_nodes", meaning: "the tree stops growing at this size", default: Choice::Count(2000) };
+pub(super) const CAPACITY: Knob = Knob {
+    name: "capacity",
+    meaning: "how many steps it keeps; the oldest go first",
+    default: Choice::Size(50_000, [1, 100_000_000]),
+};
+pub(super) const MOST_NODES: Knob = Knob {
+    name: "most_nodes",
+    meaning: "the tree stops growing at this size",
+    default: Choice::Size(2000, [1, 1_000_000]),
+};
 pub(super) const EXPLORE: Knob = Knob {
     default: Choice::Explore(Explore::Epsilon(Schedule::Linear { from: 0.5, to: 0.15, steps: 10_000.0 })),
     ..settings::EXPLORE
 };
 
-pub(super) const fn fringe(depth: u64) -> Knob {
+pub(super) const fn fringe(depth: usize) -> Knob {
     Knob {
         name: "fringe",
-        meaning: "how many questions deep it looks below a leaf, up to 100",
-        default: Choice::Count(depth),
+        meaning: "how many questions deep it looks below a leaf",
+        default: Choice::Size(depth, [1, 100]),
     }
 }
 
-pub(super) const fn most_lag(steps: u64) -> Knob {
-    Knob { name: "most_lag", meaning: "how many steps back a question may reach", default: Choice::Count(steps) }
+pub(super) const fn most_lag(steps: usize) -> Knob {
+    Knob {
+        name: "most_lag",
+        meaning: "how many steps back a question may reach",
+        default: Choice::Size(steps, [0, 1000]),
+    }
 }
 
 /// What was done at a moment of the trail.
@@ -113,7 +121,6 @@ pub(super) struct SuffixLearner {
 impl SuffixLearner {
     pub fn new(questions: Questions, settings: &Settings, interface: &Interface) -> Self {
         let by_gap = settings.word(STATISTIC.name) == "kolmogorov_smirnov";
-        let count = |name| settings.count(name).min(i32::MAX as u64);
         Self {
             trail: Trail::new(if let Questions::Features(sensors) = questions { Some(sensors) } else { None }),
             deeds: Vec::new(),
@@ -122,14 +129,14 @@ impl SuffixLearner {
             values: Values::new(interface.actions.len(), settings.discount(interface)),
             fringe: Fringe {
                 questions,
-                most_lag: count("most_lag") as u32,
-                depth: count("fringe").min(DEEPEST_FRINGE) as u32,
-                most_nodes: count(MOST_NODES.name) as usize,
+                most_lag: settings.size("most_lag") as u32,
+                depth: settings.size("fringe") as u32,
+                most_nodes: settings.size(MOST_NODES.name),
                 bar: -libm::log(settings.real(SIGNIFICANCE.name)),
                 judge: Judge::new(if by_gap { Statistic::KolmogorovSmirnov } else { Statistic::BerkJones }),
             },
             tolerance: settings.real(TOLERANCE.name),
-            capacity: count(CAPACITY.name) as usize,
+            capacity: settings.size(CAPACITY.name),
             explore: settings.explore(EXPLORE.name),
             action: 0,
             steps: 0,
@@ -270,7 +277,7 @@ impl Frozen<'_> {
     fn act(&mut self, cause: Option<Action>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         let SuffixLearner { tree, values, fringe, .. } = self.learner;
         if self.trail.len() > 2 * fringe.most_lag as usize {
-            self.trail.forget_oldest(fringe.most_lag as usize);
+            self.trail.forget_oldest(self.trail.len() - fringe.most_lag as usize);
         }
         self.trail.push(cause, observation);
         self.action = greedy(values.row(tree.classify(0, &self.trail, self.trail.len() - 1)), stream);

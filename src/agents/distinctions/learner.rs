@@ -1,0 +1,205 @@
+//! Q-learning over beliefs, with a pause after each batch to refit the model and split its states.
+
+use super::split_model::SplitModel;
+use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
+use crate::agents::explore::{Explore, best_value, greedy};
+use crate::agents::hidden::{BEGIN, Belief, END, Experience, Hmm, portrait};
+use crate::agents::schedule::Schedule;
+use crate::agents::{Actor, Agent, Insight, Settings};
+use crate::interface::{Action, Ending, Interface, Observation, Reading};
+use crate::random::Stream;
+
+/// A batch is at least this share of all the steps so far.
+const BATCH_SHARE: u64 = 8;
+
+/// Decides which states hide a distinction, and splits them.
+pub(super) trait Splitter {
+    fn split(&self, model: &mut SplitModel);
+}
+
+/// The short-term memory, and what each action is worth by it.
+struct Mind {
+    belief: Belief,
+    values: Vec<f64>,
+    action: Action,
+}
+
+impl Mind {
+    fn new(actions: usize) -> Self {
+        Self { belief: Belief::default(), values: vec![0.0; actions], action: 0 }
+    }
+
+    /// An episode begins without a reward. Before the first batch there is no model, and so no belief.
+    fn observe(&mut self, hmm: Option<&Hmm>, model: &SplitModel, reward: Option<f64>, readings: &[Reading]) {
+        match (hmm, reward) {
+            (Some(hmm), Some(reward)) => _ = self.belief.step(hmm, &model.experience, self.action, reward, readings),
+            (Some(hmm), None) => self.belief.begin(hmm, &model.experience, readings),
+            (None, _) => {}
+        }
+        self.weigh(&model.q);
+    }
+
+    fn weigh(&mut self, q: &[Vec<f64>]) {
+        self.values.fill(0.0);
+        for (state, share) in self.belief.states() {
+            self.values.iter_mut().zip(&q[state]).for_each(|(value, own)| *value += share * own);
+        }
+    }
+}
+
+pub(super) struct Learner<S> {
+    splitter: S,
+    interface: Interface,
+    model: SplitModel,
+    hmm: Option<Hmm>,
+    mind: Mind,
+    /// The belief in which the last action was taken.
+    before: Vec<(usize, f64)>,
+    batch: u64,
+    capacity: usize,
+    replays: bool,
+    learning_rate: Schedule,
+    explore: Explore,
+    discount: f64,
+    steps: u64,
+    next_refit: u64,
+}
+
+impl<S: Splitter> Learner<S> {
+    pub fn new(splitter: S, settings: &Settings, interface: &Interface) -> Self {
+        Self {
+            splitter,
+            interface: interface.clone(),
+            model: SplitModel::new(Experience::new(interface), settings.size(MOST_STATES.name)),
+            hmm: None,
+            mind: Mind::new(interface.actions.len()),
+            before: Vec::new(),
+            batch: settings.count(BATCH.name),
+            capacity: settings.size(CAPACITY.name),
+            replays: settings.word(REPLAY.name) == "true",
+            learning_rate: settings.rate(LEARNING_RATE.name),
+            explore: settings.explore(EXPLORE.name),
+            discount: settings.discount(interface),
+            steps: 0,
+            next_refit: settings.count(BATCH.name),
+        }
+    }
+
+    fn act(&mut self, stream: &mut Stream) -> Action {
+        self.mind.action = self.explore.choose(&self.mind.values, None, self.steps, stream);
+        self.mind.action
+    }
+
+    /// Takes in what the last action led to. There are no readings at a true ending.
+    fn learn(&mut self, reward: f64, readings: Option<&[Reading]>) {
+        self.before.clear();
+        self.before.extend(self.mind.belief.states());
+        let utility = readings.map_or(0.0, |readings| {
+            self.mind.observe(self.hmm.as_ref(), &self.model, Some(reward), readings);
+            best_value(&self.mind.values)
+        });
+        let (rate, target) = (self.learning_rate.at(self.steps, || 1), reward + self.discount * utility);
+        for &(state, share) in &self.before {
+            let value = &mut self.model.q[state][self.mind.action];
+            *value += rate * share * (target - *value);
+        }
+    }
+
+    fn refit(&mut self) {
+        self.model.experience.forget(self.capacity);
+        self.model.adopt_percepts();
+        self.model.fit();
+        let states = self.model.q.len();
+        self.splitter.split(&mut self.model);
+        if self.model.q.len() > states {
+            self.model.fit();
+        }
+        self.hmm = Some(self.model.hmm());
+        if self.replays {
+            self.replay();
+        }
+        self.next_refit = self.steps.saturating_add(self.batch.max(self.steps / BATCH_SHARE));
+    }
+
+    /// Lives through the kept steps again, from the first episode that is whole.
+    fn replay(&mut self) {
+        let (mut readings, steps) = (Vec::new(), self.model.experience.steps.clone());
+        for step in steps.into_iter().skip_while(|step| step.action != BEGIN) {
+            let experience = &self.model.experience;
+            readings.clear();
+            if step.percept != END {
+                readings.extend(
+                    experience.percept(step.percept).iter().map(|symbol| experience.symbols[*symbol as usize].reading),
+                );
+            }
+            if step.action == BEGIN {
+                self.mind.observe(self.hmm.as_ref(), &self.model, None, &readings);
+            } else {
+                self.mind.action = step.action as Action;
+                self.learn(experience.rewards[step.reward as usize], (step.percept != END).then_some(&readings));
+            }
+        }
+    }
+}
+
+impl<S: Splitter> Actor for Learner<S> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.model.experience.begin(observation.features());
+        self.mind.observe(self.hmm.as_ref(), &self.model, None, observation.features());
+        self.act(stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let readings = (ending != Ending::Terminal).then(|| observation.features());
+        self.model.experience.record(self.mind.action, reward, readings);
+        self.learn(reward, readings);
+        self.steps += 1;
+        if self.steps == self.next_refit {
+            self.refit();
+            if let (Ending::Continues, Some(hmm)) = (ending, &self.hmm) {
+                self.mind.belief.catch_up(hmm, &self.model.experience);
+            }
+        }
+        if ending != Ending::Continues {
+            return 0;
+        }
+        self.mind.weigh(&self.model.q);
+        self.act(stream)
+    }
+}
+
+impl<S: Splitter> Agent for Learner<S> {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(Frozen { hmm: self.hmm.as_ref(), model: &self.model, mind: Mind::new(self.mind.values.len()) })
+    }
+
+    fn insight(&self) -> Option<Insight> {
+        let SplitModel { counts, experience, .. } = &self.model;
+        let learned = || Box::new(portrait(counts, &self.model.prior(), experience, &self.interface));
+        self.hmm.is_some().then(learned).map(Insight::Model)
+    }
+}
+
+struct Frozen<'a> {
+    hmm: Option<&'a Hmm>,
+    model: &'a SplitModel,
+    mind: Mind,
+}
+
+impl Frozen<'_> {
+    fn act(&mut self, reward: Option<f64>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.mind.observe(self.hmm, self.model, reward, observation.features());
+        self.mind.action = greedy(&self.mind.values, stream);
+        self.mind.action
+    }
+}
+
+impl Actor for Frozen<'_> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.act(None, observation, stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        if ending == Ending::Continues { self.act(Some(reward), observation, stream) } else { 0 }
+    }
+}

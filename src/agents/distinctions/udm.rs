@@ -1,0 +1,196 @@
+//! Utile Distinction Memory: McCallum (1993), from published outlines of it.
+//!
+//! In a true state, the return of an action does not depend on how the state was reached. So for each way into a state of
+//! the model, and each action out of it, the returns are gathered, weighted by how likely it is that the agent went that
+//! way. Where two ways have confidence intervals that do not meet, the state is split, and the ways in are dealt between
+//! the twins. `distinctions` has the learning rule and our departures. One more: with `lambda` below 1, a return is
+//! blended with the learned utilities, which makes it far less noisy.
+
+use std::collections::BTreeMap;
+
+use super::learner::{Learner, Splitter};
+use super::split_model::SplitModel;
+use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
+use crate::agents::explore::best_value;
+use crate::agents::hidden::{BEGIN, END, Passage, discrete_sensors};
+use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::{Algorithm, Build, Demands};
+
+pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
+    name: "udm",
+    summary: "Utile Distinction Memory: learns a hidden Markov model, and splits the states that predict reward badly",
+    explanation: "McCallum (1993). It needs discrete sensors, and copes with noise in them. It looks one step back from a state, so \
+        it finds a longer memory only if each step of it helps. `dot --view learned` draws the model.",
+    knobs: &[
+        BATCH,
+        CAPACITY,
+        MOST_STATES,
+        SIGNIFICANCE,
+        Knob {
+            name: "lambda",
+            meaning: "the returns that it tests are λ-returns; 1 gives the plain ones of the paper",
+            default: Choice::Fraction(0.5),
+        },
+        LEARNING_RATE,
+        REPLAY,
+        EXPLORE,
+        DISCOUNT,
+    ],
+    obeys: &[],
+    demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
+    build: Build::Learner(|settings, interface| {
+        let (significance, lambda) = (settings.real(SIGNIFICANCE.name), settings.real("lambda"));
+        Box::new(Learner::new(
+            Utility { significance, lambda, discount: settings.discount(interface) },
+            settings,
+            interface,
+        ))
+    }),
+};
+
+/// A way with less weight than this has no interval.
+const FEW: f64 = 4.0;
+
+/// Fainter passages are not gathered.
+const FAINT: f64 = 1e-3;
+
+/// Means that differ by less than this share of the spread of all returns are taken as equal.
+const TOLERANCE: f64 = 0.1;
+
+/// How much of a way goes to its own twin. The rest lets Baum-Welch think again.
+const DEALT: f64 = 0.9;
+
+struct Utility {
+    significance: f64,
+    lambda: f64,
+    discount: f64,
+}
+
+/// A state and an action, as [`SplitModel::split`] names them.
+type Way = (u32, u32);
+
+#[derive(Clone, Copy, Default)]
+struct Returns {
+    weight: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Returns {
+    fn add(&mut self, value: f64, weight: f64) {
+        self.weight += weight;
+        self.sum += weight * value;
+        self.squares += weight * value * value;
+    }
+
+    fn mean(self) -> f64 {
+        self.sum / self.weight
+    }
+
+    fn deviation(self) -> f64 {
+        (self.squares / self.weight - self.mean() * self.mean()).max(0.0).sqrt()
+    }
+
+    /// With three fewer degrees of freedom, a normal interval is about as wide as Student's.
+    fn error(self) -> f64 {
+        self.deviation() / (self.weight - 3.0).sqrt()
+    }
+}
+
+/// Of the pair whose intervals part soonest as they narrow: at how many standard errors, and the value between them.
+fn widest_gap(ways: &BTreeMap<Way, Returns>, tolerance: f64) -> Option<(f64, f64)> {
+    let known = || ways.values().filter(|returns| returns.weight >= FEW);
+    let pairs = known().flat_map(|low| known().map(move |high| (low, high)));
+    let gaps = pairs.filter(|(low, high)| high.mean() - low.mean() > tolerance).map(|(low, high)| {
+        let errors = (low.error() + high.error()).max(tolerance / 10.0);
+        ((high.mean() - low.mean()) / errors, f64::midpoint(low.mean(), high.mean()))
+    });
+    gaps.max_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+impl Utility {
+    /// For each step that an action followed, that action and its return.
+    fn returns(&self, model: &SplitModel, passages: &[Passage]) -> Vec<Option<(u32, f64)>> {
+        let steps = &model.experience.steps;
+        let (of_states, mut utilities) =
+            (model.q.iter().map(|row| best_value(row)).collect::<Vec<_>>(), vec![0.0; steps.len()]);
+        for passage in passages.iter().filter(|passage| passage.to != END) {
+            utilities[passage.time] += passage.probability * of_states[passage.to as usize];
+        }
+        let mut returns: Vec<Option<(u32, f64)>> = vec![None; steps.len()];
+        for (time, step) in steps.iter().enumerate().skip(1).rev().filter(|(_, step)| step.action != BEGIN) {
+            let utility = utilities[time];
+            let future = returns[time].map_or(utility, |(_, sampled)| utility + self.lambda * (sampled - utility));
+            returns[time - 1] =
+                Some((step.action, model.experience.rewards[step.reward as usize] + self.discount * future));
+        }
+        returns
+    }
+}
+
+impl Splitter for Utility {
+    fn split(&self, model: &mut SplitModel) {
+        let (steps, mut passages) = (&model.experience.steps, Vec::new());
+        model.hmm().smooth(&model.experience, 0..steps.len(), |passage| {
+            passages.extend((passage.probability > FAINT).then_some(passage))
+        });
+        let returns = self.returns(model, &passages);
+        let mut gathered = vec![vec![BTreeMap::<Way, Returns>::new(); model.experience.actions]; model.q.len()];
+        let mut all = Returns::default();
+        for Passage { time, from, to, probability } in passages {
+            let from = from.or((steps[time].action == BEGIN).then_some(0));
+            if let (Some(from), Some((action, value))) = (from, returns[time]) {
+                gathered[to as usize][action as usize]
+                    .entry((from, steps[time].action))
+                    .or_default()
+                    .add(value, probability);
+                all.add(value, probability);
+            }
+        }
+
+        let tolerance = TOLERANCE * all.deviation();
+        let mut suspects = Vec::new();
+        for (state, by_action) in (0..).zip(&gathered) {
+            let gaps = by_action.iter().filter_map(|ways| Some((widest_gap(ways, tolerance)?, state, ways)));
+            let widest = gaps.max_by(|a, b| a.0.0.total_cmp(&b.0.0));
+            suspects.extend(widest.filter(|((errors, _), ..)| 2.0 * upper_tail(*errors) < self.significance));
+        }
+        suspects.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
+        // A twin is left by the ways that were gathered for the state that it came from.
+        let mut origins: Vec<u32> = (0..model.q.len() as u32).collect();
+        for ((_, divide), state, ways) in suspects {
+            if model.is_full() {
+                break;
+            }
+            origins.push(state);
+            model.split(state, |from, action| {
+                let returns = ways.get(&(origins[from as usize], action)).filter(|returns| returns.weight >= 1.0);
+                returns.map_or(0.5, |returns| if returns.mean() > divide { DEALT } else { 1.0 - DEALT })
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn intervals_part_at_the_gap_over_the_sum_of_the_errors() {
+        // Each way has a weight of 12 and a deviation of 1, so its error is 1/3.
+        let way = |mean: f64, weight: f64| {
+            let mut returns = Returns::default();
+            [mean - 1.0, mean + 1.0].into_iter().for_each(|value| returns.add(value, weight / 2.0));
+            returns
+        };
+        let ways = BTreeMap::from([
+            ((0, 0), way(1.0, 12.0)),
+            ((1, 0), way(2.0, 12.0)),
+            ((2, 0), way(5.0, 12.0)),
+            ((3, 0), way(99.0, 2.0)),
+        ]);
+        let (errors, divide) = widest_gap(&ways, 0.1).unwrap();
+        assert!((errors - 6.0).abs() < 1e-9 && divide == 3.0);
+        assert_eq!(widest_gap(&ways, 4.0), None);
+    }
+}
