@@ -48,17 +48,15 @@ impl Graded {
         Self { steepness: 1.0 / leniency.sqrt() - 1.0, sensors, rows: Window::default(), axes, seen: 0.0 }
     }
 
-    fn likeness(&self, row: &[f64], now: &[f64]) -> f64 {
-        if row[0] != now[0] {
-            return 0.0;
-        }
-        let parts = self.axes.iter().zip(row[1..].iter().zip(&now[1..])).map(|(axis, (then, now))| {
+    fn likeness(&self, row: &[f64], now: &[f64]) -> [f64; 2] {
+        let mut parts = self.axes.iter().zip(row[1..].iter().zip(&now[1..])).map(|(axis, (then, now))| {
             let square = (then - now) * (then - now);
             axis.weight * if axis.symbolic { square.min(1.0) } else { square }
         });
-        let root = 1.0 / (1.0 + parts.sum::<f64>());
+        let (reward, sensors) = (parts.next().unwrap_or(0.0), parts.sum::<f64>());
         // Readings so large that their squares overflow match nothing.
-        (root * root).max(0.0)
+        let fade = |distance: f64| (1.0 / ((1.0 + distance) * (1.0 + distance))).max(0.0);
+        [if row[0] == now[0] { fade(reward + sensors) } else { 0.0 }, fade(sensors)]
     }
 }
 
@@ -87,7 +85,7 @@ impl Metric for Graded {
         }
     }
 
-    fn likenesses(&self, now: &Vec<f64>) -> impl Iterator<Item = f64> {
+    fn likenesses(&self, now: &Vec<f64>) -> impl Iterator<Item = [f64; 2]> {
         self.rows.rchunks_exact(now.len()).map(|row| self.likeness(row, now))
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Index {
     actions: Vec<u32>,
     dropped: usize,
     alphabet: IndexSet<Triple, FxBuildHasher>,
-    /// The name of an action's root is that action.
+    /// One for each action, and then one more for each that sorts its records by their percepts alone.
     tries: Tries,
 }
 
@@ -44,7 +44,7 @@ pub(super) struct History {
 
 impl Index {
     pub fn new(rules: Rules) -> Self {
-        let tries = Tries::new(rules.actions, rules.k.min(rules.capacity) as u32);
+        let tries = Tries::new(2 * rules.actions, rules.k.min(rules.capacity) as u32);
         Self { rules, symbols: vec![EDGE], actions: vec![0], dropped: 0, alphabet: IndexSet::default(), tries }
     }
 
@@ -70,16 +70,23 @@ impl Index {
         }
     }
 
-    fn gather(&self, path: &[(Name, usize)], voters: &mut Vec<usize>, nearer: &mut Vec<usize>) {
+    /// `last_resort` holds those that may vote without a match.
+    fn gather(
+        &self,
+        path: &[(Name, usize)],
+        last_resort: Option<Name>,
+        voters: &mut Vec<usize>,
+        nearer: &mut Vec<usize>,
+    ) {
         let oldest = self.symbols.len().saturating_sub(self.rules.capacity).max(1);
         voters.clear();
-        for &(name, matched) in path[usize::from(!self.rules.literal)..].iter().rev() {
+        for (name, matched) in path[1..].iter().rev().copied().chain(last_resort.map(|name| (name, 1))) {
             std::mem::swap(voters, nearer);
             voters.clear();
             // Both are newest first, so those that have a vote already are met in order.
             let (mut seats, mut met) = (self.rules.k - nearer.len(), 0);
             for place in self.tries.records(name) {
-                if seats == 0 || place < oldest + matched.saturating_sub(1) {
+                if seats == 0 || place < oldest + matched - 1 {
                     break;
                 }
                 let number = place + self.dropped - 1;
@@ -95,7 +102,9 @@ impl Index {
     }
 
     fn insert(&mut self, place: usize) {
-        self.tries.insert(self.actions[place], &self.symbols[..=place]);
+        let (action, triple) = (self.actions[place], self.alphabet[self.symbols[place] as usize / 2]);
+        self.tries.insert(action, &self.symbols[..=place]);
+        self.tries.file(self.rules.actions as Name + action, triple.observation, place);
     }
 
     /// Forgets the discarded records, and the triples that only they had.
@@ -113,7 +122,7 @@ impl Index {
             }
             *symbol = renamed[number];
         }
-        self.tries.clear(self.rules.actions);
+        self.tries.clear(2 * self.rules.actions);
         (1..self.symbols.len()).for_each(|place| self.insert(place));
     }
 }
@@ -130,8 +139,14 @@ impl Search for Index {
         let symbol = self.alphabet.get_index_of(now).map_or(UNKNOWN, |number| Self::symbol(number, *now));
         symbols.push(&[symbol], self.rules.capacity);
         self.descend(history);
-        for (path, voters) in history.paths.iter().zip(voters) {
-            self.gather(path, voters, &mut history.spare);
+        for ((action, path), voters) in (0..).zip(&history.paths).zip(voters) {
+            let look_alikes = || self.tries.child(self.rules.actions as Name + action, history.now.observation);
+            self.gather(
+                path,
+                if self.rules.literal { Some(action) } else { look_alikes() },
+                voters,
+                &mut history.spare,
+            );
         }
     }
 

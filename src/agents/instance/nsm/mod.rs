@@ -15,7 +15,8 @@
 //! - Equation 5: U is 0 at a true ending. Equation 6: each voter uses the reward that it was paid itself.
 //!
 //! Departures, which `reading = literal` undoes:
-//! - A match of length 0 has no vote. With fewer than `k` voters the mean is over those that there are, and with none Q is 0.
+//! - Of the records with a match of length 0, only those that show the present observation may vote.
+//! - With fewer than `k` voters the mean is over those that there are, and with none Q is 0.
 //! - A new record starts at its action's Q, and is updated with the voters. Literally, it has no value until it votes.
 
 mod graded;
@@ -75,7 +76,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         },
         Knob {
             name: "reading",
-            meaning: "`practical`, or `literal`: records that do not match vote too, the sum is divided by `k`, and a new record starts at 0",
+            meaning: "`practical`, or `literal`: records that show another observation vote too, the sum is divided by `k`, and a new record starts at 0",
             default: Choice::Word("practical", &["practical", "literal"]),
         },
         EXPLORE,

@@ -4,6 +4,9 @@ use super::{Cause, Rules, Search};
 use crate::agents::instance::window::Window;
 use crate::interface::{Action, Observation, ObservationId};
 
+/// The nearness of a record that shares the present percept, and not the way to it.
+const PERCEPT_ALONE: f64 = 0.5;
+
 /// Keeps how each record's moment was arrived at, and says how like the present arrival that is.
 pub(super) trait Metric {
     type Arrival: Default;
@@ -12,8 +15,8 @@ pub(super) trait Metric {
 
     fn keep(&mut self, arrival: &Self::Arrival, capacity: usize);
 
-    /// From 0 to 1 for each record, newest first.
-    fn likenesses(&self, now: &Self::Arrival) -> impl Iterator<Item = f64>;
+    /// For each record, newest first: how alike the arrivals are, and how alike their percepts alone, from 0 to 1.
+    fn likenesses(&self, now: &Self::Arrival) -> impl Iterator<Item = [f64; 2]>;
 }
 
 /// The triple of equation 1.
@@ -21,7 +24,7 @@ pub(super) trait Metric {
 pub(super) struct Triple {
     /// One more than the action, and 0 at the start of an episode.
     action: u32,
-    observation: ObservationId,
+    pub observation: ObservationId,
     reward: u64,
 }
 
@@ -51,9 +54,9 @@ impl Metric for Exact {
         self.0.push(&[*arrival], capacity);
     }
 
-    fn likenesses(&self, now: &Triple) -> impl Iterator<Item = f64> {
+    fn likenesses(&self, now: &Triple) -> impl Iterator<Item = [f64; 2]> {
         let now = *now;
-        self.0.iter().rev().map(move |triple| f64::from(*triple == now))
+        self.0.iter().rev().map(move |triple| [*triple == now, triple.observation == now.observation].map(f64::from))
     }
 }
 
@@ -95,11 +98,15 @@ impl<M: Metric> Search for Scan<M> {
         bars.clear();
         bars.resize(voters.len(), if literal { -1.0 } else { 0.0 });
         let of_records = &mut of_records[..=kept];
-        for ((place, action), likeness) in self.actions.iter().enumerate().rev().zip(self.metric.likenesses(now)) {
+        let for_percept = if literal { 0.0 } else { PERCEPT_ALONE };
+        for ((place, action), [likeness, of_percept]) in
+            self.actions.iter().enumerate().rev().zip(self.metric.likenesses(now))
+        {
             // What matched among records that have since been discarded no longer counts.
             let (before, most) = (of_records[place], f64::from(place as u32));
             let nearness = likeness * (1.0 + if before < most { before } else { most });
             of_records[place + 1] = nearness;
+            let nearness = if nearness > for_percept * of_percept { nearness } else { for_percept * of_percept };
             let bar = &mut bars[*action as usize];
             if nearness > *bar {
                 let nearest = &mut nearest[*action as usize];

@@ -86,6 +86,10 @@ fn follow_by_hand(search: impl Search) {
     trace.begin(Z);
     assert_eq!(trace.step(0, 0.0, Y, Continues), 0);
     trace.expect([&[], &[5, 3]], [0.0, -4.0], &[0.5, 7.0, 0.5, -5.0, 0.5, -3.0, 0.5, 0.5]);
+
+    // No episode has begun with Y, so every match has length 0. The newest records that show Y vote.
+    trace.begin(Y);
+    assert_eq!(trace.agent.ballot.voters, [vec![], vec![5, 3]]);
 }
 
 #[test]
@@ -120,9 +124,9 @@ fn a_graded_match_prefers_the_nearer_reading_and_then_the_nearer_past() {
     for (cue, episode) in [(-5.0, 0), (14.0, 0), (16.0, 1), (99.0, 2)] {
         let (memory, mut ballot) = (&trace.agent.memory, Ballot::new(2));
         trace.senses.show(&[real(cue)], |observation| memory.consult(&mut ballot, None, observation));
-        assert_eq!(ballot.voters, [vec![2 * episode], vec![]]);
+        assert_eq!(ballot.voters[0], [2 * episode]);
         trace.senses.show(&[real(0.1)], |observation| memory.consult(&mut ballot, Some((0, 0.0)), observation));
-        assert_eq!(ballot.voters, [vec![], vec![2 * episode + 1]]);
+        assert_eq!(ballot.voters[1], [2 * episode + 1]);
     }
 }
 
@@ -139,7 +143,7 @@ fn nearest_by_brute_force(records: &[(Moment, Action)], episode: &[Moment], rule
     let voters = |action| {
         let took_it = (oldest..records.len()).filter(|number| records[*number].1 == action);
         let mut ranked: Vec<_> = took_it.map(|number| (length(number), number)).collect();
-        ranked.retain(|(length, _)| rules.literal || *length > 0);
+        ranked.retain(|(_, number)| rules.literal || records[*number].0.1 == episode[episode.len() - 1].1);
         ranked.sort_by(|a, b| b.cmp(a));
         let mut voters: Vec<usize> = ranked.iter().take(rules.k).map(|(_, number)| *number).collect();
         voters.sort_by(|a, b| b.cmp(a));

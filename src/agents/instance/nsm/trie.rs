@@ -106,7 +106,7 @@ impl Tries {
     }
 
     #[inline(always)]
-    fn child(&self, name: Name, symbol: Symbol) -> Option<Name> {
+    pub fn child(&self, name: Name, symbol: Symbol) -> Option<Name> {
         let [first, second] = self.nodes[name as usize].eldest;
         let (own, child) = if first.0 == symbol { first } else { second };
         match child {
@@ -151,6 +151,12 @@ impl Tries {
         self.pool.extend_from_within(first as usize..(first + pushed.min(size)) as usize);
         self.pool.resize(end + size as usize, 0);
         List { first: end as u32, pushed }
+    }
+
+    /// Lists a record under a key, in a trie that is only one level deep.
+    pub fn file(&mut self, root: Name, key: Symbol, place: usize) {
+        let name = self.child_or_leaf(root, key);
+        self.push(name, place);
     }
 
     /// Adds the record whose history this is. It must be newer than all the others.
