@@ -28,7 +28,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         SIGNIFICANCE,
         Knob {
             name: "lambda",
-            meaning: "the returns that it tests are λ-returns; 1 gives the plain ones of the paper",
+            meaning: "the returns that it tests are λ-returns; 1 gives plain ones",
             default: Choice::Fraction(0.5),
         },
         LEARNING_RATE,
