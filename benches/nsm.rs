@@ -43,13 +43,13 @@ fn main() -> std::io::Result<()> {
     println!("task      scan 1000  index 1000  index 10^6  scan/index  10^6/1000  bytes an instance");
     for (task, text, settings) in TASKS {
         std::fs::write(&file, format!("{text}{EXPERIMENT}"))?;
-        // A run that only fills the memory is taken from one that goes on, through whole cycles of the index's rebuilding.
+        // A run that stops at the index's first rebuilding is taken from one that goes on through whole cycles of it.
         let cases = [("scan", SMALL, LARGE / 2), ("index", SMALL, 2 * LARGE), ("index", LARGE, 2 * LARGE)];
         let mut best = [[Cost { seconds: f64::INFINITY, bytes: 0.0 }; 2]; 3];
         for _ in 0..ROUNDS {
             for ((search, capacity, more), best) in cases.iter().zip(&mut best) {
                 let agent = format!("nsm({settings}, capacity = {capacity}, search = {search})");
-                for (steps, best) in [*capacity, capacity + more].into_iter().zip(best) {
+                for (steps, best) in [2 * capacity, 2 * capacity + more].into_iter().zip(best) {
                     let Cost { seconds, bytes } = cost(&file, task, &agent, steps);
                     *best = Cost { seconds: seconds.min(best.seconds), bytes: bytes.max(best.bytes) };
                 }

@@ -102,9 +102,13 @@ impl Index {
     }
 
     fn insert(&mut self, place: usize) {
-        let (action, triple) = (self.actions[place], self.alphabet[self.symbols[place] as usize / 2]);
-        self.tries.insert(action, &self.symbols[..=place]);
-        self.tries.file(self.rules.actions as Name + action, triple.observation, place);
+        self.tries.insert(self.actions[place], &self.symbols[..=place]);
+        self.file_by_percept(place);
+    }
+
+    fn file_by_percept(&mut self, place: usize) {
+        let triple = self.alphabet[self.symbols[place] as usize / 2];
+        self.tries.file(self.rules.actions as Name + self.actions[place], triple.observation, place);
     }
 
     /// Forgets the discarded records, and the triples that only they had.
@@ -123,7 +127,11 @@ impl Index {
             *symbol = renamed[number];
         }
         self.tries.clear(2 * self.rules.actions);
-        (1..self.symbols.len()).for_each(|place| self.insert(place));
+        let places = 1..self.symbols.len();
+        for action in 0..self.rules.actions as Name {
+            self.tries.build(action, places.clone().filter(|place| self.actions[*place] == action), &self.symbols);
+        }
+        places.for_each(|place| self.file_by_percept(place));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tries of records' histories, read backwards. A node lists the `k` newest records below it, and branches only once it
 //! has more than `k`. A record is known by its place, and its history is the symbols up to that place.
 
+use std::hint::{black_box, select_unpredictable};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -17,18 +18,20 @@ const NOBODY: Name = 0;
 /// The depth of a node that has not branched.
 const LEAF: u32 = u32::MAX;
 
+const ELDEST: usize = 4;
+
 #[derive(Clone, Copy)]
 struct Node {
     /// On how many symbols all of its records agree.
     depth: u32,
     list: List,
     /// The first children are usually the busiest, and finding them here saves a cache miss.
-    eldest: [(Symbol, Name); 2],
+    eldest: [(Symbol, Name); ELDEST],
 }
 
 impl Node {
     fn new(depth: u32, list: List) -> Self {
-        Self { depth, list, eldest: [(0, NOBODY); 2] }
+        Self { depth, list, eldest: [(0, NOBODY); ELDEST] }
     }
 }
 
@@ -90,7 +93,10 @@ impl Tries {
         if depth >= history.len() || self.agreement(name, matched, history, symbols) < depth {
             return None;
         }
-        Some((self.child(name, history[history.len() - 1 - depth])?, depth + 1))
+        let child = self.child(name, history[history.len() - 1 - depth])?;
+        // Starts to fetch the child from memory, while the caller works on other tries.
+        black_box((self.nodes[child as usize].depth, self.nodes[child as usize].eldest[ELDEST - 1]));
+        Some((child, depth + 1))
     }
 
     /// How far a history agrees with all of an inner node's records, given that it does so far.
@@ -107,8 +113,9 @@ impl Tries {
 
     #[inline(always)]
     pub fn child(&self, name: Name, symbol: Symbol) -> Option<Name> {
-        let [first, second] = self.nodes[name as usize].eldest;
-        let (own, child) = if first.0 == symbol { first } else { second };
+        let eldest = &self.nodes[name as usize].eldest;
+        let pick = |later, slot: &(Symbol, Name)| select_unpredictable(slot.0 == symbol, *slot, later);
+        let (own, child) = eldest.iter().rfold(eldest[ELDEST - 1], pick);
         match child {
             NOBODY => None,
             _ if own == symbol => Some(child),
@@ -180,6 +187,42 @@ impl Tries {
                 }
             } else if list.pushed == self.k {
                 self.burst(name, matched, history);
+            }
+        }
+    }
+
+    /// Fills an empty trie with the records at these places, oldest first, as inserting each would. But a node is laid
+    /// beside its busiest child, so that a search of a large trie waits less for memory.
+    pub fn build(&mut self, root: Name, places: impl Iterator<Item = usize>, symbols: &[Symbol]) {
+        // Each record has a slot for its next symbol back.
+        let mut records: Vec<(Symbol, u32)> = places.map(|place| (0, place as u32)).collect();
+        let mut waiting = vec![(None, 0, 0..records.len())];
+        while let Some((parent, mut depth, range)) = waiting.pop() {
+            let group = &mut records[range.clone()];
+            let Some(&(symbol, first)) = group.first() else { continue };
+            let name = parent.map_or(root, |parent| self.adopt(parent, symbol, Node::new(LEAF, List::default())));
+            let (newest, end) = (&group[group.len().saturating_sub(self.k as usize)..], self.pool.len());
+            self.nodes[name as usize].list = List { first: end as u32, pushed: newest.len() as u32 };
+            self.pool.extend(newest.iter().map(|(_, place)| place));
+            self.pool.resize(end + newest.len().next_power_of_two(), 0);
+            if parent.is_some() && group.len() <= self.k as usize {
+                continue;
+            }
+            let (history, back) = (&symbols[..=first as usize], |place: u32, depth| symbols[place as usize - depth]);
+            let agree = |depth| group.iter().all(|(_, place)| back(*place, depth) == back(first, depth));
+            while parent.is_some() && !ends_at(history, depth) && agree(depth) {
+                depth += 1;
+            }
+            self.nodes[name as usize].depth = depth as u32;
+            if !ends_at(history, depth) {
+                group.iter_mut().for_each(|(symbol, place)| *symbol = back(*place, depth));
+                group.sort_by_key(|(symbol, _)| *symbol);
+                let (siblings, mut start) = (waiting.len(), range.start);
+                for child in group.chunk_by(|a, b| a.0 == b.0) {
+                    waiting.push((Some(name), depth + 1, start..start + child.len()));
+                    start += child.len();
+                }
+                waiting[siblings..].sort_by_key(|(.., range)| range.len());
             }
         }
     }
