@@ -1,11 +1,14 @@
-//! What an agent can tell of what it has learned about its sensors.
+//! What an agent can tell of what it has learned about its sensors, or about the states behind them.
 
 use crate::interface::{Action, ObservationId, Reading};
+use crate::plan::Pomdp;
 
 pub(crate) enum Insight {
     /// A classification tree. The root comes first.
     Tree(Vec<TreeNode>),
     Attention(Attention),
+    /// What it takes the world to be. The last state is the ending, and each state has the emission of its own number.
+    Model(Box<Pomdp>),
 }
 
 pub(crate) struct Attention {
@@ -20,6 +23,26 @@ pub(crate) enum TreeNode {
         sensor: usize,
         branches: Vec<(Reading, usize)>,
     },
+    /// An answer is a reading, an observation's id or an action. It is `None` where the episode had not begun.
+    Recall {
+        question: Question,
+        branches: Vec<(Option<usize>, usize)>,
+    },
     /// The best action and its value, unless all are alike.
     Leaf(Option<(Action, f64)>),
+}
+
+/// Asks about the moment so many steps ago.
+#[derive(Clone, Copy)]
+pub(crate) struct Question {
+    pub subject: Subject,
+    pub lag: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Subject {
+    Percept,
+    Sensor(usize),
+    /// The one that led to that moment.
+    Action,
 }

@@ -1,7 +1,9 @@
 //! The algorithms, listed in one table. A learner is told the task's interface and nothing else.
 
 mod consistent;
+mod distinctions;
 mod explore;
+mod hidden;
 mod insight;
 mod instance;
 mod neural;
@@ -13,7 +15,7 @@ mod settings;
 mod tabular;
 mod value_table;
 
-pub(crate) use insight::{Attention, Insight, TreeNode};
+pub(crate) use insight::{Attention, Insight, Question, Subject, TreeNode};
 pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
@@ -34,6 +36,10 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &neural::recurrent_q::ALGORITHM,
     &neural::recurrent_model::ALGORITHM,
     &instance::nsm::ALGORITHM,
+    &distinctions::pda::ALGORITHM,
+    &distinctions::udm::ALGORITHM,
+    &instance::usm::ALGORITHM,
+    &instance::u_tree::ALGORITHM,
     &planner::ALGORITHM,
 ];
 
