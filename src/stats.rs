@@ -2,6 +2,10 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use crate::random::Stream;
+
+const RESAMPLES: usize = 2000;
+
 pub(crate) fn mean(sample: &[f64]) -> f64 {
     sample.iter().sum::<f64>() / sample.len() as f64
 }
@@ -10,6 +14,26 @@ pub(crate) fn median(sample: &[f64]) -> f64 {
     let mut sorted = sample.to_vec();
     sorted.sort_by(f64::total_cmp);
     f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
+}
+
+/// The mean without the lowest and the highest quarter, each rounded down.
+pub(crate) fn interquartile_mean(mut sample: Vec<f64>) -> f64 {
+    sample.sort_unstable_by(f64::total_cmp);
+    let quarter = sample.len() / 4;
+    mean(&sample[quarter..sample.len() - quarter])
+}
+
+/// Draws from each stratum, with replacement, as many as it has.
+pub(crate) fn resampled(strata: &[Vec<f64>], stream: &mut Stream) -> Vec<f64> {
+    let draws = strata.iter().flat_map(|stratum| std::iter::repeat_n(stratum, stratum.len()));
+    draws.map(|stratum| stratum[stream.below(stratum.len())]).collect()
+}
+
+/// The middle 95% of a statistic, each call of which resamples.
+pub(crate) fn bootstrap_interval(statistic: impl FnMut() -> f64) -> [f64; 2] {
+    let mut values: Vec<f64> = std::iter::repeat_with(statistic).take(RESAMPLES).collect();
+    values.sort_unstable_by(f64::total_cmp);
+    [values[RESAMPLES / 40], values[RESAMPLES - 1 - RESAMPLES / 40]]
 }
 
 /// The narrowest pair of order statistics that holds the median with a chance of at least 95%, whatever the distribution.
@@ -50,6 +74,21 @@ mod tests {
         let margin_of_five = margin(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
         assert!((margin_of_five - 2.776 * 0.5f64.sqrt()).abs() < 1e-3);
         assert_eq!(margin(&[1.0]), None);
+    }
+
+    #[test]
+    fn the_interquartile_mean_ignores_both_tails() {
+        assert_eq!(interquartile_mean(vec![100.0, 4.0, 2.0, -50.0, 3.0, 7.0, 1.0, 8.0, 5.0]), 21.0 / 5.0);
+    }
+
+    #[test]
+    fn the_bootstrap_sees_only_the_spread_within_strata() {
+        // Each stratum has a variance of 1, so the mean of all 200 has a standard error of 1 / √200.
+        let strata = [0.0, 1000.0].map(|centre| (0..100).map(|at| centre + [-1.0, 1.0][at % 2]).collect());
+        let stream = &mut Stream::new(0, crate::random::Purpose::Search);
+        let [low, high] = bootstrap_interval(|| mean(&resampled(&strata, stream)));
+        let margin = 1.96 / 200f64.sqrt();
+        assert!((500.0 - margin - low).abs() < 0.02 && (500.0 + margin - high).abs() < 0.02, "{low} to {high}");
     }
 
     #[test]

@@ -134,7 +134,7 @@ pub(super) fn execute(project: &Project, plans: &[Plan<'_>], jobs: &Jobs) -> Che
             terminal::say(&format!("note: the flags change `{title}`, so its claims and tables are left out"));
         }
         let bar = terminal::progress_bar(title, (plan.cases.len() * plan.seeds.len()) as u64 * TICKS_PER_RUN);
-        plan.run(&threads, &|ticks| bar.inc(ticks))
+        plan.run(&threads, &|ticks| bar.inc(ticks), || cpu_time::ThreadTime::now().as_duration().as_secs_f64())
     });
     outcomes.collect()
 }

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use super::run::{Jobs, execute, failed_claims, plan_all};
 use super::{Status, files, input, terminal};
 use crate::diagnostic::{Checked, Diagnostic, counted};
-use crate::experiment::Overrides;
+use crate::experiment::{Overrides, Plan};
 use crate::export::{report, snapshot};
 
 #[derive(clap::Args)]
@@ -77,12 +77,16 @@ fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
         return Err(errors);
     }
     let plans = plan_all(&project, &project.experiments().map(Some).collect::<Vec<_>>(), &Overrides::default())?;
+    let (timed, plans): (Vec<_>, Vec<_>) = plans.into_iter().partition(Plan::is_timed);
     let outcomes = execute(&project, &plans, &arguments.jobs)?;
     let (claims, failed) =
         (outcomes.iter().map(|outcome| outcome.findings.claims.len()).sum::<usize>(), failed_claims(&outcomes));
     let (passed, remark) =
         (failed.is_empty(), format!("{} of {} hold", claims - failed.len(), counted(claims, "claim")));
     terminal::report(failed);
+    let left_out =
+        timed.iter().flat_map(|plan| &plan.name).map(|name| format!("; `{name}` is timed, so it is left out"));
+    let remark = remark + &left_out.collect::<String>();
 
     let folder = path.with_file_name("snapshots");
     let place = folder.join(path.with_extension("snap").file_name().unwrap_or_default());
@@ -99,6 +103,7 @@ fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
         difference,
     };
     Ok(match pinned {
+        None if outcomes.is_empty() && !timed.is_empty() => Verdict { passed, remark, difference: String::new() },
         None if outcomes.is_empty() => {
             Verdict { passed, remark: "it compiles, and has no experiment".to_owned(), difference: String::new() }
         }

@@ -48,6 +48,11 @@ impl Plan<'_> {
         if self.as_written { self.consult(&self.queries(Some(results))) } else { Ok(Findings::default()) }
     }
 
+    /// Whether it reports processor time, and so does not give the same text twice.
+    pub fn is_timed(&self) -> bool {
+        self.needs.timed
+    }
+
     pub fn has_claims_or_tables(&self) -> bool {
         self.clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::Expect(_) | ClauseKind::Exhibit(_)))
     }

@@ -6,6 +6,7 @@ mod episodes;
 mod facts;
 mod outcome;
 mod plan;
+mod pooled;
 mod preset;
 mod project;
 mod queries;

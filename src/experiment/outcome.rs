@@ -37,6 +37,8 @@ pub(crate) struct Evaluation {
 pub(crate) struct Checkpoint {
     pub trained: Count,
     pub evaluation: Evaluation,
+    /// Spent on training so far. Only an experiment that asks is timed.
+    pub(super) cpu_seconds: f64,
     /// By what the sensors show. Empty unless a claim or a table asks for values.
     pub(super) values: FxHashMap<Vec<Reading>, ActionValues>,
 }
@@ -53,6 +55,8 @@ pub(crate) struct Run {
     pub checkpoints: Vec<(u64, Checkpoint)>,
     /// For each phase, the position of the checkpoint at its end.
     pub(super) phase_ends: Vec<usize>,
+    /// Whether `stop` ended its training early.
+    pub stopped: bool,
     pub perceptual_steps: u64,
     pub sensing_cost: f64,
     /// What the agent had learned about its sensors by the end, and that in numbers.

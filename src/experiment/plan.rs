@@ -354,6 +354,7 @@ fn repeated_clauses(clauses: &[Clause]) -> Vec<Diagnostic> {
         ClauseKind::Sweep { name, .. } => Some(name.clone()),
         ClauseKind::Seeds(_) => word("seeds", span),
         ClauseKind::Checkpoints { .. } => word("evaluate every` or `evaluate at", span),
+        ClauseKind::Stop { .. } => word("stop", span),
         ClauseKind::EvaluateOn(_) => word("evaluate on", span),
         ClauseKind::LastEvaluation(_) => word("evaluate … episodes", span),
         _ => None,

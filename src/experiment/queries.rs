@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use super::entrant::Entrant;
 use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Measure, Run};
 use super::plan::{Case, Plan};
+use super::pooled;
 use crate::compile::{Given, Host, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
 use crate::interface::{Action, Interface, Reading, Scalar};
@@ -25,6 +26,9 @@ const FUNCTIONS: &[&str] = &[
     "steps_to_learn_high",
     "runs_that_learn",
     "prediction_error",
+    "cpu_seconds",
+    "iqm",
+    "iqm_interval",
     "random_value",
     "memoryless_value",
     "optimal_value",
@@ -49,6 +53,7 @@ const FUNCTIONS: &[&str] = &[
 pub(super) struct Needs {
     pub learned: bool,
     pub sampled: bool,
+    pub timed: bool,
 }
 
 pub(super) struct Queries<'q> {
@@ -83,12 +88,21 @@ impl Host for Queries<'_> {
     }
 
     fn foresee(&self, function: &str) {
-        let Needs { learned, sampled } = self.needs.get();
+        let Needs { learned, sampled, timed } = self.needs.get();
         let learned = learned || matches!(function, "learned_q" | "learned_value" | "greedy");
-        self.needs.set(Needs { learned, sampled: sampled || matches!(function, "sampled_q" | "sampled_value") });
+        let sampled = sampled || matches!(function, "sampled_q" | "sampled_value");
+        self.needs.set(Needs { learned, sampled, timed: timed || function == "cpu_seconds" });
     }
 
     fn call(&self, function: &str, arguments: &[Given], span: &Span) -> Result<Value, Diagnostic> {
+        if pooled::is_pooled(function) {
+            let value = pooled::call(function, arguments, span, self.results.is_some())?;
+            let shown = if let Value::Group(_, ends) = &value { &ends[..] } else { std::slice::from_ref(&value) };
+            let shown: Vec<String> = shown.iter().filter_map(Value::as_real).map(|real| rounded(real, 4)).collect();
+            // The hundreds of results that went into it would show nothing.
+            self.log.replace(vec![format!("{function}(…) = {}", shown.join(" to "))]);
+            return Ok(value);
+        }
         let query = self.understand(function, arguments, span)?;
         let Some(results) = self.results else {
             return Ok(if function == "greedy" { Value::symbol("none") } else { Value::real(1.0) });
@@ -306,6 +320,7 @@ fn answer(function: &str, query: &Query, result: &CaseResult) -> Result<Value, &
         "perceptual_steps" => over_seeds(|evaluation| evaluation.perceptual_steps).mean,
         "sensing_cost" => over_seeds(|evaluation| evaluation.sensing_cost).mean,
         "training_steps" => Measure::of(checkpoints.iter().map(|checkpoint| checkpoint.trained.steps as f64)).mean,
+        "cpu_seconds" => Measure::of(checkpoints.iter().map(|checkpoint| checkpoint.cpu_seconds)).mean,
         "steps_to_learn" | "steps_to_learn_low" | "steps_to_learn_high" | "runs_that_learn" => {
             let target = query
                 .target

@@ -68,6 +68,11 @@ impl Scale {
         self.share(self.memoryless.filter(matters)?, mean_return)
     }
 
+    /// The memory gain, or the score where memory does not help.
+    pub fn progress(&self, mean_return: f64) -> Option<f64> {
+        self.memory_gain(mean_return).or(self.score(mean_return))
+    }
+
     /// Whether the bounds show that nothing beats this value.
     pub fn is_optimal(&self, value: f64) -> bool {
         !exceeds(self.upper, value)

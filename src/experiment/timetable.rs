@@ -20,6 +20,14 @@ pub(crate) struct Timetable {
     listed: Vec<u64>,
     pub(super) checkpoint_episodes: u64,
     pub last_episodes: u64,
+    pub stop: Option<Stop>,
+}
+
+/// Training ends once so many evaluations in a row have come this share of the way to the optimum.
+#[derive(Clone, Copy)]
+pub(crate) struct Stop {
+    pub level: f64,
+    pub evaluations: u64,
 }
 
 #[derive(Clone)]
@@ -56,6 +64,7 @@ impl Timetable {
             listed: Vec::new(),
             checkpoint_episodes: CHECKPOINT_EPISODES,
             last_episodes: LAST_EPISODES,
+            stop: None,
         };
         timetable.unit = timetable.phases[0].unit;
         for clause in clauses {
@@ -78,11 +87,25 @@ impl Timetable {
                 timetable.checkpoint_episodes = episodes.unwrap_or(timetable.checkpoint_episodes);
             }
         }
+        timetable.stop = clauses.iter().find_map(|clause| timetable.read_stop(clause, evaluator));
         if !scheduled {
             timetable.every =
                 Some(timetable.total().unwrap_or(timetable.phases[0].amount).div_ceil(DEFAULT_CHECKPOINTS).max(1));
         }
         timetable
+    }
+
+    fn read_stop(&self, clause: &Clause, evaluator: &mut Evaluator<'_>) -> Option<Stop> {
+        let ClauseKind::Stop { level, evaluations } = &clause.kind else { return None };
+        if self.phases.len() > 1 || self.total().is_none() {
+            let message = "`stop` needs a single `train`, with evaluations counted in the same unit";
+            evaluator.report(Diagnostic::error("experiment", message).at(&clause.span));
+        }
+        let written = evaluator.constant(level);
+        if written.as_real().is_none() {
+            evaluator.mismatch("a memory gain, such as 0.95", &written, &level.span);
+        }
+        Some(Stop { evaluations: evaluator.amount(evaluations, 1)?, level: written.as_real()? })
     }
 
     fn with_checkpoints(&self, amounts: &[Expr], repeats: bool, unit: Unit, evaluator: &mut Evaluator<'_>) -> Self {

@@ -18,8 +18,8 @@ fn sections(outcome: &Outcome) -> Vec<String> {
     let first = &outcome.results[0];
     let title = outcome.name.as_ref().map_or("Comparison".to_owned(), |name| format!("Experiment {name}"));
     let last = counted(first.case.timetable.last_episodes, "episode");
-    let mut sections =
-        vec![format!("{title}: {}, each evaluated at the end on {last}\n", counted(first.runs.len(), "seed"))];
+    let seeds = counted(first.runs.len(), "seed");
+    let mut sections = vec![format!("{title}: {seeds}, each evaluated at the end on {last}\n{}", stops(outcome))];
     for results in
         outcome.results.chunk_by(|a, b| a.case.task.label == b.case.task.label && a.case.point == b.case.point)
     {
@@ -30,6 +30,18 @@ fn sections(outcome: &Outcome) -> Vec<String> {
     sections.extend(outcome.findings.exhibits.iter().map(exhibit));
     sections.extend((!outcome.findings.claims.is_empty()).then(|| outcome.findings.claims.iter().map(claim).collect()));
     sections
+}
+
+fn stops(outcome: &Outcome) -> String {
+    let Some(stop) = outcome.results[0].case.timetable.stop else { return String::new() };
+    let runs = || outcome.results.iter().flat_map(|result| &result.runs);
+    format!(
+        "{} of {} stopped training early, at a memory gain or else a score of {} for {} in a row\n",
+        runs().filter(|run| run.stopped).count(),
+        counted(runs().count(), "run"),
+        stop.level,
+        counted(stop.evaluations, "evaluation")
+    )
 }
 
 fn heading(outcome: &Outcome, result: &CaseResult) -> String {

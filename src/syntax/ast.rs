@@ -233,6 +233,10 @@ pub(crate) enum ClauseKind {
         unit: Unit,
         name: Option<Name>,
     },
+    Stop {
+        level: Expr,
+        evaluations: Expr,
+    },
     Directive(Directive),
     /// `evaluate every` has one amount and repeats; `evaluate at` lists them.
     Checkpoints {

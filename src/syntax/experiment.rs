@@ -24,6 +24,10 @@ impl Builder {
                 unit,
                 name: node.optional(Rule::name).map(|name| name.as_name()),
             },
+            Rule::stop => ClauseKind::Stop {
+                level: self.next_expression(&mut node),
+                evaluations: self.next_expression(&mut node),
+            },
             Rule::directive => ClauseKind::Directive(match node.any().rule() {
                 Rule::kw_hold => Directive::HoldPolicy,
                 Rule::kw_release => Directive::ReleasePolicy,

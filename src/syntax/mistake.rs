@@ -43,7 +43,7 @@ const MEMBER_WORDS: &[&str] = &[
 ];
 const CLAUSE_WORDS: &[&str] = &[
     "task", "tasks", "agents", "seeds", "train", "evaluate", "expect", "sweep", "hold", "release", "freeze", "table",
-    "plot", "grid", "const", "fn", "allow",
+    "plot", "grid", "const", "fn", "allow", "stop",
 ];
 const STATEMENT_WORDS: &[&str] = &["let", "if", "for", "reward"];
 
