@@ -1,11 +1,13 @@
 //! Tests of what users see, through the built command. They link as one binary, which builds faster.
 
 mod architecture;
+mod belief;
 mod diagrams;
 mod docs;
 mod files;
 mod instance;
 mod language;
+mod league;
 mod lint;
 mod lion;
 mod networks;

@@ -45,7 +45,8 @@ fn a_learned_tree_is_drawn() {
     assert_eq!(nodes, ["dial?|cost 2", "idle?|cost 1", "pick(0)|worth 1", "pick(1)|worth 1", "pick(2)|worth 1"]);
     desk.command(&["run", "a.task", "--agent", "random", "--agent", "cs_ql", "--out", "out"]).ok();
     assert!(desk.read("out/learned-1.dot").contains("dial?") && !desk.path("out/learned-0.dot").exists());
-    desk.command(&["dot", "a.task", "--view", "learned", "--agent", "nsm", "--steps", "10"]).fails(1, "grows no tree");
+    desk.command(&["dot", "a.task", "--view", "learned", "--agent", "nsm", "--steps", "10"])
+        .fails(1, "no tree or model");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The algorithms, listed in one table. A learner is told the task's interface and nothing else.
 
+mod belief;
 mod consistent;
 mod distinctions;
 mod explore;
@@ -40,6 +41,7 @@ pub(crate) static ALGORITHMS: &[&Algorithm] = &[
     &distinctions::udm::ALGORITHM,
     &instance::usm::ALGORITHM,
     &instance::u_tree::ALGORITHM,
+    &belief::learner::ALGORITHM,
     &planner::ALGORITHM,
 ];
 

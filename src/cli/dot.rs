@@ -64,9 +64,9 @@ fn trained(Arguments { input, agent, steps, .. }: &Arguments) -> Checked<String>
         input.task()?.map_or_else(|| first_task(&project), Ok)?,
         reference("--agent", agent.as_deref().unwrap_or_default())?,
     );
-    let nothing = Diagnostic::error("experiment", "this agent grows no tree to draw")
+    let nothing = Diagnostic::error("experiment", "this agent has learned no tree or model to draw")
         .at(&agent.span)
-        .help("try `cs_ql`, `g_algorithm`, `usm` or `u_tree`");
+        .help("try `u_tree` or `belief_learner`, with enough `--steps`");
     let overrides = Overrides { task: Some(task), agents: vec![agent], steps: Some(*steps), seeds: Some(1) };
     let outcomes = execute(&project, &[project.plan(None, &overrides)?], &Jobs::default())?;
     Ok(learned::diagram(&outcomes[0].results[0]).ok_or(nothing)??)

@@ -118,6 +118,16 @@ impl Lower {
         self.sets[cell].table.column(column)
     }
 
+    /// Those that start with a definite action, each with that action and its value by state.
+    pub fn all_vectors(&self) -> impl Iterator<Item = (usize, Vec<(u32, f64)>)> {
+        let places =
+            self.sets.iter().enumerate().flat_map(|(cell, set)| (0..set.labels.len()).map(move |at| (cell, at)));
+        places.filter_map(|(cell, column)| {
+            let values = self.dynamics.states(cell).iter().copied().zip(self.vector(cell, column).entries());
+            Some((self.action(cell, column)?, values.collect()))
+        })
+    }
+
     pub fn plan(&self, cell: usize, column: usize) -> u32 {
         self.sets[cell].labels[column].plan
     }

@@ -55,6 +55,12 @@ impl Solution {
     pub fn controller(&self, pomdp: &Pomdp, most_nodes: usize) -> Option<Controller> {
         Controller::extract(pomdp, self.horizon, &self.policy, self.vectors.clone(), most_nodes)
     }
+
+    /// The lower bound's vectors: each a first action, and its plan's value in the states that it was made for.
+    /// For a discounted model without a horizon. There are none if planning ended before the search.
+    pub fn vectors(&self) -> Vec<(usize, Vec<(u32, f64)>)> {
+        self.vectors.iter().flat_map(Lower::all_vectors).collect()
+    }
 }
 
 /// Bounds the optimal value from the start, given the first observation. Ends early once `stop` says so.

@@ -1,6 +1,7 @@
 //! How often each transition and each reading is thought to have happened.
 
 use super::experience::{BEGIN, END, Experience};
+use super::hmm::Prior;
 
 /// One way that a step may go, and its count or its probability.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -9,6 +10,15 @@ pub struct Edge {
     /// A state, or [`END`].
     pub next: u32,
     pub weight: f64,
+}
+
+impl Edge {
+    pub fn add_to(self, row: &mut Vec<Self>) {
+        match row.iter_mut().find(|known| (known.reward, known.next) == (self.reward, self.next)) {
+            Some(known) => known.weight += self.weight,
+            None => row.push(self),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -79,8 +89,21 @@ impl Counts {
         self.shown[state].get(symbol as usize).copied().unwrap_or(0.0)
     }
 
+    /// What each heeded sensor shows most often in the state.
+    pub fn usual_symbols(&self, state: usize, prior: &Prior, experience: &Experience) -> Vec<u32> {
+        let times = |symbol: &u32| self.times_shown(state, *symbol);
+        let usual =
+            |sensor: usize| experience.alphabets[sensor].iter().copied().max_by(|a, b| times(a).total_cmp(&times(b)));
+        prior.heeded().filter_map(usual).collect()
+    }
+
+    /// A state's rows, and what it showed.
+    pub fn of_state_mut(&mut self, state: u32) -> (&mut [Vec<Edge>], &mut [f64]) {
+        (&mut self.rows[row_number(state, 0, self.actions)..][..self.actions], &mut self.shown[state as usize])
+    }
+
     pub fn add(&mut self, state: u32, action: u32, edge: Edge) {
-        add_edge(&mut self.rows[row_number(state, action, self.actions)], edge);
+        edge.add_to(&mut self.rows[row_number(state, action, self.actions)]);
     }
 
     pub fn show(&mut self, state: u32, symbols: &[u32], weight: f64) {
@@ -130,6 +153,12 @@ impl Counts {
         twin
     }
 
+    pub fn without(&self, is_dropped: impl Fn(usize) -> bool) -> Self {
+        let mut fresh = 0..;
+        let number = |state| if is_dropped(state) { None } else { fresh.next() };
+        self.renumbered(&(0..self.states()).map(number).collect::<Vec<_>>())
+    }
+
     /// Renumbers the states from 0. Those given one number merge, and those given `None` vanish with their edges.
     pub fn renumbered(&self, numbers: &[Option<u32>]) -> Self {
         let states = numbers.iter().flatten().max().map_or(0, |last| *last as usize + 1);
@@ -149,12 +178,5 @@ impl Counts {
             to.iter_mut().zip(from).for_each(|(total, count)| *total += count);
         }
         counts
-    }
-}
-
-pub(super) fn add_edge(row: &mut Vec<Edge>, edge: Edge) {
-    match row.iter_mut().find(|known| (known.reward, known.next) == (edge.reward, edge.next)) {
-        Some(known) => known.weight += edge.weight,
-        None => row.push(edge),
     }
 }

@@ -96,7 +96,29 @@ impl Hmm {
 
     /// `T(reward, next | state, action)`. The action may be `BEGIN`, with reward 0, and `next` may be [`END`].
     pub fn transition(&self, state: u32, action: u32, reward: u32, next: u32) -> f64 {
-        let (row, next) = (row_number(state, action, self.actions), next.min(self.states as u32));
+        self.along(row_number(state, action, self.actions), reward, next)
+    }
+
+    pub fn heeded(&self) -> &[usize] {
+        &self.heeded
+    }
+
+    /// The log probability of a path and its readings, if it has these counts.
+    pub fn log_probability(&self, counts: &Counts, experience: &Experience) -> f64 {
+        let mut total = 0.0;
+        for (number, row) in counts.rows.iter().enumerate() {
+            row.iter().for_each(|edge| total += edge.weight * libm::log(self.along(number, edge.reward, edge.next)));
+        }
+        for &symbol in self.heeded.iter().flat_map(|sensor| &experience.alphabets[*sensor]) {
+            let shown =
+                (0..self.states).map(|state| counts.times_shown(state, symbol)).zip(&self.shows[symbol as usize]);
+            shown.filter(|(times, _)| *times > 0.0).for_each(|(times, chance)| total += times * libm::log(*chance));
+        }
+        total
+    }
+
+    fn along(&self, row: usize, reward: u32, next: u32) -> f64 {
+        let next = next.min(self.states as u32);
         let edge = self.rows[row].iter().find(|edge| (edge.reward, edge.next) == (reward, next));
         self.floors[row] + edge.map_or(0.0, |edge| edge.weight)
     }

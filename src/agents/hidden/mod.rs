@@ -6,9 +6,6 @@
 //! [`Experience`] is what happened, [`Counts`] are how often each thing is thought to have happened, and an [`Hmm`] is
 //! the probabilities that counts and a [`Prior`] give. Baum-Welch goes round from counts to a model and back.
 
-// Until the agents that use it arrive.
-#![allow(dead_code, unused_imports)]
-
 mod counts;
 mod experience;
 mod filter;
@@ -19,8 +16,8 @@ mod smoothing;
 mod tests;
 
 pub(super) use counts::{Counts, Edge};
-pub(super) use experience::{BEGIN, END, Experience, Step};
+pub(super) use experience::{BEGIN, END, Experience};
 pub(super) use filter::Belief;
 pub(super) use hmm::{Hmm, Prior};
 pub(super) use portrait::{discrete_sensors, portrait};
-pub(super) use smoothing::{Expectation, Passage, baum_welch};
+pub(super) use smoothing::{Passage, baum_welch};

@@ -38,10 +38,7 @@ pub fn portrait(counts: &Counts, prior: &Prior, experience: &Experience, interfa
     let mut emissions = Rows::default();
     for state in 0..counts.states() {
         let times = |symbol: &u32| counts.times_shown(state, *symbol);
-        let usual = prior.heeded().filter_map(|sensor| {
-            experience.alphabets[sensor].iter().copied().max_by(|a, b| times(a).total_cmp(&times(b)))
-        });
-        let usual: Vec<u32> = usual.collect();
+        let usual = counts.usual_symbols(state, prior, experience);
         let odds = |sight: &Vec<u32>| -> f64 {
             sight
                 .iter()

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::counts::{Counts, Edge, add_edge, row_number};
+use super::counts::{Counts, Edge, row_number};
 use super::experience::{BEGIN, END, Experience};
 use super::filter::Share;
 use super::hmm::{Hmm, Prior};
@@ -38,14 +38,14 @@ pub struct Passage {
 struct Lattice {
     shares: Vec<Share>,
     /// The belief before the `n`th step considered is `shares[bounds[n]..bounds[n + 1]]`.
-    bounds: Vec<u32>,
+    bounds: Vec<usize>,
     log_likelihood: f64,
     work: usize,
 }
 
 impl Lattice {
     fn before(&self, step: usize) -> &[Share] {
-        &self.shares[self.bounds[step] as usize..self.bounds[step + 1] as usize]
+        &self.shares[self.bounds[step]..self.bounds[step + 1]]
     }
 }
 
@@ -76,20 +76,8 @@ impl Hmm {
         self.smooth(experience, times, |_| {})
     }
 
-    /// For each of these steps, the probability of each state that it may have arrived in, given them all.
-    /// A step that ends its episode has none.
-    pub fn posteriors(&self, experience: &Experience, times: Range<usize>) -> Rows<(u32, f64)> {
-        let (first, mut found) = (times.start, vec![Vec::<(u32, f64)>::new(); times.len()]);
-        self.smooth(experience, times, |Passage { time, to, probability, .. }| {
-            match found[time - first].iter_mut().find(|(state, _)| *state == to) {
-                Some((_, total)) => *total += probability,
-                None => found[time - first].extend((to != END).then_some((to, probability))),
-            }
-        });
-        found.into_iter().collect()
-    }
-
     /// As [`Hmm::expect`], and tells `witness` of every passage, the last step first.
+    /// Those into a state at one time add up to its posterior then.
     pub fn smooth(
         &self,
         experience: &Experience,
@@ -142,7 +130,7 @@ impl Hmm {
                         let weight = floor * ratios[target.state as usize];
                         if weight > faint {
                             let next = self.outside(target.state);
-                            add_edge(&mut counts.rows[row], Edge { reward: step.reward, next, weight });
+                            Edge { reward: step.reward, next, weight }.add_to(&mut counts.rows[row]);
                             pass(target.state, weight);
                         }
                     }
@@ -157,7 +145,7 @@ impl Hmm {
         for (number, row) in counts.rows.iter_mut().enumerate() {
             for (edge, &weight) in self.rows[number].iter().zip(&along_edges[self.rows.range(number)]) {
                 if weight > faint {
-                    add_edge(row, Edge { next: self.outside(edge.next), weight, ..*edge });
+                    Edge { next: self.outside(edge.next), weight, ..*edge }.add_to(row);
                 }
             }
         }
@@ -199,19 +187,19 @@ impl Hmm {
         let mut shares: Vec<Share> = Vec::with_capacity(self.states + 2 * times.len());
         shares.extend((0..self.states as u32).map(even));
         let mut bounds = Vec::with_capacity(times.len() + 2);
-        bounds.extend([0, shares.len() as u32]);
+        bounds.extend([0, shares.len()]);
         let mut inflow = vec![0.0; self.states + 1];
         let mut work = candidates.len() * self.states * (2 + self.heeded.len()) / 2;
         // Scales are multiplied for as long as they safely can be, since a logarithm costs as much as a step.
         let (mut log_likelihood, mut product) = (0.0, 1.0);
         for step in &experience.steps[times] {
             let candidates = if step.percept == END { &ending } else { &candidates[step.percept as usize] };
-            let from = bounds[bounds.len() - 2] as usize;
+            let from = bounds[bounds.len() - 2];
             product *= self.advance(&mut shares, from, (step.action, step.reward), candidates, &mut inflow);
             if product < 1e-50 {
                 log_likelihood += libm::log(std::mem::replace(&mut product, 1.0));
             }
-            bounds.push(shares.len() as u32);
+            bounds.push(shares.len());
             work += 8 + candidates.len() / 2;
         }
         Lattice { shares, bounds, log_likelihood: log_likelihood + libm::log(product), work }

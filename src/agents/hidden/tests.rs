@@ -1,5 +1,7 @@
 //! Inference is checked against a sum over every path of states.
 
+use super::experience::Step;
+use super::smoothing::Expectation;
 use super::*;
 use crate::random::{Purpose, Stream};
 
@@ -73,14 +75,18 @@ fn forward_backward_agrees_with_brute_force() {
         let (paths, times) = (all_paths(&hmm, &experience), 0..experience.steps.len());
         let total: f64 = paths.iter().map(|(_, chance)| chance).sum();
         let mean = |value: &dyn Fn(&[u32]) -> f64| paths.iter().map(|(path, p)| value(path) * p / total).sum::<f64>();
-        let Expectation { counts, log_likelihood, .. } = hmm.expect(&experience, times.clone());
+        let mut posteriors = vec![[0.0; STATES as usize]; times.len()];
+        let Expectation { counts, log_likelihood, .. } = hmm.smooth(&experience, times, |passage| {
+            posteriors[passage.time]
+                .get_mut(passage.to as usize)
+                .into_iter()
+                .for_each(|sum| *sum += passage.probability)
+        });
         assert_close(log_likelihood, total.ln());
-
-        for (time, posterior) in hmm.posteriors(&experience, times).iter().enumerate() {
-            assert_eq!(posterior.len(), if experience.steps[time].percept == END { 0 } else { STATES as usize });
-            posterior
-                .iter()
-                .for_each(|&(state, ours)| assert_close(ours, mean(&|path| f64::from(path[time] == state))));
+        for (time, posterior) in posteriors.iter().enumerate() {
+            (0..)
+                .zip(posterior)
+                .for_each(|(state, ours)| assert_close(*ours, mean(&|path| f64::from(path[time] == state))));
         }
         let along = |path: &[u32]| Counts::of_path(&experience, path, STATES as usize);
         for (number, row) in counts.rows.iter().enumerate() {

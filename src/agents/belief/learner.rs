@@ -1,0 +1,231 @@
+//! The belief learner: what McCallum (1994) asks for at the end, a learner that keeps its raw experience but separates
+//! structure from noise. It follows no one paper. Each time that its experience has grown by an eighth, it
+//!
+//! 1. searches for the hidden Markov model under which all that experience is most probable, starting from its last;
+//! 2. plans in that model.
+//!
+//! In between it tracks a belief over the model's states, and acts in bouts, each in one [`Mood`]. When evaluated, it
+//! only follows the plan.
+
+use super::curiosity::Curiosity;
+use super::policy::Policy;
+use super::search::{Fit, Search};
+use crate::agents::hidden::{Belief, Experience, Hmm, discrete_sensors, portrait};
+use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight};
+use crate::interface::{Action, Ending, Interface, Observation, Reading};
+use crate::plan::Pomdp;
+use crate::random::Stream;
+
+pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
+    name: "belief_learner",
+    summary: "learns a model of the hidden states from all its experience, and plans in it",
+    explanation: "It chooses the number of states from the data, tells noise from structure, and explores where its \
+        model is unsure. It is meant to need no tuning. It explores for as long as it trains, so it earns little \
+        meanwhile. `dot --view learned` draws its model, and `run --out` saves it as a task.",
+    knobs: &[
+        Knob {
+            name: "capacity",
+            meaning: "how many steps it keeps; the oldest go first",
+            default: Choice::Count(100_000),
+        },
+        Knob { name: "most_states", meaning: "the most states that its model may have", default: Choice::Count(256) },
+        Knob {
+            name: "effort",
+            meaning: "its allowance of work for each step; a unit is a microsecond or two",
+            default: Choice::Count(40),
+        },
+        DISCOUNT,
+    ],
+    obeys: &[],
+    demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
+    build: Build::Learner(|settings, interface| {
+        Box::new(Learner {
+            discount: settings.discount(interface).min(HIGHEST_DISCOUNT),
+            interface: interface.clone(),
+            capacity: settings.count("capacity") as usize,
+            most_states: settings.count("most_states") as usize,
+            effort: settings.count("effort"),
+            experience: Experience::new(interface),
+            unfitted: 0,
+            theory: None,
+            belief: Belief::default(),
+            curiosity: Curiosity::default(),
+            bout: (Mood::Curious, 0),
+            action: 0,
+        })
+    }),
+};
+
+/// A learned model has loops that the world lacks, so its values are bounded only with a discount.
+const HIGHEST_DISCOUNT: f64 = 0.995;
+
+/// It refits whenever one in so many of the steps that it keeps is new, so the work for each step is bounded.
+const REFITS: usize = 8;
+const FEWEST_NEW_STEPS: usize = 12;
+
+/// Every refit may work as if this many more steps were new, since most structure is found early.
+const HEAD_START: u64 = 300;
+
+/// What a unit of effort buys of the search's work, and of the planner's.
+const FITTING: u64 = 300;
+const PLANNING: u64 = 100;
+
+/// What the agent makes of its experience.
+struct Theory {
+    fit: Fit,
+    hmm: Hmm,
+    learned: Pomdp,
+    policy: Policy,
+}
+
+/// How the agent acts for a bout of steps.
+#[derive(Clone, Copy)]
+enum Mood {
+    /// Following the plan tests the model where its mistakes cost most.
+    Greedy,
+    /// It tries what it knows least about nearby.
+    Curious,
+    /// It does so far and wide.
+    Roaming,
+    /// Repeating one action crosses long stretches that all look alike, of which the model suspects nothing.
+    Stubborn(Action),
+}
+
+struct Learner {
+    interface: Interface,
+    discount: f64,
+    capacity: usize,
+    most_states: usize,
+    effort: u64,
+    experience: Experience,
+    /// How many steps have passed since the last fit.
+    unfitted: usize,
+    theory: Option<Theory>,
+    belief: Belief,
+    curiosity: Curiosity,
+    /// With the steps that it has left.
+    bout: (Mood, u64),
+    action: Action,
+}
+
+impl Learner {
+    /// Takes in the latest step of the experience, which did not end its episode, and chooses the next.
+    fn go_on(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
+        self.unfitted += 1;
+        if self.unfitted >= (self.experience.steps.len() / REFITS).max(FEWEST_NEW_STEPS) {
+            self.rethink(stream);
+        } else if let Some(theory) = &self.theory {
+            follow(&mut self.belief, &theory.hmm, &self.experience);
+        }
+        self.action = self.choose(stream);
+        self.curiosity.tried(&self.belief, self.action);
+        self.action
+    }
+
+    fn rethink(&mut self, stream: &mut Stream) {
+        self.experience.forget(self.capacity);
+        let (experience, new_steps) = (&self.experience, std::mem::take(&mut self.unfitted));
+        let effort = self.effort.saturating_mul(new_steps as u64 + HEAD_START);
+        let allowance = effort.saturating_mul(FITTING);
+        let mut search = Search { experience, stream, most_states: self.most_states, work: 0, allowance };
+        let old = self.theory.as_ref().map(|theory| &theory.fit);
+        let fit = search.refit(old, experience.steps.len().saturating_sub(new_steps));
+
+        let (hmm, learned) = (fit.hmm(experience), portrait(&fit.counts, &fit.prior, experience, &self.interface));
+        let planned = Pomdp { discount: self.discount, ..learned.clone() };
+        let policy = Policy::new(&planned, effort.saturating_mul(PLANNING));
+        self.curiosity = Curiosity::new(&learned, &fit.counts);
+        self.belief.catch_up(&hmm, experience);
+        self.theory = Some(Theory { fit, hmm, learned, policy });
+    }
+
+    fn choose(&mut self, stream: &mut Stream) -> Action {
+        let actions = self.experience.actions;
+        let Some(theory) = &self.theory else { return stream.below(actions) };
+        if self.bout.1 == 0 {
+            let (mood, shortest) = match stream.below(20) {
+                0..6 => (Mood::Stubborn(stream.below(actions)), 1.0),
+                6..10 => (Mood::Greedy, 4.0),
+                10..15 => (Mood::Roaming, 4.0),
+                _ => (Mood::Curious, 4.0),
+            };
+            // Each scale of length is as likely as any other, and the longest grows with experience.
+            let longest = 1.5 * (self.experience.steps.len() as f64).sqrt();
+            self.bout = (mood, (shortest * libm::pow(longest / shortest, stream.unit())).max(1.0) as u64);
+        }
+        self.bout.1 -= 1;
+        // A random action now and then brings in sequences that no mood would try.
+        match self.bout.0 {
+            Mood::Greedy if stream.coin(0.1) => stream.below(actions),
+            Mood::Curious | Mood::Roaming if stream.coin(0.2) => stream.below(actions),
+            Mood::Greedy => theory.policy.action(&self.belief, actions, stream),
+            Mood::Curious => self.curiosity.action(&self.belief, stream),
+            Mood::Roaming => self.curiosity.roam(&self.belief, stream),
+            Mood::Stubborn(action) => action,
+        }
+    }
+}
+
+impl Actor for Learner {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let readings = observation.features();
+        self.experience.begin(readings);
+        self.go_on(|belief, hmm, experience| belief.begin(hmm, experience, readings), stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let action = self.action;
+        let readings: Option<&[Reading]> = (ending != Ending::Terminal).then(|| observation.features());
+        self.experience.record(action, reward, readings);
+        match readings.filter(|_| ending == Ending::Continues) {
+            Some(readings) => {
+                self.go_on(|belief, hmm, experience| _ = belief.step(hmm, experience, action, reward, readings), stream)
+            }
+            None => {
+                self.unfitted += 1;
+                0
+            }
+        }
+    }
+}
+
+impl Agent for Learner {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(Frozen { learner: self, belief: Belief::default(), action: 0 })
+    }
+
+    fn insight(&self) -> Option<Insight> {
+        Some(Insight::Model(Box::new(self.theory.as_ref()?.learned.clone())))
+    }
+}
+
+struct Frozen<'a> {
+    learner: &'a Learner,
+    belief: Belief,
+    action: Action,
+}
+
+impl Frozen<'_> {
+    fn go_on(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
+        let Learner { theory, experience, .. } = self.learner;
+        let Some(theory) = theory else { return stream.below(experience.actions) };
+        follow(&mut self.belief, &theory.hmm, experience);
+        self.action = theory.policy.action(&self.belief, experience.actions, stream);
+        self.action
+    }
+}
+
+impl Actor for Frozen<'_> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.go_on(|belief, hmm, experience| belief.begin(hmm, experience, observation.features()), stream)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        if ending != Ending::Continues {
+            return 0;
+        }
+        let action = self.action;
+        self.go_on(|belief, hmm, known| _ = belief.step(hmm, known, action, reward, observation.features()), stream)
+    }
+}

@@ -1,0 +1,73 @@
+//! Plans in a learned model, and chooses actions by the planner's vectors.
+//!
+//! The planner's own policy graph would be lost once the world did something that the model lacks. A belief recovers.
+
+use crate::agents::hidden::Belief;
+use crate::interface::Action;
+use crate::plan::{Outcome, Pomdp, Settings, solve, visible_rewards};
+use crate::random::Stream;
+
+/// The share of planned episodes that start in a known state, so that there is a plan wherever a surprise may lead.
+const ANYWHERE: f64 = 0.1;
+
+/// The gap at which planning stops, as a share of the largest reward.
+const PRECISION: f64 = 1e-5;
+
+#[derive(Default)]
+pub(super) struct Policy {
+    /// For each plan, its action, and its value in every state.
+    plans: Vec<(Action, Vec<f64>)>,
+    /// For each state, the plans that were made for it.
+    suited: Vec<Vec<usize>>,
+}
+
+impl Policy {
+    /// It has no plans if the planner refuses the model.
+    pub fn new(learned: &Pomdp, work: u64) -> Self {
+        let largest = learned.transitions.iter().flatten().fold(0.0, |most, step| step.reward.abs().max(most));
+        let settings = Settings { precision: PRECISION * largest, horizon: None, work: Some(work) };
+        let pomdp = starting_anywhere(visible_rewards(learned).pomdp);
+        let Ok(solution) = solve(&pomdp, &settings, &mut |_| false) else { return Self::default() };
+        let vectors = solution.vectors();
+        let worst = vectors.iter().flat_map(|(_, values)| values).fold(0.0, |worst, (_, value)| value.min(worst));
+        let mut policy = Self { plans: Vec::new(), suited: vec![Vec::new(); pomdp.states.len()] };
+        for (action, values) in vectors {
+            let mut everywhere = vec![worst; pomdp.states.len()];
+            for (state, value) in values {
+                everywhere[state as usize] = value;
+                policy.suited[state as usize].push(policy.plans.len());
+            }
+            policy.plans.push((action, everywhere));
+        }
+        policy
+    }
+
+    /// Where there is no plan, or nothing to choose between plans, the choice is random.
+    pub fn action(&self, belief: &Belief, actions: usize, stream: &mut Stream) -> Action {
+        let likeliest = belief.states().max_by(|a, b| a.1.total_cmp(&b.1));
+        let suited = likeliest.and_then(|(state, _)| self.suited.get(state)).into_iter().flatten();
+        let (mut best, mut chosen, mut ties) = (f64::NEG_INFINITY, None, 0);
+        for (action, values) in suited.map(|plan| &self.plans[*plan]) {
+            let value: f64 = belief.states().map(|(state, probability)| probability * values[state]).sum();
+            if value > best {
+                (best, chosen, ties) = (value, Some(*action), 1);
+            } else if value == best {
+                ties += 1;
+                chosen = if stream.below(ties) == 0 { Some(*action) } else { chosen };
+            }
+        }
+        chosen.unwrap_or_else(|| stream.below(actions))
+    }
+}
+
+fn starting_anywhere(mut pomdp: Pomdp) -> Pomdp {
+    let live = pomdp.states.len() as u32 - 1;
+    pomdp.start.iter_mut().for_each(|first| first.probability *= 1.0 - ANYWHERE);
+    for next in 0..live {
+        let emission = pomdp.emissions.len() as u32;
+        pomdp.start.push(Outcome { next, emission, probability: ANYWHERE / f64::from(live), reward: 0.0 });
+        pomdp.emissions.push([(pomdp.observations.len() as u32, 1.0)]);
+        pomdp.observations.push(pomdp.states[next as usize].clone());
+    }
+    pomdp
+}

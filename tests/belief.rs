@@ -1,0 +1,57 @@
+//! The belief learner as a user meets it. How well it learns is claimed in `tasks/league.task`.
+
+use crate::support::{Desk, assert_near, read};
+
+const CUE: &str = "task Cue {
+  discount 0.9
+  var side: {left, right} = uniform({left, right})
+  var time: 0..4 = 0
+  action go(way in {left, right}) { if time == 3 { reward if way == side then 1 else -1 } }
+  step { time += 1 }
+  terminal when time > 3
+  sensor sign: {left, right, blank} = if time == 0 then side else blank
+}
+";
+
+fn train(desk: &Desk, agent: &str, steps: &str) -> serde_json::Value {
+    desk.results(&["--agent", agent, "--steps", steps, "--seeds", "1", "--out", "out"])[0].take()
+}
+
+#[test]
+fn the_saved_model_loads_again_and_has_the_true_optimum() {
+    let desk = Desk::new(CUE);
+    assert_near(&train(&desk, "belief_learner", "1000")["memory_gain"], 1.0, 1e-9);
+    let solved = desk.command(&["solve", "out/learned-0.task", "--json"]).ok().json();
+    assert_near(&solved["lower"], 0.9f64.powi(3), 1e-6);
+    assert_eq!(desk.command(&["analyze", "out/learned-0.task", "--json"]).ok().json()["states"], 8);
+}
+
+#[test]
+fn the_drawing_has_a_node_for_each_learned_state() {
+    let flags = ["dot", "a.task", "--view", "learned", "--agent", "belief_learner", "--steps", "1000"];
+    let drawing = Desk::new(CUE).command(&flags).ok().stdout;
+    assert_eq!(["\\nblank", "\\nleft", "\\nright"].map(|sight| drawing.matches(sight).count()), [6, 1, 1], "{drawing}");
+}
+
+#[test]
+fn it_keeps_to_its_limits() {
+    let desk = Desk::new(read("tasks/load_unload.task"));
+    let states = |agent| train(&desk, agent, "1500")["runs"][0]["learned"]["learned_states"].as_f64().unwrap();
+    assert_eq!(states("belief_learner(capacity = 400)"), 8.0);
+    assert!(states("belief_learner(most_states = 4)") <= 4.0);
+    assert_eq!(states("belief_learner(capacity = 1, most_states = 1, effort = 1)"), 1.0);
+}
+
+#[test]
+fn odd_tasks_are_learned_or_refused() {
+    let bandit = "var x: bool = false  action pull(arm in 0..1) { reward normal(arm, 0.3) }  sensor s = x";
+    let episodes = "var x: 0..1 = 0  action pull(arm in 0..1) { reward arm  x = 1 }  terminal when x == 1";
+    for (heading, body, best) in
+        [("discount 0", bandit, 1.0), ("discount 1  limit 5 steps", bandit, 5.0), ("discount 0.9", episodes, 1.0)]
+    {
+        let desk = Desk::new(format!("task T {{ {heading}  {body} }}"));
+        assert_near(&train(&desk, "belief_learner", "400")["mean_return"], best, 0.1);
+    }
+    let real = Desk::new("task T { discount 0.9  var x: bool = false  action a {}  sensor s = normal(0, 1) }");
+    real.command(&["run", "a.task", "--agent", "belief_learner"]).fails(1, "`s` is real");
+}
