@@ -72,6 +72,11 @@ impl Scale {
         self.memoryless.and_then(|value| self.score(value)).is_some_and(|score| score <= 1.0 - LEAST_WORTH)
     }
 
+    /// The memory gain, or the score where memory does not help.
+    pub fn progress(&self, mean_return: f64) -> Option<f64> {
+        self.memory_gain(mean_return).or(self.score(mean_return))
+    }
+
     /// Whether the bounds show that nothing beats this value.
     pub fn is_optimal(&self, value: f64) -> bool {
         !exceeds(self.upper, value)
