@@ -30,6 +30,7 @@ pub(super) struct Members<'a> {
     pub limit: Option<((&'a Expr, bool), Home)>,
     pub start: Option<(&'a Expr, Home)>,
     pub success: Option<(&'a Expr, Home)>,
+    pub picture: Option<(&'a ast::Picture, Home)>,
     pub inits: Vec<(&'a Block, Home)>,
     pub steps: Vec<(&'a Block, Home)>,
     pub rewards: Vec<(&'a ast::Reward, Home)>,
@@ -132,6 +133,7 @@ impl<'a> Compiler<'a> {
             MemberKind::Limit { steps, overt } => members.limit = Some(((steps, *overt), home)),
             MemberKind::Start(start) => members.start = Some((start, home)),
             MemberKind::Success(success) => members.success = Some((success, home)),
+            MemberKind::Picture(picture) => members.picture = Some((picture, home)),
             MemberKind::Init(block) => members.inits.push((block, home)),
             MemberKind::Step(block) => members.steps.push((block, home)),
             MemberKind::Reward(reward) => members.rewards.push((reward, home)),
@@ -187,6 +189,7 @@ impl<'a> Compiler<'a> {
                 MemberKind::Limit { .. } => (3, word("limit")),
                 MemberKind::Start(_) => (3, word("start")),
                 MemberKind::Success(_) => (3, word("success")),
+                MemberKind::Picture(_) => (3, word("picture")),
                 _ => continue,
             };
             spaces[space].push(name);

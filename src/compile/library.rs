@@ -7,9 +7,10 @@ use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::replace::replace_constants;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::interface::Word;
-use crate::syntax::ast::{self, Import, Item, Name};
+use crate::syntax::ast::{self, Constant, Import, Item, Name};
 
 static STANDARD: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
 
@@ -44,7 +45,7 @@ struct Usage {
 }
 
 impl Library {
-    pub fn load(root: Arc<Source>, loader: &mut Loader<'_>) -> (Self, Vec<Diagnostic>) {
+    pub fn load(root: Arc<Source>, loader: &mut Loader<'_>, constants: &[Constant]) -> (Self, Vec<Diagnostic>) {
         let mut sources = vec![root];
         let (mut modules, mut errors) = (Vec::new(), Vec::new());
         while let Some(source) = sources.get(modules.len()).cloned() {
@@ -69,6 +70,7 @@ impl Library {
             let (visible, shared_symbols, all_symbols) = Default::default();
             modules.push(Module { source, file, incomplete, imports, visible, shared_symbols, all_symbols });
         }
+        errors.extend(replace_constants(&mut modules, constants));
         let mut library = Self { modules, usage: RefCell::default() };
         for module in 0..library.modules.len() {
             library.link(module);
@@ -79,6 +81,14 @@ impl Library {
 
     pub fn root(&self) -> &Module {
         &self.modules[0]
+    }
+
+    /// Each `use "path"` of a module, and the module that it found. Every import must have been found.
+    pub fn paths_used(&self, module: usize) -> impl Iterator<Item = (&Word, usize)> {
+        let Module { file, imports, .. } = &self.modules[module];
+        let found = file.imports.iter().zip(imports);
+        found
+            .filter_map(|(import, used)| if let Import::Path(path) = import { Some((&path.text, *used)) } else { None })
     }
 
     /// The tasks of the user's own file, in order.

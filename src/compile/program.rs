@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 
 use super::fault::{Fault, Site};
 use super::op::{Code, Lookup, Register, bits, real};
+use super::picture::Picture;
 use super::value::Type;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Interface, Scalar, Values, Word};
@@ -84,6 +85,7 @@ pub(crate) struct Outline {
     pub allowed: Vec<Name>,
     pub needs_memory: Option<Span>,
     pub defines_success: bool,
+    pub picture: Option<Picture>,
 }
 
 #[derive(Clone)]
@@ -107,7 +109,18 @@ impl Outline {
     pub fn plain(name: Name, actions: Vec<Span>, sensor: Name) -> Self {
         let sensors = vec![SensorFamily { name: sensor, declared: false, members: vec![(0, Vec::new())] }];
         let (states, aliases, marks, allowed) = Default::default();
-        Self { name, actions, sensors, states, aliases, marks, allowed, needs_memory: None, defines_success: false }
+        Self {
+            name,
+            actions,
+            sensors,
+            states,
+            aliases,
+            marks,
+            allowed,
+            needs_memory: None,
+            defines_success: false,
+            picture: None,
+        }
     }
 }
 
@@ -150,6 +163,11 @@ impl Program {
             value => format!("{}={value}", slot.name),
         });
         if self.slots.is_empty() { "only_state".to_owned() } else { parts.collect::<Vec<_>>().join(",") }
+    }
+
+    /// The column and the row of a state in the task's picture.
+    pub fn place(&self, values: &[i64]) -> Option<[i64; 2]> {
+        Some(self.outline.picture.as_ref()?.slots.map(|slot| values[slot]))
     }
 
     /// The slot of the variable that `states` declares.

@@ -118,6 +118,7 @@ impl<'a> Compiler<'a> {
         let success = members.success.map(|(condition, home)| self.success(condition, home));
         let sensors = self.sensors(&members, state.start, &slots, &name.span);
         let (discount, limit) = (self.discount(&members), self.limit(&members));
+        let picture = members.picture.and_then(|(picture, home)| self.picture(picture, home, &slots));
         for definition in self.names.definitions.clone().into_values() {
             self.check_definition(definition.entity, definition.home);
         }
@@ -135,6 +136,7 @@ impl<'a> Compiler<'a> {
             allowed: members.allowed,
             needs_memory: members.needs_memory,
             defines_success: success.is_some(),
+            picture,
             name: name.clone(),
         };
         let interface = Interface {

@@ -96,6 +96,11 @@ impl Finite {
         }
     }
 
+    pub(super) fn place(&self, node: usize) -> Option<[i64; 2]> {
+        let Origin::Program { program, packer, states } = &self.origin else { return None };
+        program.place(&packer.unpack(&states[node]).collect::<Vec<_>>())
+    }
+
     /// Each variable that holds symbols, with those that it never takes.
     pub fn symbols_never_held(&self) -> Vec<(Name, Vec<Word>)> {
         let (program, packer, states) = match &self.origin {

@@ -1,6 +1,7 @@
 //! A task as a world to sample and, if finite, as a transition graph.
 
 mod enumerate;
+mod filter;
 mod finite;
 mod flatten;
 pub(crate) mod import;
@@ -17,12 +18,13 @@ mod world;
 use std::sync::OnceLock;
 
 pub(crate) use enumerate::{TooLarge, readings_in};
+pub(crate) use filter::Filter;
 pub(crate) use finite::Finite;
 pub(crate) use flatten::Flat;
 pub(crate) use pomdp::{Outcome, Pomdp};
 pub(crate) use sampled_world::SampledWorld;
 pub(crate) use table_world::TableWorld;
-pub(crate) use world::{Step, World};
+pub(crate) use world::{State, Step, World};
 
 use crate::compile::{Limit, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
@@ -58,6 +60,14 @@ impl Model {
         match &self.form {
             Form::Finite(finite) => Ok(finite),
             Form::Sampled(_, cause) => Err(*cause),
+        }
+    }
+
+    /// For work in which the cost of a step does not matter.
+    pub fn world(&self) -> Box<dyn World + '_> {
+        match &self.form {
+            Form::Finite(finite) => Box::new(TableWorld::new(finite)),
+            Form::Sampled(program, _) => Box::new(SampledWorld::new(program)),
         }
     }
 

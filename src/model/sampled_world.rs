@@ -1,7 +1,7 @@
 //! Steps a huge or continuous task by running its code.
 
 use super::machine::{Machine, explain};
-use super::{Step, World};
+use super::{State, Step, World};
 use crate::compile::{Fault, Program};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
@@ -61,6 +61,11 @@ impl World for SampledWorld<'_> {
 
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
         Observation::new(&self.readings, &mut self.id, observer)
+    }
+
+    fn state(&mut self) -> State {
+        let values = self.machine.state();
+        State { name: self.program.state_name(values.iter().copied()), place: self.program.place(values) }
     }
 
     fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {

@@ -1,6 +1,6 @@
 //! Steps a finite task from flat tables.
 
-use super::{Finite, Outcome, Step, World};
+use super::{Finite, Outcome, State, Step, World};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
 use crate::random::Stream;
@@ -143,6 +143,11 @@ impl World for TableWorld<'_> {
                 observer,
             ),
         }
+    }
+
+    fn state(&mut self) -> State {
+        let node = self.now.row as usize / self.finite.actions;
+        State { name: self.finite.name(node), place: self.finite.place(node) }
     }
 
     #[inline]

@@ -10,6 +10,13 @@ pub(crate) struct Step {
     pub terminal: bool,
 }
 
+/// The true state, for a person to look at.
+pub(crate) struct State {
+    pub name: String,
+    /// Its column and row in the task's picture.
+    pub place: Option<[i64; 2]>,
+}
+
 /// Only a sampled world can fault: enumeration has ruled that out for the others.
 pub(crate) trait World {
     /// Starts an episode, which may be over at once.
@@ -19,6 +26,8 @@ pub(crate) trait World {
 
     /// A world remembers the ids that an observer gives, so it must always be shown the same one.
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a>;
+
+    fn state(&mut self) -> State;
 
     /// `None` where the task does not say what success is.
     fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>>;

@@ -118,7 +118,14 @@ pub(crate) enum MemberKind {
     Require { condition: Expr, generator: Generator, message: Expr },
     Allow(Vec<Name>),
     NeedsMemory,
+    Picture(Picture),
     Drop(Dropped),
+}
+
+/// `picture layout at x, y`.
+pub(crate) struct Picture {
+    pub layout: Expr,
+    pub place: [Name; 2],
 }
 
 pub(crate) enum Dropped {

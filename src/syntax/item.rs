@@ -133,6 +133,10 @@ impl Builder {
                 message: self.next_expression(&mut node),
             },
             Rule::allow => MemberKind::Allow(node.names(Rule::rule_name)),
+            Rule::picture => MemberKind::Picture(Picture {
+                layout: self.next_expression(&mut node),
+                place: [node.name(), node.name()],
+            }),
             Rule::needs_memory => MemberKind::NeedsMemory,
             _ => {
                 let sensors = node.has(Rule::kw_sensor);

@@ -39,6 +39,7 @@ const MEMBER_WORDS: &[&str] = &[
     "require",
     "allow",
     "needs",
+    "picture",
     "drop",
 ];
 const CLAUSE_WORDS: &[&str] = &[

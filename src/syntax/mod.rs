@@ -63,6 +63,14 @@ pub(crate) fn parse_reference(source: &Arc<Source>) -> Checked<ast::Reference> {
     if builder.errors.is_empty() { Ok(reference) } else { Err(builder.errors) }
 }
 
+/// Parses something like `length = 9`.
+pub(crate) fn parse_assignment(source: &Arc<Source>) -> Checked<ast::Constant> {
+    let root = parse(Rule::lone_assignment, source, source.text()).map_err(|mistake| *mistake.diagnostic)?;
+    let mut builder = Builder::default();
+    let constant = builder.constant(root);
+    if builder.errors.is_empty() { Ok(constant) } else { Err(builder.errors) }
+}
+
 /// `text` is the source's own, perhaps with some lines erased.
 fn parse<'a>(rule: Rule, source: &'a Arc<Source>, text: &'a str) -> Result<Cursor<'a>, mistake::Mistake> {
     brackets::check(source, text)?;
