@@ -50,18 +50,72 @@ pub(crate) fn median_interval(sample: &[f64]) -> Option<[f64; 2]> {
     Some([sorted[outside], sorted[count - 1 - outside]])
 }
 
-/// Half the width of Student's 95% interval for the mean. One value has none.
-pub(crate) fn margin(sample: &[f64]) -> Option<f64> {
-    let count = sample.len() as f64;
-    let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
-    if sample.iter().all(|value| *value == sample[0]) {
-        return Some(0.0);
+/// The mean and the spread of a sample that is seen one value at a time.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub count: usize,
+    sum: f64,
+    /// Welford's running mean, and the sum of squares about it.
+    centre: f64,
+    scatter: f64,
+}
+
+impl Tally {
+    pub fn add(&mut self, value: f64) {
+        let gap = value - self.centre;
+        (self.count, self.sum) = (self.count + 1, self.sum + value);
+        self.centre += gap / self.count as f64;
+        self.scatter += gap * (value - self.centre);
     }
-    let centre = mean(sample);
-    let variance = sample.iter().map(|value| (value - centre) * (value - centre)).sum::<f64>() / (count - 1.0);
+
+    pub fn mean(&self) -> f64 {
+        self.sum / self.count as f64
+    }
+
+    /// Half the width of Student's 95% interval for the mean. One value has none.
+    pub fn margin(&self) -> Option<f64> {
+        Some(student_quantile(self.freedom())? * self.squared_error().sqrt())
+    }
+
+    /// As `margin`, for the difference of two means, by Welch's method.
+    pub fn margin_against(&self, other: &Self) -> Option<f64> {
+        self.margin().and(other.margin())?;
+        let [ours, theirs] = [self.squared_error(), other.squared_error()];
+        let both = ours + theirs;
+        let share = |part: f64| if both > 0.0 { part / both } else { 0.5 };
+        let freedom = 1.0 / (share(ours).powi(2) / self.freedom() + share(theirs).powi(2) / other.freedom());
+        Some(student_quantile(freedom)? * both.sqrt())
+    }
+
+    fn freedom(&self) -> f64 {
+        self.count as f64 - 1.0
+    }
+
+    fn squared_error(&self) -> f64 {
+        self.scatter / self.freedom() / self.count as f64
+    }
+}
+
+impl FromIterator<f64> for Tally {
+    fn from_iter<I: IntoIterator<Item = f64>>(sample: I) -> Self {
+        let mut tally = Self::default();
+        sample.into_iter().for_each(|value| tally.add(value));
+        tally
+    }
+}
+
+fn student_quantile(freedom: f64) -> Option<f64> {
     // statrs uses the platform's `exp`, whose last digits must not reach a result.
-    let quantile = (student.inverse_cdf(0.975) * 1e6).round() / 1e6;
-    Some(quantile * (variance / count).sqrt())
+    Some((StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975) * 1e6).round() / 1e6)
+}
+
+/// The chance that one of `ours` exceeds one of `theirs`, with a tie as a half: Mann and Whitney's U, as a share.
+pub(crate) fn chance_to_exceed(ours: &[f64], theirs: &[f64]) -> f64 {
+    let mut sorted = theirs.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let halves =
+        |value: &f64| sorted.partition_point(|other| other < value) + sorted.partition_point(|other| other <= value);
+    ours.iter().map(halves).sum::<usize>() as f64 / (2 * ours.len() * theirs.len()) as f64
 }
 
 #[cfg(test)]
@@ -71,9 +125,22 @@ mod tests {
     #[test]
     fn the_margin_matches_the_t_table() {
         // t(0.975, 4) is 2.776, and the standard error is the root of 2.5 / 5.
-        let margin_of_five = margin(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
+        let margin_of_five = Tally::from_iter([1.0, 2.0, 3.0, 4.0, 5.0]).margin().unwrap();
         assert!((margin_of_five - 2.776 * 0.5f64.sqrt()).abs() < 1e-3);
-        assert_eq!(margin(&[1.0]), None);
+        assert_eq!([1, 3].map(|count| Tally::from_iter(vec![0.1; count]).margin()), [None, Some(0.0)]);
+    }
+
+    #[test]
+    fn welchs_margin_has_the_freedom_of_whichever_samples_vary() {
+        let [spread, sure] = [[1.0, 2.0, 3.0, 4.0, 5.0], [7.0; 5]].map(Tally::from_iter);
+        // t(0.975, 8) is 2.306, and the two squared errors sum to 1.
+        assert!((spread.margin_against(&spread).unwrap() - 2.306).abs() < 1e-3);
+        assert_eq!([spread.margin_against(&sure), sure.margin_against(&sure)], [spread.margin(), Some(0.0)]);
+    }
+
+    #[test]
+    fn the_chance_to_exceed_counts_every_pair() {
+        assert_eq!(chance_to_exceed(&[2.0, 5.0], &[3.0, 1.0, 2.0]), (1.5 + 3.0) / 6.0);
     }
 
     #[test]

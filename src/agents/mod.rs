@@ -13,6 +13,7 @@ mod preset;
 mod random;
 mod schedule;
 mod settings;
+mod stored;
 mod tabular;
 mod value_table;
 
@@ -20,6 +21,7 @@ pub(crate) use insight::{Attention, Insight, Question, Subject, TreeNode};
 pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
+use stored::{Form, Stored, form};
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
@@ -53,6 +55,8 @@ pub(crate) struct Algorithm {
     /// The orders that it can follow between phases.
     pub obeys: &'static [Directive],
     pub demands: Demands,
+    /// Each type of agent that `build` may give, so that it can be read back.
+    pub forms: &'static [Form],
     pub build: Build,
 }
 
@@ -88,7 +92,7 @@ pub(crate) trait Actor {
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action;
 }
 
-pub(crate) trait Agent: Actor {
+pub(crate) trait Agent: Actor + Stored {
     /// The agent as it is now, with learning and exploration off and a short-term memory of its own.
     fn frozen(&self) -> Box<dyn Actor + '_>;
 

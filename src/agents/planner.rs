@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Actor, Agent, Algorithm, Build, Demands};
+use serde::{Deserialize, Serialize};
+
+use super::{Actor, Agent, Algorithm, Build, Demands, form};
 use crate::interface::{Action, Ending, Observation, Reading};
 use crate::plan::{Memory, Policy, VisibleRewards};
 use crate::random::Stream;
@@ -16,10 +18,12 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[],
     obeys: &[],
     demands: Demands::NONE,
+    forms: &[form::<Planner>],
     build: Build::FromPlan,
 };
 
 /// A policy, and how to number what the sensors show as it does.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Briefing {
     pub policy: Policy,
     pub visible: VisibleRewards,
@@ -27,6 +31,7 @@ pub(crate) struct Briefing {
     pub readings: RowSet<Reading>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Planner {
     briefing: Arc<Briefing>,
     memory: Memory,

@@ -1,7 +1,10 @@
 //! A policy that the user gives, as a table over the sensors that it reads.
 
+use serde::{Deserialize, Serialize};
+
 use crate::interface::{Action, Reading};
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Preset {
     /// Each sensor that the policy reads, and how many readings it has. The last changes fastest in `actions`.
     pub sensors: Vec<(usize, usize)>,

@@ -1,6 +1,8 @@
 //! The floor of every comparison: each action is as likely as any other.
 
-use super::{Actor, Agent, Algorithm, Build, Demands, Reactive};
+use serde::{Deserialize, Serialize};
+
+use super::{Actor, Agent, Algorithm, Build, Demands, Reactive, form};
 use crate::interface::{Action, Ending, Observation};
 use crate::random::Stream;
 
@@ -11,9 +13,11 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[],
     obeys: &[],
     demands: Demands::NONE,
+    forms: &[form::<Random>],
     build: Build::Learner(|_, interface| Box::new(Random { actions: interface.actions.len() })),
 };
 
+#[derive(Serialize, Deserialize)]
 struct Random {
     actions: usize,
 }

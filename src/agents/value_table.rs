@@ -1,10 +1,12 @@
 //! Action values in a table, with a row for each observation or internal state.
 
+use serde::{Deserialize, Serialize};
+
 use super::schedule::Schedule;
 use crate::interface::ObservationId;
 
 /// Grows by a row whenever a new observation is met.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct ValueTable {
     pub actions: usize,
     pub values: Vec<f64>,

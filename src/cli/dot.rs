@@ -1,10 +1,10 @@
 //! `hidden-state dot`.
 
-use super::input::{Input, first_task, reference};
-use super::run::{Jobs, execute, whole_number};
+use super::execute::with_trained;
+use super::input::Input;
+use super::run::whole_number;
 use super::{Status, terminal};
 use crate::diagnostic::{Checked, Diagnostic, rounded};
-use crate::experiment::Overrides;
 use crate::export::dot::{self, Options};
 use crate::export::{controller, learned};
 use crate::model::Model;
@@ -59,17 +59,12 @@ pub(super) fn run(arguments: &Arguments) -> Status {
 }
 
 fn trained(Arguments { input, agent, steps, .. }: &Arguments) -> Checked<String> {
-    let project = input.open(None)?;
-    let (task, agent) = (
-        input.task()?.map_or_else(|| first_task(&project), Ok)?,
-        reference("--agent", agent.as_deref().unwrap_or_default())?,
-    );
-    let nothing = Diagnostic::error("experiment", "this agent has learned no tree or model to draw")
-        .at(&agent.span)
-        .help("try `u_tree` or `belief_learner`, with enough `--steps`");
-    let overrides = Overrides { task: Some(task), agents: vec![agent], steps: Some(*steps), seeds: Some(1) };
-    let outcomes = execute(&project, &[project.plan(None, &overrides)?], &Jobs::default())?;
-    Ok(learned::diagram(&outcomes[0].results[0]).ok_or(nothing)??)
+    with_trained(&input.open(None)?, input.task()?, agent.as_deref().unwrap_or_default(), *steps, |trained| {
+        let nothing = Diagnostic::error("experiment", "this agent has learned no tree or model to draw")
+            .at(&trained.case.agent.name.span)
+            .help("try `u_tree` or `belief_learner`, with enough `--steps`");
+        Ok(learned::diagram(&trained).ok_or(nothing)??)
+    })
 }
 
 fn policy(model: &Model, arguments: &Arguments) -> Result<String, Diagnostic> {

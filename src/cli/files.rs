@@ -1,11 +1,16 @@
 //! Reading and writing files.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tempfile::NamedTempFile;
+
+use crate::compile::Loader;
 use crate::diagnostic::{Diagnostic, Source};
-use crate::experiment::{Adjustments, Project};
+
+/// How the name of a file begins until it is whole.
+const DRAFT: &str = ".hidden-state-draft-";
 
 pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     let bytes = std::fs::read(path)
@@ -22,24 +27,19 @@ pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     }
 }
 
-/// A file with all that it uses, and its errors.
-pub(super) fn open_task(path: &Path, adjustments: Adjustments) -> Result<(Project, Vec<Diagnostic>), Diagnostic> {
-    let root = read(path)?;
+/// Finds the files that this one uses, each beside the one that names it.
+pub(super) fn loader(path: &Path, root: &Arc<Source>) -> Box<Loader<'static>> {
     let mut opened: Vec<(PathBuf, Arc<Source>)> = vec![(path.to_owned(), root.clone())];
-    Ok(Project::open(
-        root,
-        &mut |importer, wanted| {
-            let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
-            let path = importer.and_then(|(path, _)| path.parent()).unwrap_or(Path::new("")).join(wanted);
-            if let Some((_, source)) = opened.iter().find(|(known, _)| is_same(known, &path)) {
-                return Ok(source.clone());
-            }
-            let source = read(&path).map_err(|error| error.message)?;
-            opened.push((path, source.clone()));
-            Ok(source)
-        },
-        adjustments,
-    ))
+    Box::new(move |importer, wanted| {
+        let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
+        let path = importer.and_then(|(path, _)| path.parent()).unwrap_or(Path::new("")).join(wanted);
+        if let Some((_, source)) = opened.iter().find(|(known, _)| is_same(known, &path)) {
+            return Ok(source.clone());
+        }
+        let source = read(&path).map_err(|error| error.message)?;
+        opened.push((path, source.clone()));
+        Ok(source)
+    })
 }
 
 pub(super) fn is_same(one: &Path, other: &Path) -> bool {
@@ -61,12 +61,38 @@ pub(super) fn create_folder(path: &Path) -> Result<(), Diagnostic> {
 
 /// Replaces the file whole or not at all.
 pub(super) fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
-    let attempt = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // The usual permissions, where `tempfile`'s own would hide the result from other users.
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| std::fs::File::create_new(draft))?;
-        draft.write_all(text.as_bytes())?;
-        draft.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    attempt().map_err(|error| Diagnostic::error("io", format!("cannot write {}: {error}", path.display())))
+    write_with(path, |output| output.write_all(text.as_bytes()))
+}
+
+pub(super) fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
+    let written = draft(path, fill).and_then(|draft| Ok(draft.persist(path)?));
+    written.map(drop).map_err(|error| unwritable(path, &error))
+}
+
+/// As `write`, but a file that is there already is left as it is.
+pub(super) fn write_new(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    match draft(path, |output| output.write_all(text.as_bytes())).and_then(|draft| Ok(draft.persist_noclobber(path)?)) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(unwritable(path, &error)),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn remove_drafts(folder: &Path) {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT)) {
+        _ = std::fs::remove_file(draft.path());
+    }
+}
+
+fn draft(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // The usual permissions, where `tempfile`'s own would hide the result from other users.
+    let draft = tempfile::Builder::new().prefix(DRAFT).make_in(folder, |draft| std::fs::File::create_new(draft))?;
+    let mut output = io::BufWriter::new(draft);
+    fill(&mut output)?;
+    Ok(output.into_inner()?)
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error("io", format!("cannot write {}: {error}", path.display()))
 }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{files, terminal};
-use crate::compile::Limit;
+use crate::compile::{Limit, Loader};
 use crate::diagnostic::{Checked, Diagnostic, Source};
 use crate::experiment::{Adjustments, Project};
 use crate::model::{Model, Pomdp, import};
-use crate::syntax::{ast::Reference, parse_reference};
+use crate::syntax::{ast::Reference, parse_assignment, parse_reference};
 
 #[derive(clap::Args)]
 pub(super) struct Input {
@@ -16,20 +16,24 @@ pub(super) struct Input {
     pub file: PathBuf,
     /// The task, with any arguments: 'TMaze(length = 9)' [default: the file's first]
     #[arg(long)]
-    task: Option<String>,
+    pub task: Option<String>,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
 }
 
-/// How to read a file.
-#[derive(clap::Args, Default)]
+/// How to read a file. Result folders store this.
+#[derive(clap::Args, Clone, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub(super) struct Reading {
     /// Supply the discount, or replace the file's
     #[arg(long, value_parser = fraction)]
-    discount: Option<f64>,
+    pub discount: Option<f64>,
     /// In a .POMDP file, let the agent observe the first state
     #[arg(long)]
-    first_observation: bool,
+    pub first_observation: bool,
+    /// Give a constant another value; repeat it for several
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    pub constants: Vec<String>,
 }
 
 pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
@@ -39,35 +43,61 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
 impl Reading {
     /// A file with all that it uses, and what is wrong with it.
     pub fn open(&self, path: &Path, limit: Option<Limit>) -> Checked<(Project, Vec<Diagnostic>)> {
+        let root = files::read(path)?;
+        self.open_source(root.clone(), &mut files::loader(path, &root), limit)
+    }
+
+    pub fn open_source(
+        &self,
+        root: Arc<Source>,
+        loader: &mut Loader<'_>,
+        limit: Option<Limit>,
+    ) -> Checked<(Project, Vec<Diagnostic>)> {
+        let path = Path::new(root.name());
         if !files::has_extension(path, "pomdp") {
-            return Ok(files::open_task(path, Adjustments { discount: self.discount, limit })?);
+            let constants = self.constants.iter().map(|text| parse_assignment(&Source::new("--set", &**text)));
+            let adjustments =
+                Adjustments { discount: self.discount, limit, constants: constants.collect::<Checked<_>>()? };
+            return Ok(Project::open(root, loader, adjustments));
         }
-        let imported = self.import(path)?;
+        let imported = self.import(&root)?;
         Ok((Project::of(Model::imported(&files::stem(path), &imported, limit)), imported.warnings))
     }
 
-    fn import(&self, path: &Path) -> Checked<import::Imported> {
-        import::read(
-            &files::read(path)?,
-            import::Options { discount: self.discount, first_observation: self.first_observation },
-        )
+    fn import(&self, source: &Arc<Source>) -> Checked<import::Imported> {
+        if !self.constants.is_empty() {
+            return Err(
+                Diagnostic::error("unknown-name", "a .POMDP file has no constants for `--set` to change").into()
+            );
+        }
+        import::read(source, import::Options { discount: self.discount, first_observation: self.first_observation })
     }
+}
+
+/// What `--task` names.
+pub(super) fn task(text: Option<&str>, in_pomdp: bool) -> Checked<Option<Reference>> {
+    if text.is_some() && in_pomdp {
+        return Err(Diagnostic::error(
+            "unknown-name",
+            "a .POMDP file holds one model, so `--task` has nothing to pick",
+        )
+        .into());
+    }
+    text.map(|task| reference("--task", task)).transpose()
 }
 
 impl Input {
     pub fn open(&self, limit: Option<Limit>) -> Checked<Project> {
-        checked(self.reading.open(&self.file, limit)?)
+        self.open_read(files::read(&self.file)?, limit)
+    }
+
+    /// `root` is the file's text.
+    pub fn open_read(&self, root: Arc<Source>, limit: Option<Limit>) -> Checked<Project> {
+        checked(self.reading.open_source(root.clone(), &mut files::loader(&self.file, &root), limit)?)
     }
 
     pub fn task(&self) -> Checked<Option<Reference>> {
-        if self.task.is_some() && files::has_extension(&self.file, "pomdp") {
-            return Err(Diagnostic::error(
-                "unknown-name",
-                "a .POMDP file holds one model, so `--task` has nothing to pick",
-            )
-            .into());
-        }
-        self.task.as_deref().map(|task| reference("--task", task)).transpose()
+        task(self.task.as_deref(), files::has_extension(&self.file, "pomdp"))
     }
 
     pub fn model_in(&self, project: &Project) -> Checked<Arc<Model>> {
@@ -83,7 +113,7 @@ impl Input {
     pub fn pomdp(&self) -> Checked<(String, Pomdp, Option<Arc<Model>>)> {
         if files::has_extension(&self.file, "pomdp") {
             self.task()?;
-            let imported = self.reading.import(&self.file)?;
+            let imported = self.reading.import(&files::read(&self.file)?)?;
             terminal::report(imported.warnings);
             return Ok((files::stem(&self.file), imported.pomdp, None));
         }

@@ -2,12 +2,22 @@
 
 mod analyze;
 mod convert;
+mod digest;
 mod dot;
+mod drawing;
+mod evaluate;
+mod execute;
 mod explain;
 mod files;
+mod folder;
 mod input;
 mod lint;
+mod merge;
+mod play;
+mod publish;
+mod recipe;
 mod run;
+mod scratch;
 mod solve;
 mod terminal;
 mod test;
@@ -36,6 +46,14 @@ enum Command {
     Solve(solve::Arguments),
     /// Convert between .task and .POMDP
     Convert(convert::Arguments),
+    /// Act in a task, replay some actions, or watch an agent
+    Play(play::Arguments),
+    /// Evaluate a saved agent
+    Evaluate(evaluate::Arguments),
+    /// Join the result folders of shards
+    Merge(merge::Arguments),
+    /// Write the pinned results of many files as one Markdown page
+    Digest(digest::Arguments),
     /// Describe a lint rule or an algorithm, or list them all
     Explain(explain::Arguments),
 }
@@ -62,6 +80,10 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Solve(arguments) => solve::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Play(arguments) => play::run(&arguments),
+        Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Digest(arguments) => digest::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
     status.map_err(terminal::report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -1,50 +1,62 @@
 //! `hidden-state run`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::execute::{Jobs, Shard, causes, complaints, every_run, execute, run_shard};
+use super::folder::Folder;
 use super::input::{Input, first_task, reference};
+use super::publish::publish;
+use super::recipe::Recipe;
+use super::scratch::Scratch;
 use super::{Status, files, terminal};
 use crate::compile::Limit;
-use crate::diagnostic::{Checked, Diagnostic};
-use crate::experiment::{Outcome, Overrides, Plan, Project, TICKS_PER_RUN};
-use crate::export::{csv, json, learned, report};
-use crate::syntax::ast::Experiment;
+use crate::diagnostic::{Checked, Diagnostic, counted};
+use crate::experiment::{Archive, Outcome, Overrides, Plan, Project};
+use crate::export::{report, results};
+use crate::syntax::ast::{Experiment, Reference};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
     input: Input,
-    /// Run only this experiment
-    #[arg(long, value_name = "NAME")]
-    experiment: Option<String>,
-    /// An agent to run, such as 'nsm(k = 4)'; repeat it to compare several
-    #[arg(long = "agent", value_name = "AGENT")]
-    agents: Vec<String>,
-    /// Train for this many steps
-    #[arg(long, value_name = "N", value_parser = whole_number)]
-    steps: Option<u64>,
-    /// Run the seeds 0 to N - 1
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    seeds: Option<u64>,
-    /// Cut episodes off after this many steps, in place of the task's own limit
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    limit: Option<u64>,
+    #[command(flatten)]
+    choices: Choices,
     #[command(flatten)]
     jobs: Jobs,
-    /// Write CSV and JSON into this folder
+    /// Keep each run in this folder, to resume from, and write tables, figures and a report there
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Make only the Kth of N shares of the runs, for `merge` to join
+    #[arg(long, value_name = "K/N", requires = "out", conflicts_with = "json")]
+    shard: Option<Shard>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-#[derive(clap::Args, Default)]
-pub(super) struct Jobs {
-    /// How many threads to use; results do not depend on it [default: one for each core]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+/// The flags that decide what is run. Result folders store them.
+#[derive(clap::Args, Clone, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub(super) struct Choices {
+    /// Run only this experiment
+    #[arg(long, value_name = "NAME")]
+    pub experiment: Option<String>,
+    /// An agent to run, such as 'nsm(k = 4)'; repeat it to compare several
+    #[arg(long = "agent", value_name = "AGENT")]
+    pub agents: Vec<String>,
+    /// Train for this many steps
+    #[arg(long, value_name = "N", value_parser = whole_number)]
+    pub steps: Option<u64>,
+    /// Run the seeds 0 to N - 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub seeds: Option<u64>,
+    /// Cut episodes off after this many steps, in place of the task's own limit
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub limit: Option<u64>,
+    /// Save every trained agent in the folder, for `evaluate` and `play`
+    #[arg(long, requires = "out")]
+    pub save_agents: bool,
 }
 
 /// As a file would have it: `5000`, `5_000` or `5e3`.
@@ -57,51 +69,79 @@ pub(super) fn whole_number(text: &str) -> Result<u64, &'static str> {
     number.map(|number| number as u64).ok_or("expected a whole number, such as 5000 or 1e6")
 }
 
-pub(super) fn run(arguments: &Arguments) -> Status {
-    let project = arguments.input.open(arguments.limit.map(|steps| Limit { steps, overt: false }))?;
-    let agents = arguments.agents.iter().map(|agent| reference("--agent", agent)).collect::<Checked<_>>()?;
-    let mut overrides =
-        Overrides { task: arguments.input.task()?, agents, steps: arguments.steps, seeds: arguments.seeds };
-    let experiments = chosen(&project, arguments)?;
-    if experiments.iter().all(Option::is_none) && overrides.task.is_none() {
-        overrides.task = Some(first_task(&project)?);
-    }
-    let plans = plan_all(&project, &experiments, &overrides)?;
-    arguments.out.as_deref().map(files::create_folder).transpose()?;
-    let outcomes = execute(&project, &plans, &arguments.jobs)?;
-
-    terminal::print(&if arguments.json { json::results(&outcomes) } else { report::render(&outcomes) })?;
-    if let Some(folder) = &arguments.out {
-        for (name, text) in csv::files(&outcomes).into_iter().chain([("results.json", json::results(&outcomes))]) {
-            files::write(&folder.join(name), &text)?;
-        }
-        let results = outcomes.iter().flat_map(|outcome| &outcome.results);
-        for (position, result) in results.enumerate() {
-            let texts = [("dot", learned::diagram(result).and_then(Result::ok)), ("task", learned::task(result))];
-            for (extension, text) in texts.into_iter().filter_map(|(extension, text)| Some((extension, text?))) {
-                files::write(&folder.join(format!("learned-{position}.{extension}")), &text)?;
-            }
-        }
-    }
-    let failures = failed_claims(&outcomes);
-    if failures.is_empty() { Ok(()) } else { Err(failures) }
+pub(super) fn limit(steps: Option<u64>) -> Option<Limit> {
+    steps.map(|steps| Limit { steps, overt: false })
 }
 
-/// `None` stands for a comparison that no experiment describes.
-fn chosen<'p>(project: &'p Project, arguments: &Arguments) -> Result<Vec<Option<&'p Experiment>>, Diagnostic> {
-    match &arguments.experiment {
-        Some(name) => match project.experiments().find(|experiment| *experiment.name.text == **name) {
-            Some(experiment) => Ok(vec![Some(experiment)]),
-            None => {
-                let error = Diagnostic::error(
-                    "unknown-name",
-                    format!("{} has no experiment `{name}`", project.source().name()),
-                );
-                Err(error.offer(name, project.experiments().map(|experiment| &experiment.name.text)))
-            }
-        },
-        None if !arguments.agents.is_empty() || project.experiments().next().is_none() => Ok(vec![None]),
-        None => Ok(project.experiments().map(Some).collect()),
+pub(super) fn run(Arguments { input, choices, jobs, out, shard, json }: &Arguments) -> Status {
+    let root = files::read(&input.file)?;
+    let project = input.open_read(root.clone(), limit(choices.limit))?;
+    let plans = choices.plans(&project, input.task()?)?;
+    let Some(path) = out else {
+        let outcomes = execute(&project, &plans, jobs, &(Arc::new(Scratch::default()) as _))?;
+        return present(&outcomes, *json, None);
+    };
+    let recipe = Recipe::new(&root, &project, input, choices);
+    let folder = Arc::new(Folder::claim(path, &recipe)?);
+    let progress = || {
+        let own = every_run(&plans).enumerate().filter(|(position, _)| shard.unwrap_or(Shard::WHOLE).holds(*position));
+        own.fold((0, 0), |(done, all), (_, (key, _))| (done + usize::from(folder.has(key)), all + 1))
+    };
+    let (done, all) = progress();
+    (done < all).then(|| folder.check_release(&recipe.release)).transpose()?;
+    if done > 0 {
+        terminal::say(&format!("note: {} already holds {done} of {}", path.display(), counted(all, "run")));
+    }
+    let Some(shard) = shard else {
+        return present(&execute(&project, &plans, jobs, &(folder.clone() as _))?, *json, Some(&folder));
+    };
+    folder.note_shard_count(shard.count)?;
+    let campaigns = run_shard(&project, &plans, jobs, &*folder, *shard)?;
+    terminal::print(&format!(
+        "Shard {}/{}: {} of {} finished\n",
+        shard.number,
+        shard.count,
+        progress().0,
+        counted(all, "run")
+    ))?;
+    verdict(campaigns.iter().flat_map(|(_, failures)| causes(failures)).collect())
+}
+
+pub(super) fn present(outcomes: &[Outcome], as_json: bool, folder: Option<&Folder>) -> Status {
+    match as_json {
+        true => terminal::print_with(|output| results::write(outcomes, output))?,
+        false => terminal::print(&report::render(outcomes))?,
+    }
+    let unwritten = folder.and_then(|folder| publish(folder, outcomes).err());
+    verdict(complaints(outcomes).into_iter().chain(unwritten).collect())
+}
+
+fn verdict(errors: Vec<Diagnostic>) -> Status {
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+impl Choices {
+    pub fn plans<'p>(&self, project: &'p Project, mut task: Option<Reference>) -> Checked<Vec<Plan<'p>>> {
+        let agents = self.agents.iter().map(|agent| reference("--agent", agent)).collect::<Checked<_>>()?;
+        let experiments = self.experiments(project)?;
+        if experiments.iter().all(Option::is_none) && task.is_none() {
+            task = Some(first_task(project)?);
+        }
+        plan_all(project, &experiments, &Overrides { task, agents, steps: self.steps, seeds: self.seeds })
+    }
+
+    /// `None` stands for a comparison that no experiment describes.
+    fn experiments<'p>(&self, project: &'p Project) -> Result<Vec<Option<&'p Experiment>>, Diagnostic> {
+        let Some(name) = &self.experiment else {
+            let is_comparison = !self.agents.is_empty() || project.experiments().next().is_none();
+            return Ok(if is_comparison { vec![None] } else { project.experiments().map(Some).collect() });
+        };
+        let found = project.experiments().find(|experiment| *experiment.name.text == **name).ok_or_else(|| {
+            let error =
+                Diagnostic::error("unknown-name", format!("{} has no experiment `{name}`", project.source().name()));
+            error.offer(name, project.experiments().map(|experiment| &experiment.name.text))
+        });
+        Ok(vec![Some(found?)])
     }
 }
 
@@ -117,30 +157,4 @@ pub(super) fn plan_all<'p>(
         .filter_map(|experiment| project.plan(*experiment, overrides).map_err(|found| errors.extend(found)).ok())
         .collect();
     if plans.len() == experiments.len() { Ok(plans) } else { Err(errors) }
-}
-
-pub(super) fn execute(project: &Project, plans: &[Plan<'_>], jobs: &Jobs) -> Checked<Vec<Outcome>> {
-    for model in project.models() {
-        if let Err(cause) = model.finite() {
-            terminal::say(&format!("note: `{}` is sampled from its code, as {cause}", model.name));
-        }
-    }
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.jobs.map_or(0, |jobs| jobs.get().min(1024))).build();
-    let threads = threads.map_err(|error| Diagnostic::error("io", format!("cannot start threads: {error}")))?;
-    let outcomes = plans.iter().map(|plan| {
-        terminal::report(crate::lint::before_running(project, plan));
-        let title = plan.name.as_deref().unwrap_or("running").to_owned();
-        if !plan.as_written && plan.has_claims_or_tables() {
-            terminal::say(&format!("note: the flags change `{title}`, so its claims and tables are left out"));
-        }
-        let bar = terminal::progress_bar(title, (plan.cases.len() * plan.seeds.len()) as u64 * TICKS_PER_RUN);
-        plan.run(&threads, &|ticks| bar.inc(ticks), || cpu_time::ThreadTime::now().as_duration().as_secs_f64())
-    });
-    outcomes.collect()
-}
-
-pub(super) fn failed_claims(outcomes: &[Outcome]) -> Vec<Diagnostic> {
-    let failed = outcomes.iter().flat_map(|outcome| &outcome.findings.claims).filter(|claim| !claim.holds);
-    let error = |span| Diagnostic::error("failed-claim", "this claim does not hold").at(span);
-    failed.map(|claim| claim.evidence.iter().fold(error(&claim.span), |error, line| error.help(line))).collect()
 }

@@ -11,14 +11,30 @@ use crate::diagnostic::{Diagnostic, Renderer, tidy};
 const MOST_SHOWN: usize = 100;
 
 pub(super) fn print(text: &str) -> Status {
-    let mut output = io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+    print_with(|output| output.write_all(text.as_bytes()))
+}
+
+pub(super) fn print_with(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Status {
+    let mut output = io::BufWriter::new(io::stdout().lock());
+    match fill(&mut output).and_then(|()| output.flush()) {
         // A reader such as `head` has had enough, which is no failure.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Diagnostic::error("io", format!("cannot write the output: {error}")).into())
         }
         _ => Ok(()),
     }
+}
+
+/// A line that the user types, or `None` at the end of the input.
+pub(super) fn ask(prompt: &str) -> Result<Option<String>, Diagnostic> {
+    if io::stdin().is_terminal() {
+        _ = write!(io::stderr(), "{prompt}");
+    }
+    io::stdin()
+        .lines()
+        .next()
+        .transpose()
+        .map_err(|error| Diagnostic::error("io", format!("cannot read the input: {error}")))
 }
 
 pub(super) fn say(line: &str) {

@@ -1,10 +1,13 @@
 //! `hidden-state test`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::run::{Jobs, execute, failed_claims, plan_all};
+use super::execute::{Jobs, complaints, execute};
+use super::run::plan_all;
+use super::scratch::Scratch;
 use super::{Status, files, input, terminal};
 use crate::diagnostic::{Checked, Diagnostic, counted};
 use crate::experiment::{Overrides, Plan};
@@ -52,7 +55,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     if failures == 0 { Ok(()) } else { Err(Vec::new()) }
 }
 
-fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
+pub(super) fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
     let is_searched = |entry: &walkdir::DirEntry| {
         entry.depth() == 0
             || !(entry.file_name().to_string_lossy().starts_with('.') || entry.path().join("CACHEDIR.TAG").exists())
@@ -69,6 +72,19 @@ fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
     if found.is_empty() { Err(Diagnostic::error("io", "there is no .task file to test")) } else { Ok(found) }
 }
 
+pub(super) fn snapshot_of(path: &Path) -> PathBuf {
+    path.with_file_name("snapshots").join(path.with_extension("snap").file_name().unwrap_or_default())
+}
+
+/// The report that a snapshot holds, if there is one.
+pub(super) fn pinned(place: &Path) -> Result<Option<String>, Diagnostic> {
+    let unreadable = |cause| {
+        Diagnostic::error("snapshot", format!("cannot use {}: {cause}", place.display()))
+            .help("to pin afresh, move it away")
+    };
+    place.exists().then(|| Ok(snapshot::read(files::read(place)?.text()).map_err(unreadable)?.to_owned())).transpose()
+}
+
 fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
     let project = input::checked(input::Reading::default().open(path, None)?)?;
     let mut errors = Vec::new();
@@ -78,9 +94,12 @@ fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
     }
     let plans = plan_all(&project, &project.experiments().map(Some).collect::<Vec<_>>(), &Overrides::default())?;
     let (timed, plans): (Vec<_>, Vec<_>) = plans.into_iter().partition(Plan::is_timed);
-    let outcomes = execute(&project, &plans, &arguments.jobs)?;
+    let outcomes = execute(&project, &plans, &arguments.jobs, &(Arc::new(Scratch::default()) as _))?;
+    if outcomes.iter().any(|outcome| !outcome.failures.is_empty()) {
+        return Err(complaints(&outcomes));
+    }
     let (claims, failed) =
-        (outcomes.iter().map(|outcome| outcome.findings.claims.len()).sum::<usize>(), failed_claims(&outcomes));
+        (outcomes.iter().map(|outcome| outcome.findings.claims.len()).sum::<usize>(), complaints(&outcomes));
     let (passed, remark) =
         (failed.is_empty(), format!("{} of {} hold", claims - failed.len(), counted(claims, "claim")));
     terminal::report(failed);
@@ -88,14 +107,8 @@ fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
         timed.iter().flat_map(|plan| &plan.name).map(|name| format!("; `{name}` is timed, so it is left out"));
     let remark = remark + &left_out.collect::<String>();
 
-    let folder = path.with_file_name("snapshots");
-    let place = folder.join(path.with_extension("snap").file_name().unwrap_or_default());
-    let stored = place.exists().then(|| files::read(&place)).transpose()?;
-    let unreadable = |cause| {
-        Diagnostic::error("snapshot", format!("cannot use {}: {cause}", place.display()))
-            .help("to pin afresh, move it away")
-    };
-    let pinned = stored.as_ref().map(|stored| snapshot::read(stored.text()).map_err(unreadable)).transpose()?;
+    let place = snapshot_of(path);
+    let pinned = pinned(&place)?;
     let now = report::render(&outcomes);
     let verdict = |pins: bool, news: &str, difference| Verdict {
         passed: passed && pins,
@@ -109,12 +122,12 @@ fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
         }
         Some(pinned) if pinned == now.trim_end() => verdict(true, "the snapshot matches", String::new()),
         _ if arguments.update => {
-            files::create_folder(&folder)?;
+            place.parent().map(files::create_folder).transpose()?;
             files::write(&place, &snapshot::write(&now))?;
             verdict(true, &format!("wrote {}", place.display()), String::new())
         }
         Some(pinned) => {
-            verdict(false, "the snapshot differs, and `--update` accepts this:", snapshot::difference(pinned, &now))
+            verdict(false, "the snapshot differs, and `--update` accepts this:", snapshot::difference(&pinned, &now))
         }
         None => verdict(true, "there is no snapshot, and `--update` writes one", String::new()),
     })

@@ -35,6 +35,20 @@ pub(crate) struct Exhibit {
     pub rows: Vec<Vec<Option<Value>>>,
 }
 
+impl Exhibit {
+    /// The name and the points of each line of a plot.
+    pub fn lines(&self) -> Vec<(String, Vec<(f64, f64)>)> {
+        let number = |cell: &Option<Value>| cell.as_ref()?.as_real();
+        let points = |column: usize| self.rows.iter().filter_map(move |row| number(&row[0]).zip(number(&row[column])));
+        self.headings
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(column, name)| (name.clone(), points(column).collect()))
+            .collect()
+    }
+}
+
 impl Plan<'_> {
     /// Finds the mistakes in claims and tables before any time is spent on training.
     pub(super) fn rehearse_claims(&mut self) -> Vec<Diagnostic> {

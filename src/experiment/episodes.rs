@@ -13,7 +13,7 @@ pub(super) const NEGLIGIBLE_WEIGHT: f64 = 0.001;
 const PERCEPTUAL_ALLOWANCE: u64 = 20;
 
 /// Steps and episodes: how many there have been, or at how many to stop.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Count {
     pub steps: u64,
     pub episodes: u64,
@@ -28,6 +28,32 @@ impl Count {
 
     pub fn reaches(self, stop: Self) -> bool {
         self.steps >= stop.steps || self.episodes >= stop.episodes
+    }
+}
+
+/// How many steps, overt steps and perceptual steps an episode may take.
+pub(super) struct Limits([u64; 3]);
+
+impl Limits {
+    pub fn of(model: &Model) -> Self {
+        let horizon = (libm::log(NEGLIGIBLE_WEIGHT) / libm::log(model.interface.discount)).floor() as u64;
+        Self(match model.limit {
+            Some(limit) if limit.overt => {
+                [u64::MAX, limit.steps, (limit.steps + 10).saturating_mul(PERCEPTUAL_ALLOWANCE)]
+            }
+            Some(limit) => [limit.steps, u64::MAX, u64::MAX],
+            None => [horizon.saturating_add(1), u64::MAX, u64::MAX],
+        })
+    }
+
+    #[inline(always)]
+    pub fn ending(&self, terminal: bool, steps: u64, perceptual_steps: u64) -> Ending {
+        let taken = [steps, steps - perceptual_steps, perceptual_steps];
+        match terminal {
+            true => Ending::Terminal,
+            false if taken.iter().zip(self.0).any(|(taken, limit)| *taken >= limit) => Ending::Truncated,
+            false => Ending::Continues,
+        }
     }
 }
 
@@ -49,8 +75,7 @@ pub(super) struct Episodes<W> {
     world_stream: Stream,
     actor_stream: Stream,
     perceptual: Vec<bool>,
-    /// How many steps, overt steps and perceptual steps an episode may take.
-    limits: [u64; 3],
+    limits: Limits,
     pub done: Count,
     pub perceptual_steps: u64,
     under_way: Option<UnderWay>,
@@ -65,21 +90,13 @@ struct UnderWay {
 
 impl<W: World> Episodes<W> {
     pub fn new(world: W, model: &Model, [world_stream, actor_stream]: [Stream; 2]) -> Self {
-        let horizon = (libm::log(NEGLIGIBLE_WEIGHT) / libm::log(model.interface.discount)).floor() as u64;
-        let limits = match model.limit {
-            Some(limit) if limit.overt => {
-                [u64::MAX, limit.steps, (limit.steps + 10).saturating_mul(PERCEPTUAL_ALLOWANCE)]
-            }
-            Some(limit) => [limit.steps, u64::MAX, u64::MAX],
-            None => [horizon.saturating_add(1), u64::MAX, u64::MAX],
-        };
         let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
         Self {
             world,
             world_stream,
             actor_stream,
             perceptual,
-            limits,
+            limits: Limits::of(model),
             done: Count::default(),
             perceptual_steps: 0,
             under_way: None,
@@ -130,12 +147,7 @@ impl<W: World> Episodes<W> {
             let perceptual = u64::from(self.perceptual[episode.action]);
             (self.done.steps, self.perceptual_steps) = (self.done.steps + 1, self.perceptual_steps + perceptual);
             (episode.steps, episode.perceptual_steps) = (episode.steps + 1, episode.perceptual_steps + perceptual);
-            let taken = [episode.steps, episode.steps - episode.perceptual_steps, episode.perceptual_steps];
-            let ending = match terminal {
-                true => Ending::Terminal,
-                false if taken.iter().zip(self.limits).any(|(taken, limit)| *taken >= limit) => Ending::Truncated,
-                false => Ending::Continues,
-            };
+            let ending = self.limits.ending(terminal, episode.steps, episode.perceptual_steps);
             let mut observation = self.world.observation(observer);
             episode.action = actor.step(reward, ending, &mut observation, &mut self.actor_stream);
             if ending != Ending::Continues {

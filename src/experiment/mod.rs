@@ -1,5 +1,8 @@
 //! The only training loop, with seeds, sweeps, evaluation and claims around it.
 
+mod answers;
+mod archive;
+mod campaign;
 mod claims;
 mod entrant;
 mod episodes;
@@ -10,14 +13,22 @@ mod pooled;
 mod preset;
 mod project;
 mod queries;
+mod record;
 mod run;
 mod scale;
+mod session;
 mod timetable;
+mod trained;
 mod witness;
 
+pub(crate) use archive::{Archive, RunKey};
+pub(crate) use campaign::Campaign;
 pub(crate) use claims::{Claim, Exhibit};
-pub(crate) use outcome::{CaseResult, Checkpoint, Evaluation, Measure, Outcome, Run};
-pub(crate) use plan::{Overrides, Plan};
+pub(crate) use outcome::{CaseResult, Comparison, Failure, Outcome};
+pub(crate) use plan::{Case, Overrides, Plan, check_episodes_end};
 pub(crate) use project::{Adjustments, Project};
+pub(crate) use record::{Checkpoint, Evaluation, Moment, Run};
 pub(crate) use run::TICKS_PER_RUN;
-pub(crate) use scale::Ceiling;
+pub(crate) use scale::{Ceiling, Scale};
+pub(crate) use session::Session;
+pub(crate) use trained::{Graduate, Trained};

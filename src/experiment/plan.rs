@@ -281,16 +281,7 @@ impl<'a> Plan<'a> {
                 .project
                 .build(&swept_task(&self.project.library, reference, swept, evaluator).ok_or_else(Vec::new)?)?,
         };
-        if model.interface.discount == 1.0 && model.limit.is_none() {
-            let error = Diagnostic::error(
-                "experiment",
-                format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name),
-            );
-            return Err(error
-                .at(&reference.span)
-                .help("give the task one, such as `limit 1000 steps`, or pass `--limit 1000`")
-                .into());
-        }
+        check_episodes_end(&model, &reference.span)?;
         Ok(model)
     }
 
@@ -326,6 +317,17 @@ impl<'a> Plan<'a> {
         };
         idle.map(error).collect()
     }
+}
+
+pub(crate) fn check_episodes_end(model: &Model, blamed: &Span) -> Result<(), Diagnostic> {
+    if model.interface.discount == 1.0 && model.limit.is_none() {
+        let error = Diagnostic::error(
+            "experiment",
+            format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name),
+        );
+        return Err(error.at(blamed).help("give the task one, such as `limit 1000 steps`, or pass `--limit 1000`"));
+    }
+    Ok(())
 }
 
 /// A number of seeds, which count from 0, or a range or a list of them.

@@ -13,11 +13,12 @@ use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::model::Model;
 use crate::syntax::ast::{self, Item, Name, Reference};
 
-/// What the command line puts in place of every task's own.
-#[derive(Clone, Copy, Default)]
+/// What the command line puts in place of the file's own.
+#[derive(Default)]
 pub(crate) struct Adjustments {
     pub discount: Option<f64>,
     pub limit: Option<Limit>,
+    pub constants: Vec<ast::Constant>,
 }
 
 /// The place of a task's name, and its arguments.
@@ -36,7 +37,7 @@ pub(crate) struct Project {
 impl Project {
     /// Gives every error that shows without running a task. Only where there is none may anything run.
     pub fn open(source: Arc<Source>, loader: &mut Loader<'_>, adjustments: Adjustments) -> (Self, Vec<Diagnostic>) {
-        let (library, mut errors) = Library::load(source, loader);
+        let (library, mut errors) = Library::load(source, loader, &adjustments.constants);
         let runnable = check_definitions(&library, &mut errors);
         let runnable = runnable.into_iter().map(|(name, program)| (name, Cell::new(program))).collect();
         let project = Self { library, adjustments, imported: None, runnable, models: RefCell::default() };

@@ -2,18 +2,21 @@
 
 use std::cell::{Cell, RefCell};
 
+use super::answers::{answer, compare};
 use super::entrant::Entrant;
-use super::outcome::{ActionValues, CaseResult, Checkpoint, Evaluation, Measure, Run};
+use super::outcome::CaseResult;
 use super::plan::{Case, Plan};
 use super::pooled;
 use crate::compile::{Given, Host, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
 use crate::interface::{Action, Interface, Reading, Scalar};
-use crate::stats::{mean, median, median_interval};
 
 const FUNCTIONS: &[&str] = &[
     "mean_return",
     "margin",
+    "beats",
+    "lead",
+    "lead_margin",
     "score",
     "memory_gain",
     "success_rate",
@@ -66,17 +69,17 @@ pub(super) struct Queries<'q> {
 }
 
 /// A call whose arguments have been understood.
-struct Query {
-    case: usize,
-    seed: Option<u64>,
-    time: Time,
-    target: Option<f64>,
-    observation: Vec<Reading>,
-    action: Action,
+pub(super) struct Query {
+    pub case: usize,
+    pub seed: Option<u64>,
+    pub time: Time,
+    pub target: Option<f64>,
+    pub observation: Vec<Reading>,
+    pub action: Action,
 }
 
 #[derive(Clone, Copy)]
-enum Time {
+pub(super) enum Time {
     Last,
     At(u64),
     EndOfPhase(usize),
@@ -103,7 +106,12 @@ impl Host for Queries<'_> {
             self.log.replace(vec![format!("{function}(…) = {}", shown.join(" to "))]);
             return Ok(value);
         }
-        let query = self.understand(function, arguments, span)?;
+        let (query, rival) = match function {
+            "beats" | "lead" | "lead_margin" => {
+                (self.side(function, arguments, 1, span)?, Some(self.side(function, arguments, 0, span)?))
+            }
+            _ => (self.understand(function, arguments, span)?, None),
+        };
         let Some(results) = self.results else {
             return Ok(if function == "greedy" { Value::symbol("none") } else { Value::real(1.0) });
         };
@@ -111,8 +119,12 @@ impl Host for Queries<'_> {
             given.name.as_ref().map_or(given.value.to_string(), |name| format!("{} = {}", name.text, given.value))
         });
         let call = format!("{function}({})", written.collect::<Vec<_>>().join(", "));
-        let value = answer(function, &query, &results[query.case])
-            .map_err(|cause| Diagnostic::error("fault", format!("{call} has no value: {cause}")).at(span))?;
+        let value = match &rival {
+            Some(rival) => compare(function, [&query, rival], results),
+            None => answer(function, &query, &results[query.case]),
+        };
+        let value =
+            value.map_err(|cause| Diagnostic::error("fault", format!("{call} has no value: {cause}")).at(span))?;
         self.log
             .borrow_mut()
             .push(format!("{call} = {}", value.as_real().map_or(value.to_string(), |real| rounded(real, 4))));
@@ -121,6 +133,14 @@ impl Host for Queries<'_> {
 }
 
 impl Queries<'_> {
+    /// One side of a comparison is the call without the other's agent.
+    fn side(&self, function: &str, arguments: &[Given], other: usize, span: &Span) -> Result<Query, Diagnostic> {
+        if arguments.iter().take_while(|given| given.name.is_none()).count() < 2 {
+            return Err(Diagnostic::error("type", format!("write `{function}(agent, rival)`")).at(span));
+        }
+        self.understand(function, &[&arguments[..other], &arguments[other + 1..]].concat(), span)
+    }
+
     fn understand(&self, function: &str, arguments: &[Given], span: &Span) -> Result<Query, Diagnostic> {
         let (named, plain): (Vec<&Given>, Vec<&Given>) = arguments.iter().partition(|given| given.name.is_some());
         let subjects = match function {
@@ -294,113 +314,4 @@ fn readings(interface: &Interface, given: &Given) -> Result<Vec<Reading>, Diagno
         })
     });
     readings.collect()
-}
-
-fn answer(function: &str, query: &Query, result: &CaseResult) -> Result<Value, &'static str> {
-    const UNPLANNED: &str = "the task cannot be planned";
-    let runs: Vec<&Run> = result.runs.iter().filter(|run| query.seed.is_none_or(|seed| run.seed == seed)).collect();
-    let checkpoints = runs.iter().map(|run| match query.time {
-        Time::Last => Some(run.last()),
-        Time::At(amount) => run.at(amount),
-        Time::EndOfPhase(phase) => Some(&run.checkpoints[run.phase_ends[phase]].1),
-    });
-    let checkpoints: Vec<&Checkpoint> = checkpoints.collect::<Option<_>>().ok_or("a run ended before then")?;
-    let over_seeds = |measure: fn(&Evaluation) -> f64| {
-        Measure::of(checkpoints.iter().map(|checkpoint| measure(&checkpoint.evaluation)))
-    };
-    let returns = || over_seeds(|evaluation| evaluation.mean_return);
-    let scale = result.scale.ok_or(UNPLANNED);
-    let real = match function {
-        "mean_return" => returns().mean,
-        "margin" => returns().margin.ok_or("one seed gives no interval")?,
-        "score" => scale?.score(returns().mean).ok_or("no policy does better than a random one")?,
-        "memory_gain" => scale?.memory_gain(returns().mean).ok_or("memory is not known to help in this task")?,
-        "success_rate" => over_seeds(|evaluation| evaluation.success_rate).mean,
-        "overt_steps" => over_seeds(|evaluation| evaluation.overt_steps).mean,
-        "perceptual_steps" => over_seeds(|evaluation| evaluation.perceptual_steps).mean,
-        "sensing_cost" => over_seeds(|evaluation| evaluation.sensing_cost).mean,
-        "training_steps" => Measure::of(checkpoints.iter().map(|checkpoint| checkpoint.trained.steps as f64)).mean,
-        "cpu_seconds" => Measure::of(checkpoints.iter().map(|checkpoint| checkpoint.cpu_seconds)).mean,
-        "steps_to_learn" | "steps_to_learn_low" | "steps_to_learn_high" | "runs_that_learn" => {
-            let target = query
-                .target
-                .or(result.learned_return())
-                .ok_or("the task cannot be planned, so give a `target` return")?;
-            learning_speed(function, &runs, target)?
-        }
-        "random_value" => scale?.random,
-        "memoryless_value" => scale?.memoryless.ok_or(UNPLANNED)?,
-        "optimal_value" => scale?.optimal,
-        "learned_q" | "learned_value" | "greedy" | "sampled_q" | "sampled_value" => {
-            let values: Vec<&ActionValues> =
-                checkpoints.iter().filter_map(|checkpoint| checkpoint.values.get(&query.observation)).collect();
-            return action_values(function, query.action, &values, &result.case.model.interface);
-        }
-        _ if !matches!(query.time, Time::Last) => return Err("it is known only at the end of training"),
-        "look_share" => {
-            let shares = runs.iter().map(|run| run.look_share(query.action)).collect::<Option<Vec<f64>>>();
-            mean(&shares.ok_or("this agent does not learn where to look, or this is no perceptual action")?)
-        }
-        fact => {
-            let values = runs.iter().map(|run| run.facts.get(fact).copied()).collect::<Option<Vec<f64>>>();
-            mean(&values.ok_or("this agent has no such thing, or the task is too large to judge it")?)
-        }
-    };
-    Ok(Value::real(real))
-}
-
-/// A run that never reaches the target counts as infinitely slow.
-fn learning_speed(function: &str, runs: &[&Run], target: f64) -> Result<f64, &'static str> {
-    let steps: Vec<f64> = runs.iter().map(|run| run.steps_to_learn(target)).collect();
-    let interval = || median_interval(&steps).ok_or("fewer than 6 seeds give no interval");
-    let (value, cause) = match function {
-        "runs_that_learn" => return Ok(steps.iter().filter(|steps| steps.is_finite()).count() as f64),
-        "steps_to_learn_low" => (interval()?[0], "too many runs never learn"),
-        "steps_to_learn_high" => (interval()?[1], "too many runs never learn"),
-        _ => (median(&steps), "half of the runs or more never learn"),
-    };
-    value.is_finite().then_some(value).ok_or(cause)
-}
-
-/// Learned values are means over the runs that met the observation. Sampled ones pool all their returns.
-fn action_values(
-    function: &str,
-    action: Action,
-    runs: &[&ActionValues],
-    interface: &Interface,
-) -> Result<Value, &'static str> {
-    if runs.is_empty() {
-        return if function == "greedy" {
-            Ok(Value::symbol("none"))
-        } else {
-            Err("the agent never met this observation")
-        };
-    }
-    if function.starts_with("sampled") {
-        let sums = runs.iter().flat_map(|run| run.sampled.iter().flatten().enumerate());
-        let wanted = sums.filter(|(taken, _)| function == "sampled_value" || *taken == action);
-        let (total, visits) =
-            wanted.fold((0.0, 0.0), |(total, visits), (_, (sum, count))| (total + sum, visits + count));
-        return if visits > 0.0 {
-            Ok(Value::real(total / visits))
-        } else {
-            Err("no complete return was sampled there")
-        };
-    }
-    let rows: Vec<&Vec<f64>> = runs
-        .iter()
-        .map(|run| run.learned.as_ref())
-        .collect::<Option<_>>()
-        .ok_or("this agent keeps no values by observation")?;
-    let over_runs = |value: &dyn Fn(&[f64]) -> f64| mean(&rows.iter().map(|row| value(row)).collect::<Vec<_>>());
-    let best = |row: &[f64]| row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let means: Vec<f64> = (0..interface.actions.len()).map(|action| over_runs(&|row| row[action])).collect();
-    Ok(match function {
-        "learned_q" => Value::real(means[action]),
-        "learned_value" => Value::real(over_runs(&best)),
-        _ if means.len() > 1 && means.iter().all(|value| *value == means[0]) => Value::symbol("none"),
-        _ => Value::symbol(
-            interface.actions[means.iter().position(|value| *value == best(&means)).unwrap_or(0)].name.clone(),
-        ),
-    })
 }

@@ -1,9 +1,13 @@
 //! Results as tidy CSV: one row for each run, or for each evaluation.
 
+use std::io::{self, Write};
+
+use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 use super::{FORMAT, json};
-use crate::experiment::{CaseResult, Checkpoint, Outcome};
+use crate::experiment::{Case, CaseResult, Checkpoint, Comparison, Outcome};
+use crate::interface::Word;
 
 const MEASURES: [&str; 10] = [
     "seed",
@@ -18,44 +22,66 @@ const MEASURES: [&str; 10] = [
     "sensing_cost",
 ];
 
-/// The name and the text of each file.
-pub(crate) fn files(outcomes: &[Outcome]) -> Vec<(&'static str, String)> {
-    vec![
-        ("runs.csv", evaluations(outcomes, true)),
-        ("curves.csv", evaluations(outcomes, false)),
-        ("tables.csv", tables(outcomes)),
-    ]
+type Writing = fn(&[Outcome], &mut dyn Write) -> io::Result<()>;
+
+/// The name of each file, and what writes it.
+pub(crate) const FILES: [(&str, Writing); 4] = [
+    ("runs.csv", |outcomes, output| evaluations(outcomes, true, output)),
+    ("curves.csv", |outcomes, output| evaluations(outcomes, false, output)),
+    ("comparisons.csv", comparisons),
+    ("tables.csv", tables),
+];
+
+/// The columns that say which result a row is about.
+struct Keys<'o>(IndexSet<&'o Word>);
+
+impl<'o> Keys<'o> {
+    fn of(outcomes: &'o [Outcome]) -> Self {
+        Self(outcomes.iter().flat_map(|outcome| &outcome.sweeps).collect())
+    }
+
+    fn headings(&self, rest: &[&str]) -> Vec<u8> {
+        let sweeps: Vec<String> = self.0.iter().map(|name| format!("sweep_{name}")).collect();
+        let sweeps: Vec<&str> = sweeps.iter().map(String::as_str).collect();
+        headings(&[&["experiment", "task", "agent"][..], &sweeps, rest].concat())
+    }
+
+    fn cells(&self, outcome: &Outcome, case: &Case) -> Vec<Json> {
+        let position = |name: &&Word| outcome.sweeps.iter().position(|own| own == *name);
+        let swept =
+            self.0.iter().map(|name| position(name).map_or(Json::Null, |sweep| json::value(&case.point[sweep])));
+        let names = [outcome.name.as_deref(), Some(&case.model.name), Some(&case.agent.label)];
+        names.map(Json::from).into_iter().chain(swept).collect()
+    }
 }
 
-fn evaluations(outcomes: &[Outcome], only_last: bool) -> String {
-    let sweeps: indexmap::IndexSet<_> = outcomes.iter().flat_map(|outcome| &outcome.sweeps).collect();
-    let headings = ["experiment", "task", "agent"]
-        .map(str::to_owned)
-        .into_iter()
-        .chain(sweeps.iter().map(|name| format!("sweep_{name}")));
-    let mut rows = Vec::new();
-    for (outcome, result) in
-        outcomes.iter().flat_map(|outcome| outcome.results.iter().map(move |result| (outcome, result)))
-    {
-        let case = &result.case;
-        let mut keys =
-            vec![Json::from(outcome.name.as_deref()), Json::from(&*case.model.name), Json::from(&*case.agent.label)];
-        let swept = |name| {
-            outcome
-                .sweeps
-                .iter()
-                .position(|own| own == name)
-                .map_or(Json::Null, |sweep| json::value(&case.point[sweep]))
-        };
-        keys.extend(sweeps.iter().copied().map(swept));
-        for run in &result.runs {
-            let checkpoints = &run.checkpoints[if only_last { run.checkpoints.len() - 1 } else { 0 }..];
-            rows.extend(
-                checkpoints.iter().map(|(_, checkpoint)| [&keys[..], &measures(result, run.seed, checkpoint)].concat()),
-            );
+fn evaluations(outcomes: &[Outcome], only_last: bool, output: &mut dyn Write) -> io::Result<()> {
+    let keys = Keys::of(outcomes);
+    output.write_all(&keys.headings(&MEASURES))?;
+    for outcome in outcomes {
+        for result in &outcome.results {
+            let keys = keys.cells(outcome, &result.case);
+            let mut texts = result.runs.map(|run| {
+                let checkpoints = &run.checkpoints[if only_last { run.checkpoints.len() - 1 } else { 0 }..];
+                lines(checkpoints.iter().map(|(_, then)| [&keys[..], &measures(result, run.seed, then)].concat()))
+            });
+            texts.try_for_each(|text| output.write_all(&text.map_err(io::Error::other)?))?;
         }
     }
-    write(headings.chain(MEASURES.map(str::to_owned)), rows)
+    Ok(())
+}
+
+fn comparisons(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
+    let keys = Keys::of(outcomes);
+    output.write_all(&keys.headings(&["rival", "lead", "lead_margin", "probability"]))?;
+    outcomes.iter().try_for_each(|outcome| {
+        let rows = outcome.contests().flat_map(Comparison::within).map(|(one, other, comparison)| {
+            let Comparison { lead, margin, probability } = comparison;
+            let rest = vec![Json::from(&*other.case.agent.label), lead.into(), margin.into(), probability.into()];
+            [keys.cells(outcome, &one.case), rest].concat()
+        });
+        output.write_all(&lines(rows))
+    })
 }
 
 fn measures(
@@ -78,7 +104,7 @@ fn measures(
 }
 
 /// One row for each cell of every table, plot and grid.
-fn tables(outcomes: &[Outcome]) -> String {
+fn tables(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
     let mut rows = Vec::new();
     for (outcome, exhibit) in
         outcomes.iter().flat_map(|outcome| outcome.findings.exhibits.iter().map(move |exhibit| (outcome, exhibit)))
@@ -96,18 +122,21 @@ fn tables(outcomes: &[Outcome]) -> String {
             }));
         }
     }
-    write(["experiment", "table", "row", "column", "value"].map(str::to_owned).into_iter(), rows)
+    output.write_all(&[headings(&["experiment", "table", "row", "column", "value"]), lines(rows.into_iter())].concat())
 }
 
-fn write(headings: impl Iterator<Item = String>, rows: Vec<Vec<Json>>) -> String {
+fn headings(names: &[&str]) -> Vec<u8> {
+    records([names.iter().chain(&["format"]).map(|name| (*name).to_owned()).collect()].into_iter())
+}
+
+fn lines(rows: impl Iterator<Item = Vec<Json>>) -> Vec<u8> {
+    records(rows.map(|row| row.iter().map(field).chain([FORMAT.to_string()]).collect()))
+}
+
+fn records(records: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let headings = headings.chain(["format".to_owned()]).collect();
-    let records = rows.iter().map(|row| row.iter().map(field).chain([FORMAT.to_string()]).collect::<Vec<_>>());
-    [headings]
-        .into_iter()
-        .chain(records)
-        .for_each(|record| writer.write_record(record).expect("rows of one length fit in memory"));
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    records.for_each(|record| writer.write_record(record).expect("rows of one length fit in memory"));
+    writer.into_inner().unwrap_or_default()
 }
 
 fn field(value: &Json) -> String {

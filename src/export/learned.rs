@@ -5,24 +5,27 @@ use super::learned_model;
 use super::recall;
 use crate::agents::{Insight, TreeNode};
 use crate::diagnostic::{Diagnostic, rounded};
-use crate::experiment::CaseResult;
+use crate::experiment::Trained;
 use crate::interface::Reading;
 use crate::model::Model;
 
-/// The first run's model as a `.task` file, if the agent learns one.
-pub(crate) fn task(result: &CaseResult) -> Option<String> {
-    let Some(Insight::Model(learned)) = &result.runs[0].insight else { return None };
-    Some(super::task::write(learned, &format!("learned {}", result.case.task.name.text)))
+/// The agent's model as a `.task` file, if it learns one.
+pub(crate) fn task(Trained { case, graduate, .. }: &Trained<'_>) -> Option<String> {
+    let Insight::Model(learned) = graduate.agent.insight()? else { return None };
+    Some(super::task::write(&learned, &format!("learned {}", case.task.name.text)))
 }
 
-/// The first run's tree or model, if the agent learns one.
-pub(crate) fn diagram(result: &CaseResult) -> Option<Result<String, Diagnostic>> {
-    if let Some(Insight::Model(learned)) = &result.runs[0].insight {
-        return Some(learned_model::diagram(learned, &result.case.model));
+/// The agent's tree or model, if it learns one.
+pub(crate) fn diagram(Trained { case, graduate, .. }: &Trained<'_>) -> Option<Result<String, Diagnostic>> {
+    let (model, title) = (&case.model, format!("{} on {}", case.agent.label, case.model.name));
+    match graduate.agent.insight()? {
+        Insight::Model(learned) => Some(learned_model::diagram(&learned, model)),
+        Insight::Tree(nodes) => {
+            let seen: Vec<_> = graduate.observer.seen().collect();
+            Some(check_size(model, nodes.len()).map(|()| tree(&nodes, &seen, model, &title)))
+        }
+        Insight::Attention(_) => None,
     }
-    let Some(Insight::Tree(nodes)) = &result.runs[0].insight else { return None };
-    let (model, title) = (&result.case.model, format!("{} on {}", result.case.agent.label, result.case.model.name));
-    Some(check_size(model, nodes.len()).map(|()| tree(nodes, &result.runs[0].seen, model, &title)))
 }
 
 /// Leaves with the same best action share a colour.

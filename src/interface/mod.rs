@@ -5,6 +5,8 @@ mod scalar;
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) use observation::{Observation, ObservationId, Observer, UNNUMBERED};
 pub(crate) use scalar::{Scalar, Word, applied};
 
@@ -15,14 +17,14 @@ pub(crate) type Action = usize;
 pub(crate) type Reading = i64;
 
 /// All that an agent is told about its task.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Interface {
     pub actions: Vec<ActionInfo>,
     pub sensors: Vec<SensorInfo>,
     pub discount: f64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ActionInfo {
     /// Such as `open(left)`.
     pub name: Word,
@@ -32,7 +34,7 @@ pub(crate) struct ActionInfo {
     pub perceptual: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SensorInfo {
     pub name: Word,
     pub values: Values,
@@ -40,7 +42,7 @@ pub(crate) struct SensorInfo {
 }
 
 /// What a sensor can show.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Values {
     Listed(Arc<[Scalar]>),
     /// Both ends are included.
@@ -86,15 +88,30 @@ impl Interface {
     /// Why an agent trained on this interface could not act on `other`.
     pub fn mismatch(&self, other: &Self) -> Option<String> {
         if self.actions != other.actions {
-            return Some("their actions differ".to_owned());
+            return Some(difference(
+                "action",
+                [self, other].map(|side| side.actions.iter().map(|info| &info.name).collect()),
+            ));
         }
         if !self.sensors.iter().map(|sensor| &sensor.name).eq(other.sensors.iter().map(|sensor| &sensor.name)) {
-            return Some("they have different sensors".to_owned());
+            return Some(difference(
+                "sensor",
+                [self, other].map(|side| side.sensors.iter().map(|info| &info.name).collect()),
+            ));
         }
         let (sensor, _) =
             self.sensors.iter().zip(&other.sensors).find(|(ours, theirs)| ours.values != theirs.values)?;
         Some(format!("the sensor `{}` has different values in each", sensor.name))
     }
+}
+
+fn difference(noun: &str, [first, second]: [Vec<&Word>; 2]) -> String {
+    let lone =
+        [(&first, &second, "first"), (&second, &first, "second")].into_iter().find_map(|(ours, theirs, which)| {
+            let name = ours.iter().find(|name| !theirs.contains(name))?;
+            Some(format!("only the {which} has the {noun} `{name}`"))
+        });
+    lone.unwrap_or(format!("their {noun}s differ in order or in kind"))
 }
 
 impl Values {

@@ -37,6 +37,13 @@ impl Observer {
         Self { packer, packed: Vec::new(), known: RowSet::default(), frozen: false, costs, bill: Bill::default() }
     }
 
+    /// Numbers these observations in order, as the observer that they came from did.
+    pub fn having_seen(interface: &Interface, seen: &[Vec<Reading>]) -> Self {
+        let mut observer = Self::new(interface);
+        seen.iter().for_each(|readings| _ = observer.number(readings));
+        observer
+    }
+
     /// What has been paid for sensing.
     pub fn spent(&self) -> f64 {
         self.costs.iter().fold(0.0, |all, cost| all + cost) * self.bill.full_readings as f64

@@ -2,10 +2,12 @@
 
 use std::{fmt, sync::Arc};
 
+use serde::{Deserialize, Serialize};
+
 /// A name, symbol or piece of text that is cheap to copy.
 pub(crate) type Word = Arc<str>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Scalar {
     Bool(bool),
     Int(i64),

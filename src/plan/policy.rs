@@ -1,16 +1,17 @@
 //! A policy as a graph of plans. Playing it needs no beliefs, and earns at least the planner's lower bound.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::random::Stream;
 use crate::rows::Rows;
 
 /// All that a policy remembers of an episode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Memory(u32);
 
 /// Plans, each an action and the plan that follows each observation. One without edges repeats for ever.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Plans {
     /// No action means one drawn at random.
     pub actions: Vec<Option<u32>>,
@@ -46,7 +47,7 @@ impl Plans {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Policy {
     pub(super) plans: Plans,
     pub(super) start: Vec<(u32, u32)>,

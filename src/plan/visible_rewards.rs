@@ -2,11 +2,12 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Outcome, Pomdp};
 use crate::rows::Rows;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct VisibleRewards {
     /// The same states and actions. Each observation is an old one paired with a reward.
     pub pomdp: Pomdp,

@@ -7,12 +7,14 @@
 //! In between it tracks a belief over the model's states, and acts in bouts, each in one [`Mood`]. When evaluated, it
 //! only follows the plan.
 
+use serde::{Deserialize, Serialize};
+
 use super::curiosity::Curiosity;
 use super::policy::Policy;
 use super::search::{Fit, Search};
 use crate::agents::hidden::{Belief, Experience, Hmm, discrete_sensors, portrait};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight, form};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
 use crate::random::Stream;
@@ -39,6 +41,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
+    forms: &[form::<Learner>],
     build: Build::Learner(|settings, interface| {
         Box::new(Learner {
             discount: settings.discount(interface).min(HIGHEST_DISCOUNT),
@@ -72,6 +75,7 @@ const FITTING: u64 = 300;
 const PLANNING: u64 = 100;
 
 /// What the agent makes of its experience.
+#[derive(Serialize, Deserialize)]
 struct Theory {
     fit: Fit,
     hmm: Hmm,
@@ -80,7 +84,7 @@ struct Theory {
 }
 
 /// How the agent acts for a bout of steps.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum Mood {
     /// Following the plan tests the model where its mistakes cost most.
     Greedy,
@@ -92,6 +96,7 @@ enum Mood {
     Stubborn(Action),
 }
 
+#[derive(Serialize, Deserialize)]
 struct Learner {
     interface: Interface,
     discount: f64,

@@ -2,6 +2,8 @@
 //!
 //! The planner's own policy graph would be lost once the world did something that the model lacks. A belief recovers.
 
+use serde::{Deserialize, Serialize};
+
 use crate::agents::hidden::Belief;
 use crate::interface::Action;
 use crate::plan::{Outcome, Pomdp, Settings, solve, visible_rewards};
@@ -13,7 +15,7 @@ const ANYWHERE: f64 = 0.1;
 /// The gap at which planning stops, as a share of the largest reward.
 const PRECISION: f64 = 1e-5;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Policy {
     /// For each plan, its action, and its value in every state.
     plans: Vec<(Action, Vec<f64>)>,

@@ -1,5 +1,7 @@
 //! The controller: one-step Q-learning over internal states, several of which may stand for one situation.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Experience, State};
 use crate::agents::Settings;
 use crate::agents::explore::{Explore, best_value};
@@ -8,7 +10,7 @@ use crate::agents::value_table::ValueTable;
 use crate::interface::{Action, Interface};
 use crate::random::Stream;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Controller {
     actions: Vec<Action>,
     table: ValueTable,

@@ -1,5 +1,7 @@
 //! The two-stage control cycle: perceive until the situation is classed, then act on the world.
 
+use serde::{Deserialize, Serialize};
+
 use super::controller::Controller;
 use super::monitor::{Alarm, Monitor};
 use super::{Experience, State};
@@ -31,7 +33,7 @@ pub(super) trait Perception: Clone {
 }
 
 /// The perceptual stage under way.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Stage {
     pub learning: bool,
     /// The state that chose this episode's last overt action, and that choice.
@@ -42,7 +44,7 @@ pub(super) struct Stage {
     pub evidence: Vec<Reading>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Cycle<P> {
     perception: P,
     controller: Controller,
@@ -113,7 +115,7 @@ impl<P: Perception> Actor for Cycle<P> {
     }
 }
 
-impl<P: Perception> Agent for Cycle<P> {
+impl<P: Perception + Serialize> Agent for Cycle<P> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Self::new(self.perception.clone(), self.controller.clone(), None))
     }

@@ -1,6 +1,7 @@
 //! Sensing less by remembering: where an action has always led from one state to one other, there is no need to look.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::State;
 use crate::random::Stream;
@@ -11,7 +12,7 @@ const CONFIRMATIONS: u32 = 20;
 const CHECKING_RATE: f64 = 0.25;
 
 /// By state and choice: the state that followed and how often, or `None` once two have.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Expectations(FxHashMap<(State, usize), Option<(State, u32)>>);
 
 impl Expectations {

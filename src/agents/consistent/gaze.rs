@@ -10,6 +10,8 @@
 //! `P(x, p)` is the sum of a slow part that all inputs share and a part of `x`'s own, so that a new input starts with the
 //! looks that have served elsewhere.
 
+use serde::{Deserialize, Serialize};
+
 use super::State;
 use crate::agents::explore::{best_value, greedy};
 use crate::agents::value_table::ValueTable;
@@ -22,7 +24,7 @@ const DISCOUNT: f64 = 0.9;
 /// A position among the perceptual actions.
 pub(super) type Look = usize;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Gaze {
     own: ValueTable,
     /// For each look: when it is new to the stage, and when it is a repeat.

@@ -13,6 +13,8 @@
 //! and never replaces one, since a missed look lowers `V`, and so suppresses good inputs. With learning off, it stops
 //! looking at an input that it trusts. `monitor = statistical` is what section 4.4 only proposes.
 
+use serde::{Deserialize, Serialize};
+
 use super::controller::Controller;
 use super::cycle::{Cycle, Perception, Stage};
 use super::gaze::{Gaze, Look};
@@ -21,7 +23,7 @@ use super::relevance::Relevance;
 use super::{MONITOR, SIGNIFICANCE, State};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Agent, Algorithm, Attention, Build, Demands, Insight, Settings};
+use crate::agents::{Agent, Algorithm, Attention, Build, Demands, Insight, Settings, form};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
 
@@ -71,6 +73,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks, repeats: true, rising_values: |settings| settings.word("monitor") == "overestimation" },
+    forms: &[form::<Cycle<Lion>>],
     build: Build::Learner(build),
 };
 
@@ -119,7 +122,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     Box::new(Cycle::new(lion, controller, Some(monitor)))
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Lion {
     gaze: Gaze,
     looks: Vec<Action>,
@@ -138,7 +141,7 @@ struct Lion {
     shares: Vec<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Suppression {
     ResetValue,
     ResetInput,
@@ -146,7 +149,7 @@ enum Suppression {
     PassOver,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Record {
     /// How many stages have buffered the input: in all, and by its last alarm.
     stages: u64,

@@ -1,5 +1,7 @@
 //! A perception module that classes a situation by a tree of tests, and grows where the monitor finds it too coarse.
 
+use serde::{Deserialize, Serialize};
+
 use super::State;
 use super::controller::Controller;
 use super::cycle::{Perception, Stage};
@@ -19,14 +21,14 @@ pub(super) const MOST_SPLITS: Knob =
     Knob { name: "most_splits", meaning: "the tree stops growing at this many tests", default: Choice::Count(2000) };
 
 /// How to pick the test that splits a leaf.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Split {
     Cheapest,
     PowerForCost,
     MostPowerful,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Growth {
     pub split: Split,
     /// Whether it reads every sensor while it learns, for the monitor's statistics.
@@ -37,7 +39,7 @@ pub(super) struct Growth {
 }
 
 /// Every node is an internal state, so a test that meets a new value can fall back on what it knew as a leaf.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Tree {
     nodes: Vec<Node>,
     costs: Vec<f64>,
@@ -45,7 +47,7 @@ pub(super) struct Tree {
     growth: Growth,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Node {
     parent: Option<State>,
     test: Option<usize>,

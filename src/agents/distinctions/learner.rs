@@ -1,5 +1,7 @@
 //! Q-learning over beliefs, with a pause after each batch to refit the model and split its states.
 
+use serde::{Deserialize, Serialize};
+
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_value, greedy};
@@ -18,6 +20,7 @@ pub(super) trait Splitter {
 }
 
 /// The short-term memory, and what each action is worth by it.
+#[derive(Serialize, Deserialize)]
 struct Mind {
     belief: Belief,
     values: Vec<f64>,
@@ -47,6 +50,7 @@ impl Mind {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Learner<S> {
     splitter: S,
     interface: Interface,
@@ -168,7 +172,7 @@ impl<S: Splitter> Actor for Learner<S> {
     }
 }
 
-impl<S: Splitter> Agent for Learner<S> {
+impl<S: Splitter + Serialize> Agent for Learner<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Frozen { hmm: self.hmm.as_ref(), model: &self.model, mind: Mind::new(self.mind.values.len()) })
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use crate::agents::hidden::{Counts, END, Experience, Hmm, Prior, baum_welch};
 
@@ -16,6 +17,7 @@ const GAIN: f64 = 1e-4;
 /// A state that is expected to have been visited less often than this is dropped.
 const DISUSED: f64 = 0.5;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct SplitModel {
     pub experience: Experience,
     pub counts: Counts,

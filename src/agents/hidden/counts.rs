@@ -1,10 +1,12 @@
 //! How often each transition and each reading is thought to have happened.
 
+use serde::{Deserialize, Serialize};
+
 use super::experience::{BEGIN, END, Experience};
 use super::hmm::Prior;
 
 /// One way that a step may go, and its count or its probability.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
     pub reward: u32,
     /// A state, or [`END`].
@@ -21,7 +23,7 @@ impl Edge {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Counts {
     pub actions: usize,
     /// The start, and then one for each state and action; see [`Counts::row`].

@@ -1,6 +1,7 @@
 //! The steps that an agent has lived through, with readings and rewards numbered in order of first sight.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::interface::{Action, Interface, Reading};
 use crate::rows::RowSet;
@@ -18,7 +19,7 @@ const MOST_REWARDS: usize = 16;
 const MOST_VALUES: usize = 256;
 
 /// How a moment was arrived at, and what it showed.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub action: u32,
     /// A position in [`Experience::rewards`], or 0 at the beginning.
@@ -27,11 +28,13 @@ pub struct Step {
 }
 
 /// One value of one sensor.
+#[derive(Serialize, Deserialize)]
 pub struct Symbol {
     pub sensor: usize,
     pub reading: Reading,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Experience {
     pub actions: usize,
     pub steps: Vec<Step>,

@@ -1,12 +1,14 @@
 //! Beliefs: the probability of each state, given the episode so far.
 
+use serde::{Deserialize, Serialize};
+
 use super::counts::row_number;
 use super::experience::{BEGIN, Experience};
 use super::hmm::Hmm;
 use crate::interface::{Action, Reading};
 
 /// A state's part in a belief.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Share {
     pub state: u32,
     pub probability: f64,
@@ -20,7 +22,7 @@ impl Share {
 }
 
 /// An agent's short-term memory. It belongs to the model that it was last begun or set with.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Belief {
     shares: Vec<Share>,
     candidates: Vec<(u32, f64)>,

@@ -1,11 +1,13 @@
 //! Probabilities from counts. Only the transitions that were counted are stored; the rest share a little probability.
 
+use serde::{Deserialize, Serialize};
+
 use super::counts::{Counts, Edge, row_number};
 use super::experience::{END, Experience};
 use crate::rows::Rows;
 
 /// What is assumed beyond the counts, and how exactly inference is done.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prior {
     /// Imagined tries of each state and action, spread evenly over all rewards and next states. Above 0.
     pub transitions: f64,
@@ -35,6 +37,7 @@ impl Prior {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Hmm {
     pub(super) states: usize,
     pub(super) actions: usize,

@@ -11,7 +11,7 @@ use super::suffix::{
     most_lag,
 };
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Demands, form};
 use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -33,6 +33,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks, ..Demands::NONE },
+    forms: &[form::<SuffixLearner>],
     build: Build::Learner(|settings, interface| {
         Box::new(SuffixLearner::new(Questions::Features(interface.sensors.len()), settings, interface))
     }),

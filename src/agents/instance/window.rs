@@ -2,7 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-#[derive(Clone, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Window<T> {
     items: Vec<T>,
     first: usize,

@@ -10,13 +10,14 @@
 //! policies of old episodes, out of the targets (Harutyunyan and others, 2016).
 
 use fearless_simd::Level;
+use serde::{Deserialize, Serialize};
 
 use super::network::lanes::{Lanes, at};
 use super::network::{Cell, Input, Network, Shape, Tape};
 use super::replay::Piece;
 use crate::random::Stream;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Brain {
     q: Network,
     model: Option<Model>,
@@ -24,7 +25,7 @@ pub(super) struct Brain {
 }
 
 /// Predicts, for each action, the next sensation and then the reward. Its units are inputs of the Q-network.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Model {
     network: Network,
     shape: Shape,
@@ -43,7 +44,7 @@ pub(super) struct Pass {
     errors: Vec<f32>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Lesson {
     pub discount: f32,
     pub lambda: f32,

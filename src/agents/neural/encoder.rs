@@ -5,6 +5,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::network::Input;
 use crate::interface::{Action, Interface, Reading, Scalar, Values};
 
@@ -15,7 +17,7 @@ const CALIBRATION: f64 = 1000.0;
 const LARGEST_INPUT: f64 = 20.0;
 
 /// How much of the past is put among the inputs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Past {
     pub window: usize,
     /// Whether the last action and reward are given even without a window.
@@ -24,21 +26,21 @@ pub(super) struct Past {
     pub traces: usize,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Code {
     Condition,
     OneHot,
     Number { is_real: bool, level: Spread, change: Spread, last: f64 },
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Spread {
     count: f64,
     mean: f64,
     scatter: f64,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Encoder {
     /// Each sensor's code, and its first input within a sensation.
     codes: Vec<(Code, u32)>,

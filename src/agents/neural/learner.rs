@@ -1,5 +1,7 @@
 //! What the three architectures share: acting, keeping episodes, and replaying them.
 
+use serde::{Deserialize, Serialize};
+
 use super::brain::{Brain, Errors, Lesson, Pass};
 use super::encoder::Encoder;
 use super::network::lanes::Lanes;
@@ -17,9 +19,10 @@ const RUNAWAY: f32 = 100.0;
 const SURPRISE_KEPT: f64 = 0.98;
 
 /// The short-term memory of an agent that acts by a brain.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Mind {
     encoder: Encoder,
+    #[serde(skip)]
     pass: Pass,
     /// How many steps a pass may grow to.
     longest: usize,
@@ -57,11 +60,15 @@ impl Mind {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Learner {
     brain: Brain,
     mind: Mind,
+    #[serde(skip)]
     piece: Piece,
+    #[serde(skip)]
     replay: Replay,
+    #[serde(skip)]
     rehearsal: Pass,
     replays: u64,
     lesson: Lesson,

@@ -10,7 +10,7 @@ use super::brain::Brain;
 use super::learner::Learner;
 use super::{CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Demands, form};
 use crate::syntax::ast::Directive;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -43,6 +43,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[Directive::FreezeModel],
     demands: Demands::NONE,
+    forms: &[form::<Learner>],
     build: Build::Seeded(|settings, interface, stream| {
         let (encoder, shape) = recurrent(settings, interface);
         let brain = Brain::modelled(

@@ -9,7 +9,7 @@ use super::brain::Brain;
 use super::learner::Learner;
 use super::{CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent};
 use crate::agents::settings::DISCOUNT;
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Demands, form};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "recurrent_q",
@@ -19,6 +19,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[CELL, UNITS, WINDOW, LEARNING_RATE, SOFT_EXPLORE, DISCOUNT, LAMBDA, REPLAYS, CAPACITY, UNROLL],
     obeys: &[],
     demands: Demands::NONE,
+    forms: &[form::<Learner>],
     build: Build::Seeded(|settings, interface, stream| {
         let (encoder, shape) = recurrent(settings, interface);
         Box::new(Learner::new(Brain::direct(shape, stream), encoder, None, settings, interface))

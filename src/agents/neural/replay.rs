@@ -18,6 +18,7 @@ pub(super) struct Piece {
     pub is_terminal: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Replay {
     pieces: Vec<Piece>,
     capacity: usize,

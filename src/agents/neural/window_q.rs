@@ -12,7 +12,7 @@ use super::network::{Cell, Shape};
 use super::window_table::WindowTable;
 use super::{CAPACITY, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Demands, form};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "window_q",
@@ -41,6 +41,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands::NONE,
+    forms: &[form::<Learner>, form::<WindowTable>],
     build: Build::Seeded(|settings, interface, stream| {
         if settings.word("tabular") == "true" {
             return Box::new(WindowTable::new(settings, interface));

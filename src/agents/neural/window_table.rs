@@ -1,5 +1,7 @@
 //! Window-Q with a table in place of the network: one-step Q-learning, with each window as a state.
 
+use serde::{Deserialize, Serialize};
+
 use crate::agents::explore::{Explore, best_value};
 use crate::agents::schedule::Schedule;
 use crate::agents::value_table::ValueTable;
@@ -8,7 +10,7 @@ use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::rows::RowSet;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct WindowTable {
     windows: RowSet<u32>,
     table: ValueTable,

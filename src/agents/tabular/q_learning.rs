@@ -11,11 +11,13 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, Leader};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings, form};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::syntax::ast::Directive;
@@ -40,9 +42,11 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[Directive::HoldPolicy, Directive::ReleasePolicy],
     demands: Demands::REPEATS,
+    forms: &[form::<QLearning>],
     build: Build::Learner(|settings, interface| Box::new(QLearning::new(settings, interface))),
 };
 
+#[derive(Serialize, Deserialize)]
 struct QLearning {
     table: ValueTable,
     learning_rate: Schedule,
@@ -56,6 +60,7 @@ struct QLearning {
     taken: (ObservationId, usize),
 }
 
+#[derive(Serialize, Deserialize)]
 enum Held {
     Preset(Arc<Preset>),
     Values(ValueTable),

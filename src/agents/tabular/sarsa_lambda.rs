@@ -9,11 +9,13 @@
 //!
 //! Departures. A trace that has faded below a thousandth is dropped, which bounds the cost of a step.
 
+use serde::{Deserialize, Serialize};
+
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive, form};
 use crate::interface::{Action, Ending, Observation, ObservationId};
 use crate::random::Stream;
 
@@ -38,6 +40,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands::REPEATS,
+    forms: &[form::<SarsaLambda>],
     build: Build::Learner(|settings, interface| {
         Box::new(SarsaLambda {
             table: ValueTable::new(interface.actions.len(), settings.real("initial_value")),
@@ -53,6 +56,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     }),
 };
 
+#[derive(Serialize, Deserialize)]
 struct SarsaLambda {
     table: ValueTable,
     learning_rate: Schedule,
@@ -66,6 +70,7 @@ struct SarsaLambda {
     cell: usize,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Trace {
     cell: usize,
     strength: f64,

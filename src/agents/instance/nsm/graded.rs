@@ -6,6 +6,8 @@
 //! differ as much as the sides of a fair coin. `c` makes `s` the leniency at `d` = 1, and at leniency 0
 //! this is the exact match.
 
+use serde::{Deserialize, Serialize};
+
 use super::Cause;
 use super::scan::Metric;
 use crate::agents::instance::window::Window;
@@ -14,6 +16,7 @@ use crate::interface::{Interface, Observation, Values};
 /// The sides of a fair coin are two standard deviations apart.
 const SYMBOLS_APART: f64 = 2.0;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Graded {
     /// `c`.
     steepness: f64,
@@ -26,7 +29,7 @@ pub(super) struct Graded {
 }
 
 /// Welford's running mean and sum of squares.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Axis {
     mean: f64,
     squares: f64,

@@ -8,6 +8,7 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use super::scan::Triple;
 use super::trie::{Name, Symbol, Tries};
@@ -20,6 +21,7 @@ const EDGE: Symbol = Symbol::MAX;
 /// A triple that no record has.
 const UNKNOWN: Symbol = Symbol::MAX - 1;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Index {
     rules: Rules,
     /// By place. Place 0 is the edge, and a record's number is its place plus `dropped`, less one.

@@ -28,13 +28,15 @@ mod trie;
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use self::graded::Graded;
 use self::index::Index;
 use self::scan::{Exact, Scan};
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings, form};
 use crate::interface::{Action, Ending, Interface, Observation, Values};
 use crate::random::Stream;
 
@@ -84,6 +86,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands::NONE,
+    forms: &[form::<Nsm<Index>>, form::<Nsm<Scan<Exact>>>, form::<Nsm<Scan<Graded>>>],
     build: Build::Learner(build),
 };
 
@@ -107,7 +110,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Rules {
     actions: usize,
     k: usize,
@@ -134,7 +137,7 @@ trait Search {
 }
 
 /// What each record's action paid, and what it is thought to be worth.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Chain {
     rewards: VecDeque<f64>,
     values: VecDeque<f64>,
@@ -142,6 +145,7 @@ struct Chain {
 }
 
 /// The vote at the present moment.
+#[derive(Default)]
 struct Ballot<R> {
     recall: R,
     voters: Vec<Vec<usize>>,
@@ -164,6 +168,7 @@ impl<R: Default> Ballot<R> {
 }
 
 /// The long-term memory.
+#[derive(Serialize, Deserialize)]
 struct Memory<S> {
     search: S,
     chain: Chain,
@@ -177,8 +182,10 @@ impl<S: Search> Memory<S> {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 struct Nsm<S: Search> {
     memory: Memory<S>,
+    #[serde(skip, default = "Ballot::default")]
     ballot: Ballot<S::Recall>,
     /// The records that stand for the action being taken.
     elected: Vec<usize>,
@@ -245,7 +252,7 @@ impl<S: Search> Actor for Nsm<S> {
     }
 }
 
-impl<S: Search> Agent for Nsm<S> {
+impl<S: Search + Serialize> Agent for Nsm<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Frozen { memory: &self.memory, ballot: Ballot::new(self.memory.rules.actions) })
     }

@@ -1,5 +1,7 @@
 //! The paper's search for neighbours: a pass over the whole chain at each step.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Cause, Rules, Search};
 use crate::agents::instance::window::Window;
 use crate::interface::{Action, Observation, ObservationId};
@@ -20,7 +22,7 @@ pub(super) trait Metric {
 }
 
 /// The triple of equation 1.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Triple {
     /// One more than the action, and 0 at the start of an episode.
     action: u32,
@@ -40,7 +42,7 @@ impl Triple {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Exact(Window<Triple>);
 
 impl Metric for Exact {
@@ -60,6 +62,7 @@ impl Metric for Exact {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Scan<M> {
     metric: M,
     actions: Window<u32>,

@@ -21,6 +21,8 @@ mod trail;
 mod tree;
 mod values;
 
+use serde::{Deserialize, Serialize};
+
 use self::evidence::{Entry, Judge, Statistic};
 pub(super) use self::fringe::Questions;
 use self::fringe::{Fringe, Sample};
@@ -93,13 +95,14 @@ pub(super) const fn most_lag(steps: usize) -> Knob {
 }
 
 /// What was done at a moment of the trail.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Deed {
     action: Action,
     reward: f64,
     terminal: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct SuffixLearner {
     trail: Trail,
     /// For each moment of the trail. Nothing is done at the present one, nor where an episode was cut off.

@@ -1,5 +1,7 @@
 //! The moments that an agent has lived through, in a form that any question about their past can be put to.
 
+use serde::{Deserialize, Serialize};
+
 use crate::agents::{Question, Subject};
 use crate::interface::{Action, Observation};
 
@@ -8,7 +10,7 @@ pub(super) type Answer = u16;
 
 pub(super) const BEFORE_START: Answer = 0;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Trail {
     /// The action that led to each moment, and then either the whole percept or each sensor.
     columns: Vec<Vec<Answer>>,

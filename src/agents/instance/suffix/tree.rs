@@ -1,5 +1,7 @@
 //! The tree of questions that classes a moment by its past.
 
+use serde::{Deserialize, Serialize};
+
 use super::trail::{Answer, Trail};
 use crate::agents::{Question, TreeNode};
 use crate::interface::Action;
@@ -7,7 +9,7 @@ use crate::interface::Action;
 /// A node's position. Each is a state: an inner node stands for the rare answers that have no branch yet.
 pub(super) type State = usize;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Node {
     /// It comes before its children. The root is its own.
     pub parent: State,
@@ -17,6 +19,7 @@ pub(super) struct Node {
     branches: Vec<(Answer, State)>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
 }

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use super::tree::{State, Tree};
 use crate::agents::explore::best_value;
@@ -12,6 +13,7 @@ const PRECISION: f64 = 1e-5;
 const MOST_SWEEPS: usize = 200;
 
 /// A cell is a state and an action.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Values {
     actions: usize,
     discount: f64,

@@ -8,7 +8,7 @@ const EPSILON: f32 = 1e-8;
 /// Keeps the averages of an idle weight from fading into subnormal numbers, which are very slow.
 const FLOOR: f32 = 1e-30;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Adam {
     /// For each weight, the running means of its gradient and of that squared.
     moments: Vec<[Lanes; 2]>,

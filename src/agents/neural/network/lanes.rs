@@ -6,10 +6,11 @@
 use std::ops::{Add, Div, Mul, Sub};
 
 use fearless_simd::{f32x16, prelude::*};
+use serde::{Deserialize, Serialize};
 
 pub(in crate::agents::neural) const WIDTH: usize = 16;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[repr(align(64))]
 pub(in crate::agents::neural) struct Lanes(pub [f32; WIDTH]);
 

@@ -9,6 +9,7 @@ pub(super) mod tests;
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
+use serde::{Deserialize, Serialize};
 
 use crate::random::Stream;
 use adam::Adam;
@@ -18,7 +19,7 @@ use lanes::{Block, Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose_blo
 /// An input that is not 0, and its value. A bias is an input that is always 1.
 pub(super) type Input = (u32, f32);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Shape {
     pub cell: Cell,
     pub inputs: usize,
@@ -26,9 +27,10 @@ pub(super) struct Shape {
     pub outputs: usize,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Network {
     shape: Shape,
+    #[serde(skip, default = "Level::new")]
     level: Level,
     /// How many `Lanes` the units take, and their gates. Spare lanes have no weights, and stay 0.
     width: usize,
@@ -37,7 +39,9 @@ pub(super) struct Network {
     weights: Vec<Lanes>,
     recurrent: Range<usize>,
     readout: Range<usize>,
+    #[serde(skip)]
     gradient: Vec<Lanes>,
+    #[serde(skip)]
     adam: Adam,
 }
 

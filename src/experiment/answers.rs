@@ -1,0 +1,140 @@
+//! Works out the results that claims and tables ask for.
+
+use super::outcome::{CaseResult, Comparison};
+use super::queries::{Query, Time};
+use super::record::{ActionValues, Checkpoint, Run};
+use crate::compile::Value;
+use crate::interface::{Action, Interface};
+use crate::stats::{Tally, mean, median, median_interval};
+
+/// An error is the reason why there is no such result.
+type Answer<T> = Result<T, String>;
+
+const UNPLANNED: &str = "the task cannot be planned";
+const NO_INTERVAL: &str = "one seed gives no interval";
+
+/// Something of each run that a query is about.
+fn each_run<T: Send>(query: &Query, result: &CaseResult, part: impl Fn(&Run) -> Answer<T> + Sync) -> Answer<Vec<T>> {
+    let runs = query.seed.map_or(result.runs.clone(), |seed| result.runs.only(seed));
+    runs.map(|run| part(run)).map(|part| part.map_err(|error| error.message)?).collect()
+}
+
+fn each_checkpoint<T: Send>(
+    query: &Query,
+    result: &CaseResult,
+    part: impl Fn(&Checkpoint) -> T + Sync,
+) -> Answer<Vec<T>> {
+    each_run(query, result, |run| match query.time {
+        Time::Last => Ok(part(run.last())),
+        Time::At(amount) => Ok(part(run.at(amount).ok_or("a run ended before then")?)),
+        Time::EndOfPhase(phase) => Ok(part(&run.checkpoints[run.phase_ends[phase]].1)),
+    })
+}
+
+pub(super) fn answer(function: &str, query: &Query, result: &CaseResult) -> Answer<Value> {
+    let over_seeds = |measure: fn(&Checkpoint) -> f64| each_checkpoint(query, result, measure).map(Tally::from_iter);
+    let returns = || over_seeds(|then| then.evaluation.mean_return);
+    let scale = result.scale.ok_or(UNPLANNED);
+    let real = match function {
+        "mean_return" => returns()?.mean(),
+        "margin" => returns()?.margin().ok_or(NO_INTERVAL)?,
+        "score" => scale?.score(returns()?.mean()).ok_or("no policy does better than a random one")?,
+        "memory_gain" => scale?.memory_gain(returns()?.mean()).ok_or("memory is not known to help in this task")?,
+        "success_rate" => over_seeds(|then| then.evaluation.success_rate)?.mean(),
+        "overt_steps" => over_seeds(|then| then.evaluation.overt_steps)?.mean(),
+        "perceptual_steps" => over_seeds(|then| then.evaluation.perceptual_steps)?.mean(),
+        "sensing_cost" => over_seeds(|then| then.evaluation.sensing_cost)?.mean(),
+        "training_steps" => over_seeds(|then| then.trained.steps as f64)?.mean(),
+        "cpu_seconds" => over_seeds(|then| then.cpu_seconds.unwrap_or_default())?.mean(),
+        "steps_to_learn" | "steps_to_learn_low" | "steps_to_learn_high" | "runs_that_learn" => {
+            let target = query.target.or(result.learned_return());
+            let target = target.ok_or("the task cannot be planned, so give a `target` return")?;
+            learning_speed(function, &each_run(query, result, |run| Ok(run.steps_to_learn(target)))?)?
+        }
+        "random_value" => scale?.random,
+        "memoryless_value" => scale?.memoryless.ok_or(UNPLANNED)?,
+        "optimal_value" => scale?.optimal,
+        "learned_q" | "learned_value" | "greedy" | "sampled_q" | "sampled_value" => {
+            let values = each_checkpoint(query, result, |then| {
+                then.values.iter().find(|(shown, _)| *shown == query.observation).map(|(_, values)| values.clone())
+            })?;
+            let values: Vec<&ActionValues> = values.iter().flatten().collect();
+            return Ok(action_values(function, query.action, &values, &result.case.model.interface)?);
+        }
+        _ if !matches!(query.time, Time::Last) => return Err("it is known only at the end of training".to_owned()),
+        "look_share" => mean(&each_run(query, result, |run| {
+            let share = run.look_share(query.action);
+            Ok(share.ok_or("this agent does not learn where to look, or this is no perceptual action")?)
+        })?),
+        fact => mean(&each_run(query, result, |run| {
+            Ok(*run.facts.get(fact).ok_or("this agent has no such thing, or the task is too large to judge it")?)
+        })?),
+    };
+    Ok(Value::real(real))
+}
+
+pub(super) fn compare(function: &str, sides: [&Query; 2], results: &[CaseResult]) -> Answer<Value> {
+    let [ours, theirs] =
+        sides.map(|side| each_checkpoint(side, &results[side.case], |then| then.evaluation.mean_return));
+    let Comparison { lead, margin, probability } = Comparison::of(&ours?, &theirs?);
+    Ok(Value::real(match function {
+        "beats" => probability,
+        "lead" => lead,
+        _ => margin.ok_or(NO_INTERVAL)?,
+    }))
+}
+
+/// A run that never reaches the target counts as infinitely slow.
+fn learning_speed(function: &str, steps: &[f64]) -> Result<f64, &'static str> {
+    let interval = || median_interval(steps).ok_or("fewer than 6 seeds give no interval");
+    let (value, cause) = match function {
+        "runs_that_learn" => return Ok(steps.iter().filter(|steps| steps.is_finite()).count() as f64),
+        "steps_to_learn_low" => (interval()?[0], "too many runs never learn"),
+        "steps_to_learn_high" => (interval()?[1], "too many runs never learn"),
+        _ => (median(steps), "half of the runs or more never learn"),
+    };
+    value.is_finite().then_some(value).ok_or(cause)
+}
+
+/// Learned values are means over the runs that met the observation. Sampled ones pool all their returns.
+fn action_values(
+    function: &str,
+    action: Action,
+    runs: &[&ActionValues],
+    interface: &Interface,
+) -> Result<Value, &'static str> {
+    if runs.is_empty() {
+        return if function == "greedy" {
+            Ok(Value::symbol("none"))
+        } else {
+            Err("the agent never met this observation")
+        };
+    }
+    if function.starts_with("sampled") {
+        let sums = runs.iter().flat_map(|run| run.sampled.iter().flatten().enumerate());
+        let wanted = sums.filter(|(taken, _)| function == "sampled_value" || *taken == action);
+        let (total, visits) =
+            wanted.fold((0.0, 0.0), |(total, visits), (_, (sum, count))| (total + sum, visits + count));
+        return if visits > 0.0 {
+            Ok(Value::real(total / visits))
+        } else {
+            Err("no complete return was sampled there")
+        };
+    }
+    let rows: Vec<&Vec<f64>> = runs
+        .iter()
+        .map(|run| run.learned.as_ref())
+        .collect::<Option<_>>()
+        .ok_or("this agent keeps no values by observation")?;
+    let over_runs = |value: &dyn Fn(&[f64]) -> f64| mean(&rows.iter().map(|row| value(row)).collect::<Vec<_>>());
+    let best = |row: &[f64]| row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let means: Vec<f64> = (0..interface.actions.len()).map(|action| over_runs(&|row| row[action])).collect();
+    Ok(match function {
+        "learned_q" => Value::real(means[action]),
+        "learned_value" => Value::real(over_runs(&best)),
+        _ if means.len() > 1 && means.iter().all(|value| *value == means[0]) => Value::symbol("none"),
+        _ => Value::symbol(
+            interface.actions[means.iter().position(|value| *value == best(&means)).unwrap_or(0)].name.clone(),
+        ),
+    })
+}

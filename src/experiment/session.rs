@@ -1,0 +1,96 @@
+//! Episodes taken a step at a time, for a person to follow.
+
+use super::episodes::Limits;
+use super::record::Moment;
+use crate::agents::Actor;
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Action, Ending, Observer};
+use crate::model::{Filter, Model, Step, World};
+use crate::random::{Purpose, Stream};
+
+pub(crate) struct Session<'m> {
+    model: &'m Model,
+    world: Box<dyn World + 'm>,
+    observer: &'m mut Observer,
+    world_stream: Stream,
+    actor_stream: Stream,
+    /// Only where it has been asked for.
+    pub filter: Option<Filter<'m>>,
+    pub ending: Ending,
+    pub steps: u64,
+    perceptual_steps: u64,
+    reward: f64,
+    /// The return so far, and the weight of the next reward in it.
+    pub total: f64,
+    weight: f64,
+}
+
+impl<'m> Session<'m> {
+    pub fn new(model: &'m Model, observer: &'m mut Observer, seed: u64) -> Self {
+        observer.frozen = true;
+        let [world_stream, actor_stream] =
+            [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(|purpose| Stream::new(seed, purpose));
+        let (filter, steps, perceptual_steps, reward, total, weight) = Default::default();
+        let (world, ending) = (model.world(), Ending::Terminal);
+        Self {
+            model,
+            world,
+            observer,
+            world_stream,
+            actor_stream,
+            filter,
+            ending,
+            steps,
+            perceptual_steps,
+            reward,
+            total,
+            weight,
+        }
+    }
+
+    pub fn begin(&mut self) -> Result<(), Box<Diagnostic>> {
+        (self.steps, self.perceptual_steps, self.total, self.weight) = (0, 0, 0.0, 1.0);
+        let step = self.world.reset(&mut self.world_stream)?;
+        self.arrive(None, step);
+        Ok(())
+    }
+
+    /// Gives the reward. The episode must not have ended.
+    pub fn act(&mut self, action: Action) -> Result<f64, Box<Diagnostic>> {
+        let (step, interface) = (self.world.step(action, &mut self.world_stream)?, &self.model.interface);
+        self.steps += 1;
+        self.perceptual_steps += u64::from(interface.actions[action].perceptual);
+        (self.total, self.weight) = (self.total + self.weight * step.reward, self.weight * interface.discount);
+        self.arrive(Some(action), step);
+        Ok(step.reward)
+    }
+
+    /// What an actor would do now. It must be consulted at every step of the episode.
+    pub fn consult(&mut self, actor: &mut dyn Actor) -> Action {
+        let observation = &mut self.world.observation(self.observer);
+        match self.steps {
+            0 => actor.begin(observation, &mut self.actor_stream),
+            _ => actor.step(self.reward, self.ending, observation, &mut self.actor_stream),
+        }
+    }
+
+    pub fn moment(&mut self) -> Moment {
+        let readings = self.world.observation(self.observer).features();
+        let seen = self.model.interface.describe(readings.iter().copied().enumerate());
+        let ending = match self.ending {
+            Ending::Continues => None,
+            Ending::Terminal => Some("the episode ends".to_owned()),
+            Ending::Truncated => Some("the episode is cut off".to_owned()),
+        };
+        let state = self.world.state();
+        Moment { state: state.name, place: state.place, seen, deed: None, ending }
+    }
+
+    fn arrive(&mut self, action: Option<Action>, step: Step) {
+        self.reward = step.reward;
+        self.ending = Limits::of(self.model).ending(step.terminal, self.steps, self.perceptual_steps);
+        if let Some(filter) = &mut self.filter {
+            filter.update(action, step, self.world.observation(self.observer).features());
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The report: one page that holds everything, and needs no network.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use indexmap::IndexMap;
+use serde_json::{Value as Json, json};
+
+use super::figure::{self, Figure};
+use super::{analysis, dot, report, svg};
+use crate::analysis::{Options, analyze};
+use crate::diagnostic::{Diagnostic, counted, rounded};
+use crate::experiment::{CaseResult, Comparison, Outcome};
+use crate::model::Model;
+
+/// Nobody would read more, and a sweep can have thousands.
+const MOST_CONTESTS: usize = 24;
+const MOST_TASKS: usize = 6;
+const MOST_STATES_ANALYSED: usize = 2000;
+const LONGEST_SOURCE: usize = 200_000;
+
+/// Turns DOT into SVG, or says why it does not.
+pub(crate) type Drawer<'a> = &'a dyn Fn(&str) -> Result<String, String>;
+
+/// Where results came from.
+pub(crate) struct Origin<'a> {
+    pub command: String,
+    /// The name and the text of each file, the user's own first.
+    pub sources: Vec<(&'a str, &'a str)>,
+}
+
+pub(crate) struct Report {
+    pub page: String,
+    /// The name and the SVG of each figure in it.
+    pub figures: Vec<(String, String)>,
+}
+
+/// Everything put into a template is escaped, as its name's extension demands.
+pub(super) fn fill(name: &str, template: &str, context: &Json) -> String {
+    let filled = minijinja::Environment::new().render_named_str(name, template, minijinja::value::Serde(context));
+    filled.expect("the template fits its context") + "\n"
+}
+
+pub(crate) fn write(outcomes: &[Outcome], origin: &Origin<'_>, drawer: Drawer<'_>) -> Result<Report, Diagnostic> {
+    let mut writer = Writer { drawer, figures: Vec::new() };
+    let experiments = outcomes.iter().map(|outcome| writer.experiment(outcome)).collect::<Result<Vec<_>, _>>()?;
+    let results = outcomes.iter().flat_map(|outcome| &outcome.results);
+    let models: IndexMap<_, _> = results.map(|result| (Arc::as_ptr(&result.case.model), &result.case.model)).collect();
+    let source = |(name, text): &(&str, &str)| {
+        let shown = &text[..text.floor_char_boundary(LONGEST_SOURCE)];
+        json!({ "name": name, "text": shown, "is_cut": shown.len() < text.len() })
+    };
+    let context = json!({
+        "title": origin.sources[0].0.rsplit(['/', '\\']).next(),
+        "command": origin.command,
+        "experiments": experiments,
+        "tasks": Json::from_iter(models.values().take(MOST_TASKS).map(|model| writer.task(model))),
+        "tasks_left_out": left_out(models.len(), MOST_TASKS, "more task"),
+        "sources": Json::from_iter(origin.sources.iter().map(source)),
+        "style": include_str!("templates/report.css"),
+        "script": include_str!("templates/viewer.js"),
+    });
+    Ok(Report { page: fill("report.html", include_str!("templates/report.html"), &context), figures: writer.figures })
+}
+
+fn left_out(count: usize, most: usize, noun: &str) -> Option<String> {
+    (count > most).then(|| counted(count - most, noun))
+}
+
+/// In an image, nothing in the SVG can run, or clash with the page.
+fn address(svg: &str) -> String {
+    format!("data:image/svg+xml;base64,{}", BASE64_STANDARD.encode(svg))
+}
+
+struct Writer<'a> {
+    drawer: Drawer<'a>,
+    figures: Vec<(String, String)>,
+}
+
+impl Writer<'_> {
+    fn experiment(&mut self, outcome: &Outcome) -> Result<Json, Diagnostic> {
+        let stem = outcome.name.as_deref().unwrap_or("comparison");
+        let mut sweeps = figure::against_sweeps(outcome);
+        let shown: Vec<Json> =
+            sweeps.by_ref().take(MOST_CONTESTS).map(|figure| self.figure(stem, "sweep", &figure)).collect();
+        let contests = outcome.contests().take(MOST_CONTESTS).map(|contest| self.contest(stem, outcome, contest));
+        let contests = contests.collect::<Result<Vec<_>, _>>()?;
+        let exhibits = outcome.findings.exhibits.iter().map(|exhibit| {
+            let figure = figure::plot(exhibit).map(|figure| self.figure(stem, "plot", &figure));
+            json!({ "title": exhibit.title, "headings": exhibit.headings, "rows": report::cells(exhibit), "figure": figure })
+        });
+        let claims = (outcome.findings.claims.iter())
+            .map(|claim| json!({ "text": claim.span.one_line(), "holds": claim.holds, "evidence": claim.evidence }));
+        Ok(json!({
+            "title": report::title(outcome),
+            "protocol": Json::from_iter(report::protocol(outcome).lines()),
+            "claims": Json::from_iter(claims),
+            "sweeps": shown,
+            "sweeps_left_out": left_out(sweeps.count(), 0, "more figure"),
+            "exhibits": Json::from_iter(exhibits),
+            "contests": contests,
+            "contests_left_out": left_out(outcome.contests().count(), MOST_CONTESTS, "more setting"),
+        }))
+    }
+
+    fn contest(&mut self, stem: &str, outcome: &Outcome, contest: &[CaseResult]) -> Result<Json, Diagnostic> {
+        let (headings, rows) = report::summary(contest);
+        let comparisons = Comparison::within(contest).map(|(one, other, Comparison { lead, margin, probability })| {
+            let margin = margin.map_or("–".to_owned(), |margin| format!("± {}", rounded(margin, 3)));
+            json!([one.case.agent.label, other.case.agent.label, rounded(lead, 3), margin, format!("{probability:.2}")])
+        });
+        let (mut diagrams, mut episodes) = (Vec::new(), Vec::new());
+        for result in contest {
+            let run = result.runs.first()?;
+            let name = format!("{}, seed {}", result.case.agent.label, run.seed);
+            let diagram = run.showcase.diagram.clone().map(|diagram| self.diagram(Ok(diagram)));
+            diagrams.extend(diagram.map(|diagram| json!({ "name": name, "diagram": diagram })));
+            let numbered = (1..).zip(&run.showcase.episodes);
+            episodes.extend(
+                numbered.map(
+                    |(number, moments)| json!({ "name": format!("{name}, episode {number}"), "moments": moments }),
+                ),
+            );
+        }
+        let layout = contest[0].case.tests[0].outline.picture.as_ref().map(|picture| &picture.layout);
+        Ok(json!({
+            "heading": report::heading(outcome, &contest[0]).trim_end(),
+            "headings": headings,
+            "rows": rows,
+            "figure": figure::learning_curves(outcome, contest).map(|figure| self.figure(stem, "curves", &figure)),
+            "comparisons": Json::from_iter(comparisons),
+            "learned": Json::from_iter(report::learned(contest).lines().map(str::trim)),
+            "diagrams": diagrams,
+            "recordings": (!episodes.is_empty()).then(|| json!({ "layout": layout, "episodes": episodes }).to_string()),
+        }))
+    }
+
+    fn task(&self, model: &Model) -> Json {
+        let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
+        let options = Options { perceptual: &perceptual, policy: None, exploration: 0.0 };
+        let analysis = match model.flat_within(MOST_STATES_ANALYSED) {
+            Ok(flat) => json!({ "text": analysis::write(&analyze(&flat.pomdp, options), &model.name) }),
+            Err(_) if model.flat().is_ok() => json!({ "cause": "the task is large; `hidden-state analyze` gives it" }),
+            Err(cause) => json!({ "cause": cause.to_string() }),
+        };
+        json!({ "name": model.name, "analysis": analysis, "diagram": self.diagram(dot::world(model, dot::Options::default())) })
+    }
+
+    fn diagram(&self, dot: Result<String, Diagnostic>) -> Json {
+        match dot.map_err(|error| error.message).and_then(|dot| (self.drawer)(&dot)) {
+            Ok(svg) => json!({ "address": address(&svg) }),
+            Err(cause) => json!({ "cause": cause }),
+        }
+    }
+
+    fn figure(&mut self, stem: &str, kind: &str, figure: &Figure) -> Json {
+        // Some file systems take names that differ only in case to be one.
+        let start = format!("{}-{kind}-", stem.to_lowercase());
+        let number = 1 + self.figures.iter().filter(|(name, _)| name.starts_with(&start)).count();
+        let (name, svg) = (format!("{start}{number}.svg"), svg::draw(figure));
+        let entry = json!({ "title": figure.title, "name": name, "address": address(&svg) });
+        self.figures.push((name, svg));
+        entry
+    }
+}
