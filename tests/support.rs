@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,7 +34,17 @@ pub fn root() -> &'static Path {
 }
 
 pub fn command_in(folder: &Path, arguments: &[&str]) -> Output {
-    let output = Command::new(env!("CARGO_BIN_EXE_hidden-state")).args(arguments).current_dir(folder).output().unwrap();
+    finish(&mut prepared(folder, arguments))
+}
+
+pub fn prepared(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hidden-state"));
+    command.args(arguments).current_dir(folder);
+    command
+}
+
+pub fn finish(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Output { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
@@ -94,6 +105,16 @@ impl Desk {
 
     pub fn command(&self, arguments: &[&str]) -> Output {
         command_in(self.0.path(), arguments)
+    }
+
+    /// The text of every file under a folder, by its path from there.
+    pub fn contents(&self, folder: &str) -> BTreeMap<String, String> {
+        let top = self.path(folder);
+        let paths = walkdir::WalkDir::new(&top).into_iter().map(|entry| entry.unwrap().into_path());
+        let entry = |path: PathBuf| {
+            (path.strip_prefix(&top).unwrap().display().to_string(), std::fs::read_to_string(&path).unwrap())
+        };
+        paths.filter(|path| path.is_file()).map(entry).collect()
     }
 
     /// The JSON results of running `a.task`.

@@ -1,0 +1,148 @@
+//! Result folders: resuming, refusing, sharing out and merging.
+
+use std::process::Stdio;
+
+use crate::support::{Desk, command, prepared, read, root};
+
+const EXPERIMENTS: &str = "
+use \"inner/maze.task\"
+experiment Sweep {
+  task TMaze; agents q_learning, usm
+  sweep length in [1, 2]
+  seeds 7; train 4000 steps; evaluate 100 episodes
+  table \"Q\" { learned_q(q_learning, (up, false), east, length = 2), beats(usm, q_learning, length = 1) }
+  expect score(usm, length = 1) > score(q_learning, length = 1) - 1
+}
+experiment Other { task TMaze(1); agents nsm; seeds [8, 3]; train 500 steps; evaluate 10 episodes }
+";
+
+fn desk() -> Desk {
+    let desk = Desk::new(EXPERIMENTS);
+    desk.write("inner/maze.task", read("tests/examples/tmaze.task"));
+    desk
+}
+
+fn finished_runs(desk: &Desk, folder: &str) -> usize {
+    let entries = std::fs::read_dir(desk.path(folder).join("runs")).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "json")).count()
+}
+
+#[test]
+fn a_run_that_is_killed_again_and_again_ends_with_the_same_folder() {
+    let (desk, flags) = (desk(), ["run", "a.task", "--save-agents", "--out"]);
+    let plain = desk.command(&[&flags[..], &["plain"]].concat()).ok();
+    // Where within a run, or a write, each kill lands is left to chance. The last lands among the reports.
+    for runs in [0, 1, 4, 5, 11, 19, 26, 30] {
+        let mut child = prepared(&desk.path(""), &[&flags[..], &["killed"]].concat());
+        let mut child = child.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while finished_runs(&desk, "killed") < runs && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_micros(300));
+        }
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+    let resumed = desk.command(&[&flags[..], &["killed", "--jobs", "1"]].concat()).ok();
+    assert!(resumed.stderr.contains("already holds 30 of 30 runs"));
+    assert_eq!(resumed.stdout, plain.stdout);
+    assert!(desk.contents("killed") == desk.contents("plain"));
+    assert_eq!(desk.command(&["run", "a.task"]).ok().stdout, plain.stdout);
+}
+
+#[test]
+fn a_write_that_fails_loses_nothing() {
+    let desk = desk();
+    desk.command(&["run", "a.task", "--out", "plain"]).ok();
+    // No file may pass 4 blocks, so the recipe can be written but a run cannot, as on a disk that fills.
+    let script = "trap '' XFSZ; ulimit -f 4; exec \"$0\" run a.task --out full";
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", script, env!("CARGO_BIN_EXE_hidden-state")]).current_dir(desk.path(""));
+    crate::support::finish(&mut limited).fails(1, "cannot write full/runs/");
+    desk.command(&["run", "a.task", "--out", "full"]).ok();
+    assert!(desk.contents("full") == desk.contents("plain"));
+
+    desk.write("full/runs/0-seed1.json", "");
+    desk.write("full/runs/0-seed2.json", "{\"seed\":");
+    desk.command(&["run", "a.task", "--out", "full"]).fails(1, "cannot use full/runs/0-seed2.json");
+    std::fs::remove_file(desk.path("full/runs/0-seed2.json")).unwrap();
+    desk.command(&["run", "a.task", "--out", "full"]).ok();
+    assert!(desk.contents("full") == desk.contents("plain"));
+}
+
+#[test]
+fn three_shards_merge_into_the_plain_run_without_their_source() {
+    let desk = desk();
+    let plain = desk.command(&["run", "a.task", "--save-agents", "--out", "plain"]).ok();
+    for shard in ["1", "2", "3"] {
+        let output =
+            desk.command(&["run", "a.task", "--save-agents", "--out", shard, "--shard", &format!("{shard}/3")]);
+        assert_eq!(output.ok().stdout, format!("Shard {shard}/3: 10 of 10 runs finished\n"));
+    }
+    desk.command(&["run", "a.task", "--seeds", "1", "--out", "other"]).ok();
+    std::fs::remove_dir_all(desk.path("inner")).unwrap();
+    let merge = |folders: &[&str]| desk.command(&[&["merge", "-o", "whole"], folders].concat());
+    merge(&["1", "3"])
+        .fails(1, "10 runs missing")
+        .fails(1, "`q_learning` on `TMaze(length = 1)` with seed 1")
+        .fails(1, "shard 2/3");
+    merge(&["1", "2", "3", "plain"]).fails(1, "30 runs doubled").fails(1, "with seed 0, in 1 and plain");
+    merge(&["1", "2", "other"]).fails(1, "other holds results of the flags `--seeds 1`");
+    assert!(!desk.path("whole").exists());
+    assert_eq!(merge(&["3", "1", "2"]).ok().stdout, plain.stdout);
+    assert!(desk.contents("whole") == desk.contents("plain"));
+    desk.command(&["run", "a.task", "--out", "x", "--shard", "0/3"]).fails(2, "K from 1 to N");
+}
+
+#[test]
+fn a_folder_of_other_results_is_refused_and_left_alone() {
+    let desk = desk();
+    let run = |flags: &[&str]| desk.command(&[&["run", "a.task", "--experiment", "Other", "--out"], flags].concat());
+    run(&["out"]).ok();
+    let before = desk.contents("out");
+    run(&["out", "--steps", "7"]).fails(1, "out holds results of the flags `--experiment Other`");
+    desk.write("inner/maze.task", desk.read("inner/maze.task").replace("discount 0.9", "discount 0.8"));
+    run(&["out"]).fails(1, "differs from inner/maze.task at line 3");
+    assert!(desk.contents("out") == before);
+
+    desk.write("mine/runs.csv", "precious");
+    run(&["mine"]).fails(1, "mine holds `runs.csv`, but no recipe.json");
+    desk.write("out/recipe.json", before["recipe.json"].replace("\"format\": 1", "\"format\": 2"));
+    run(&["out"]).fails(1, "it has format 2, from a newer release");
+}
+
+#[test]
+fn a_run_that_fails_leaves_the_others() {
+    let desk = Desk::new(
+        "task T { limit 1 step; var x: real = uniform_real(0, 1); action go { reward sqrt(x - 0.02) } }
+         experiment E { agents random; seeds 12; train 20 steps; evaluate at 20 steps; evaluate 1 episode; expect true }",
+    );
+    let json = desk.command(&["run", "a.task", "--json", "--out", "out"]).fails(1, "has no real value").json();
+    let [finished, failed] =
+        [&json["results"][0]["runs"], &json["failures"]].map(|list| list.as_array().unwrap().len());
+    assert!(finished > 0 && failed > 0 && finished + failed == 12 && finished_runs(&desk, "out") == finished);
+    assert_eq!(json["claims"], serde_json::json!([]));
+    assert!(desk.read("out/report.html").contains(&format!("the means leave out {failed} run")));
+}
+
+#[test]
+fn runs_too_many_to_hold_in_memory_give_what_a_folder_gives() {
+    let desk = Desk::new(
+        read("tests/examples/doors.task")
+            + "experiment E { agents q_learning; seeds 600; train 10 steps; evaluate 2 episodes }",
+    );
+    assert_eq!(desk.results(&[]), desk.results(&["--out", "out"]));
+}
+
+/// Never make this folder again: it stands for what users have stored.
+#[test]
+fn a_folder_of_format_1_opens_whole() {
+    let desk = Desk::new("");
+    let json =
+        command(&["merge", "tests/stored/results-1", "--json", "-o", desk.path("out").to_str().unwrap()]).ok().json();
+    let then: serde_json::Value = serde_json::from_str(&read("tests/stored/results-1/results.json")).unwrap();
+    assert_eq!((&json["tables"], &json["claims"]), (&then["tables"], &then["claims"]));
+    assert_eq!(
+        desk.read("out/curves.csv"),
+        std::fs::read_to_string(root().join("tests/stored/results-1/curves.csv")).unwrap()
+    );
+    assert!(desk.read("out/report.html").contains("usm, seed 0, episode 3") && desk.path("out/learned-1.dot").exists());
+}
