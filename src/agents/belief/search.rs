@@ -20,6 +20,9 @@ const UNUSED: f64 = 0.2;
 /// A fresh start has a state for each percept, if there are at most this many.
 const MOST_PERCEPTS: usize = 128;
 
+/// With more sensors than this, the percepts must also repeat. A state for each step would be too hard to merge away.
+const FEW_SENSORS: usize = 8;
+
 /// How many random changes a refit tries, if it has the time.
 const GAMBLES: usize = 12;
 
@@ -92,9 +95,11 @@ impl<'a> Search<'a> {
 
     fn start(&mut self) -> Fit {
         let experience = self.experience;
-        let counts = match experience.percepts() {
-            percepts if (1..=MOST_PERCEPTS.min(self.most_states)).contains(&percepts) => Counts::by_percept(experience),
-            _ => Counts::of_path(experience, &vec![0; experience.steps.len()], 1),
+        let percepts = experience.percepts();
+        let is_swamped = experience.alphabets.len() > FEW_SENSORS && 2 * percepts > experience.steps.len();
+        let counts = match !is_swamped && (1..=MOST_PERCEPTS.min(self.most_states)).contains(&percepts) {
+            true => Counts::by_percept(experience),
+            false => Counts::of_path(experience, &vec![0; experience.steps.len()], 1),
         };
         self.polish(counts, 1, f64::NEG_INFINITY)
     }
