@@ -34,6 +34,14 @@ fn the_drawing_has_a_node_for_each_learned_state() {
 }
 
 #[test]
+fn a_hundred_coins_do_not_get_a_state_for_each_toss() {
+    let desk = Desk::new(CUE.replace("  sensor sign", "  sensor coin[i in 1..100] = bernoulli(0.5)\n  sensor sign"));
+    let result = train(&desk, "belief_learner", "3000");
+    assert_near(&result["mean_return"], 0.9f64.powi(3), 1e-9);
+    assert!(result["runs"][0]["learned"]["learned_states"].as_f64().unwrap() < 16.0);
+}
+
+#[test]
 fn it_keeps_to_its_limits() {
     let desk = Desk::new(read("tasks/load_unload.task"));
     let states = |agent| train(&desk, agent, "1500")["runs"][0]["learned"]["learned_states"].as_f64().unwrap();

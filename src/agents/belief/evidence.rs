@@ -20,6 +20,9 @@ const LOOK_CONCENTRATION: f64 = 0.5;
 /// The concentrations of a sensor that is exact, and of one that is noisy.
 const SENSOR_KINDS: [f64; 2] = [0.01, 0.4];
 
+/// Of more sensors than this, most are expected to be noise.
+pub(super) const FEW_SENSORS: usize = 8;
+
 /// Stands for the look of the next state, where a step stays put.
 const STAYS: u32 = END - 1;
 
@@ -34,7 +37,9 @@ pub(super) struct Evidence {
 
 pub(super) fn weigh(counts: &Counts, experience: &Experience) -> Evidence {
     let mut shares = vec![0.0; experience.symbols.len()];
-    let sensors = experience.alphabets.iter().map(|alphabet| sensor_evidence(counts, alphabet, &mut shares));
+    // Among many coins, some always seem to tell something.
+    let toll = 2.0 * log((experience.alphabets.len() as f64 / FEW_SENSORS as f64).max(1.0));
+    let sensors = experience.alphabets.iter().map(|alphabet| sensor_evidence(counts, alphabet, toll, &mut shares));
     let (sensors, of_sensors): (Vec<f64>, Vec<f64>) = sensors.unzip();
     let prior = Prior { transitions: 0.1, sensors, sparsity: 0.5, beam: 1e-4 };
     let mut log_probability: f64 = of_sensors.iter().sum();
@@ -108,8 +113,9 @@ fn transition_evidence(counts: &Counts, looks: &[u32], rewards: usize) -> f64 {
 }
 
 /// The sensor's best concentration, which is infinite if all states may as well show the same, and the evidence then.
+/// Heeding it costs `toll` nats.
 /// Also notes each symbol's share among the states, which is what a new state is expected to show.
-fn sensor_evidence(counts: &Counts, alphabet: &[u32], shares: &mut [f64]) -> (f64, f64) {
+fn sensor_evidence(counts: &Counts, alphabet: &[u32], toll: f64, shares: &mut [f64]) -> (f64, f64) {
     let states = || 0..counts.states();
     let first_sights = |symbol: u32| states().map(|state| counts.times_shown(state, symbol).min(1.0)).sum::<f64>();
     alphabet.iter().for_each(|symbol| shares[*symbol as usize] = 0.5 + first_sights(*symbol));
@@ -127,7 +133,7 @@ fn sensor_evidence(counts: &Counts, alphabet: &[u32], shares: &mut [f64]) -> (f6
         (f64::INFINITY, dirichlet(&|symbol| states().map(|state| counts.times_shown(state, symbol)).sum(), 1.0));
     let heeded = SENSOR_KINDS.map(|concentration| {
         let in_state = |state| dirichlet(&|symbol| counts.times_shown(state, symbol), concentration);
-        (concentration, states().map(in_state).sum())
+        (concentration, states().map(in_state).sum::<f64>() - toll)
     });
     heeded.into_iter().fold(ignored, |best, kind| if kind.1 > best.1 { kind } else { best })
 }

@@ -4,7 +4,7 @@
 //! entropy of the paths that they were expected over.
 
 use super::context::{Context, Story};
-use super::evidence::weigh;
+use super::evidence::{FEW_SENSORS, weigh};
 use super::merges::merges;
 use super::screening::leads;
 use super::splits::strangers;
@@ -19,9 +19,6 @@ const UNUSED: f64 = 0.2;
 
 /// A fresh start has a state for each percept, if there are at most this many.
 const MOST_PERCEPTS: usize = 128;
-
-/// With more sensors than this, the percepts must also repeat. A state for each step would be too hard to merge away.
-const FEW_SENSORS: usize = 8;
 
 /// How many random changes a refit tries, if it has the time.
 const GAMBLES: usize = 12;
@@ -96,6 +93,7 @@ impl<'a> Search<'a> {
     fn start(&mut self) -> Fit {
         let experience = self.experience;
         let percepts = experience.percepts();
+        // With many sensors and few repeats, a state for each percept would be too hard to merge away.
         let is_swamped = experience.alphabets.len() > FEW_SENSORS && 2 * percepts > experience.steps.len();
         let counts = match !is_swamped && (1..=MOST_PERCEPTS.min(self.most_states)).contains(&percepts) {
             true => Counts::by_percept(experience),
