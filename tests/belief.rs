@@ -43,8 +43,8 @@ fn a_hundred_coins_do_not_get_a_state_for_each_toss() {
 
 #[test]
 fn it_keeps_to_its_limits() {
-    let desk = Desk::new(read("tasks/load_unload.task"));
-    let states = |agent| train(&desk, agent, "1500")["runs"][0]["learned"]["learned_states"].as_f64().unwrap();
+    let desk = || Desk::new(read("tasks/load_unload.task"));
+    let states = |agent| train(&desk(), agent, "1500")["runs"][0]["learned"]["learned_states"].as_f64().unwrap();
     assert_eq!(states("belief_learner(capacity = 400)"), 8.0);
     assert!(states("belief_learner(most_states = 4)") <= 4.0);
     assert_eq!(states("belief_learner(capacity = 1, most_states = 1, effort = 1)"), 1.0);
