@@ -8,15 +8,17 @@ use std::process::Command;
 use support::seconds;
 
 const ROUNDS: usize = 3;
+const EXPERIMENT: &str = "experiment Short { agents Reactive; train 10_000 steps; evaluate every 1000 steps with 20 episodes; evaluate 200 episodes }";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
     let (out, peak) = (folder.path().join("out"), folder.path().join("peak"));
-    let task = concat!(env!("CARGO_MANIFEST_DIR"), "/tasks/cheese.task");
+    let task = folder.path().join("short.task");
+    std::fs::write(&task, format!("{}{EXPERIMENT}", include_str!("../tasks/cheese.task")))?;
     let measure = |seeds: &str, jobs: &str, keeps: bool| -> Result<(f64, f64), Box<dyn Error>> {
         let mut command = Command::new("time");
         command.args(["--format", "%M", "--output"]).arg(&peak).arg(env!("CARGO_BIN_EXE_hidden-state"));
-        command.args(["run", task, "--agent", "q_learning", "--steps", "1000", "--seeds", seeds, "--jobs", jobs]);
+        command.arg("run").arg(&task).args(["--experiment", "Short", "--seeds", seeds, "--jobs", jobs]);
         if keeps {
             command.arg("--out").arg(&out);
         }

@@ -48,6 +48,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (cell, units) in [("elman", 16), ("gru", 32)] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hidden-state"));
         command.arg("run").arg(&file).args([
+            "--experiment",
+            "Timed",
             "--jobs",
             "1",
             "--agent",
