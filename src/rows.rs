@@ -5,10 +5,9 @@ use std::ops::{Index, Range};
 
 use hashbrown::{HashTable, hash_table::Entry};
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Rows of any length, stored end to end.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rows<T> {
     items: Vec<T>,
     bounds: Vec<u32>,
@@ -73,20 +72,6 @@ pub(crate) struct RowSet<T> {
 impl<T> Default for RowSet<T> {
     fn default() -> Self {
         Self { rows: Rows::default(), numbers: HashTable::new() }
-    }
-}
-
-impl<T: Serialize> Serialize for RowSet<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.rows.serialize(serializer)
-    }
-}
-
-impl<'de, T: Copy + Eq + Hash + Deserialize<'de>> Deserialize<'de> for RowSet<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut set = Self::default();
-        Rows::deserialize(deserializer)?.iter().for_each(|row| _ = set.intern(row));
-        Ok(set)
     }
 }
 

@@ -50,22 +50,36 @@ pub(crate) fn median_interval(sample: &[f64]) -> Option<[f64; 2]> {
     Some([sorted[outside], sorted[count - 1 - outside]])
 }
 
-/// The mean and the spread of a sample that is seen one value at a time.
+/// Welford's running mean, and the sum of squares about it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spread {
+    pub count: f64,
+    pub mean: f64,
+    pub scatter: f64,
+}
+
+impl Spread {
+    #[inline]
+    pub fn add(&mut self, value: f64) {
+        let gap = value - self.mean;
+        self.count += 1.0;
+        self.mean += gap / self.count;
+        self.scatter += gap * (value - self.mean);
+    }
+}
+
+/// The mean of a sample that is seen one value at a time, and how sure that mean is.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
     pub count: usize,
     sum: f64,
-    /// Welford's running mean, and the sum of squares about it.
-    centre: f64,
-    scatter: f64,
+    spread: Spread,
 }
 
 impl Tally {
     pub fn add(&mut self, value: f64) {
-        let gap = value - self.centre;
         (self.count, self.sum) = (self.count + 1, self.sum + value);
-        self.centre += gap / self.count as f64;
-        self.scatter += gap * (value - self.centre);
+        self.spread.add(value);
     }
 
     pub fn mean(&self) -> f64 {
@@ -92,7 +106,7 @@ impl Tally {
     }
 
     fn squared_error(&self) -> f64 {
-        self.scatter / self.freedom() / self.count as f64
+        self.spread.scatter / self.freedom() / self.count as f64
     }
 }
 

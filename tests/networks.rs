@@ -115,3 +115,12 @@ fn divergence_is_an_error_with_its_seed_and_step() {
     let output = command(&["run", "tasks/load_unload.task", "--agent", "window_q(learning_rate = 1)", "--seeds", "1"]);
     output.fails(1, "ran away at step 100").fails(1, "with seed 0");
 }
+
+#[test]
+fn a_network_too_large_for_memory_is_refused() {
+    let desk = Desk::new("task Wide { limit 2 steps; action wait { }; sensor bit[i in 1..200] = bernoulli(0.5) }");
+    for name in ["window_q", "recurrent_q", "recurrent_model"] {
+        let agent = format!("{name}(window = 1000, hidden = 1024)");
+        desk.command(&["run", "a.task", "--agent", &agent]).fails(1, "make `window` or `hidden` smaller");
+    }
+}

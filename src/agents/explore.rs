@@ -2,13 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::schedule::Schedule;
 use crate::interface::Action;
 use crate::random::Stream;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Explore {
     Greedy,
     /// With this probability, any action.
@@ -36,7 +34,7 @@ pub(super) fn best_value(values: &[f64]) -> f64 {
 }
 
 /// The best of some values, and how many actions have it.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(super) struct Leader {
     pub value: f64,
     ties: u32,

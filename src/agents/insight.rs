@@ -1,7 +1,5 @@
 //! What an agent can tell of what it has learned about its sensors, or about the states behind them.
 
-use serde::{Deserialize, Serialize};
-
 use crate::interface::{Action, ObservationId, Reading};
 use crate::plan::Pomdp;
 
@@ -35,13 +33,13 @@ pub(crate) enum TreeNode {
 }
 
 /// Asks about the moment so many steps ago.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Question {
     pub subject: Subject,
     pub lag: u32,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) enum Subject {
     Percept,
     Sensor(usize),

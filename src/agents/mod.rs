@@ -21,11 +21,11 @@ pub(crate) use insight::{Attention, Insight, Question, Subject, TreeNode};
 pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
-use stored::{Form, Stored, form};
+pub(crate) use stored::{Restored, Stored, require};
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
-use crate::random::Stream;
+use crate::random::{Purpose, Stream};
 use crate::syntax::ast::{Directive, Name};
 
 pub(crate) static ALGORITHMS: &[&Algorithm] = &[
@@ -55,15 +55,13 @@ pub(crate) struct Algorithm {
     /// The orders that it can follow between phases.
     pub obeys: &'static [Directive],
     pub demands: Demands,
-    /// Each type of agent that `build` may give, so that it can be read back.
-    pub forms: &'static [Form],
     pub build: Build,
 }
 
 /// What an algorithm asks of a task.
 pub(crate) struct Demands {
-    /// What it lacks in an interface, if it cannot run at all.
-    pub lacks: fn(&Interface) -> Option<String>,
+    /// What it lacks in an interface, if with these settings it cannot run at all.
+    pub lacks: fn(&Interface, &Settings) -> Option<String>,
     /// Whether it treats observations only as equal or different, and so needs them to repeat.
     pub repeats: bool,
     /// Whether, with these settings, it takes a value that falls as proof of aliasing.
@@ -71,7 +69,7 @@ pub(crate) struct Demands {
 }
 
 impl Demands {
-    const NONE: Self = Self { lacks: |_| None, repeats: false, rising_values: |_| false };
+    const NONE: Self = Self { lacks: |_, _| None, repeats: false, rising_values: |_| false };
     const REPEATS: Self = Self { repeats: true, ..Self::NONE };
 }
 
@@ -83,6 +81,21 @@ pub(crate) enum Build {
     FromPlan,
 }
 
+impl Algorithm {
+    /// An agent that was saved. It can only act frozen. An error says why there is none.
+    pub fn restore(&self, settings: &Stored, state: &Stored, interface: &Interface) -> Result<Box<dyn Agent>, String> {
+        let settings = Settings::restore(self.knobs, settings).map_err(|unfit| unfit.to_string())?;
+        (self.demands.lacks)(interface, &settings).map_or(Ok(()), Err)?;
+        let mut agent = match self.build {
+            Build::Learner(build) => build(&settings, interface),
+            Build::Seeded(build) => build(&settings, interface, &mut Stream::new(0, Purpose::Weights)),
+            Build::FromPlan => Box::new(Planner::new(Default::default())),
+        };
+        agent.restore(state, interface).map_err(|unfit| unfit.to_string())?;
+        Ok(agent)
+    }
+}
+
 /// Something that chooses actions, whether it learns or not.
 pub(crate) trait Actor {
     /// Forgets the last episode, and chooses the first action of the next.
@@ -92,9 +105,15 @@ pub(crate) trait Actor {
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action;
 }
 
-pub(crate) trait Agent: Actor + Stored {
+pub(crate) trait Agent: Actor {
     /// The agent as it is now, with learning and exploration off and a short-term memory of its own.
     fn frozen(&self) -> Box<dyn Actor + '_>;
+
+    /// Stores what `frozen` needs beyond the settings and the interface, and nothing else.
+    fn store(&self, stored: &mut Stored);
+
+    /// Makes a new agent, built with the same settings, act when frozen as the one that was stored did.
+    fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored;
 
     fn obey(&mut self, _: Directive) {}
 

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Actor, Agent, Algorithm, Build, Demands, form};
-use crate::interface::{Action, Ending, Observation, Reading};
-use crate::plan::{Memory, Policy, VisibleRewards};
+use super::stored::{ANY, Restored, Stored, require};
+use super::{Actor, Agent, Algorithm, Build, Demands};
+use crate::interface::{Action, Ending, Interface, Observation, Reading};
+use crate::plan::{Memory, Pairings, Plans, Policy};
 use crate::random::Stream;
 use crate::rows::RowSet;
 
@@ -18,20 +17,54 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[],
     obeys: &[],
     demands: Demands::NONE,
-    forms: &[form::<Planner>],
     build: Build::FromPlan,
 };
 
 /// A policy, and how to number what the sensors show as it does.
-#[derive(Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Briefing {
     pub policy: Policy,
-    pub visible: VisibleRewards,
+    pub pairings: Pairings,
     pub sensors: Vec<usize>,
     pub readings: RowSet<Reading>,
 }
 
-#[derive(Serialize, Deserialize)]
+impl Briefing {
+    /// A plan's action is stored as one more than its position, and 0 is one drawn at random.
+    fn store(&self, stored: &mut Stored) {
+        let Policy { plans, start, .. } = &self.policy;
+        stored.put("plan_actions", plans.actions.iter().map(|action| action.map_or(0, |action| action + 1)));
+        let edges = (0..).zip(plans.edges.iter());
+        stored.put_rows("edges", edges.flat_map(|(plan, row)| row.iter().map(move |&(seen, next)| [plan, seen, next])));
+        stored.put_rows("start", start.iter().map(|&(seen, plan)| [seen, plan]));
+        stored.put("sensors", &self.sensors);
+        stored.put_rows("readings", self.readings.rows().iter());
+        stored.put_rows("rewards", self.pairings.0.iter().map(|row| row.iter().map(|(reward, _)| reward)));
+        stored.put_rows("observations", self.pairings.0.iter().map(|row| row.iter().map(|(_, seen)| seen)));
+    }
+
+    fn restore(stored: &Stored, interface: &Interface) -> Restored<Self> {
+        let actions = stored.below("plan_actions", interface.actions.len() + 1)?;
+        require("plan_actions", !actions.is_empty())?;
+        let mut edges = vec![Vec::new(); actions.len()];
+        for [plan, seen, next] in stored.positions("edges", [actions.len(), ANY, actions.len()])? {
+            edges[plan].push((seen as u32, next as u32));
+        }
+        let start = stored.positions("start", [ANY, actions.len()])?;
+        let start = start.into_iter().map(|[seen, plan]| (seen as u32, plan as u32)).collect();
+        let actions = actions.into_iter().map(|action| (action as u32).checked_sub(1)).collect();
+        let policy = Policy::new(Plans { actions, edges: edges.into_iter().collect() }, start, interface.actions.len());
+
+        let mut readings = RowSet::default();
+        stored.rows("readings")?.iter().for_each(|row| _ = readings.intern(row));
+        let (rewards, observations) = (stored.rows("rewards")?, stored.rows("observations")?);
+        require("observations", rewards.iter().map(Vec::len).eq(observations.iter().map(Vec::len)))?;
+        let rows = rewards.into_iter().zip(observations).map(|(paid, seen)| paid.into_iter().zip(seen).collect());
+        let sensors = stored.below("sensors", interface.sensors.len())?;
+        Ok(Self { policy, pairings: Pairings(rows.collect()), sensors, readings })
+    }
+}
+
 pub(crate) struct Planner {
     briefing: Arc<Briefing>,
     memory: Memory,
@@ -49,7 +82,7 @@ impl Planner {
         self.shown.clear();
         self.shown.extend(briefing.sensors.iter().map(|sensor| readings[*sensor]));
         let seen = briefing.readings.find(&self.shown);
-        seen.and_then(|seen| briefing.visible.observation(seen as usize, reward)).unwrap_or(usize::MAX)
+        seen.and_then(|seen| briefing.pairings.observation(seen as usize, reward)).unwrap_or(usize::MAX)
     }
 }
 
@@ -72,5 +105,14 @@ impl Actor for Planner {
 impl Agent for Planner {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Self::new(self.briefing.clone()))
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        self.briefing.store(stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
+        *self = Self::new(Arc::new(Briefing::restore(stored, interface)?));
+        Ok(())
     }
 }

@@ -1,9 +1,8 @@
 //! The floor of every comparison: each action is as likely as any other.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Actor, Agent, Algorithm, Build, Demands, Reactive, form};
-use crate::interface::{Action, Ending, Observation};
+use super::stored::{Restored, Stored};
+use super::{Actor, Agent, Algorithm, Build, Demands, Reactive};
+use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 
 pub(super) static ALGORITHM: Algorithm = Algorithm {
@@ -13,11 +12,9 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[],
     obeys: &[],
     demands: Demands::NONE,
-    forms: &[form::<Random>],
     build: Build::Learner(|_, interface| Box::new(Random { actions: interface.actions.len() })),
 };
 
-#[derive(Serialize, Deserialize)]
 struct Random {
     actions: usize,
 }
@@ -35,5 +32,11 @@ impl Actor for Random {
 impl Agent for Random {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Reactive(|_: &mut Observation<'_>, stream: &mut Stream| stream.below(self.actions)))
+    }
+
+    fn store(&self, _: &mut Stored) {}
+
+    fn restore(&mut self, _: &Stored, _: &Interface) -> Restored {
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc};
 
 use super::explore::Explore;
 use super::schedule::Schedule;
+use super::stored::{Restored, Stored, Unfit, require};
 use super::{Algorithm, Preset};
 use crate::compile::{Deferred, Setting, SettingValue};
 use crate::diagnostic::{Checked, Diagnostic, counted, listed};
@@ -43,6 +44,9 @@ pub(super) const EXPLORE: Knob = Knob {
     meaning: "`epsilon(rate)`, `boltzmann(temperature)` or `greedy`; the rate or temperature may be a schedule",
     default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.1))),
 };
+
+/// Among stored settings, lists those that the user wrote.
+const GIVEN: &str = "given";
 
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -88,14 +92,52 @@ impl Settings {
         Self { preset, ..self }
     }
 
-    pub fn check(algorithm: &Algorithm, given: &[Setting]) -> Checked<Self> {
-        let choices = algorithm.knobs.iter().map(|knob| (knob.name, knob.default)).collect();
-        let mut settings = Self {
-            choices,
-            given: given.iter().flat_map(|setting| &setting.name).map(|name| name.text.clone()).collect(),
+    fn usual(knobs: &[Knob], given: Vec<Word>) -> Self {
+        Self {
+            choices: knobs.iter().map(|knob| (knob.name, knob.default)).collect(),
+            given,
             policy: None,
             preset: None,
-        };
+        }
+    }
+
+    /// The numbers and the words, which give an agent its shape. Rates, exploration and the discount serve only training.
+    pub fn stored(&self) -> Stored {
+        let mut stored = Stored::default();
+        for (name, choice) in &self.choices {
+            match *choice {
+                Choice::Real(value) | Choice::Fraction(value) => stored.put(name, [value]),
+                Choice::Count(value) => stored.put(name, [value]),
+                Choice::Size(value, _) => stored.put(name, [value]),
+                Choice::Word(word, _) => stored.put_text(name, word.to_owned()),
+                Choice::Rate(..) | Choice::Explore(_) | Choice::Discount(_) | Choice::Policy => {}
+            }
+        }
+        stored.put_text(GIVEN, self.given.join(" "));
+        stored
+    }
+
+    /// A knob that is newer than the stored agent keeps its default.
+    pub(super) fn restore(knobs: &[Knob], stored: &Stored) -> Restored<Self> {
+        let mut settings = Self::usual(knobs, stored.text(GIVEN)?.split_whitespace().map(Word::from).collect());
+        for (name, choice) in settings.choices.iter_mut().filter(|(name, _)| stored.has(name)) {
+            match choice {
+                Choice::Real(value) | Choice::Fraction(value) => *value = stored.one(name)?,
+                Choice::Count(value) => *value = stored.one(name)?,
+                Choice::Size(value, _) => *value = stored.one(name)?,
+                Choice::Word(word, words) => {
+                    *word = words.iter().find(|word| stored.text(name) == Ok(word)).ok_or(Unfit(name))?;
+                }
+                Choice::Rate(..) | Choice::Explore(_) | Choice::Discount(_) | Choice::Policy => {}
+            }
+            require(name, choice.is_in_range())?;
+        }
+        Ok(settings)
+    }
+
+    pub fn check(algorithm: &Algorithm, given: &[Setting]) -> Checked<Self> {
+        let names = given.iter().flat_map(|setting| &setting.name).map(|name| name.text.clone());
+        let mut settings = Self::usual(algorithm.knobs, names.collect());
         let errors: Vec<Diagnostic> =
             given.iter().filter_map(|setting| settings.set(algorithm, setting).err()).collect();
         if errors.is_empty() { Ok(settings) } else { Err(errors) }
@@ -144,6 +186,16 @@ fn usual_name(word: &str) -> Option<(&'static str, &'static str)> {
 }
 
 impl Choice {
+    fn is_in_range(self) -> bool {
+        match self {
+            Self::Real(value) => value.is_finite(),
+            Self::Fraction(value) => (0.0..=1.0).contains(&value),
+            Self::Count(value) => value >= 1,
+            Self::Size(value, [least, most]) => (least..=most).contains(&value),
+            _ => true,
+        }
+    }
+
     fn replaced(self, setting: &Setting) -> Result<Self, Diagnostic> {
         Ok(match self {
             Self::Real(_) => Self::Real(number(setting, "a number", |_| true)?),

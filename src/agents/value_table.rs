@@ -1,12 +1,11 @@
 //! Action values in a table, with a row for each observation or internal state.
 
-use serde::{Deserialize, Serialize};
-
 use super::schedule::Schedule;
+use super::stored::{Restored, Stored, require};
 use crate::interface::ObservationId;
 
 /// Grows by a row whenever a new observation is met.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct ValueTable {
     pub actions: usize,
     pub values: Vec<f64>,
@@ -18,6 +17,18 @@ pub(super) struct ValueTable {
 impl ValueTable {
     pub fn new(actions: usize, initial: f64) -> Self {
         Self { actions, values: Vec::new(), visits: Vec::new(), initial: vec![initial; actions] }
+    }
+
+    pub fn store(&self, name: &str, stored: &mut Stored) {
+        stored.put_rows(name, self.values.chunks(self.actions));
+    }
+
+    pub fn restore(&mut self, name: &'static str, stored: &Stored) -> Restored {
+        let rows: Vec<Vec<f64>> = stored.rows(name)?;
+        require(name, rows.iter().all(|row| row.len() == self.actions))?;
+        self.values = rows.concat();
+        self.visits = vec![0; self.values.len()];
+        Ok(())
     }
 
     /// Where an observation's row begins in `values`.

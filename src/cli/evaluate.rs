@@ -6,7 +6,7 @@ use super::input::Input;
 use super::run::limit;
 use super::{Status, files, terminal};
 use crate::diagnostic::Diagnostic;
-use crate::experiment::{Ceiling, check_episodes_end};
+use crate::experiment::{Ceiling, Graduate, check_episodes_end};
 use crate::export::results::Measures;
 use crate::export::saved::{self, Saved};
 use crate::model::Model;
@@ -31,18 +31,20 @@ pub(super) struct Arguments {
 }
 
 /// A saved agent that can act in this task.
-pub(super) fn load(path: &Path, model: &Model) -> Result<Saved, Diagnostic> {
-    let saved = saved::read(files::read(path)?.text())
-        .map_err(|cause| Diagnostic::error("saved-agent", format!("cannot use {}: {cause}", path.display())))?;
-    let Some(cause) = saved.card.interface.mismatch(&model.interface) else { return Ok(saved) };
-    let message = format!("an agent trained on `{}` cannot act in `{}`: {cause}", saved.card.task, model.name);
+pub(super) fn load(path: &Path, model: &Model) -> Result<(Graduate, Saved), Diagnostic> {
+    let unusable = |cause| Diagnostic::error("saved-agent", format!("cannot use {}: {cause}", path.display()));
+    let saved = saved::read(files::read(path)?.text()).map_err(unusable)?;
+    let Some(cause) = saved.interface.mismatch(&model.interface) else {
+        return Ok((saved.graduate(&model.interface).map_err(unusable)?, saved));
+    };
+    let message = format!("an agent trained on `{}` cannot act in `{}`: {cause}", saved.task, model.name);
     Err(Diagnostic::error("saved-agent", message).at(&model.outline.name.span))
 }
 
 pub(super) fn run(arguments: &Arguments) -> Status {
     let model = arguments.input.model_in(&arguments.input.open(limit(arguments.limit))?)?;
     check_episodes_end(&model, &model.outline.name.span)?;
-    let Saved { card, mut graduate } = load(&arguments.agent, &model)?;
+    let (mut graduate, card) = load(&arguments.agent, &model)?;
     let seed = arguments.seed.unwrap_or(card.seed);
     let evaluation = graduate.evaluate(&model, arguments.episodes, seed, card.steps).map_err(|fault| *fault)?;
     let measures = Measures::of(evaluation, Ceiling::of(&model).ok().and_then(|ceiling| ceiling.scale));

@@ -60,7 +60,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     let model = &*arguments.input.model_in(&project)?;
     if let Some(path) = &arguments.load {
         check_episodes_end(model, &model.outline.name.span)?;
-        return watch(evaluate::load(path, model)?.graduate, model, arguments);
+        return watch(evaluate::load(path, model)?.0, model, arguments);
     }
     let mut observer = Observer::new(&model.interface);
     let mut game = Game::new(model, &mut observer, arguments)?;

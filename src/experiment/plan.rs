@@ -238,7 +238,7 @@ impl<'a> Plan<'a> {
             for (agent, (algorithm, settings)) in
                 entries.agents.iter().zip(&agents).filter_map(|(agent, checked)| Some((agent, checked.clone()?)))
             {
-                if let Some(lack) = (algorithm.demands.lacks)(&model.interface) {
+                if let Some(lack) = (algorithm.demands.lacks)(&model.interface, &settings) {
                     let error = Diagnostic::error(
                         "experiment",
                         format!("`{}` cannot run on `{}`: {lack}", algorithm.name, model.name),

@@ -50,7 +50,7 @@ impl Ceiling {
         });
         let briefing = Briefing {
             policy: solution.policy,
-            visible,
+            pairings: visible.pairings,
             sensors: flat.sensors.clone(),
             readings: flat.readings.clone(),
         };

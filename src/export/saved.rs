@@ -1,10 +1,12 @@
-//! A trained agent as a file: JSON that says what it is, with what it has learned as one text inside.
+//! A trained agent as a file: JSON that says what it is, and holds what it needs to act.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::results::Measures;
 use super::{json, table};
-use crate::agents::ALGORITHMS;
+use crate::agents::{ALGORITHMS, Restored, Stored, require};
 use crate::diagnostic::{counted, rounded};
 use crate::experiment::{Graduate, Run, Trained};
 use crate::interface::{Interface, Observer, Reading};
@@ -13,69 +15,77 @@ use crate::interface::{Interface, Observer, Reading};
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct File {
+pub(crate) struct Saved {
     format: u32,
-    #[serde(flatten)]
-    card: Card,
-    /// Of `interface`, `state` and `seen`, which are full of positions in each other that no later check could vouch for.
-    checksum: u32,
-    /// In RON, which unlike JSON has infinities and any kind of key.
-    state: String,
-    /// The readings of each observation, in the order of the agent's numbers for them.
-    seen: String,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Card {
     pub agent: String,
     algorithm: String,
     pub task: String,
     pub seed: u64,
     pub steps: u64,
     pub interface: Interface,
-}
-
-pub(crate) struct Saved {
-    pub card: Card,
-    pub graduate: Graduate,
-}
-
-impl File {
-    fn checksum(&self) -> u32 {
-        let Interface { actions, sensors, .. } = &self.card.interface;
-        let bounds: Vec<_> = sensors.iter().map(|sensor| sensor.values.bounds()).collect();
-        crc32fast::hash(format!("{} {bounds:?} {} {}", actions.len(), self.state, self.seen).as_bytes())
-    }
+    /// Of `settings` and `state`, in which a changed number would otherwise pass for a learned one.
+    checksum: u32,
+    settings: Stored,
+    /// The agent's own lists, and `seen`: the readings of each observation, in the order of its numbers for them.
+    state: Stored,
 }
 
 pub(crate) fn write(Trained { case, graduate, .. }: &Trained<'_>, run: &Run) -> String {
-    let card = Card {
+    let mut state = Stored::default();
+    state.put_rows("seen", graduate.observer.seen());
+    graduate.agent.store(&mut state);
+    let settings = case.settings.stored();
+    json::pretty(&Saved {
+        format: FORMAT,
         agent: case.agent.label.to_string(),
         algorithm: case.algorithm.name.to_owned(),
         task: case.model.name.clone(),
         seed: run.seed,
         steps: run.last().trained.steps,
         interface: case.model.interface.clone(),
-    };
-    let seen = serde_json::Value::from_iter(graduate.observer.seen()).to_string();
-    let file = File { format: FORMAT, card, checksum: 0, state: graduate.agent.stored(), seen };
-    json::pretty(&File { checksum: file.checksum(), ..file })
+        checksum: checksum([&settings, &state]),
+        settings,
+        state,
+    })
+}
+
+/// The CRC-32 of a line `name=numbers` for each list, in order of name, so that the JSON may be laid out afresh.
+fn checksum(parts: [&Stored; 2]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    for (name, numbers) in parts.into_iter().flat_map(|part| part.iter().collect::<BTreeMap<_, _>>()) {
+        [name, "=", numbers, "\n"].into_iter().for_each(|text| hasher.update(text.as_bytes()));
+    }
+    hasher.finalize()
 }
 
 /// An error says why the text cannot be used.
 pub(crate) fn read(text: &str) -> Result<Saved, String> {
-    let file: File = json::read(text, FORMAT)?;
-    if file.checksum != file.checksum() {
+    let saved: Saved = json::read(text, FORMAT)?;
+    if saved.checksum != checksum([&saved.settings, &saved.state]) {
         return Err("it has been changed or damaged since it was saved".to_owned());
     }
-    let name = &file.card.algorithm;
-    let algorithm =
-        ALGORITHMS.iter().find(|algorithm| algorithm.name == name).ok_or(format!("there is no algorithm `{name}`"))?;
-    let agent =
-        algorithm.forms.iter().find_map(|restore| restore(&file.state)).ok_or(format!("it holds no `{name}`"))?;
-    let seen: Vec<Vec<Reading>> = serde_json::from_str(&file.seen).map_err(|error| error.to_string())?;
-    let observer = Observer::having_seen(&file.card.interface, &seen);
-    Ok(Saved { card: file.card, graduate: Graduate { agent, observer } })
+    Ok(saved)
+}
+
+impl Saved {
+    /// The agent, for a task whose interface has been found to match its own.
+    pub fn graduate(&self, interface: &Interface) -> Result<Graduate, String> {
+        let algorithm = ALGORITHMS.iter().find(|algorithm| algorithm.name == self.algorithm);
+        let algorithm = algorithm.ok_or(format!("there is no algorithm `{}`", self.algorithm))?;
+        let agent = algorithm.restore(&self.settings, &self.state, interface)?;
+        let seen = self.seen(interface).map_err(|unfit| unfit.to_string())?;
+        Ok(Graduate { agent, observer: Observer::having_seen(interface, &seen) })
+    }
+
+    fn seen(&self, interface: &Interface) -> Restored<Vec<Vec<Reading>>> {
+        let bounds: Vec<_> = interface.sensors.iter().map(|sensor| sensor.values.bounds()).collect();
+        let can_show = |readings: &Vec<Reading>| {
+            readings.len() == bounds.len()
+                && readings.iter().zip(&bounds).all(|(reading, (least, most))| (least..=most).contains(&reading))
+        };
+        let seen = self.state.rows("seen")?;
+        require("seen", seen.iter().all(can_show)).map(|()| seen)
+    }
 }
 
 /// How a saved agent did.

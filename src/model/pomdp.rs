@@ -1,14 +1,12 @@
 //! A finite model with numbered states, actions and observations: what planning and analysis work on.
 
-use serde::{Deserialize, Serialize};
-
 use crate::interface::Word;
 use crate::rows::Rows;
 
 /// The name of what an agent sees before its first action, in a file that shows it nothing.
 pub(super) const NO_OBSERVATION: &str = "(nothing)";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pomdp {
     pub discount: f64,
     pub states: Vec<Word>,
@@ -26,7 +24,7 @@ pub(crate) struct Pomdp {
 }
 
 /// One way that a step may go. A reward that depends on the observation takes one outcome for each.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Outcome {
     pub next: u32,
     /// A row of [`Pomdp::emissions`].

@@ -1,18 +1,17 @@
 //! A policy as a graph of plans. Playing it needs no beliefs, and earns at least the planner's lower bound.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use crate::random::Stream;
 use crate::rows::Rows;
 
 /// All that a policy remembers of an episode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Memory(u32);
 
 /// Plans, each an action and the plan that follows each observation. One without edges repeats for ever.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Plans {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plans {
     /// No action means one drawn at random.
     pub actions: Vec<Option<u32>>,
     /// `(observation, plan)`, in order of observation.
@@ -47,10 +46,10 @@ impl Plans {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
-    pub(super) plans: Plans,
-    pub(super) start: Vec<(u32, u32)>,
+    pub plans: Plans,
+    pub start: Vec<(u32, u32)>,
     /// For each observation, the earliest plan that follows it: where to go on when it comes as a surprise.
     recovery: FxHashMap<u32, u32>,
     action_count: usize,
@@ -58,7 +57,7 @@ pub(crate) struct Policy {
 
 impl Policy {
     /// Without a `start`, every episode begins with the first plan.
-    pub(super) fn new(mut plans: Plans, mut start: Vec<(u32, u32)>, action_count: usize) -> Self {
+    pub fn new(mut plans: Plans, mut start: Vec<(u32, u32)>, action_count: usize) -> Self {
         if !start.is_empty() {
             plans.keep_reachable(start.iter_mut().map(|(_, plan)| plan));
         }

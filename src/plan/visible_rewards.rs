@@ -2,25 +2,27 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
 use crate::model::{Outcome, Pomdp};
 use crate::rows::Rows;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct VisibleRewards {
     /// The same states and actions. Each observation is an old one paired with a reward.
     pub pomdp: Pomdp,
-    /// For each old observation, the rewards that come with it and the new observation of each.
-    pairings: Vec<Vec<(f64, u32)>>,
+    pub pairings: Pairings,
 }
 
-impl VisibleRewards {
+/// For each old observation, the rewards that come with it and the new observation of each.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Pairings(pub Vec<Vec<(f64, u32)>>);
+
+impl Pairings {
     /// The new observation for an old one and a reward, which is 0 at the start.
     /// The nearest reward counts, since a simulator may add up its parts in another order.
     pub fn observation(&self, observation: usize, reward: f64) -> Option<usize> {
         let distance = |pairing: &&(f64, u32)| (pairing.0 - reward).abs();
-        let nearest = self.pairings.get(observation)?.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        let nearest = self.0.get(observation)?.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
         Some(nearest.1 as usize)
     }
 }
@@ -50,7 +52,7 @@ pub(crate) fn visible_rewards(pomdp: &Pomdp) -> VisibleRewards {
     let (states, actions, terminal) = (pomdp.states.clone(), pomdp.actions.clone(), pomdp.terminal.clone());
     let pomdp =
         Pomdp { discount: pomdp.discount, states, actions, observations, terminal, start, transitions, emissions };
-    VisibleRewards { pomdp, pairings }
+    VisibleRewards { pomdp, pairings: Pairings(pairings) }
 }
 
 /// Adding 0 turns -0 into 0, which looks the same to an agent.

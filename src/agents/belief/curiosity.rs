@@ -4,8 +4,6 @@
 //! A state is worth the most that can be learned from it, discounted by distance. The tries are counted as they happen,
 //! and the values follow a few at a time.
 
-use serde::{Deserialize, Serialize};
-
 use crate::agents::explore::{best_value, greedy};
 use crate::agents::hidden::{Belief, Counts};
 use crate::interface::Action;
@@ -18,7 +16,7 @@ const DISCOUNT: f64 = 0.9;
 /// How many states have their values brought up to date at each step.
 const SWEPT: usize = 12;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Curiosity {
     actions: usize,
     rows: Vec<Row>,
@@ -29,7 +27,6 @@ pub(super) struct Curiosity {
 }
 
 /// A row to go and try, however far off it is.
-#[derive(Serialize, Deserialize)]
 struct Errand {
     row: usize,
     /// For each state, the discounted chance of getting there.
@@ -37,7 +34,6 @@ struct Errand {
     steps_left: usize,
 }
 
-#[derive(Serialize, Deserialize)]
 struct Row {
     tries: f64,
     interest: f64,

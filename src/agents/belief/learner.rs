@@ -7,14 +7,13 @@
 //! In between it tracks a belief over the model's states, and acts in bouts, each in one [`Mood`]. When evaluated, it
 //! only follows the plan.
 
-use serde::{Deserialize, Serialize};
-
 use super::curiosity::Curiosity;
 use super::policy::Policy;
 use super::search::{Fit, Search};
 use crate::agents::hidden::{Belief, Experience, Hmm, discrete_sensors, portrait};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight, form};
+use crate::agents::stored::{Restored, Stored};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
 use crate::random::Stream;
@@ -41,7 +40,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
-    forms: &[form::<Learner>],
     build: Build::Learner(|settings, interface| {
         Box::new(Learner {
             discount: settings.discount(interface).min(HIGHEST_DISCOUNT),
@@ -51,6 +49,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             effort: settings.count("effort"),
             experience: Experience::new(interface),
             unfitted: 0,
+            fit: None,
             theory: None,
             belief: Belief::default(),
             curiosity: Curiosity::default(),
@@ -74,17 +73,14 @@ const HEAD_START: u64 = 300;
 const FITTING: u64 = 300;
 const PLANNING: u64 = 100;
 
-/// What the agent makes of its experience.
-#[derive(Serialize, Deserialize)]
+/// What the agent acts by.
 struct Theory {
-    fit: Fit,
     hmm: Hmm,
-    learned: Pomdp,
     policy: Policy,
 }
 
 /// How the agent acts for a bout of steps.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 enum Mood {
     /// Following the plan tests the model where its mistakes cost most.
     Greedy,
@@ -96,7 +92,6 @@ enum Mood {
     Stubborn(Action),
 }
 
-#[derive(Serialize, Deserialize)]
 struct Learner {
     interface: Interface,
     discount: f64,
@@ -106,6 +101,8 @@ struct Learner {
     experience: Experience,
     /// How many steps have passed since the last fit.
     unfitted: usize,
+    /// What the theory was made from, and the same as a task.
+    fit: Option<(Fit, Pomdp)>,
     theory: Option<Theory>,
     belief: Belief,
     curiosity: Curiosity,
@@ -134,7 +131,7 @@ impl Learner {
         let effort = self.effort.saturating_mul(new_steps as u64 + HEAD_START);
         let allowance = effort.saturating_mul(FITTING);
         let mut search = Search { experience, stream, most_states: self.most_states, work: 0, allowance };
-        let old = self.theory.as_ref().map(|theory| &theory.fit);
+        let old = self.fit.as_ref().map(|(fit, _)| fit);
         let fit = search.refit(old, experience.steps.len().saturating_sub(new_steps));
 
         let (hmm, learned) = (fit.hmm(experience), portrait(&fit.counts, &fit.prior, experience, &self.interface));
@@ -142,7 +139,7 @@ impl Learner {
         let policy = Policy::new(&planned, effort.saturating_mul(PLANNING));
         self.curiosity = Curiosity::new(&learned, &fit.counts);
         self.belief.catch_up(&hmm, experience);
-        self.theory = Some(Theory { fit, hmm, learned, policy });
+        (self.fit, self.theory) = (Some((fit, learned)), Some(Theory { hmm, policy }));
     }
 
     fn choose(&mut self, stream: &mut Stream) -> Action {
@@ -200,8 +197,25 @@ impl Agent for Learner {
         Box::new(Frozen { learner: self, belief: Belief::default(), action: 0 })
     }
 
+    fn store(&self, stored: &mut Stored) {
+        self.experience.store(stored);
+        if let Some(Theory { hmm, policy }) = &self.theory {
+            hmm.store(stored);
+            policy.store(stored);
+        }
+    }
+
+    fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
+        self.experience.restore(stored)?;
+        if let Some(hmm) = Hmm::restore(stored, &self.experience)? {
+            let policy = Policy::restore(stored, hmm.states(), self.experience.actions)?;
+            self.theory = Some(Theory { hmm, policy });
+        }
+        Ok(())
+    }
+
     fn insight(&self) -> Option<Insight> {
-        Some(Insight::Model(Box::new(self.theory.as_ref()?.learned.clone())))
+        Some(Insight::Model(Box::new(self.fit.as_ref()?.1.clone())))
     }
 }
 

@@ -2,9 +2,8 @@
 //!
 //! The planner's own policy graph would be lost once the world did something that the model lacks. A belief recovers.
 
-use serde::{Deserialize, Serialize};
-
 use crate::agents::hidden::Belief;
+use crate::agents::stored::{Restored, Stored, require};
 use crate::interface::Action;
 use crate::plan::{Outcome, Pomdp, Settings, solve, visible_rewards};
 use crate::random::Stream;
@@ -15,7 +14,7 @@ const ANYWHERE: f64 = 0.1;
 /// The gap at which planning stops, as a share of the largest reward.
 const PRECISION: f64 = 1e-5;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Policy {
     /// For each plan, its action, and its value in every state.
     plans: Vec<(Action, Vec<f64>)>,
@@ -42,6 +41,20 @@ impl Policy {
             policy.plans.push((action, everywhere));
         }
         policy
+    }
+
+    pub fn store(&self, stored: &mut Stored) {
+        stored.put("plan_actions", self.plans.iter().map(|(action, _)| action));
+        stored.put_rows("plan_values", self.plans.iter().map(|(_, values)| values));
+        stored.put_rows("suited_plans", &self.suited);
+    }
+
+    pub fn restore(stored: &Stored, states: usize, actions: usize) -> Restored<Self> {
+        let (actions, values) = (stored.below("plan_actions", actions)?, stored.rows("plan_values")?);
+        require("plan_values", values.len() == actions.len() && values.iter().all(|values| values.len() >= states))?;
+        let suited: Vec<Vec<usize>> = stored.rows("suited_plans")?;
+        require("suited_plans", suited.iter().flatten().all(|plan| *plan < actions.len()))?;
+        Ok(Self { plans: actions.into_iter().zip(values).collect(), suited })
     }
 
     /// Where there is no plan, or nothing to choose between plans, the choice is random.

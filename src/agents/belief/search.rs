@@ -3,8 +3,6 @@
 //! The score is a variational estimate of the marginal likelihood: the evidence of the expected counts, plus the
 //! entropy of the paths that they were expected over.
 
-use serde::{Deserialize, Serialize};
-
 use super::context::{Context, Story};
 use super::evidence::{FEW_SENSORS, weigh};
 use super::merges::merges;
@@ -41,7 +39,6 @@ const GENTLE_ROUNDS: usize = 3;
 /// A proposal is given up if it would not win in so many more rounds like its last.
 const HOPEFUL_ROUNDS: f64 = 8.0;
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Fit {
     pub counts: Counts,
     pub prior: Prior,

@@ -2,7 +2,6 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
 use super::context::{CLASSES, Context, Event, Story};
 use crate::agents::hidden::{BEGIN, Counts, END, Experience, Hmm};
@@ -20,7 +19,7 @@ const MOST_STRANGERS: usize = 32;
 /// The share of steps at which a consulted sensor's clue is reversed, which lets Baum-Welch find that it is noisy.
 const DOUBTED: f64 = 0.1;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Answer {
     class: u8,
     age: u32,

@@ -1,7 +1,5 @@
 //! The controller: one-step Q-learning over internal states, several of which may stand for one situation.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Experience, State};
 use crate::agents::Settings;
 use crate::agents::explore::{Explore, best_value};
@@ -10,10 +8,10 @@ use crate::agents::value_table::ValueTable;
 use crate::interface::{Action, Interface};
 use crate::random::Stream;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Controller {
     actions: Vec<Action>,
-    table: ValueTable,
+    pub table: ValueTable,
     learning_rate: Schedule,
     explore: Explore,
     pub discount: f64,

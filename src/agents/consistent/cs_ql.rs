@@ -14,7 +14,7 @@ use super::tree::{Growth, MOST_SPLITS, Split, Tree, lacks, relevance};
 use super::{MONITOR, SIGNIFICANCE, WIDE_EXPLORE};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Agent, Algorithm, Build, Demands, Settings, form};
+use crate::agents::{Agent, Algorithm, Build, Demands, Settings};
 use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -47,7 +47,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks, rising_values: |settings| settings.word("monitor") == "overestimation", ..Demands::NONE },
-    forms: &[form::<Cycle<Tree>>],
     build: Build::Learner(build),
 };
 

@@ -1,12 +1,11 @@
 //! The two-stage control cycle: perceive until the situation is classed, then act on the world.
 
-use serde::{Deserialize, Serialize};
-
 use super::controller::Controller;
 use super::monitor::{Alarm, Monitor};
 use super::{Experience, State};
+use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Insight};
-use crate::interface::{Action, Ending, Observation, Reading};
+use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
 
 /// The perception module: it decides what to sense, and what internal states that stands for.
@@ -30,10 +29,14 @@ pub(super) trait Perception: Clone {
     fn refresh(&mut self, _: &mut Stage, _: &mut Controller, _: &mut Observation<'_>) {}
 
     fn insight(&self, controller: &Controller) -> Insight;
+
+    fn store(&self, stored: &mut Stored);
+
+    fn restore(&mut self, stored: &Stored) -> Restored;
 }
 
 /// The perceptual stage under way.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Stage {
     pub learning: bool,
     /// The state that chose this episode's last overt action, and that choice.
@@ -44,7 +47,7 @@ pub(super) struct Stage {
     pub evidence: Vec<Reading>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Cycle<P> {
     perception: P,
     controller: Controller,
@@ -115,9 +118,19 @@ impl<P: Perception> Actor for Cycle<P> {
     }
 }
 
-impl<P: Perception + Serialize> Agent for Cycle<P> {
+impl<P: Perception> Agent for Cycle<P> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Self::new(self.perception.clone(), self.controller.clone(), None))
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        self.controller.table.store("values", stored);
+        self.perception.store(stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
+        self.controller.table.restore("values", stored)?;
+        self.perception.restore(stored)
     }
 
     fn insight(&self) -> Option<Insight> {

@@ -1,9 +1,11 @@
 //! Sensing less by remembering: where an action has always led from one state to one other, there is no need to look.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::State;
+use crate::agents::stored::{ANY, Restored, Stored};
 use crate::random::Stream;
 
 /// How often a step must have gone one way, and never another, to be trusted.
@@ -12,7 +14,7 @@ const CONFIRMATIONS: u32 = 20;
 const CHECKING_RATE: f64 = 0.25;
 
 /// By state and choice: the state that followed and how often, or `None` once two have.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Expectations(FxHashMap<(State, usize), Option<(State, u32)>>);
 
 impl Expectations {
@@ -24,6 +26,21 @@ impl Expectations {
     pub fn confirm(&mut self, after: (State, usize), state: State) {
         let expected = self.0.entry(after).or_insert(Some((state, 0)));
         *expected = expected.filter(|(usual, _)| *usual == state).map(|(_, times)| (state, times.saturating_add(1)));
+    }
+
+    /// Only those that are trusted.
+    pub fn store(&self, stored: &mut Stored) {
+        let trusted = self.0.iter().filter_map(|(&(state, choice), expected)| {
+            expected.filter(|(_, times)| *times >= CONFIRMATIONS).map(|(next, _)| [state, choice as State, next])
+        });
+        stored.put_rows("expectations", trusted.collect::<BTreeSet<_>>());
+    }
+
+    pub fn restore(&mut self, stored: &Stored) -> Restored {
+        for [state, choice, next] in stored.positions("expectations", [ANY; 3])? {
+            self.0.insert((state as State, choice), Some((next as State, CONFIRMATIONS)));
+        }
+        Ok(())
     }
 
     /// A split changes what the states mean.

@@ -14,7 +14,7 @@ use super::tree::{Growth, MOST_SPLITS, Split, Tree, lacks, relevance};
 use super::{SIGNIFICANCE, WIDE_EXPLORE};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "g_algorithm",
@@ -34,7 +34,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks, ..Demands::NONE },
-    forms: &[form::<Cycle<Tree>>],
     build: Build::Learner(|settings, interface| {
         let growth = Growth { split: Split::MostPowerful, gathers: true, inherits: true, expectations: None };
         let controller = Controller::new(

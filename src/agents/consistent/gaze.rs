@@ -10,10 +10,9 @@
 //! `P(x, p)` is the sum of a slow part that all inputs share and a part of `x`'s own, so that a new input starts with the
 //! looks that have served elsewhere.
 
-use serde::{Deserialize, Serialize};
-
 use super::State;
 use crate::agents::explore::{best_value, greedy};
+use crate::agents::stored::{Restored, Stored};
 use crate::agents::value_table::ValueTable;
 use crate::random::Stream;
 
@@ -24,7 +23,7 @@ const DISCOUNT: f64 = 0.9;
 /// A position among the perceptual actions.
 pub(super) type Look = usize;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Gaze {
     own: ValueTable,
     /// For each look: when it is new to the stage, and when it is a repeat.
@@ -42,6 +41,16 @@ impl Gaze {
             path: Vec::new(),
             values: vec![0.0; looks],
         }
+    }
+
+    pub fn store(&self, stored: &mut Stored) {
+        self.own.store("own_looks", stored);
+        stored.put("shared_looks", self.shared.as_flattened());
+    }
+
+    pub fn restore(&mut self, stored: &Stored) -> Restored {
+        self.shared = stored.exactly("shared_looks", 2 * self.shared.len())?.as_chunks().0.to_vec();
+        self.own.restore("own_looks", stored)
     }
 
     pub fn begin_stage(&mut self) {

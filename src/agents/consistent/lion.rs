@@ -13,8 +13,6 @@
 //! and never replaces one, since a missed look lowers `V`, and so suppresses good inputs. With learning off, it stops
 //! looking at an input that it trusts. `monitor = statistical` is what section 4.4 only proposes.
 
-use serde::{Deserialize, Serialize};
-
 use super::controller::Controller;
 use super::cycle::{Cycle, Perception, Stage};
 use super::gaze::{Gaze, Look};
@@ -23,7 +21,8 @@ use super::relevance::Relevance;
 use super::{MONITOR, SIGNIFICANCE, State};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Agent, Algorithm, Attention, Build, Demands, Insight, Settings, form};
+use crate::agents::stored::{Restored, Stored};
+use crate::agents::{Agent, Algorithm, Attention, Build, Demands, Insight, Settings};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
 
@@ -73,7 +72,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks, repeats: true, rising_values: |settings| settings.word("monitor") == "overestimation" },
-    forms: &[form::<Cycle<Lion>>],
     build: Build::Learner(build),
 };
 
@@ -81,7 +79,7 @@ fn actions(interface: &Interface, perceptual: bool) -> Vec<Action> {
     (0..interface.actions.len()).filter(|action| interface.actions[*action].perceptual == perceptual).collect()
 }
 
-fn lacks(interface: &Interface) -> Option<String> {
+fn lacks(interface: &Interface, _: &Settings) -> Option<String> {
     [(true, "it needs `perceive` actions to look with"), (false, "it needs an overt action")]
         .into_iter()
         .find(|(perceptual, _)| actions(interface, *perceptual).is_empty())
@@ -122,7 +120,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     Box::new(Cycle::new(lion, controller, Some(monitor)))
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 struct Lion {
     gaze: Gaze,
     looks: Vec<Action>,
@@ -141,7 +139,7 @@ struct Lion {
     shares: Vec<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 enum Suppression {
     ResetValue,
     ResetInput,
@@ -149,7 +147,7 @@ enum Suppression {
     PassOver,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 struct Record {
     /// How many stages have buffered the input: in all, and by its last alarm.
     stages: u64,
@@ -260,6 +258,23 @@ impl Perception for Lion {
             Suppression::ResetInput => controller.values_mut(alarm.state).fill(0.0),
             Suppression::PassOver => {}
         }
+    }
+
+    /// Of each input: whether it is trusted, and whether it is suppressed.
+    fn store(&self, stored: &mut Stored) {
+        self.gaze.store(stored);
+        let verdicts = |record: &Record| [record.choices >= self.trust, record.is_suppressed()].map(u8::from);
+        stored.put_rows("inputs", self.records.iter().map(verdicts));
+    }
+
+    fn restore(&mut self, stored: &Stored) -> Restored {
+        let record = |[trusted, suppressed]: [usize; 2]| Record {
+            choices: self.trust * trusted as u64,
+            stages_at_alarm: suppressed as u64,
+            ..Record::default()
+        };
+        self.records = stored.positions("inputs", [2, 2])?.into_iter().map(record).collect();
+        self.gaze.restore(stored)
     }
 
     fn insight(&self, _: &Controller) -> Insight {

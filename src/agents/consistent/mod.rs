@@ -19,8 +19,6 @@ mod monitor;
 mod relevance;
 mod tree;
 
-use serde::{Deserialize, Serialize};
-
 use super::explore::Explore;
 use super::schedule::Schedule;
 use super::settings::{Choice, EXPLORE, Knob};
@@ -30,7 +28,7 @@ use crate::interface::Reading;
 type State = u32;
 
 /// One overt step, as the controller learns from it and the monitor judges it.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 struct Experience {
     /// All that stood for the situation, and among them the one whose values chose the action.
     buffer: Vec<State>,

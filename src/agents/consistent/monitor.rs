@@ -1,7 +1,5 @@
 //! The representation monitor: it finds the internal states that stand for situations with different futures.
 
-use serde::{Deserialize, Serialize};
-
 use super::controller::Controller;
 use super::relevance::Relevance;
 use super::{Experience, State};
@@ -9,7 +7,7 @@ use super::{Experience, State};
 /// How far a value may exceed its target by rounding, as a share of it.
 const TOLERANCE: f64 = 1e-9;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) enum Monitor {
     /// In a deterministic task without negative rewards, values that start at 0 only rise, unless a state is inconsistent.
     /// With `Relevance`, it also measures which evidence would explain the fall.
@@ -18,7 +16,7 @@ pub(super) enum Monitor {
     Statistical(Relevance),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Alarm {
     pub state: State,
     /// The pieces of evidence that would resolve it, each with its power to. Empty where none was gathered.

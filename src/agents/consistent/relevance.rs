@@ -1,6 +1,5 @@
 //! Which pieces of evidence predict what follows an action: the G-algorithm's statistics.
 
-use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{Experience, State};
@@ -13,7 +12,7 @@ const GROWTH_BETWEEN_TESTS: f64 = 1.25;
 const MOST_SAMPLES: f64 = 20_000.0;
 
 /// The count, and the sums and sums of squares of the immediate reward and of the discounted one.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 struct Moments {
     count: f64,
     sums: [f64; 2],
@@ -21,7 +20,7 @@ struct Moments {
 }
 
 /// What followed one action in one state: in all, and for each value of each piece of evidence.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 struct Tally {
     all: Moments,
     by_value: Vec<Moments>,
@@ -30,7 +29,7 @@ struct Tally {
     origin: [f64; 2],
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Relevance {
     /// Where each piece of evidence begins in a tally, and where the last ends.
     offsets: Vec<usize>,

@@ -1,7 +1,5 @@
 //! A perception module that classes a situation by a tree of tests, and grows where the monitor finds it too coarse.
 
-use serde::{Deserialize, Serialize};
-
 use super::State;
 use super::controller::Controller;
 use super::cycle::{Perception, Stage};
@@ -10,6 +8,7 @@ use super::monitor::Alarm;
 use super::relevance::Relevance;
 use crate::agents::explore::best_value;
 use crate::agents::settings::{Choice, Knob};
+use crate::agents::stored::{ANY, Restored, Stored, require};
 use crate::agents::{Insight, Settings, TreeNode};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
@@ -21,14 +20,14 @@ pub(super) const MOST_SPLITS: Knob =
     Knob { name: "most_splits", meaning: "the tree stops growing at this many tests", default: Choice::Count(2000) };
 
 /// How to pick the test that splits a leaf.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Split {
     Cheapest,
     PowerForCost,
     MostPowerful,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Growth {
     pub split: Split,
     /// Whether it reads every sensor while it learns, for the monitor's statistics.
@@ -39,7 +38,7 @@ pub(super) struct Growth {
 }
 
 /// Every node is an internal state, so a test that meets a new value can fall back on what it knew as a leaf.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Tree {
     nodes: Vec<Node>,
     costs: Vec<f64>,
@@ -47,7 +46,7 @@ pub(super) struct Tree {
     growth: Growth,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 struct Node {
     parent: Option<State>,
     test: Option<usize>,
@@ -56,7 +55,7 @@ struct Node {
 }
 
 /// What a tree lacks in an interface.
-pub(super) fn lacks(interface: &Interface) -> Option<String> {
+pub(super) fn lacks(interface: &Interface, _: &Settings) -> Option<String> {
     let sensor = interface.sensors.iter().find(|sensor| sensor.values.bounds().1 >= MOST_VALUES)?;
     Some(format!("it needs sensors with at most {MOST_VALUES} values, so cut `{}` into bins", sensor.name))
 }
@@ -177,5 +176,29 @@ impl Perception for Tree {
             }
         });
         Insight::Tree(nodes.collect())
+    }
+
+    /// A branch is the node that it leaves, its reading, and the later node that it leads to.
+    fn store(&self, stored: &mut Stored) {
+        let nodes = || self.nodes.iter().enumerate();
+        stored.put_rows("tests", nodes().filter_map(|(state, node)| Some([state, node.test?])));
+        let branches = nodes().flat_map(|(state, node)| {
+            node.branches.iter().map(move |(reading, child)| [state, *reading as usize, *child as usize])
+        });
+        stored.put_rows("branches", branches);
+        self.growth.expectations.iter().for_each(|expectations| expectations.store(stored));
+    }
+
+    fn restore(&mut self, stored: &Stored) -> Restored {
+        let branches = stored.positions("branches", [ANY; 3])?;
+        self.nodes = vec![Node::default(); branches.len() + 1];
+        for [state, reading, child] in branches {
+            require("branches", state < child && child < self.nodes.len())?;
+            self.nodes[state].branches.push((reading as Reading, child as State));
+        }
+        for [state, sensor] in stored.positions("tests", [self.nodes.len(), self.costs.len()])? {
+            self.nodes[state].test = Some(sensor);
+        }
+        self.growth.expectations.iter_mut().try_for_each(|expectations| expectations.restore(stored))
     }
 }

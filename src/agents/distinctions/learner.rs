@@ -1,12 +1,11 @@
 //! Q-learning over beliefs, with a pause after each batch to refit the model and split its states.
 
-use serde::{Deserialize, Serialize};
-
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::hidden::{BEGIN, Belief, END, Experience, Hmm, portrait};
 use crate::agents::schedule::Schedule;
+use crate::agents::stored::{Restored, Stored, require};
 use crate::agents::{Actor, Agent, Insight, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
@@ -20,7 +19,6 @@ pub(super) trait Splitter {
 }
 
 /// The short-term memory, and what each action is worth by it.
-#[derive(Serialize, Deserialize)]
 struct Mind {
     belief: Belief,
     values: Vec<f64>,
@@ -50,7 +48,6 @@ impl Mind {
     }
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Learner<S> {
     splitter: S,
     interface: Interface,
@@ -172,9 +169,23 @@ impl<S: Splitter> Actor for Learner<S> {
     }
 }
 
-impl<S: Splitter + Serialize> Agent for Learner<S> {
+impl<S: Splitter> Agent for Learner<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Frozen { hmm: self.hmm.as_ref(), model: &self.model, mind: Mind::new(self.mind.values.len()) })
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        self.model.experience.store(stored);
+        self.hmm.iter().for_each(|hmm| hmm.store(stored));
+        stored.put_rows("values", &self.model.q);
+    }
+
+    fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
+        let SplitModel { experience, q, .. } = &mut self.model;
+        experience.restore(stored)?;
+        (self.hmm, *q) = (Hmm::restore(stored, experience)?, stored.rows("values")?);
+        let states = self.hmm.as_ref().map_or(0, Hmm::states);
+        require("values", q.len() == states && q.iter().all(|row| row.len() == experience.actions))
     }
 
     fn insight(&self) -> Option<Insight> {

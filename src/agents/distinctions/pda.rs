@@ -5,14 +5,13 @@
 //! each half. `distinctions` has the learning rule and our departures.
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 
 use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::hidden::{Edge, discrete_sensors};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "pda",
@@ -22,7 +21,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[BATCH, CAPACITY, MOST_STATES, LENIENT, LEARNING_RATE, REPLAY, EXPLORE, DISCOUNT],
     obeys: &[],
     demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
-    forms: &[form::<Learner<Prediction>>],
     build: Build::Learner(|settings, interface| {
         Box::new(Learner::new(Prediction { significance: settings.real(SIGNIFICANCE.name) }, settings, interface))
     }),
@@ -37,7 +35,6 @@ const RARE: f64 = 3.0;
 /// How much of a twin's transitions comes from its own half. The rest is from the whole, so that none is lost.
 const OWN_SHARE: f64 = 0.8;
 
-#[derive(Serialize, Deserialize)]
 struct Prediction {
     significance: f64,
 }

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
 use crate::agents::hidden::{Counts, END, Experience, Hmm, Prior, baum_welch};
 
@@ -17,7 +16,6 @@ const GAIN: f64 = 1e-4;
 /// A state that is expected to have been visited less often than this is dropped.
 const DISUSED: f64 = 0.5;
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct SplitModel {
     pub experience: Experience,
     pub counts: Counts,
@@ -74,10 +72,7 @@ impl SplitModel {
         self.counts = baum_welch(&self.counts, &self.prior(), &self.experience, ROUNDS, tolerance).counts;
         let used: Vec<bool> = self.counts.arrivals().iter().map(|visits| *visits >= DISUSED).collect();
         if used.contains(&true) && used.contains(&false) {
-            let mut fresh = 0..;
-            let numbers: Vec<Option<u32>> =
-                used.iter().map(|is_used| is_used.then(|| fresh.next()).flatten()).collect();
-            self.counts = self.counts.renumbered(&numbers);
+            self.counts = self.counts.without(|state| !used[state]);
             let mut used = used.into_iter();
             self.q.retain(|_| used.next() == Some(true));
         }

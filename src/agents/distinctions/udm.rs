@@ -8,15 +8,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::explore::best_value;
 use crate::agents::hidden::{BEGIN, END, Passage, discrete_sensors};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "udm",
@@ -40,7 +38,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
-    forms: &[form::<Learner<Utility>>],
     build: Build::Learner(|settings, interface| {
         let (significance, lambda) = (settings.real(SIGNIFICANCE.name), settings.real("lambda"));
         Box::new(Learner::new(
@@ -63,7 +60,6 @@ const TOLERANCE: f64 = 0.1;
 /// How much of a way goes to its own twin. The rest lets Baum-Welch think again.
 const DEALT: f64 = 0.9;
 
-#[derive(Serialize, Deserialize)]
 struct Utility {
     significance: f64,
     lambda: f64,

@@ -1,12 +1,10 @@
 //! How often each transition and each reading is thought to have happened.
 
-use serde::{Deserialize, Serialize};
-
 use super::experience::{BEGIN, END, Experience};
 use super::hmm::Prior;
 
 /// One way that a step may go, and its count or its probability.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     pub reward: u32,
     /// A state, or [`END`].
@@ -23,7 +21,7 @@ impl Edge {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Counts {
     pub actions: usize,
     /// The start, and then one for each state and action; see [`Counts::row`].

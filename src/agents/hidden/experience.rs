@@ -1,8 +1,8 @@
 //! The steps that an agent has lived through, with readings and rewards numbered in order of first sight.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
+use crate::agents::stored::{Restored, Stored, require};
 use crate::interface::{Action, Interface, Reading};
 use crate::rows::RowSet;
 
@@ -19,7 +19,7 @@ const MOST_REWARDS: usize = 16;
 const MOST_VALUES: usize = 256;
 
 /// How a moment was arrived at, and what it showed.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub action: u32,
     /// A position in [`Experience::rewards`], or 0 at the beginning.
@@ -28,13 +28,11 @@ pub struct Step {
 }
 
 /// One value of one sensor.
-#[derive(Serialize, Deserialize)]
 pub struct Symbol {
     pub sensor: usize,
     pub reading: Reading,
 }
 
-#[derive(Serialize, Deserialize)]
 pub struct Experience {
     pub actions: usize,
     pub steps: Vec<Step>,
@@ -111,16 +109,34 @@ impl Experience {
         self.numbers[sensor].get(&reading).or(self.alphabets[sensor].get(MOST_VALUES - 1)).copied()
     }
 
+    /// Stores only how readings and rewards are numbered.
+    pub fn store(&self, stored: &mut Stored) {
+        stored.put("symbol_sensors", self.symbols.iter().map(|symbol| symbol.sensor));
+        stored.put("symbol_readings", self.symbols.iter().map(|symbol| symbol.reading));
+        stored.put("rewards", &self.rewards);
+    }
+
+    pub fn restore(&mut self, stored: &Stored) -> Restored {
+        let sensors = stored.below("symbol_sensors", self.alphabets.len())?;
+        for (reading, sensor) in stored.exactly("symbol_readings", sensors.len())?.into_iter().zip(sensors) {
+            self.coin_symbol(sensor, reading);
+        }
+        self.rewards = stored.list("rewards")?;
+        require("rewards", self.rewards.len() <= MOST_REWARDS)
+    }
+
+    fn coin_symbol(&mut self, sensor: usize, reading: Reading) -> u32 {
+        let symbol = self.symbols.len() as u32;
+        self.symbols.push(Symbol { sensor, reading });
+        self.alphabets[sensor].push(symbol);
+        self.numbers[sensor].insert(reading, symbol);
+        symbol
+    }
+
     fn number(&mut self, readings: &[Reading]) -> u32 {
         self.shown.clear();
         for (sensor, &reading) in readings.iter().enumerate() {
-            let symbol = self.symbol(sensor, reading).unwrap_or_else(|| {
-                let symbol = self.symbols.len() as u32;
-                self.symbols.push(Symbol { sensor, reading });
-                self.alphabets[sensor].push(symbol);
-                self.numbers[sensor].insert(reading, symbol);
-                symbol
-            });
+            let symbol = self.symbol(sensor, reading).unwrap_or_else(|| self.coin_symbol(sensor, reading));
             self.shown.push(symbol);
         }
         self.percepts.intern(&self.shown)

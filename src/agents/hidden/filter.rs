@@ -1,14 +1,12 @@
 //! Beliefs: the probability of each state, given the episode so far.
 
-use serde::{Deserialize, Serialize};
-
 use super::counts::row_number;
 use super::experience::{BEGIN, Experience};
 use super::hmm::Hmm;
 use crate::interface::{Action, Reading};
 
 /// A state's part in a belief.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Share {
     pub state: u32,
     pub probability: f64,
@@ -22,7 +20,7 @@ impl Share {
 }
 
 /// An agent's short-term memory. It belongs to the model that it was last begun or set with.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Belief {
     shares: Vec<Share>,
     candidates: Vec<(u32, f64)>,

@@ -1,13 +1,12 @@
 //! Probabilities from counts. Only the transitions that were counted are stored; the rest share a little probability.
 
-use serde::{Deserialize, Serialize};
-
 use super::counts::{Counts, Edge, row_number};
 use super::experience::{END, Experience};
+use crate::agents::stored::{ANY, Restored, Stored, require};
 use crate::rows::Rows;
 
 /// What is assumed beyond the counts, and how exactly inference is done.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Prior {
     /// Imagined tries of each state and action, spread evenly over all rewards and next states. Above 0.
     pub transitions: f64,
@@ -37,7 +36,6 @@ impl Prior {
     }
 }
 
-#[derive(Serialize, Deserialize)]
 pub struct Hmm {
     pub(super) states: usize,
     pub(super) actions: usize,
@@ -91,6 +89,37 @@ impl Hmm {
         }
         let heeded = prior.heeded().collect();
         Self { states, actions: counts.actions, beam: prior.beam, rows, floors, heeded, shows, surprises }
+    }
+
+    /// An edge is its row, its reward and its next state.
+    pub fn store(&self, stored: &mut Stored) {
+        let edges = || (0..).zip(self.rows.iter()).flat_map(|(row, edges)| edges.iter().map(move |edge| (row, edge)));
+        stored.put_rows("edges", edges().map(|(row, edge)| [row, edge.reward, edge.next]));
+        stored.put("edge_chances", edges().map(|(_, edge)| edge.weight));
+        stored.put("floors", &self.floors);
+        stored.put("beam", [self.beam]);
+        stored.put("heeded", &self.heeded);
+        stored.put_rows("shows", self.shows.iter());
+        stored.put_rows("surprises", self.surprises.iter());
+    }
+
+    /// `None` if the agent had no model yet.
+    pub fn restore(stored: &Stored, experience: &Experience) -> Restored<Option<Self>> {
+        if !stored.has("floors") {
+            return Ok(None);
+        }
+        let (floors, actions, sensors) = (stored.list("floors")?, experience.actions, experience.alphabets.len());
+        let states = floors.len().saturating_sub(1) / actions;
+        require("floors", states > 0 && floors.len() == 1 + states * actions)?;
+        let (edges, mut rows) =
+            (stored.positions("edges", [floors.len(), ANY, states + 1])?, vec![Vec::new(); floors.len()]);
+        for (weight, [row, reward, next]) in stored.exactly("edge_chances", edges.len())?.into_iter().zip(edges) {
+            rows[row].push(Edge { reward: reward as u32, next: next as u32, weight });
+        }
+        let [shows, surprises] = [stored.rows("shows")?, stored.rows("surprises")?].map(Rows::from_iter);
+        require("surprises", surprises.len() == sensors)?;
+        let (beam, heeded) = (stored.one("beam")?, stored.below("heeded", sensors)?);
+        Ok(Some(Self { states, actions, beam, rows: Rows::from_iter(rows), floors, heeded, shows, surprises }))
     }
 
     pub fn states(&self) -> usize {

@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use super::counts::{Counts, Edge};
 use super::experience::{BEGIN, END, Experience};
 use super::hmm::Prior;
+use crate::agents::Settings;
 use crate::interface::{Interface, Values};
 use crate::plan::{Outcome, Pomdp};
 use crate::rows::Rows;
@@ -19,7 +20,7 @@ const RARE: f64 = 0.2;
 const MOST_OBSERVATIONS: usize = 1024;
 
 /// What an agent that learns such a model lacks in an interface, if anything.
-pub fn discrete_sensors(interface: &Interface) -> Option<String> {
+pub fn discrete_sensors(interface: &Interface, _: &Settings) -> Option<String> {
     let real = interface.sensors.iter().find(|sensor| sensor.values == Values::Reals)?;
     Some(format!("it needs sensors with finitely many values, and `{}` is real", real.name))
 }

@@ -11,7 +11,7 @@ use super::suffix::{
     most_lag,
 };
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands, Settings};
 use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -33,13 +33,12 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands { lacks, ..Demands::NONE },
-    forms: &[form::<SuffixLearner>],
     build: Build::Learner(|settings, interface| {
         Box::new(SuffixLearner::new(Questions::Features(interface.sensors.len()), settings, interface))
     }),
 };
 
-fn lacks(interface: &Interface) -> Option<String> {
+fn lacks(interface: &Interface, _: &Settings) -> Option<String> {
     let sensor = interface.sensors.iter().find(|sensor| sensor.values.bounds().1 >= MOST_ANSWERS)?;
     Some(format!("it needs sensors with at most {MOST_ANSWERS} values, so cut `{}` into bins", sensor.name))
 }

@@ -8,7 +8,7 @@ use super::suffix::{
     CAPACITY, EXPLORE, MOST_NODES, Questions, SIGNIFICANCE, STATISTIC, SuffixLearner, TOLERANCE, fringe, most_lag,
 };
 use crate::agents::settings::DISCOUNT;
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "usm",
@@ -18,6 +18,5 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     knobs: &[fringe(24), most_lag(50), SIGNIFICANCE, TOLERANCE, STATISTIC, CAPACITY, MOST_NODES, EXPLORE, DISCOUNT],
     obeys: &[],
     demands: Demands::REPEATS,
-    forms: &[form::<SuffixLearner>],
     build: Build::Learner(|settings, interface| Box::new(SuffixLearner::new(Questions::Suffix, settings, interface))),
 };

@@ -10,14 +10,14 @@
 //! policies of old episodes, out of the targets (Harutyunyan and others, 2016).
 
 use fearless_simd::Level;
-use serde::{Deserialize, Serialize};
 
 use super::network::lanes::{Lanes, at};
 use super::network::{Cell, Input, Network, Shape, Tape};
 use super::replay::Piece;
+use crate::agents::stored::{Restored, Stored};
 use crate::random::Stream;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Brain {
     q: Network,
     model: Option<Model>,
@@ -25,7 +25,7 @@ pub(super) struct Brain {
 }
 
 /// Predicts, for each action, the next sensation and then the reward. Its units are inputs of the Q-network.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 struct Model {
     network: Network,
     shape: Shape,
@@ -44,7 +44,7 @@ pub(super) struct Pass {
     errors: Vec<f32>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(super) struct Lesson {
     pub discount: f32,
     pub lambda: f32,
@@ -68,14 +68,27 @@ impl Brain {
         Self { q: Network::new(shape, Level::new(), stream), model: None, actions: shape.outputs }
     }
 
-    /// `shape` is the model's, with an output for each action. `sensation` is how many inputs it predicts.
-    pub fn modelled(shape: Shape, sensation: usize, q_units: usize, shared: bool, stream: &mut Stream) -> Self {
+    /// The model's and the Q-network's. `shape` has an output for each action, and `sensation` inputs are predicted.
+    pub fn shapes(shape: Shape, sensation: usize, q_units: usize) -> [Shape; 2] {
         let q = Shape { cell: Cell::Plain, inputs: shape.inputs + shape.units, units: q_units, ..shape };
-        let shape = Shape { outputs: shape.outputs * (sensation + 1), ..shape };
+        [Shape { outputs: shape.outputs * (sensation + 1), ..shape }, q]
+    }
+
+    pub fn modelled([shape, q]: [Shape; 2], shared: bool, stream: &mut Stream) -> Self {
         Self {
             model: Some(Model { network: Network::new(shape, Level::new(), stream), shape, shared }),
             ..Self::direct(q, stream)
         }
+    }
+
+    pub fn store(&self, stored: &mut Stored) {
+        self.q.store("weights", stored);
+        self.model.iter().for_each(|model| model.network.store("model_weights", stored));
+    }
+
+    pub fn restore(&mut self, stored: &Stored) -> Restored {
+        self.q.restore("weights", stored)?;
+        self.model.iter_mut().try_for_each(|model| model.network.restore("model_weights", stored))
     }
 
     pub fn begin(&self, pass: &mut Pass, context: &[Lanes]) {

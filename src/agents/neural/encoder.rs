@@ -5,10 +5,10 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-
 use super::network::Input;
+use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Interface, Reading, Scalar, Values};
+use crate::stats::Spread;
 
 const MOST_VALUES_APART: Reading = 64;
 /// Numbers are standardised by this many first readings. After that an input keeps its meaning.
@@ -17,7 +17,7 @@ const CALIBRATION: f64 = 1000.0;
 const LARGEST_INPUT: f64 = 20.0;
 
 /// How much of the past is put among the inputs.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(super) struct Past {
     pub window: usize,
     /// Whether the last action and reward are given even without a window.
@@ -26,21 +26,14 @@ pub(super) struct Past {
     pub traces: usize,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 enum Code {
     Condition,
     OneHot,
     Number { is_real: bool, level: Spread, change: Spread, last: f64 },
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Spread {
-    count: f64,
-    mean: f64,
-    scatter: f64,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Encoder {
     /// Each sensor's code, and its first input within a sensation.
     codes: Vec<(Code, u32)>,
@@ -59,17 +52,12 @@ pub(super) struct Encoder {
     pub inputs: Vec<Input>,
 }
 
-impl Spread {
-    fn standardised(&mut self, value: f64, calibrates: bool) -> f32 {
-        if calibrates && self.count < CALIBRATION {
-            let gap = value - self.mean;
-            self.count += 1.0;
-            self.mean += gap / self.count;
-            self.scatter += gap * (value - self.mean);
-        }
-        let deviation = if self.scatter > 0.0 { (self.scatter / self.count).sqrt() } else { 1.0 };
-        ((value - self.mean) / deviation).clamp(-LARGEST_INPUT, LARGEST_INPUT) as f32
+fn standardised(spread: &mut Spread, value: f64, calibrates: bool) -> f32 {
+    if calibrates && spread.count < CALIBRATION {
+        spread.add(value);
     }
+    let deviation = if spread.scatter > 0.0 { (spread.scatter / spread.count).sqrt() } else { 1.0 };
+    ((value - spread.mean) / deviation).clamp(-LARGEST_INPUT, LARGEST_INPUT) as f32
 }
 
 impl Encoder {
@@ -106,6 +94,28 @@ impl Encoder {
             traces,
             inputs,
         }
+    }
+
+    /// How each number's level and its change are standardised.
+    pub fn store(&self, stored: &mut Stored) {
+        let spreads = self.codes.iter().filter_map(|(code, _)| match code {
+            Code::Number { level, change, .. } => Some([level, change]),
+            _ => None,
+        });
+        stored.put("spreads", spreads.flatten().flat_map(|spread| [spread.count, spread.mean, spread.scatter]));
+    }
+
+    pub fn restore(&mut self, stored: &Stored) -> Restored {
+        let spreads = self.codes.iter_mut().filter_map(|(code, _)| match code {
+            Code::Number { level, change, .. } => Some([level, change]),
+            _ => None,
+        });
+        let spreads: Vec<&mut Spread> = spreads.flatten().collect();
+        let numbers = stored.exactly("spreads", 3 * spreads.len())?;
+        for (spread, &[count, mean, scatter]) in spreads.into_iter().zip(numbers.as_chunks().0) {
+            *spread = Spread { count, mean, scatter };
+        }
+        Ok(())
     }
 
     fn block(&self) -> usize {
@@ -161,10 +171,10 @@ impl Encoder {
                 Code::Number { is_real, level, change, last } => {
                     let value = if *is_real { f64::from_bits(reading as u64) } else { reading as f64 };
                     let before = std::mem::replace(last, value);
-                    let moved = if follows { change.standardised(value - before, self.calibrates) } else { 0.0 };
+                    let moved = if follows { standardised(change, value - before, self.calibrates) } else { 0.0 };
                     self.earlier.iter_mut().filter(|(input, _)| input == first).for_each(|(_, value)| *value = moved);
                     self.outcome.push((*first, moved));
-                    self.now.push((*first, level.standardised(value, self.calibrates)));
+                    self.now.push((*first, standardised(level, value, self.calibrates)));
                     continue;
                 }
             };

@@ -1,13 +1,12 @@
 //! What the three architectures share: acting, keeping episodes, and replaying them.
 
-use serde::{Deserialize, Serialize};
-
 use super::brain::{Brain, Errors, Lesson, Pass};
 use super::encoder::Encoder;
 use super::network::lanes::Lanes;
 use super::replay::{Piece, Replay};
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
+use crate::agents::stored::{Restored, Stored, require};
 use crate::agents::{Actor, Agent, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
@@ -19,10 +18,9 @@ const RUNAWAY: f32 = 100.0;
 const SURPRISE_KEPT: f64 = 0.98;
 
 /// The short-term memory of an agent that acts by a brain.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 struct Mind {
     encoder: Encoder,
-    #[serde(skip)]
     pass: Pass,
     /// How many steps a pass may grow to.
     longest: usize,
@@ -60,15 +58,11 @@ impl Mind {
     }
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Learner {
     brain: Brain,
     mind: Mind,
-    #[serde(skip)]
     piece: Piece,
-    #[serde(skip)]
     replay: Replay,
-    #[serde(skip)]
     rehearsal: Pass,
     replays: u64,
     lesson: Lesson,
@@ -190,6 +184,19 @@ impl Agent for Learner {
         let mut mind = self.mind.clone();
         mind.encoder.calibrates = false;
         Box::new(Frozen { brain: &self.brain, mind })
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        stored.put("largest_reward", [self.mind.scale]);
+        self.mind.encoder.store(stored);
+        self.brain.store(stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
+        self.mind.scale = stored.one("largest_reward")?;
+        require("largest_reward", self.mind.scale > 0.0)?;
+        self.mind.encoder.restore(stored)?;
+        self.brain.restore(stored)
     }
 
     fn obey(&mut self, directive: Directive) {

@@ -24,6 +24,9 @@ use crate::interface::Interface;
 use encoder::{Encoder, Past};
 use network::{Cell, Shape};
 
+/// With its gradient and Adam's two means, a weight takes 16 bytes, so this is half a gigabyte for each run.
+const MOST_WEIGHTS: usize = 32_000_000;
+
 const UNITS: Knob =
     Knob { name: "hidden", meaning: "how many hidden units it has", default: Choice::Size(32, [1, 1024]) };
 const CELL: Knob = Knob {
@@ -60,6 +63,13 @@ const SOFT_EXPLORE: Knob = Knob {
     default: Choice::Explore(Explore::Boltzmann(Schedule::Exponential { from: 0.2, to: 0.02, steps: 8000.0 })),
     ..EXPLORE
 };
+
+fn too_large(shapes: &[Shape]) -> Option<String> {
+    let weights = shapes.iter().fold(0usize, |all, shape| all.saturating_add(shape.weights()));
+    (weights > MOST_WEIGHTS).then(|| {
+        format!("it would have {weights} weights, and may have {MOST_WEIGHTS}, so make `window` or `hidden` smaller")
+    })
+}
 
 /// The inputs and the shape of a recurrent network with an output for each action.
 fn recurrent(settings: &Settings, interface: &Interface) -> (Encoder, Shape) {

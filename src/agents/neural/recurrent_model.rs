@@ -7,10 +7,15 @@
 //! second combination that section 5.1 leaves open.
 
 use super::brain::Brain;
+use super::encoder::Encoder;
 use super::learner::Learner;
-use super::{CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent};
+use super::network::Shape;
+use super::{
+    CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent, too_large,
+};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands, Settings};
+use crate::interface::Interface;
 use crate::syntax::ast::Directive;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -42,17 +47,16 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         UNROLL,
     ],
     obeys: &[Directive::FreezeModel],
-    demands: Demands::NONE,
-    forms: &[form::<Learner>],
+    demands: Demands { lacks: |interface, settings| too_large(&layout(settings, interface).1), ..Demands::NONE },
     build: Build::Seeded(|settings, interface, stream| {
-        let (encoder, shape) = recurrent(settings, interface);
-        let brain = Brain::modelled(
-            shape,
-            encoder.sensation,
-            settings.size("q_hidden"),
-            settings.word("shared") == "true",
-            stream,
-        );
+        let (encoder, shapes) = layout(settings, interface);
+        let brain = Brain::modelled(shapes, settings.word("shared") == "true", stream);
         Box::new(Learner::new(brain, encoder, Some(settings.rate("model_learning_rate")), settings, interface))
     }),
 };
+
+fn layout(settings: &Settings, interface: &Interface) -> (Encoder, [Shape; 2]) {
+    let (encoder, shape) = recurrent(settings, interface);
+    let shapes = Brain::shapes(shape, encoder.sensation, settings.size("q_hidden"));
+    (encoder, shapes)
+}

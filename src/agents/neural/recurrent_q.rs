@@ -7,9 +7,11 @@
 
 use super::brain::Brain;
 use super::learner::Learner;
-use super::{CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent};
+use super::{
+    CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent, too_large,
+};
 use crate::agents::settings::DISCOUNT;
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "recurrent_q",
@@ -18,8 +20,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         steps, so use `cell = gru` for longer memories.",
     knobs: &[CELL, UNITS, WINDOW, LEARNING_RATE, SOFT_EXPLORE, DISCOUNT, LAMBDA, REPLAYS, CAPACITY, UNROLL],
     obeys: &[],
-    demands: Demands::NONE,
-    forms: &[form::<Learner>],
+    demands: Demands { lacks: |interface, settings| too_large(&[recurrent(settings, interface).1]), ..Demands::NONE },
     build: Build::Seeded(|settings, interface, stream| {
         let (encoder, shape) = recurrent(settings, interface);
         Box::new(Learner::new(Brain::direct(shape, stream), encoder, None, settings, interface))

@@ -29,7 +29,8 @@ fn errors(brain: &mut Brain, piece: &Piece, lesson: &Lesson) -> Errors {
 fn a_models_gradient_matches_finite_differences_and_has_the_value_errors_only_if_shared() {
     for (cell, shared) in [(Cell::Elman, false), (Cell::Elman, true), (Cell::Gru, true)] {
         let mut stream = Stream::new(5, Purpose::Search);
-        let mut start = Brain::modelled(Shape { cell, inputs: 3, units: 5, outputs: 2 }, 2, 7, shared, &mut stream);
+        let mut start =
+            Brain::modelled(Brain::shapes(Shape { cell, inputs: 3, units: 5, outputs: 2 }, 2, 7), shared, &mut stream);
         start.networks().into_iter().for_each(|network| network.amplify());
         let (piece, mut solved) = (episode(&mut stream), start.clone());
         errors(&mut solved, &piece, &LESSON);

@@ -10,9 +10,10 @@ use super::encoder::{Encoder, Past};
 use super::learner::Learner;
 use super::network::{Cell, Shape};
 use super::window_table::WindowTable;
-use super::{CAPACITY, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW};
+use super::{CAPACITY, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, too_large};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands, form};
+use crate::agents::{Algorithm, Build, Demands, Settings};
+use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "window_q",
@@ -40,21 +41,30 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         UNROLL,
     ],
     obeys: &[],
-    demands: Demands::NONE,
-    forms: &[form::<Learner>, form::<WindowTable>],
+    demands: Demands {
+        lacks: |interface, settings| {
+            too_large(&[layout(settings, interface).1]).filter(|_| settings.word("tabular") == "false")
+        },
+        ..Demands::NONE
+    },
     build: Build::Seeded(|settings, interface, stream| {
         if settings.word("tabular") == "true" {
             return Box::new(WindowTable::new(settings, interface));
         }
-        let traces = settings.size("traces");
-        let window = if traces > 0 && !settings.is_given("window") { 0 } else { settings.size("window") };
-        let encoder = Encoder::new(interface, Past { window, last_action: traces > 0, traces });
-        let shape = Shape {
-            cell: Cell::Plain,
-            inputs: encoder.width(),
-            units: settings.size("hidden"),
-            outputs: interface.actions.len(),
-        };
+        let (encoder, shape) = layout(settings, interface);
         Box::new(Learner::new(Brain::direct(shape, stream), encoder, None, settings, interface))
     }),
 };
+
+fn layout(settings: &Settings, interface: &Interface) -> (Encoder, Shape) {
+    let traces = settings.size("traces");
+    let window = if traces > 0 && !settings.is_given("window") { 0 } else { settings.size("window") };
+    let encoder = Encoder::new(interface, Past { window, last_action: traces > 0, traces });
+    let shape = Shape {
+        cell: Cell::Plain,
+        inputs: encoder.width(),
+        units: settings.size("hidden"),
+        outputs: interface.actions.len(),
+    };
+    (encoder, shape)
+}

@@ -1,16 +1,15 @@
 //! Window-Q with a table in place of the network: one-step Q-learning, with each window as a state.
 
-use serde::{Deserialize, Serialize};
-
 use crate::agents::explore::{Explore, best_value};
 use crate::agents::schedule::Schedule;
+use crate::agents::stored::{Restored, Stored};
 use crate::agents::value_table::ValueTable;
 use crate::agents::{Actor, Agent, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::rows::RowSet;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct WindowTable {
     windows: RowSet<u32>,
     table: ValueTable,
@@ -81,5 +80,15 @@ impl Actor for WindowTable {
 impl Agent for WindowTable {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Self { learning_rate: None, explore: Explore::Greedy, ..self.clone() })
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        stored.put_rows("windows", self.windows.rows().iter());
+        self.table.store("values", stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
+        stored.rows("windows")?.iter().for_each(|window| _ = self.windows.intern(window));
+        self.table.restore("values", stored)
     }
 }

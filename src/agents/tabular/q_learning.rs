@@ -11,13 +11,12 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, Leader};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings, form};
+use crate::agents::stored::{Restored, Stored};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::syntax::ast::Directive;
@@ -42,11 +41,9 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[Directive::HoldPolicy, Directive::ReleasePolicy],
     demands: Demands::REPEATS,
-    forms: &[form::<QLearning>],
     build: Build::Learner(|settings, interface| Box::new(QLearning::new(settings, interface))),
 };
 
-#[derive(Serialize, Deserialize)]
 struct QLearning {
     table: ValueTable,
     learning_rate: Schedule,
@@ -60,7 +57,6 @@ struct QLearning {
     taken: (ObservationId, usize),
 }
 
-#[derive(Serialize, Deserialize)]
 enum Held {
     Preset(Arc<Preset>),
     Values(ValueTable),
@@ -152,6 +148,19 @@ impl Agent for QLearning {
         Box::new(Reactive(|observation: &mut Observation<'_>, stream: &mut Stream| {
             self.choose(&Explore::Greedy, observation.id(), observation, stream)
         }))
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        let table = if let Some(Held::Values(held)) = &self.held { held } else { &self.table };
+        table.store("values", stored);
+        if let Some(Held::Preset(preset)) = &self.held {
+            preset.store(stored);
+        }
+    }
+
+    fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
+        self.held = Preset::restore(stored, interface)?.map(|preset| Held::Preset(Arc::new(preset)));
+        self.table.restore("values", stored)
     }
 
     fn obey(&mut self, directive: Directive) {

@@ -9,14 +9,13 @@
 //!
 //! Departures. A trace that has faded below a thousandth is dropped, which bounds the cost of a step.
 
-use serde::{Deserialize, Serialize};
-
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive, form};
-use crate::interface::{Action, Ending, Observation, ObservationId};
+use crate::agents::stored::{Restored, Stored};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive};
+use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 
 const FAINTEST_TRACE: f64 = 1e-3;
@@ -40,7 +39,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands::REPEATS,
-    forms: &[form::<SarsaLambda>],
     build: Build::Learner(|settings, interface| {
         Box::new(SarsaLambda {
             table: ValueTable::new(interface.actions.len(), settings.real("initial_value")),
@@ -56,7 +54,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     }),
 };
 
-#[derive(Serialize, Deserialize)]
 struct SarsaLambda {
     table: ValueTable,
     learning_rate: Schedule,
@@ -70,7 +67,6 @@ struct SarsaLambda {
     cell: usize,
 }
 
-#[derive(Serialize, Deserialize)]
 struct Trace {
     cell: usize,
     strength: f64,
@@ -124,6 +120,14 @@ impl Agent for SarsaLambda {
         Box::new(Reactive(|observation: &mut Observation<'_>, stream: &mut Stream| {
             greedy(self.table.row(observation.id()), stream)
         }))
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        self.table.store("values", stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
+        self.table.restore("values", stored)
     }
 
     fn action_values(&self, observation: ObservationId) -> Option<&[f64]> {

@@ -6,17 +6,16 @@
 //! differ as much as the sides of a fair coin. `c` makes `s` the leniency at `d` = 1, and at leniency 0
 //! this is the exact match.
 
-use serde::{Deserialize, Serialize};
-
 use super::Cause;
 use super::scan::Metric;
 use crate::agents::instance::window::Window;
+use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Interface, Observation, Values};
+use crate::stats::Spread;
 
 /// The sides of a fair coin are two standard deviations apart.
 const SYMBOLS_APART: f64 = 2.0;
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Graded {
     /// `c`.
     steepness: f64,
@@ -25,14 +24,11 @@ pub(super) struct Graded {
     rows: Window<f64>,
     /// One for each column after the action.
     axes: Vec<Axis>,
-    seen: f64,
 }
 
-/// Welford's running mean and sum of squares.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 struct Axis {
-    mean: f64,
-    squares: f64,
+    spread: Spread,
     share: f64,
     symbolic: bool,
     /// What a squared difference is multiplied by.
@@ -48,7 +44,7 @@ impl Graded {
             ..Axis::default()
         };
         let axes = [Axis { share: 1.0, ..Axis::default() }].into_iter().chain(sensors.iter().map(axis)).collect();
-        Self { steepness: 1.0 / leniency.sqrt() - 1.0, sensors, rows: Window::default(), axes, seen: 0.0 }
+        Self { steepness: 1.0 / leniency.sqrt() - 1.0, sensors, rows: Window::default(), axes }
     }
 
     fn likeness(&self, row: &[f64], now: &[f64]) -> [f64; 2] {
@@ -77,12 +73,10 @@ impl Metric for Graded {
 
     fn keep(&mut self, arrival: &Vec<f64>, capacity: usize) {
         self.rows.push(arrival, capacity);
-        self.seen += 1.0;
         for (axis, value) in self.axes.iter_mut().zip(&arrival[1..]) {
-            let surprise = value - axis.mean;
-            axis.mean += surprise / self.seen;
-            axis.squares += surprise * (value - axis.mean);
-            let precision = if axis.symbolic { SYMBOLS_APART * SYMBOLS_APART } else { self.seen / axis.squares };
+            axis.spread.add(*value);
+            let Spread { count, scatter, .. } = axis.spread;
+            let precision = if axis.symbolic { SYMBOLS_APART * SYMBOLS_APART } else { count / scatter };
             // A finite weight lets equal readings match even where nothing has varied yet.
             axis.weight = (axis.share * precision * self.steepness).min(f64::MAX);
         }
@@ -90,5 +84,17 @@ impl Metric for Graded {
 
     fn likenesses(&self, now: &Vec<f64>) -> impl Iterator<Item = [f64; 2]> {
         self.rows.rchunks_exact(now.len()).map(|row| self.likeness(row, now))
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        stored.put("arrivals", self.rows.iter());
+        stored.put("weights", self.axes.iter().map(|axis| axis.weight));
+    }
+
+    fn restore(&mut self, stored: &Stored, records: usize) -> Restored {
+        self.rows.push(&stored.exactly("arrivals", records * (1 + self.axes.len()))?, 1);
+        let weights = stored.exactly("weights", self.axes.len())?;
+        self.axes.iter_mut().zip(weights).for_each(|(axis, weight)| axis.weight = weight);
+        Ok(())
     }
 }

@@ -8,12 +8,12 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
 use super::scan::Triple;
 use super::trie::{Name, Symbol, Tries};
 use super::{Cause, Rules, Search};
 use crate::agents::instance::window::Window;
+use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Observation};
 
 /// Stands before the first record, and matches nothing.
@@ -21,7 +21,6 @@ const EDGE: Symbol = Symbol::MAX;
 /// A triple that no record has.
 const UNKNOWN: Symbol = Symbol::MAX - 1;
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Index {
     rules: Rules,
     /// By place. Place 0 is the edge, and a record's number is its place plus `dropped`, less one.
@@ -55,6 +54,11 @@ impl Index {
         2 * number as Symbol + Symbol::from(triple.is_start())
     }
 
+    /// The place of the oldest record that has not been discarded.
+    fn oldest(&self) -> usize {
+        self.symbols.len().saturating_sub(self.rules.capacity).max(1)
+    }
+
     /// The tries are descended in step, so that their waits for memory overlap.
     fn descend(&self, History { symbols, paths, descending, .. }: &mut History) {
         paths.resize(self.rules.actions, Vec::new());
@@ -80,7 +84,7 @@ impl Index {
         voters: &mut Vec<usize>,
         nearer: &mut Vec<usize>,
     ) {
-        let oldest = self.symbols.len().saturating_sub(self.rules.capacity).max(1);
+        let oldest = self.oldest();
         voters.clear();
         for (name, matched) in path[1..].iter().rev().copied().chain(last_resort.map(|name| (name, 1))) {
             std::mem::swap(voters, nearer);
@@ -174,5 +178,22 @@ impl Search for Index {
             self.rebuild();
             history.symbols.copy_from_slice(&self.symbols[self.symbols.len() - recalled..]);
         }
+    }
+
+    fn actions(&self) -> &[u32] {
+        &self.actions[self.oldest()..]
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        Triple::store(self.symbols[self.oldest()..].iter().map(|symbol| self.alphabet[*symbol as usize / 2]), stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, actions: &[u32]) -> Restored {
+        for (triple, action) in Triple::restore(stored, actions.len())?.zip(actions) {
+            self.symbols.push(Self::symbol(self.alphabet.insert_full(triple).0, triple));
+            self.actions.push(*action);
+            self.insert(self.symbols.len() - 1);
+        }
+        Ok(())
     }
 }

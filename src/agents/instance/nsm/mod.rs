@@ -28,15 +28,14 @@ mod trie;
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-
 use self::graded::Graded;
 use self::index::Index;
 use self::scan::{Exact, Scan};
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings, form};
+use crate::agents::stored::{Restored, Stored, require};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, Values};
 use crate::random::Stream;
 
@@ -86,7 +85,6 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     ],
     obeys: &[],
     demands: Demands::NONE,
-    forms: &[form::<Nsm<Index>>, form::<Nsm<Scan<Exact>>>, form::<Nsm<Scan<Graded>>>],
     build: Build::Learner(build),
 };
 
@@ -110,7 +108,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Rules {
     actions: usize,
     k: usize,
@@ -134,10 +132,18 @@ trait Search {
 
     /// Makes a record of the present moment, in which this action was taken.
     fn keep(&mut self, recall: &mut Self::Recall, action: Action);
+
+    /// The action of each record that is kept, oldest first.
+    fn actions(&self) -> &[u32];
+
+    /// Stores how each of those records was arrived at.
+    fn store(&self, stored: &mut Stored);
+
+    fn restore(&mut self, stored: &Stored, actions: &[u32]) -> Restored;
 }
 
 /// What each record's action paid, and what it is thought to be worth.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 struct Chain {
     rewards: VecDeque<f64>,
     values: VecDeque<f64>,
@@ -168,7 +174,6 @@ impl<R: Default> Ballot<R> {
 }
 
 /// The long-term memory.
-#[derive(Serialize, Deserialize)]
 struct Memory<S> {
     search: S,
     chain: Chain,
@@ -182,10 +187,8 @@ impl<S: Search> Memory<S> {
     }
 }
 
-#[derive(Serialize, Deserialize)]
 struct Nsm<S: Search> {
     memory: Memory<S>,
-    #[serde(skip, default = "Ballot::default")]
     ballot: Ballot<S::Recall>,
     /// The records that stand for the action being taken.
     elected: Vec<usize>,
@@ -252,9 +255,25 @@ impl<S: Search> Actor for Nsm<S> {
     }
 }
 
-impl<S: Search + Serialize> Agent for Nsm<S> {
+impl<S: Search> Agent for Nsm<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Frozen { memory: &self.memory, ballot: Ballot::new(self.memory.rules.actions) })
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        let Memory { search, chain, .. } = &self.memory;
+        stored.put("actions", search.actions());
+        stored.put("values", &chain.values);
+        search.store(stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
+        let Memory { search, chain, rules } = &mut self.memory;
+        let actions: Vec<u32> =
+            stored.below("actions", rules.actions)?.into_iter().map(|action| action as u32).collect();
+        require("actions", actions.len() <= rules.capacity)?;
+        chain.values = stored.exactly("values", actions.len())?.into();
+        search.restore(stored, &actions)
     }
 }
 

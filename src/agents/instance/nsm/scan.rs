@@ -1,9 +1,8 @@
 //! The paper's search for neighbours: a pass over the whole chain at each step.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Cause, Rules, Search};
 use crate::agents::instance::window::Window;
+use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Observation, ObservationId};
 
 /// The nearness of a record that shares the present percept, and not the way to it.
@@ -19,10 +18,14 @@ pub(super) trait Metric {
 
     /// For each record, newest first: how alike the arrivals are, and how alike their percepts alone, from 0 to 1.
     fn likenesses(&self, now: &Self::Arrival) -> impl Iterator<Item = [f64; 2]>;
+
+    fn store(&self, stored: &mut Stored);
+
+    fn restore(&mut self, stored: &Stored, records: usize) -> Restored;
 }
 
 /// The triple of equation 1.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Triple {
     /// One more than the action, and 0 at the start of an episode.
     action: u32,
@@ -40,9 +43,22 @@ impl Triple {
     pub fn is_start(self) -> bool {
         self.action == 0
     }
+
+    pub fn store(triples: impl Iterator<Item = Self> + Clone, stored: &mut Stored) {
+        stored.put("causes", triples.clone().map(|triple| triple.action));
+        stored.put("observations", triples.clone().map(|triple| triple.observation));
+        stored.put("rewards", triples.map(|triple| f64::from_bits(triple.reward)));
+    }
+
+    pub fn restore(stored: &Stored, count: usize) -> Restored<impl Iterator<Item = Self>> {
+        let (actions, observations) = (stored.exactly("causes", count)?, stored.exactly("observations", count)?);
+        let rewards = stored.exactly("rewards", count)?.into_iter().map(f64::to_bits);
+        let parts = actions.into_iter().zip(observations).zip(rewards);
+        Ok(parts.map(|((action, observation), reward)| Self { action, observation, reward }))
+    }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Exact(Window<Triple>);
 
 impl Metric for Exact {
@@ -60,9 +76,17 @@ impl Metric for Exact {
         let now = *now;
         self.0.iter().rev().map(move |triple| [*triple == now, triple.observation == now.observation].map(f64::from))
     }
+
+    fn store(&self, stored: &mut Stored) {
+        Triple::store(self.0.iter().copied(), stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, records: usize) -> Restored {
+        Triple::restore(stored, records)?.for_each(|triple| self.keep(&triple, records));
+        Ok(())
+    }
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Scan<M> {
     metric: M,
     actions: Window<u32>,
@@ -130,5 +154,19 @@ impl<M: Metric> Search for Scan<M> {
         self.actions.push(&[action as u32], self.rules.capacity);
         recall.of_records.push(&[0.0], self.rules.capacity + 1);
         self.made += 1;
+    }
+
+    fn actions(&self) -> &[u32] {
+        &self.actions
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        self.metric.store(stored);
+    }
+
+    fn restore(&mut self, stored: &Stored, actions: &[u32]) -> Restored {
+        self.actions.push(actions, 1);
+        self.made = actions.len();
+        self.metric.restore(stored, actions.len())
     }
 }

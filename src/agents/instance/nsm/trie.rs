@@ -5,7 +5,6 @@ use std::hint::{black_box, select_unpredictable};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 /// A history ends at an odd symbol.
 pub(super) type Symbol = u32;
@@ -21,7 +20,7 @@ const LEAF: u32 = u32::MAX;
 
 const ELDEST: usize = 4;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Node {
     /// On how many symbols all of its records agree.
     depth: u32,
@@ -37,13 +36,12 @@ impl Node {
 }
 
 /// A ring in the pool, which doubles until it holds `k`.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 struct List {
     first: u32,
     pushed: u32,
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Tries {
     nodes: Vec<Node>,
     /// The other children, by their parent and their next symbol back.

@@ -1,7 +1,5 @@
 //! Tests whether the instances that give one answer to a question are worth something else than the rest.
 
-use serde::{Deserialize, Serialize};
-
 use super::trail::Answer;
 
 /// An action's values are sorted into this many equal bands, and distributions are compared at their borders.
@@ -42,7 +40,7 @@ impl Banded {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Statistic {
     /// The widest gap between the two cumulative distributions.
     KolmogorovSmirnov,
@@ -50,7 +48,6 @@ pub(super) enum Statistic {
     BerkJones,
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Judge {
     pub statistic: Statistic,
     /// Means that differ by no more than this make no difference to utility.

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde::{Deserialize, Serialize};
-
 use super::evidence::{Banded, Entry, Judge};
 use super::trail::{Answer, Trail};
 use super::tree::Tree;
@@ -20,7 +18,7 @@ const PRICE_OF_LAG: f64 = 1.5;
 pub(super) type Sample = Vec<Vec<Entry>>;
 
 /// Which questions a leaf may be split on.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(in crate::agents::instance) enum Questions {
     /// The percept, the action before it, the percept before that, and so on.
     Suffix,
@@ -28,7 +26,6 @@ pub(in crate::agents::instance) enum Questions {
     Features(usize),
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Fringe {
     pub questions: Questions,
     pub most_lag: u32,

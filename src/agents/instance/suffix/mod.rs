@@ -21,8 +21,6 @@ mod trail;
 mod tree;
 mod values;
 
-use serde::{Deserialize, Serialize};
-
 use self::evidence::{Entry, Judge, Statistic};
 pub(super) use self::fringe::Questions;
 use self::fringe::{Fringe, Sample};
@@ -32,6 +30,7 @@ use self::values::Values;
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{self, Choice, Knob};
+use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Insight, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
@@ -95,14 +94,13 @@ pub(super) const fn most_lag(steps: usize) -> Knob {
 }
 
 /// What was done at a moment of the trail.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Deed {
     action: Action,
     reward: f64,
     terminal: bool,
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct SuffixLearner {
     trail: Trail,
     /// For each moment of the trail. Nothing is done at the present one, nor where an episode was cut off.
@@ -258,6 +256,17 @@ impl Actor for SuffixLearner {
 impl Agent for SuffixLearner {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Frozen { learner: self, trail: self.trail.blank(), action: 0 })
+    }
+
+    fn store(&self, stored: &mut Stored) {
+        self.tree.store(stored);
+        stored.put("values", &self.values.q);
+    }
+
+    fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
+        self.tree = Tree::restore(stored, &self.trail.subjects())?;
+        self.values.q = stored.exactly("values", self.tree.nodes.len() * interface.actions.len())?;
+        Ok(())
     }
 
     fn insight(&self) -> Option<Insight> {

@@ -1,7 +1,5 @@
 //! The moments that an agent has lived through, in a form that any question about their past can be put to.
 
-use serde::{Deserialize, Serialize};
-
 use crate::agents::{Question, Subject};
 use crate::interface::{Action, Observation};
 
@@ -10,7 +8,7 @@ pub(super) type Answer = u16;
 
 pub(super) const BEFORE_START: Answer = 0;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Trail {
     /// The action that led to each moment, and then either the whole percept or each sensor.
     columns: Vec<Vec<Answer>>,
@@ -57,14 +55,25 @@ impl Trail {
         self.ages[place]
     }
 
-    /// Answers a question about any moment, given its place and its age.
     #[inline(always)]
-    pub fn oracle(&self, Question { subject, lag }: Question) -> impl Fn(u32, u32) -> Answer {
-        let column = &self.columns[match subject {
+    pub fn column(subject: Subject) -> usize {
+        match subject {
             Subject::Action => 0,
             Subject::Percept => 1,
             Subject::Sensor(sensor) => 1 + sensor,
-        }][..];
+        }
+    }
+
+    /// What each column holds.
+    pub fn subjects(&self) -> Vec<Subject> {
+        let sensed = |sensor| if self.factored { Subject::Sensor(sensor) } else { Subject::Percept };
+        [Subject::Action].into_iter().chain((0..self.columns.len() - 1).map(sensed)).collect()
+    }
+
+    /// Answers a question about any moment, given its place and its age.
+    #[inline(always)]
+    pub fn oracle(&self, Question { subject, lag }: Question) -> impl Fn(u32, u32) -> Answer {
+        let column = &self.columns[Self::column(subject)][..];
         move |place, age| column[place.saturating_sub(lag) as usize] * Answer::from(lag <= age)
     }
 

@@ -1,15 +1,14 @@
 //! The tree of questions that classes a moment by its past.
 
-use serde::{Deserialize, Serialize};
-
 use super::trail::{Answer, Trail};
-use crate::agents::{Question, TreeNode};
+use crate::agents::stored::{ANY, Restored, Stored, require};
+use crate::agents::{Question, Subject, TreeNode};
 use crate::interface::Action;
 
 /// A node's position. Each is a state: an inner node stands for the rare answers that have no branch yet.
 pub(super) type State = usize;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Node {
     /// It comes before its children. The root is its own.
     pub parent: State,
@@ -19,7 +18,6 @@ pub(super) struct Node {
     branches: Vec<(Answer, State)>,
 }
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
 }
@@ -46,6 +44,28 @@ impl Tree {
         node.question = Some(question);
         node.branches.insert(node.branches.partition_point(|(other, _)| *other < answer), (answer, child));
         child
+    }
+
+    /// A row for each node after the root: its parent, the column and the lag of the parent's question, and its answer.
+    pub fn store(&self, stored: &mut Stored) {
+        let mut rows = vec![[0; 4]; self.nodes.len()];
+        for (parent, node) in self.nodes.iter().enumerate() {
+            let Some(Question { subject, lag }) = node.question else { continue };
+            for &(answer, child) in &node.branches {
+                rows[child] = [parent, Trail::column(subject), lag as usize, answer.into()];
+            }
+        }
+        stored.put_rows("branches", &rows[1..]);
+    }
+
+    /// `subjects` has one for each column of the trail.
+    pub fn restore(stored: &Stored, subjects: &[Subject]) -> Restored<Self> {
+        let (mut tree, answers) = (Self::new(), usize::from(Answer::MAX) + 1);
+        for [parent, column, lag, answer] in stored.positions("branches", [ANY, subjects.len(), ANY, answers])? {
+            require("branches", parent < tree.nodes.len())?;
+            tree.branch(parent, Question { subject: subjects[column], lag: lag as u32 }, answer as Answer);
+        }
+        Ok(tree)
     }
 
     pub fn describe(&self, best: impl Fn(State) -> Option<(Action, f64)>) -> Vec<TreeNode> {

@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
 use super::tree::{State, Tree};
 use crate::agents::explore::best_value;
@@ -13,7 +12,6 @@ const PRECISION: f64 = 1e-5;
 const MOST_SWEEPS: usize = 200;
 
 /// A cell is a state and an action.
-#[derive(Serialize, Deserialize)]
 pub(super) struct Values {
     actions: usize,
     discount: f64,
@@ -23,7 +21,7 @@ pub(super) struct Values {
     moves: IndexMap<(u32, u32), f64, FxBuildHasher>,
     /// For each cell: its tries and their returns, and then those of its whole subtree.
     pooled: Vec<(f64, f64)>,
-    q: Vec<f64>,
+    pub q: Vec<f64>,
     utilities: Vec<f64>,
 }
 

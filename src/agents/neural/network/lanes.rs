@@ -6,11 +6,10 @@
 use std::ops::{Add, Div, Mul, Sub};
 
 use fearless_simd::{f32x16, prelude::*};
-use serde::{Deserialize, Serialize};
 
 pub(in crate::agents::neural) const WIDTH: usize = 16;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
 pub(in crate::agents::neural) struct Lanes(pub [f32; WIDTH]);
 

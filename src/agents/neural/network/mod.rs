@@ -9,8 +9,8 @@ pub(super) mod tests;
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
-use serde::{Deserialize, Serialize};
 
+use crate::agents::stored::{Restored, Stored};
 use crate::random::Stream;
 use adam::Adam;
 pub(super) use cell::Cell;
@@ -19,7 +19,7 @@ use lanes::{Block, Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose_blo
 /// An input that is not 0, and its value. A bias is an input that is always 1.
 pub(super) type Input = (u32, f32);
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(super) struct Shape {
     pub cell: Cell,
     pub inputs: usize,
@@ -27,10 +27,18 @@ pub(super) struct Shape {
     pub outputs: usize,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+impl Shape {
+    /// With those of spare lanes, and without the outputs' biases.
+    pub fn weights(self) -> usize {
+        let units = self.units.next_multiple_of(WIDTH);
+        let sources = self.inputs + if self.cell.feeds_back() { units } else { 0 };
+        (sources * self.cell.gates() + self.outputs).saturating_mul(units)
+    }
+}
+
+#[derive(Clone)]
 pub(super) struct Network {
     shape: Shape,
-    #[serde(skip, default = "Level::new")]
     level: Level,
     /// How many `Lanes` the units take, and their gates. Spare lanes have no weights, and stay 0.
     width: usize,
@@ -39,9 +47,7 @@ pub(super) struct Network {
     weights: Vec<Lanes>,
     recurrent: Range<usize>,
     readout: Range<usize>,
-    #[serde(skip)]
     gradient: Vec<Lanes>,
-    #[serde(skip)]
     adam: Adam,
 }
 
@@ -120,6 +126,16 @@ impl Network {
             readout,
             adam: Adam::new(length),
         }
+    }
+
+    pub fn store(&self, name: &str, stored: &mut Stored) {
+        stored.put(name, self.weights.iter().flat_map(|lanes| lanes.0));
+    }
+
+    pub fn restore(&mut self, name: &'static str, stored: &Stored) -> Restored {
+        let weights = stored.exactly(name, WIDTH * self.weights.len())?;
+        self.weights = weights.as_chunks().0.iter().copied().map(Lanes).collect();
+        Ok(())
     }
 
     /// Starts a sequence from these units, or from 0 if there are none.
