@@ -2,6 +2,7 @@
 //!
 //! The modules are listed in the order that data flows, and each imports only from those before it.
 
+mod capacity;
 mod diagnostic;
 mod random;
 mod rows;

@@ -34,6 +34,11 @@ impl<T> Rows<T> {
         self.bounds.len() - 1
     }
 
+    /// How many items there are, in all the rows.
+    pub fn items(&self) -> usize {
+        self.items.len()
+    }
+
     /// Where a row lies among all the items.
     #[inline]
     pub fn range(&self, row: usize) -> Range<usize> {

@@ -1,11 +1,12 @@
 //! Reading and writing files.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
+use crate::capacity::{Capacity, Quota};
 use crate::compile::Loader;
 use crate::diagnostic::{Diagnostic, Source};
 
@@ -13,8 +14,20 @@ use crate::diagnostic::{Diagnostic, Source};
 const DRAFT: &str = ".hidden-state-draft-";
 
 pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-    let bytes = std::fs::read(path)
-        .map_err(|error| Diagnostic::error("io", format!("cannot read {}: {error}", path.display())))?;
+    read_within(path, Capacity::default().with(Quota::FileSize, Capacity::HIGHEST))
+}
+
+pub(super) fn read_within(path: &Path, capacity: Capacity) -> Result<Arc<Source>, Diagnostic> {
+    let most = capacity.of(Quota::FileSize) as u64;
+    let unreadable = |error| Diagnostic::error("io", format!("cannot read {}: {error}", path.display()));
+    let (file, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
+    // A pipe or a device does not say how long it is.
+    if file.metadata().is_ok_and(|file| file.len() > most)
+        || file.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > most
+    {
+        let error = Diagnostic::error("too-large", format!("{} has more than {most} bytes", path.display()));
+        return Err(error.help(Quota::FileSize.remedy()));
+    }
     let (text, encoding, damaged) = encoding_rs::UTF_8.decode(&bytes);
     let source = Source::new(path.display().to_string(), text);
     match source.text().match_indices([char::REPLACEMENT_CHARACTER, '\0']).find(|(_, found)| damaged || *found == "\0")
@@ -28,7 +41,7 @@ pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
 }
 
 /// Finds the files that this one uses, each beside the one that names it.
-pub(super) fn loader(path: &Path, root: &Arc<Source>) -> Box<Loader<'static>> {
+pub(super) fn loader(path: &Path, root: &Arc<Source>, capacity: Capacity) -> Box<Loader<'static>> {
     let mut opened: Vec<(PathBuf, Arc<Source>)> = vec![(path.to_owned(), root.clone())];
     Box::new(move |importer, wanted| {
         let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
@@ -36,7 +49,10 @@ pub(super) fn loader(path: &Path, root: &Arc<Source>) -> Box<Loader<'static>> {
         if let Some((_, source)) = opened.iter().find(|(known, _)| is_same(known, &path)) {
             return Ok(source.clone());
         }
-        let source = read(&path).map_err(|error| error.message)?;
+        let source = read_within(&path, capacity).map_err(|error| match error.code {
+            "too-large" => format!("{error}; {}", error.help),
+            _ => error.message,
+        })?;
         opened.push((path, source.clone()));
         Ok(source)
     })

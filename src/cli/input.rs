@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{files, terminal};
+use crate::capacity::Capacity;
 use crate::compile::{Limit, Loader};
 use crate::diagnostic::{Checked, Diagnostic, Source};
 use crate::experiment::{Adjustments, Project};
@@ -34,6 +35,9 @@ pub(super) struct Reading {
     /// Give a constant another value; repeat it for several
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub constants: Vec<String>,
+    #[command(flatten)]
+    #[serde(rename = "limits")]
+    pub capacity: Capacity,
 }
 
 pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
@@ -43,8 +47,8 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
 impl Reading {
     /// A file with all that it uses, and what is wrong with it.
     pub fn open(&self, path: &Path, limit: Option<Limit>) -> Checked<(Project, Vec<Diagnostic>)> {
-        let root = files::read(path)?;
-        self.open_source(root.clone(), &mut files::loader(path, &root), limit)
+        let root = files::read_within(path, self.capacity)?;
+        self.open_source(root.clone(), &mut files::loader(path, &root, self.capacity), limit)
     }
 
     pub fn open_source(
@@ -56,8 +60,12 @@ impl Reading {
         let path = Path::new(root.name());
         if !files::has_extension(path, "pomdp") {
             let constants = self.constants.iter().map(|text| parse_assignment(&Source::new("--set", &**text)));
-            let adjustments =
-                Adjustments { discount: self.discount, limit, constants: constants.collect::<Checked<_>>()? };
+            let adjustments = Adjustments {
+                discount: self.discount,
+                limit,
+                constants: constants.collect::<Checked<_>>()?,
+                capacity: self.capacity,
+            };
             return Ok(Project::open(root, loader, adjustments));
         }
         let imported = self.import(&root)?;
@@ -70,7 +78,8 @@ impl Reading {
                 Diagnostic::error("unknown-name", "a .POMDP file has no constants for `--set` to change").into()
             );
         }
-        import::read(source, import::Options { discount: self.discount, first_observation: self.first_observation })
+        let Self { discount, first_observation, capacity, .. } = *self;
+        import::read(source, import::Options { discount, first_observation, capacity })
     }
 }
 
@@ -87,13 +96,21 @@ pub(super) fn task(text: Option<&str>, in_pomdp: bool) -> Checked<Option<Referen
 }
 
 impl Input {
+    pub fn read(&self) -> Result<Arc<Source>, Diagnostic> {
+        files::read_within(&self.file, self.reading.capacity)
+    }
+
     pub fn open(&self, limit: Option<Limit>) -> Checked<Project> {
-        self.open_read(files::read(&self.file)?, limit)
+        self.open_read(self.read()?, limit)
     }
 
     /// `root` is the file's text.
     pub fn open_read(&self, root: Arc<Source>, limit: Option<Limit>) -> Checked<Project> {
-        checked(self.reading.open_source(root.clone(), &mut files::loader(&self.file, &root), limit)?)
+        checked(self.reading.open_source(
+            root.clone(),
+            &mut files::loader(&self.file, &root, self.reading.capacity),
+            limit,
+        )?)
     }
 
     pub fn task(&self) -> Checked<Option<Reference>> {
@@ -113,7 +130,7 @@ impl Input {
     pub fn pomdp(&self) -> Checked<(String, Pomdp, Option<Arc<Model>>)> {
         if files::has_extension(&self.file, "pomdp") {
             self.task()?;
-            let imported = self.reading.import(&files::read(&self.file)?)?;
+            let imported = self.reading.import(&self.read()?)?;
             terminal::report(imported.warnings);
             return Ok((files::stem(&self.file), imported.pomdp, None));
         }

@@ -11,6 +11,7 @@ mod explain;
 mod files;
 mod folder;
 mod input;
+mod limits;
 mod lint;
 mod merge;
 mod play;

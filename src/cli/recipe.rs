@@ -100,7 +100,7 @@ impl Recipe {
     }
 
     fn flags(&self) -> String {
-        let Reading { discount, first_observation, constants } = &self.reading;
+        let Reading { discount, first_observation, constants, capacity } = &self.reading;
         let Choices { experiment, agents, steps, seeds, limit, save_agents } = &self.choices;
         let number = |number: &Option<u64>| Vec::from_iter(number.map(|number| number.to_string()));
         let valued = [
@@ -118,7 +118,8 @@ impl Recipe {
             .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag} {}", quoted(value))));
         let switches = [(*first_observation, "--first-observation"), (*save_agents, "--save-agents --out results")];
         let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
-        valued.chain(switches).collect::<Vec<_>>().join(" ")
+        let limits = capacity.changes().map(|(quota, most)| format!("--{} {most}", quota.info().flag));
+        valued.chain(limits).chain(switches).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -9,7 +9,7 @@ use super::input::{Input, first_task, reference};
 use super::publish::publish;
 use super::recipe::Recipe;
 use super::scratch::Scratch;
-use super::{Status, files, terminal};
+use super::{Status, terminal};
 use crate::compile::Limit;
 use crate::diagnostic::{Checked, Diagnostic, counted};
 use crate::experiment::{Archive, Outcome, Overrides, Plan, Project};
@@ -74,7 +74,7 @@ pub(super) fn limit(steps: Option<u64>) -> Option<Limit> {
 }
 
 pub(super) fn run(Arguments { input, choices, jobs, out, shard, json }: &Arguments) -> Status {
-    let root = files::read(&input.file)?;
+    let root = input.read()?;
     let project = input.open_read(root.clone(), limit(choices.limit))?;
     let plans = choices.plans(&project, input.task()?)?;
     let Some(path) = out else {

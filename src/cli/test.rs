@@ -9,6 +9,7 @@ use super::execute::{Jobs, complaints, execute};
 use super::run::plan_all;
 use super::scratch::Scratch;
 use super::{Status, files, input, terminal};
+use crate::capacity::Capacity;
 use crate::diagnostic::{Checked, Diagnostic, counted};
 use crate::experiment::{Overrides, Plan};
 use crate::export::{report, snapshot};
@@ -23,6 +24,8 @@ pub(super) struct Arguments {
     update: bool,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    capacity: Capacity,
 }
 
 /// What became of a file that could be run.
@@ -86,7 +89,8 @@ pub(super) fn pinned(place: &Path) -> Result<Option<String>, Diagnostic> {
 }
 
 fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
-    let project = input::checked(input::Reading::default().open(path, None)?)?;
+    let project =
+        input::checked(input::Reading { capacity: arguments.capacity, ..Default::default() }.open(path, None)?)?;
     let mut errors = Vec::new();
     project.check_all(&mut errors);
     if !errors.is_empty() {

@@ -72,7 +72,9 @@ impl Compiler<'_> {
         let mut items = Vec::new();
         let complete = self.unroll(binders, &mut |compiler| {
             let value = compiler.expression(item);
+            let is_kept = compiler.keep(&value, &item.span);
             let goes_on = match gathering.how {
+                _ if !is_kept => false,
                 Aggregate::Logic(logic) => value != Value::bool(logic == Logic::Or),
                 how => how != Aggregate::First,
             };
@@ -82,7 +84,7 @@ impl Compiler<'_> {
         if items.is_empty() {
             self.check_body(binders, &item.span, |compiler| drop(compiler.expression(item)));
         }
-        if complete { self.fold(gathering, &items, &item.span) } else { Value::Unknown }
+        if complete && !self.exhausted() { self.fold(gathering, &items, &item.span) } else { Value::Unknown }
     }
 
     fn fold(&mut self, gathering: &Gathering<'_>, items: &[Value], span: &Span) -> Value {

@@ -91,7 +91,7 @@ impl Compiler<'_> {
             if !idle {
                 self.emit_switch(selector, arms);
             }
-            return if values.iter().all(Value::is_unknown) {
+            return if values.iter().all(Value::is_unknown) || !self.hold(&values, span) {
                 Value::Unknown
             } else {
                 Value::OneOf(selector, values.into())

@@ -141,7 +141,7 @@ impl Compiler<'_> {
             }
             Plain::Rows | Plain::Columns => match self.expression(first) {
                 Value::Known(Scalar::Text(text)) => {
-                    let grid = self.grid(&text);
+                    let Some(grid) = self.grid(&text, span) else { return Value::Unknown };
                     Value::int(if matches!(plain, Plain::Rows) { grid.rows.len() } else { grid.columns } as i64)
                 }
                 other => self.mismatch("constant text", &other, &first.span),
@@ -184,16 +184,20 @@ impl Compiler<'_> {
         if !parts.iter().all(Value::is_constant) {
             return self.error(Diagnostic::error("not-constant", "text is made only from constants").at(span));
         }
-        let written = parts.iter().map(|part| match part {
-            Value::Known(Scalar::Text(text)) => text.to_string(),
-            Value::Known(Scalar::Real(real)) => rounded(*real, 4),
-            other => other.to_string(),
-        });
-        let text = written.collect::<Vec<_>>().join(separator);
-        if parts.iter().any(Value::is_unknown) || !self.spend(text.len(), span) {
-            Value::Unknown
-        } else {
-            Value::text(text)
+        let mut text = String::new();
+        for (position, part) in parts.iter().enumerate() {
+            let written = match part {
+                Value::Unknown => return Value::Unknown,
+                Value::Known(Scalar::Text(text)) => text.to_string(),
+                Value::Known(Scalar::Real(real)) => rounded(*real, 4),
+                other => other.to_string(),
+            };
+            let separator = if position == 0 { "" } else { separator };
+            if !self.spend(separator.len() + written.len(), span) {
+                return Value::Unknown;
+            }
+            text.extend([separator, &written]);
         }
+        Value::text(text)
     }
 }

@@ -1,5 +1,7 @@
 //! Equality, order and membership.
 
+use std::mem::discriminant;
+
 use super::compute::{Binary, Unary};
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged};
@@ -14,8 +16,8 @@ impl Compiler<'_> {
         let span = left_expr.span.to(&right_expr.span);
         let holds = match comparison {
             Comparison::Equal | Comparison::Unequal => {
-                let right = self.unshadowed(right.clone(), &right_expr.span, left.kind().as_ref());
-                let left = &self.unshadowed(left.clone(), &left_expr.span, right.kind().as_ref());
+                let right = self.unshadowed(right.clone(), &right_expr.span, left.broad_kind().as_ref());
+                let left = &self.unshadowed(left.clone(), &left_expr.span, right.broad_kind().as_ref());
                 self.check_can_hold(left, right_expr, &right);
                 self.check_can_hold(&right, left_expr, left);
                 self.equal(left, &right, &span)
@@ -82,8 +84,13 @@ impl Compiler<'_> {
     }
 
     pub(super) fn equal(&mut self, left: &Value, right: &Value, span: &Span) -> Value {
-        self.spend(1, span);
+        if !self.spend(1, span) {
+            return Value::Unknown;
+        }
         match (left, right) {
+            (Value::Known(ours), Value::Known(theirs)) if discriminant(ours) == discriminant(theirs) => {
+                Value::bool(ours == theirs)
+            }
             (Value::Unknown, _) | (_, Value::Unknown) => Value::Unknown,
             (Value::OneOf(selector, options), other) | (other, Value::OneOf(selector, options)) => {
                 self.distribute(*selector, options, span, |compiler, option| compiler.equal(option, other, span))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::DEEPEST_CALLS;
 use super::compute::Unary;
 use super::scope::{Entity, Home, Local, Meaning};
 use super::{Compiler, Type, Value};
@@ -9,9 +10,8 @@ use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::interface::Scalar;
 use crate::syntax::ast::{Argument, Arithmetic, Expr, ExprKind, Generator, Grouping, Name};
 
-/// How many calls may be expanded one inside another.
-const DEEPEST_CALLS: usize = 200;
 const COST_OF_A_CALL: usize = 4;
+const COST_OF_A_SET_MEMBER: usize = 8;
 
 impl Compiler<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Value {
@@ -57,7 +57,7 @@ impl Compiler<'_> {
                 let values: Vec<Value> = items.iter().map(|item| self.expression(item)).collect();
                 let symbol = values
                     .iter()
-                    .filter_map(Value::kind)
+                    .filter_map(Value::broad_kind)
                     .find(|kind| matches!(kind, Type::Symbol(_)) && *grouping == Grouping::Set);
                 let values = values
                     .into_iter()
@@ -92,9 +92,10 @@ impl Compiler<'_> {
     ) -> Value {
         let mut items = Vec::new();
         let complete = self.unroll(generator, &mut |compiler| {
-            let item = compiler.expression(item);
-            items.push(item);
-            true
+            let value = compiler.expression(item);
+            let is_kept = compiler.keep(&value, span);
+            items.push(if is_kept { value } else { Value::Unknown });
+            is_kept
         });
         if items.is_empty() {
             self.check_body(generator, &item.span, |compiler| drop(compiler.expression(item)));
@@ -104,19 +105,21 @@ impl Compiler<'_> {
 
     /// A set keeps one of equal constants. Its members, like a list's, are of one kind.
     fn group(&mut self, grouping: Grouping, mut items: Vec<Value>, span: &Span) -> Value {
-        if items.iter().any(Value::is_unknown) {
+        if items.iter().any(Value::is_unknown) || !self.hold(&items, span) {
             return Value::Unknown;
         }
         if grouping != Grouping::Tuple {
-            match self.common_type(&items, span, "items") {
-                Err(()) => return Value::Unknown,
-                Ok(Some(Type::Real)) => {
-                    items = items.iter().map(|item| self.promoted(item, &Type::Real, span)).collect()
-                }
-                Ok(_) => {}
+            if !self.are_of_one_kind(&items, span, "items") {
+                return Value::Unknown;
+            }
+            if items.iter().any(|item| item.broad_kind() == Some(Type::Real)) {
+                items = items.iter().map(|item| self.promoted(item, &Type::Real, span)).collect();
             }
         }
         if grouping == Grouping::Set {
+            if !self.spend(COST_OF_A_SET_MEMBER * items.len(), span) {
+                return Value::Unknown;
+            }
             let mut seen = rustc_hash::FxHashSet::default();
             items.retain(|item| !item.is_constant() || seen.insert(item.to_string()));
         }
@@ -125,26 +128,26 @@ impl Compiler<'_> {
 
     /// The type that holds all these values, or `None` where they are groups.
     pub(super) fn common_type(&mut self, values: &[Value], span: &Span, plural: &str) -> Result<Option<Type>, ()> {
+        self.are_of_one_kind(values, span, plural).then(|| Type::join(values.iter().filter_map(Value::kind))).ok_or(())
+    }
+
+    fn are_of_one_kind(&mut self, values: &[Value], span: &Span, plural: &str) -> bool {
         let mut known = values.iter().filter(|value| !value.is_unknown());
-        let Some(first) = known.next() else { return Ok(None) };
-        let fits = |other: &&Value| match (first.kind(), other.kind()) {
+        let Some(first) = known.next() else { return true };
+        let fits = |other: &&Value| match (first.broad_kind(), other.broad_kind()) {
             (Some(first), Some(other)) => first.accepts(&other) || other.accepts(&first),
             (first, other) => first.is_none() && other.is_none(),
         };
-        match known.find(|other| !fits(other)) {
-            None => Ok(Type::join(values.iter().filter_map(Value::kind))),
-            Some(odd) => {
-                let (first, odd) = (first.noun(), odd.noun());
-                let message = format!("these {plural} must be of one kind, but one is {first} and another is {odd}");
-                self.error(Diagnostic::error("type", message).at(span));
-                Err(())
-            }
-        }
+        let Some(odd) = known.find(|other| !fits(other)) else { return true };
+        let (first, odd) = (first.noun(), odd.noun());
+        let message = format!("these {plural} must be of one kind, but one is {first} and another is {odd}");
+        self.error(Diagnostic::error("type", message).at(span));
+        false
     }
 
     /// The value as one of `kind`, which an integer is of real.
     pub(super) fn expect(&mut self, value: Value, kind: &Type, span: &Span) -> Value {
-        match value.kind() {
+        match value.broad_kind() {
             Some(found) if kind.accepts(&found) => self.promoted(&value, kind, span),
             _ => self.mismatch(if *kind == Type::Real { "a number" } else { kind.noun() }, &value, span),
         }
@@ -256,9 +259,14 @@ impl Compiler<'_> {
             return self.error(error.help("so that every step ends, nothing may recurse: use a loop"));
         }
         if self.calls.len() == DEEPEST_CALLS {
-            return self.error(Diagnostic::error("too-large", "calls are nested too deeply").at(span));
+            return self.error(
+                Diagnostic::error("too-large", format!("calls go more than {DEEPEST_CALLS} deep here")).at(span),
+            );
         }
-        self.spend(COST_OF_A_CALL, span);
+        // Deep calls cost more, so that functions which double their work at each level are refused soon.
+        if !self.spend(COST_OF_A_CALL + 2 * self.calls.len(), span) {
+            return Value::Unknown;
+        }
         self.checked.insert(name.span.clone());
         self.calls.push((name.span.clone(), span.clone()));
         let value = self.at_home(home, locals, body);

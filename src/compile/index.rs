@@ -3,6 +3,9 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 use super::fault::Role;
 use super::op::{Op, Register};
 use super::value::{Array, Family};
@@ -15,11 +18,16 @@ use crate::syntax::ast::{Arithmetic, Expr, ExprKind, Grouping};
 pub(super) struct Grid {
     /// Keeps alive the text whose address is this grid's key.
     _text: Word,
-    pub rows: Vec<Vec<char>>,
+    /// Each character's position in `marks`.
+    pub rows: Vec<Vec<u32>>,
     pub columns: usize,
+    /// Each different character as text, after the empty text.
+    marks: Vec<Scalar>,
     /// The characters in registers, for indices that are known only as the task runs.
     table: OnceCell<(Register, Type)>,
 }
+
+const COST_OF_A_ROW: usize = 4;
 
 type Index<'e> = (Value, &'e Span);
 
@@ -60,6 +68,9 @@ impl Compiler<'_> {
     }
 
     fn index_among(&mut self, index: &Value, values: &Values, whole: &Span, span: &Span) -> Value {
+        if let Some(position) = index.scalar().and_then(|known| values.reading(known)) {
+            return Value::int(position);
+        }
         let index = self.expect(index.clone(), &Type::holding(values), span);
         if matches!(values, Values::Integers(least, most) if least > most) && !index.is_unknown() {
             return self.fail(Diagnostic::error("fault", format!("`{}` is empty", whole.one_line())).at(span));
@@ -84,7 +95,10 @@ impl Compiler<'_> {
         let mut offset = None;
         for (dimension, (index, index_span)) in dimensions.iter().zip(indices) {
             let position = self.index_among(index, dimension, span, index_span);
-            offset = Some(offset.map_or(position.clone(), |offset| {
+            offset = Some(offset.map_or(position.clone(), |offset: Value| {
+                if let (Some(row), Some(column)) = (offset.as_whole(), position.as_whole()) {
+                    return Value::int(row * (dimension.bounds().1 + 1) + column);
+                }
                 let row = self.arithmetic(Arithmetic::Multiply, [&offset, &Value::int(dimension.bounds().1 + 1)], span);
                 self.arithmetic(Arithmetic::Add, [&row, &position], span)
             }));
@@ -105,39 +119,41 @@ impl Compiler<'_> {
         Value::Held(to, kind)
     }
 
-    pub(super) fn grid(&mut self, text: &Word) -> Rc<Grid> {
-        let grid = self.grids.entry(text.as_ptr().addr()).or_insert_with(|| {
-            let rows: Vec<Vec<char>> = text.lines().map(|line| line.chars().collect()).collect();
-            let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-            Rc::new(Grid { _text: text.clone(), rows, columns, table: OnceCell::new() })
-        });
-        grid.clone()
+    pub(super) fn grid(&mut self, text: &Word, span: &Span) -> Option<Rc<Grid>> {
+        let key = text.as_ptr().addr();
+        if !self.grids.contains_key(&key) && self.spend(text.len() + COST_OF_A_ROW * text.lines().count(), span) {
+            self.grids.insert(key, Rc::new(Grid::new(text)));
+        }
+        self.grids.get(&key).cloned()
     }
 
     /// `layout[y, x]`, or `line[x]`. Past the end of a short row lies empty text.
     fn character(&mut self, text: &Word, indices: &[Index<'_>], span: &Span) -> Value {
-        let grid = self.grid(text);
+        let Some(grid) = self.grid(text, span) else { return Value::Unknown };
         let dimensions = [grid.rows.len(), grid.columns].map(|length| Values::Integers(0, length as i64 - 1));
         let offset = match indices.len() {
             1 if grid.rows.len() <= 1 => self.row_major(&dimensions[1..], indices, span),
             2 => self.row_major(&dimensions, indices, span),
             _ => self.error(Diagnostic::error("type", "this text takes two indices: a row, then a column").at(span)),
         };
-        let cell = |offset: usize| {
-            let character = grid.rows[offset / grid.columns].get(offset % grid.columns);
-            Scalar::Text(character.map_or(String::new(), char::to_string).into())
+        let mark = |offset: usize| {
+            grid.rows[offset / grid.columns].get(offset % grid.columns).map_or(0, |mark| *mark as usize)
         };
         let cells = grid.rows.len() * grid.columns;
         match offset {
-            Value::Held(offset, _) if grid.table.get().is_some() || self.spend(cells, span) => {
+            Value::Held(offset, _) if grid.table.get().is_some() || self.spend(cells.saturating_mul(2), span) => {
                 let (base, kind) = grid.table.get_or_init(|| {
-                    let table: Vec<i64> = (0..cells).map(|offset| self.store.encode(&cell(offset))).collect();
-                    let kind = Type::join((0..cells).map(|offset| Type::of(&cell(offset))));
-                    (self.registers(table), kind.unwrap_or(Type::Text(None)))
+                    let met: IndexSet<usize, FxBuildHasher> = (0..cells).map(mark).collect();
+                    let mut words = vec![0; grid.marks.len()];
+                    met.iter().for_each(|mark| words[*mark] = self.store.encode(&grid.marks[*mark]));
+                    let kind = Type::join(met.iter().map(|mark| Type::of(&grid.marks[*mark])));
+                    (self.registers((0..cells).map(|offset| words[mark(offset)])), kind.unwrap_or(Type::Text(None)))
                 });
                 self.load(*base, offset, kind.clone())
             }
-            known => known.as_whole().map_or(Value::Unknown, |offset| Value::Known(cell(offset as usize))),
+            known => known
+                .as_whole()
+                .map_or(Value::Unknown, |offset| Value::Known(grid.marks[mark(offset as usize)].clone())),
         }
     }
 
@@ -162,6 +178,9 @@ impl Compiler<'_> {
 
     pub(super) fn member(&mut self, family: &Family, arguments: &[&Expr], span: &Span) -> Value {
         let arguments: Vec<Value> = arguments.iter().map(|argument| self.expression(argument)).collect();
+        if !self.spend(family.members.len(), span) {
+            return Value::Unknown;
+        }
         let tuple = |values: Vec<Value>| {
             if let [one] = &values[..] { one.clone() } else { Value::Group(Grouping::Tuple, values.into()) }
         };
@@ -183,6 +202,19 @@ impl Compiler<'_> {
             Value::Held(position, _) => self.distribute(position, &options, span, option),
             _ => position.as_whole().map_or(Value::Unknown, |position| option(self, &options[position as usize])),
         }
+    }
+}
+
+impl Grid {
+    fn new(text: &Word) -> Self {
+        let mut characters = IndexSet::<char, FxBuildHasher>::default();
+        let mut row =
+            |line: &str| line.chars().map(|character| characters.insert_full(character).0 as u32 + 1).collect();
+        let rows: Vec<Vec<u32>> = text.lines().map(&mut row).collect();
+        let marks = [String::new()].into_iter().chain(characters.iter().map(char::to_string));
+        let marks = marks.map(|mark| Scalar::Text(mark.into())).collect();
+        let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+        Self { _text: text.clone(), rows, columns, marks, table: OnceCell::new() }
     }
 }
 

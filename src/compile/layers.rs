@@ -2,11 +2,14 @@
 
 use indexmap::IndexMap;
 
+use super::imports::standard_home;
 use super::scope::{Definition, Entity, Home};
 use super::{Compiler, Library, repeated};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Word;
 use crate::syntax::ast::{self, Block, Dropped, Expr, Generator, Item, Member, MemberKind, Name};
+
+const MOST_LAYERS: usize = 100;
 
 /// A task, with the module that it is written in.
 #[derive(Clone, Copy)]
@@ -74,7 +77,7 @@ pub(super) fn find_task<'a>(library: &'a Library, module: usize, name: &Name) ->
         None => {
             let error = Diagnostic::error("unknown-name", format!("unknown task `{}`", name.text)).at(&name.span);
             let tasks = library.visible(module).filter(|item| matches!(item, Item::Task(_)));
-            Err(Some(match Library::standard_home(&name.text) {
+            Err(Some(match standard_home(&name.text) {
                 Some(home) => error.help(format!("add `use std.{home}` to the file")),
                 None => error.offer(&name.text, tasks.map(|task| &task.name().text)),
             }))
@@ -90,6 +93,10 @@ pub(super) fn lineage<'a>(library: &'a Library, top: Layer<'a>) -> Result<Vec<La
         if layers.iter().any(|known| std::ptr::eq(known.task, layer.task)) {
             let message = format!("`{}` is defined in terms of itself", base.name.text);
             return Err(Some(Diagnostic::error("cycle", message).at(&base.name.span)));
+        }
+        if layers.len() == MOST_LAYERS {
+            let message = format!("tasks extend each other more than {MOST_LAYERS} deep here");
+            return Err(Some(Diagnostic::error("too-large", message).at(&base.name.span)));
         }
         layers.push(layer);
     }

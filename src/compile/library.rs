@@ -3,25 +3,22 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
-use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::imports::{Loader, Parsed, gather};
 use super::replace::replace_constants;
+use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::interface::Word;
 use crate::syntax::ast::{self, Constant, Import, Item, Name};
 
-static STANDARD: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
-
-/// Finds the file that `use "path"` means in the given one. One file must always give the same source.
-pub(crate) type Loader<'a> = dyn FnMut(&Source, &str) -> Result<Arc<Source>, String> + 'a;
-
 pub(crate) struct Library {
     /// The user's own file comes first.
     pub modules: Vec<Module>,
+    pub capacity: Capacity,
     /// Each definition that has been met, by the place of its name.
-    usage: RefCell<IndexMap<Span, Usage>>,
+    usage: RefCell<IndexMap<Span, Usage, FxBuildHasher>>,
 }
 
 pub(crate) struct Module {
@@ -45,33 +42,21 @@ struct Usage {
 }
 
 impl Library {
-    pub fn load(root: Arc<Source>, loader: &mut Loader<'_>, constants: &[Constant]) -> (Self, Vec<Diagnostic>) {
-        let mut sources = vec![root];
-        let (mut modules, mut errors) = (Vec::new(), Vec::new());
-        while let Some(source) = sources.get(modules.len()).cloned() {
-            let (file, mistakes) = crate::syntax::parse_file(&source);
-            let mut incomplete = !mistakes.is_empty() && file.lost_words.is_empty();
-            errors.extend(mistakes);
-            let mut imports = Vec::new();
-            for import in &file.imports {
-                match fetch(import, &source, loader) {
-                    Ok(found) => imports.push(
-                        sources.iter().position(|known| known.name() == found.name()).unwrap_or_else(|| {
-                            sources.push(found);
-                            sources.len() - 1
-                        }),
-                    ),
-                    Err(error) => {
-                        errors.push(error);
-                        incomplete = true;
-                    }
-                }
-            }
+    pub fn load(
+        root: Arc<Source>,
+        loader: &mut Loader<'_>,
+        constants: &[Constant],
+        capacity: Capacity,
+    ) -> (Self, Vec<Diagnostic>) {
+        let mut errors = Vec::new();
+        let module = |Parsed { source, file, incomplete, imports }| {
+            let imports = imports.into_iter().map(|(used, _)| used).collect();
             let (visible, shared_symbols, all_symbols) = Default::default();
-            modules.push(Module { source, file, incomplete, imports, visible, shared_symbols, all_symbols });
-        }
+            Module { source, file, incomplete, imports, visible, shared_symbols, all_symbols }
+        };
+        let mut modules: Vec<Module> = gather(root, loader, capacity, &mut errors).into_iter().map(module).collect();
         errors.extend(replace_constants(&mut modules, constants));
-        let mut library = Self { modules, usage: RefCell::default() };
+        let mut library = Self { modules, capacity, usage: RefCell::default() };
         for module in 0..library.modules.len() {
             library.link(module);
             errors.extend(repeated(library.modules[module].file.items.iter().map(Item::name)));
@@ -125,21 +110,16 @@ impl Library {
         self.modules.iter().any(|module| module.incomplete || module.file.lost_words.iter().any(|lost| **lost == *word))
     }
 
-    /// The standard module that defines a name, for those who forgot to use it.
-    pub fn standard_home(word: &str) -> Option<&'static str> {
-        let defines = |file: &&include_dir::File<'_>| {
-            let (file, _) = crate::syntax::parse_file(&Source::new("", file.contents_utf8().unwrap_or_default()));
-            file.items.iter().any(|item| *item.name().text == *word)
-        };
-        STANDARD.files().find(defines)?.path().file_stem()?.to_str()
-    }
-
     pub fn note_definition(&self, name: &Name, noun: &'static str) {
         self.usage.borrow_mut().entry(name.span.clone()).or_default().noun = noun;
     }
 
     pub fn note_use(&self, definition: &Span) {
-        self.usage.borrow_mut().entry(definition.clone()).or_default().used = true;
+        let mut usage = self.usage.borrow_mut();
+        match usage.get_mut(definition) {
+            Some(known) => known.used = true,
+            None => _ = usage.insert(definition.clone(), Usage { noun: "", used: true }),
+        }
     }
 
     /// The definitions that nothing compiled so far has used, each with what it is.
@@ -150,7 +130,7 @@ impl Library {
 
     /// Gathers what a module can see. A nearer definition hides a farther one.
     fn link(&mut self, module: usize) {
-        let (mut reached, mut level) = (vec![module], vec![module]);
+        let (mut reached, mut level) = (IndexSet::<usize, FxBuildHasher>::from_iter([module]), vec![module]);
         let mut visible = FxHashMap::default();
         while !level.is_empty() {
             let mut found: FxHashMap<Word, Vec<_>> = FxHashMap::default();
@@ -158,15 +138,10 @@ impl Library {
                 for (position, item) in self.modules[home].file.items.iter().enumerate() {
                     found.entry(item.name().text.clone()).or_default().push((home, position));
                 }
-                for import in &self.modules[home].imports {
-                    if !reached.contains(import) {
-                        reached.push(*import);
-                        level.push(*import);
-                    }
-                }
+                level.extend(self.modules[home].imports.iter().filter(|import| reached.insert(**import)));
             }
-            found.extend(visible);
-            visible = found;
+            found.retain(|word, _| !visible.contains_key(word));
+            visible.extend(found);
         }
         let files = || reached.iter().map(|home| &self.modules[*home].file);
         let shared: FxHashSet<Word> = files().flat_map(|file| &file.symbols).cloned().collect();
@@ -177,28 +152,6 @@ impl Library {
         let all = shared.iter().chain(tasks.flatten()).cloned().collect();
         let module = &mut self.modules[module];
         (module.visible, module.shared_symbols, module.all_symbols) = (visible, shared, all);
-    }
-}
-
-fn fetch(import: &Import, importer: &Source, loader: &mut Loader<'_>) -> Result<Arc<Source>, Diagnostic> {
-    match import {
-        Import::Path(path) => {
-            loader(importer, &path.text).map_err(|cause| Diagnostic::error("import", cause).at(&path.span))
-        }
-        Import::Library { library, module } if &*library.text != "std" => {
-            let error =
-                Diagnostic::error("import", format!("there is no library `{}`", library.text)).at(&library.span);
-            Err(error.help(format!("write `use std.{}`, or a path in quotes for a file of your own", module.text)))
-        }
-        Import::Library { module, .. } => {
-            let name = format!("{}.task", module.text);
-            let text = STANDARD.get_file(&name).and_then(|file| file.contents_utf8()).ok_or_else(|| {
-                let modules = STANDARD.files().filter_map(|file| file.path().file_stem()?.to_str());
-                let message = format!("the standard library has no `{}`", module.text);
-                Diagnostic::error("import", message).at(&module.span).offer(&module.text, modules)
-            })?;
-            Ok(Source::new(format!("<std>/{name}"), text))
-        }
     }
 }
 

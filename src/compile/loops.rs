@@ -45,12 +45,16 @@ impl Compiler<'_> {
     pub(super) fn items(&mut self, collection: &Value, span: &Span) -> Option<Arc<[Value]>> {
         match collection {
             Value::Group(_, items) => return Some(items.clone()),
-            Value::Array(array) => return Some((0..array.length).map(|offset| array.element(offset)).collect()),
+            Value::Array(array) => {
+                return self
+                    .spend(array.length, span)
+                    .then(|| (0..array.length).map(|offset| array.element(offset)).collect());
+            }
             Value::Family(family) => return Some(family.members.iter().map(|(_, member)| member.clone()).collect()),
             Value::Range(ends) if collection.is_constant() => {
                 let (least, most) = (ends[0].as_whole()?, ends[1].as_whole()?);
                 let length = usize::try_from((i128::from(most) - i128::from(least) + 1).max(0)).unwrap_or(usize::MAX);
-                return self.spend(length.saturating_mul(2), span).then(|| (least..=most).map(Value::int).collect());
+                return self.spend(length.saturating_mul(3), span).then(|| (least..=most).map(Value::int).collect());
             }
             Value::Range(_) | Value::OneOf(..) => {
                 let message = "the size of this must be known before the task runs";
@@ -86,6 +90,10 @@ impl Compiler<'_> {
             return false;
         };
         items.iter().all(|item| {
+            if !self.spend(1, &binder.collection.span) {
+                *complete = false;
+                return false;
+            }
             self.scoped(|compiler| {
                 compiler.bind(&binder.pattern, item);
                 match binder.filter.as_ref().map(|filter| (compiler.condition(filter), &filter.span)) {

@@ -6,6 +6,7 @@
 mod aggregate;
 mod arrows;
 mod branch;
+mod budget;
 mod builtin;
 mod chance;
 mod comparison;
@@ -14,6 +15,7 @@ mod emit;
 mod evaluator;
 mod expression;
 mod fault;
+mod imports;
 mod index;
 mod layers;
 mod library;
@@ -38,7 +40,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use evaluator::{Deferred, Evaluator, Host, Setting, SettingValue};
 pub(crate) use fault::{Fault, Trouble};
-pub(crate) use library::{Library, Loader, repeated};
+pub(crate) use imports::Loader;
+pub(crate) use library::{Library, repeated};
 pub(crate) use parameters::Given;
 pub(crate) use program::{Limit, Mark, Outline, Program};
 pub(crate) use task::{TaskCall, check_definitions, compile};
@@ -48,9 +51,6 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Word;
 use op::{Code, Register};
 
-/// How many expressions one task may take to compile. It bounds both time and memory.
-const WORK_BUDGET: usize = 60_000_000;
-
 struct Compiler<'a> {
     library: &'a Library,
     /// Answers the calls that only an experiment can.
@@ -58,6 +58,8 @@ struct Compiler<'a> {
     errors: Vec<Diagnostic>,
     reported: FxHashSet<Span>,
     work: usize,
+    /// How many constants are being worked out, each for the one before.
+    open_constants: usize,
 
     scope: scope::Scope,
     names: scope::Names<'a>,
@@ -104,6 +106,7 @@ impl<'a> Compiler<'a> {
             errors: Vec::new(),
             reported: FxHashSet::default(),
             work: 0,
+            open_constants: 0,
             scope: scope::Scope::default(),
             names: scope::Names::default(),
             calls: Vec::new(),
@@ -146,21 +149,6 @@ impl<'a> Compiler<'a> {
             ("true or false", Some(Type::Int(..))) => error.help("compare it, as in `n != 0`"),
             _ => error,
         })
-    }
-
-    /// Charges for work, and says whether it may go ahead.
-    fn spend(&mut self, amount: usize, span: &Span) -> bool {
-        if !self.exhausted() && self.work.saturating_add(amount) > WORK_BUDGET {
-            let span = self.calls.first().map_or(span, |(_, call)| call);
-            let error = Diagnostic::error("too-large", "this expands to more than the compiler can hold").at(span);
-            self.errors.push(error.help("use smaller ranges, or fewer nested loops and calls"));
-        }
-        self.work = self.work.saturating_add(amount);
-        !self.exhausted()
-    }
-
-    fn exhausted(&self) -> bool {
-        self.work > WORK_BUDGET
     }
 
     fn in_place<T>(&mut self, place: Place, build: impl FnOnce(&mut Self) -> T) -> T {

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::fault::{Fault, Site};
 use super::op::{Code, Lookup, Register, bits, real};
 use super::picture::Picture;
 use super::value::Type;
+use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Interface, Scalar, Values, Word};
 use crate::syntax::ast::Name;
@@ -31,6 +33,7 @@ pub(crate) struct Program {
     pub success: Option<(Code, Register)>,
     pub sensors: Vec<SensorCode>,
     pub outline: Outline,
+    pub capacity: Capacity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,7 +72,7 @@ pub(crate) struct Store {
     pub registers: Vec<i64>,
     pub lookups: Vec<Lookup>,
     pub sites: Vec<Site>,
-    pub words: IndexSet<Word>,
+    pub words: IndexSet<Word, FxBuildHasher>,
 }
 
 /// Where the parts of a task were written, and what it says of itself.

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget::DEEPEST_CONSTANTS;
 use super::fault::Site;
+use super::imports::standard_home;
 use super::op::Op;
 use super::value::{Array, Family};
-use super::{Compiler, Library, Place, Type, Value, builtin};
+use super::{Compiler, Place, Type, Value, builtin};
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::interface::Word;
 use crate::syntax::ast::{self, Expr, Grouping, Item, Name, Pattern};
@@ -130,6 +132,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn name(&mut self, name: &Name) -> Value {
+        self.spend(self.scope.locals.len() / 16, &name.span);
         match self.meaning(name) {
             Some(Meaning::Local(local)) => {
                 self.library.note_use(&local.name.span);
@@ -160,7 +163,7 @@ impl<'a> Compiler<'a> {
 
     /// Where a symbol is wanted, a bare word means the symbol, even if a parameter or a variable has that name too.
     pub(super) fn unshadowed(&self, value: Value, span: &Span, wanted: Option<&Type>) -> Value {
-        let is_hidden = matches!(wanted, Some(Type::Symbol(_))) && !matches!(value.kind(), Some(Type::Symbol(_)));
+        let is_hidden = matches!(wanted, Some(Type::Symbol(_))) && !matches!(value.broad_kind(), Some(Type::Symbol(_)));
         if is_hidden && !value.is_unknown() && self.is_symbol(span.text()) { Value::symbol(span.text()) } else { value }
     }
 
@@ -199,11 +202,11 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn unknown(&mut self, name: &Name, noun: &str) -> Value {
-        if self.library.may_have_lost(&name.text) || self.reported.contains(&name.span) {
+        if self.library.may_have_lost(&name.text) || self.reported.contains(&name.span) || self.exhausted() {
             return Value::Unknown;
         }
         let error = Diagnostic::error("unknown-name", format!("unknown {noun} `{}`", name.text)).at(&name.span);
-        let error = match (self.nearest(name, noun), Library::standard_home(&name.text)) {
+        let error = match (self.nearest(name, noun), standard_home(&name.text)) {
             (Some(candidate), _) => error.help(format!("did you mean `{candidate}`?")),
             (_, Some(module)) => error.help(format!("add `use std.{module}` to the file")),
             _ if self.names.sensors.contains(&name.text) => {
@@ -251,13 +254,14 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn bind(&mut self, pattern: &Pattern, value: &Value) {
-        let parts = match &pattern.names[..] {
-            [_] => vec![value.clone()],
-            names => self.parts(value, names.len(), &pattern.span),
-        };
-        let locals =
-            pattern.names.iter().zip(parts).map(|(name, value)| Local { name: name.clone(), value, assignable: false });
-        self.scope.locals.extend(locals);
+        let local = |(name, value): (&Name, Value)| Local { name: name.clone(), value, assignable: false };
+        match &pattern.names[..] {
+            [name] => self.scope.locals.push(local((name, value.clone()))),
+            names => {
+                let parts = self.parts(value, names.len(), &pattern.span);
+                self.scope.locals.extend(names.iter().zip(parts).map(local));
+            }
+        }
     }
 
     pub(super) fn named_constant(&mut self, constant: &'a ast::Constant, home: Home, used_at: &Span) -> Value {
@@ -271,10 +275,16 @@ impl<'a> Compiler<'a> {
                 return self
                     .error(Diagnostic::error("cycle", format!("`{}` depends on itself", name.text)).at(used_at));
             }
+            None if self.open_constants == DEEPEST_CONSTANTS => {
+                let message = format!("constants depend on each other more than {DEEPEST_CONSTANTS} deep here");
+                return self.error(Diagnostic::error("too-large", message).at(used_at));
+            }
             None => self.names.constants.insert(name.span.clone(), None),
         };
         let (dead, calls) = (std::mem::take(&mut self.dead), std::mem::take(&mut self.calls));
+        self.open_constants += 1;
         let value = self.at_home(home, Vec::new(), |compiler| compiler.constant(&constant.value));
+        self.open_constants -= 1;
         (self.dead, self.calls) = (dead, calls);
         self.names.constants.insert(name.span.clone(), Some(value.clone()));
         value

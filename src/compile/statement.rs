@@ -12,7 +12,9 @@ impl Compiler<'_> {
         stacker::maybe_grow(256 << 10, 4 << 20, || {
             self.scoped(|compiler| {
                 for (position, statement) in block.iter().enumerate() {
-                    compiler.statement(statement, &block[position + 1..]);
+                    if !compiler.exhausted() {
+                        compiler.statement(statement, &block[position + 1..]);
+                    }
                 }
             });
         });
@@ -58,6 +60,9 @@ impl Compiler<'_> {
     fn local(&mut self, pattern: &Pattern, expr: &Expr, following: &[Statement]) {
         let value = self.expression(expr);
         let value = self.duplicate(&value, &expr.span);
+        if !self.spend(following.len() / 8, &expr.span) {
+            return;
+        }
         let first = self.scope.locals.len();
         self.bind(pattern, &value);
         for position in first..self.scope.locals.len() {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use super::budget::COST_OF_A_MEMBER;
 use super::layers::{Declared, Layer, Members, Requirement, lineage};
 use super::op::{Code, Op, Register};
 use super::parameters::Given;
 use super::program::{Limit, Outline, Program, Reads};
 use super::scope::{Entity, Home, Local};
 use super::value::Family;
-use super::variable::MOST_MEMBERS;
 use super::{Compiler, Library, Mark, Place, Type, Value};
 use crate::diagnostic::{Checked, Diagnostic, Span};
 use crate::interface::{ActionInfo, Interface, Scalar, Word, applied};
@@ -66,7 +66,12 @@ pub(crate) fn check_definitions(library: &Library, errors: &mut Vec<Diagnostic>)
         outside.check_definition(Entity::of(item), Home::default());
     }
     errors.append(&mut outside.errors);
+    let mut looked_at = 0;
     for task in library.tasks() {
+        // What is too large for one task would most likely cost the next as much time.
+        if errors[std::mem::replace(&mut looked_at, errors.len())..].iter().any(|error| error.code == "too-large") {
+            break;
+        }
         let (layer, span) = (Layer { module: 0, task }, &task.name.span);
         let is_base = || library.tasks().flat_map(|other| &other.base).any(|base| base.name.text == task.name.text);
         let awaits_more = |error: &Diagnostic| match error.code {
@@ -159,6 +164,7 @@ impl<'a> Compiler<'a> {
             success,
             sensors: sensors.codes,
             outline,
+            capacity: self.library.capacity,
         })
     }
 
@@ -218,13 +224,14 @@ impl<'a> Compiler<'a> {
         let mut seen = rustc_hash::FxHashSet::default();
         let listed = self.attempt(&name.span, |compiler| {
             compiler.unroll(binders, &mut |compiler| {
+                let cost = COST_OF_A_MEMBER * binders.len();
+                if !compiler.admits(instances.len() + 1, &name.text, &name.span) || !compiler.spend(cost, &name.span) {
+                    return false;
+                }
                 let locals = compiler.scope.locals.clone();
                 let error = |code, message: String| Diagnostic::error(code, message).at(&name.span);
                 let problem =
                     match locals.iter().map(|local| local.value.scalar().cloned()).collect::<Option<Vec<Scalar>>>() {
-                        _ if instances.len() == MOST_MEMBERS => {
-                            error("too-large", format!("`{}` has more than {MOST_MEMBERS} members", name.text))
-                        }
                         Some(arguments) if seen.insert(applied("", &arguments, ['(', ')'])) => {
                             instances.push((arguments, locals));
                             return true;

@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::op::Register;
 use crate::interface::{Scalar, Values, Word};
@@ -82,14 +83,14 @@ impl Type {
 
     /// The least type that holds them all, if there is one.
     pub fn join(types: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let mut words = Some(IndexSet::<Word>::new());
+        let mut words = Some(IndexSet::<Word, FxBuildHasher>::default());
         let mut joined: Option<Self> = None;
         for next in types {
             if let Self::Symbol(more) | Self::Text(more) = &next {
-                words = words.zip(more.as_ref()).map(|(mut words, more)| {
-                    words.extend(more.iter().cloned());
-                    words
-                });
+                match (&mut words, more) {
+                    (Some(words), Some(more)) => words.extend(more.iter().cloned()),
+                    _ => words = None,
+                }
             }
             joined = Some(match (joined, next) {
                 (Some(Self::Int(a, b)), Self::Int(c, d)) => Self::Int(a.min(c), b.max(d)),
@@ -169,6 +170,17 @@ impl Value {
         match self {
             Self::Known(scalar) => Some(Type::of(scalar)),
             Self::Held(_, kind) => Some(kind.clone()),
+            _ => None,
+        }
+    }
+
+    /// As `kind`, but with nothing said of the value, which makes it cheap.
+    pub fn broad_kind(&self) -> Option<Type> {
+        match self {
+            Self::Known(Scalar::Symbol(_)) => Some(Type::Symbol(None)),
+            Self::Known(Scalar::Text(_)) => Some(Type::Text(None)),
+            Self::Known(scalar) => Some(Type::of(scalar).widened()),
+            Self::Held(_, kind) => Some(kind.widened()),
             _ => None,
         }
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::COST_OF_A_MEMBER;
 use super::emit::booleans;
 use super::fault::{Role, spelled};
 use super::layers::{Declared, Members};
@@ -12,9 +13,6 @@ use super::{Compiler, Place, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Scalar, Values, Word, applied};
 use crate::syntax::ast::{Binder, Expr, ExprKind, Grouping, Name};
-
-/// How many values the state may have, and how many actions and sensors a task.
-pub(super) const MOST_MEMBERS: usize = 1 << 17;
 
 impl<'a> Compiler<'a> {
     /// The word of a type that is written as one, such as `real`.
@@ -118,9 +116,7 @@ impl<'a> Compiler<'a> {
         let length = dimensions
             .iter()
             .fold(1usize, |length, dimension| length.saturating_mul((dimension.bounds().1 + 1) as usize));
-        if length > MOST_MEMBERS {
-            let message = format!("`{name}` has more than the {MOST_MEMBERS} elements that an array may have");
-            self.error(Diagnostic::error("too-large", message).at(declared.span()));
+        if !self.admits(length, name, declared.span()) || !self.spend(length * COST_OF_A_MEMBER, declared.span()) {
             return None;
         }
         Some(Array {

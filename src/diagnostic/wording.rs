@@ -2,15 +2,20 @@
 
 use std::fmt::Display;
 
+/// Comparing two words takes the product of their lengths.
+const LONGEST_GUESSED: usize = 100;
+
 /// The candidate that `word` most likely misspells.
 pub(crate) fn closest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> Option<String> {
     let lower = word.to_lowercase();
-    let length = word.chars().count();
+    let length = Some(word.chars().count()).filter(|length| *length <= LONGEST_GUESSED)?;
     // Any two names of one letter are one edit apart, which suggests nothing.
     let tolerance = if length < 2 { 0 } else { (length / 3).max(1) };
     candidates
         .into_iter()
-        .filter(|candidate| candidate.as_ref() != word)
+        .filter(|candidate| {
+            candidate.as_ref() != word && candidate.as_ref().chars().count().abs_diff(length) <= tolerance
+        })
         .map(|candidate| {
             (strsim::osa_distance(&lower, &candidate.as_ref().to_lowercase()), candidate.as_ref().to_owned())
         })

@@ -7,6 +7,7 @@ use super::queries::Needs;
 use super::timetable::Timetable;
 use super::{Project, preset};
 use crate::agents::{Algorithm, Settings};
+use crate::capacity::Quota;
 use crate::compile::{Evaluator, Host, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::interface::Word;
@@ -15,7 +16,6 @@ use crate::syntax::ast::{Clause, ClauseKind, Experiment, Expr, Item, Name, Refer
 
 const DEFAULT_SEEDS: u64 = 10;
 const USUAL_AGENTS: [&str; 4] = ["random", "q_learning", "sarsa_lambda", "nsm"];
-const MOST_RUNS: usize = 1_000_000;
 
 /// What the command line puts in place of an experiment's own clauses.
 #[derive(Default)]
@@ -82,8 +82,10 @@ impl<'a> Plan<'a> {
         let entries = plan.entries(overrides, &mut errors)?;
 
         let points = plan.sweeps.iter().fold(1usize, |points, (_, values)| points.saturating_mul(values.len()));
-        if points.saturating_mul(plan.seeds.len() * entries.tasks.len() * entries.agents.len()) > MOST_RUNS {
-            let error = Diagnostic::error("too-large", format!("this experiment has more than {MOST_RUNS} runs"));
+        let most = project.library.capacity.of(Quota::Runs);
+        if points.saturating_mul(plan.seeds.len() * entries.tasks.len() * entries.agents.len()) > most {
+            let error = Diagnostic::error("too-large", format!("this experiment has more than {most} runs"))
+                .help(Quota::Runs.remedy());
             return Err(experiment.into_iter().fold(error, |error, experiment| error.at(&experiment.name.span)).into());
         }
         let mut complete = true;
@@ -121,11 +123,12 @@ impl<'a> Plan<'a> {
     }
 
     fn read_seeds_and_sweeps(&mut self, count: Option<u64>, evaluator: &mut Evaluator<'_>) {
-        self.seeds = (0..count.unwrap_or(DEFAULT_SEEDS).min(MOST_RUNS as u64 + 1)).collect();
+        let too_many = self.project.library.capacity.of(Quota::Runs) as u64 + 1;
+        self.seeds = (0..count.unwrap_or(DEFAULT_SEEDS).min(too_many)).collect();
         for clause in self.clauses {
             match &clause.kind {
                 ClauseKind::Seeds(seeds) if count.is_none() => {
-                    self.seeds = read_seeds(seeds, evaluator).unwrap_or_else(|| vec![0])
+                    self.seeds = read_seeds(seeds, too_many, evaluator).unwrap_or_else(|| vec![0])
                 }
                 ClauseKind::Sweep { name, values } => {
                     let collection = evaluator.constant(values);
@@ -331,10 +334,10 @@ pub(crate) fn check_episodes_end(model: &Model, blamed: &Span) -> Result<(), Dia
 }
 
 /// A number of seeds, which count from 0, or a range or a list of them.
-fn read_seeds(expr: &Expr, evaluator: &mut Evaluator<'_>) -> Option<Vec<u64>> {
+fn read_seeds(expr: &Expr, too_many: u64, evaluator: &mut Evaluator<'_>) -> Option<Vec<u64>> {
     let written = evaluator.constant(expr);
     if written.scalar().is_some() {
-        return Some((0..evaluator.amount(expr, 1)?.min(MOST_RUNS as u64 + 1)).collect());
+        return Some((0..evaluator.amount(expr, 1)?.min(too_many)).collect());
     }
     let items = evaluator.items(&written, &expr.span)?;
     let seeds: indexmap::IndexSet<u64> = items.iter().filter_map(|seed| u64::try_from(seed.as_whole()?).ok()).collect();

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::entrant::check_agent;
 use super::plan::{Overrides, Plan};
 use super::preset;
+use crate::capacity::Capacity;
 use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, check_definitions, compile};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::model::Model;
@@ -19,6 +20,7 @@ pub(crate) struct Adjustments {
     pub discount: Option<f64>,
     pub limit: Option<Limit>,
     pub constants: Vec<ast::Constant>,
+    pub capacity: Capacity,
 }
 
 /// The place of a task's name, and its arguments.
@@ -37,7 +39,7 @@ pub(crate) struct Project {
 impl Project {
     /// Gives every error that shows without running a task. Only where there is none may anything run.
     pub fn open(source: Arc<Source>, loader: &mut Loader<'_>, adjustments: Adjustments) -> (Self, Vec<Diagnostic>) {
-        let (library, mut errors) = Library::load(source, loader, &adjustments.constants);
+        let (library, mut errors) = Library::load(source, loader, &adjustments.constants, adjustments.capacity);
         let runnable = check_definitions(&library, &mut errors);
         let runnable = runnable.into_iter().map(|(name, program)| (name, Cell::new(program))).collect();
         let project = Self { library, adjustments, imported: None, runnable, models: RefCell::default() };
@@ -51,7 +53,8 @@ impl Project {
 
     pub fn of(model: Model) -> Self {
         let empty = Source::new(model.outline.name.span.source().name(), "");
-        let (project, _) = Self::open(empty, &mut |_, _| Err(String::new()), Adjustments::default());
+        let adjustments = Adjustments { capacity: model.capacity, ..Adjustments::default() };
+        let (project, _) = Self::open(empty, &mut |_, _| Err(String::new()), adjustments);
         Self {
             runnable: vec![(model.outline.name.clone(), Cell::new(None))],
             imported: Some(Arc::new(model)),

@@ -100,7 +100,7 @@ fn undrawable(model: &Model, cause: impl std::fmt::Display, kind: TooLarge) -> D
 
 pub(super) fn check_size(model: &Model, nodes: usize) -> Result<(), Diagnostic> {
     let cause = format!("it has {nodes} nodes, and a diagram holds {MOST_NODES}");
-    if nodes <= MOST_NODES { Ok(()) } else { Err(undrawable(model, cause, TooLarge::States)) }
+    if nodes <= MOST_NODES { Ok(()) } else { Err(undrawable(model, cause, TooLarge::ForPlanning)) }
 }
 
 /// For each state, the number of its group of look-alikes.

@@ -59,7 +59,7 @@ mod tests {
 
     #[test]
     fn both_files_list_the_same_nodes() {
-        let options = Options { discount: None, first_observation: false };
+        let options = Options::default();
         let pomdp = read(&Source::new("peek.POMDP", PEEK_THEN_PICK), options).unwrap().pomdp;
         let solution = solve(&pomdp, &Settings { precision: 1e-9, horizon: None, work: None }, &mut |_| false).unwrap();
         let controller = solution.controller(&pomdp, most_alpha_vectors(&pomdp)).unwrap();

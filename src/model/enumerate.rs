@@ -1,6 +1,6 @@
 //! Finds every state that a task can reach, breadth first, and so the shortest way to each fault.
 
-use std::{fmt, sync::OnceLock};
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -9,52 +9,22 @@ use rustc_hash::FxHashMap;
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
 use super::machine::{Machine, explain};
 use super::replay::Replay;
-use super::{Form, Outcome};
+use super::{Form, Outcome, TooLarge};
+use crate::capacity::Quota;
 use crate::compile::op::Op;
 use crate::compile::{Fault, Program, Type};
 use crate::diagnostic::{Checked, Diagnostic, Span};
 use crate::interface::{Action, Reading};
 use crate::rows::{Packer, RowSet};
 
-const MOST_STATES: usize = 1_200_000;
 /// Real variables seldom take few values, so they get a short trial.
-const MOST_STATES_WITH_REALS: usize = 20_000;
-const MOST_EDGES: usize = 12_000_000;
-/// Instructions run, roughly: a few seconds' worth.
+const MOST_STATES_WITH_REALS: u64 = 20_000;
+/// A state of more words than this counts as several.
+const WORDS_OF_A_STATE: usize = 8;
+/// Instructions run, roughly: a few seconds' worth. It grows with the limits on states and edges.
 const MOST_WORK: u64 = 4_000_000_000;
 /// What one run of a routine costs besides its instructions.
 const OVERHEAD: u64 = 60;
-
-/// Why a task is sampled, or has no table of observations.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum TooLarge {
-    Continuous,
-    States,
-    Transitions,
-    Observations,
-    ForPlanning,
-}
-
-impl TooLarge {
-    pub fn remedy(self) -> &'static str {
-        match self {
-            Self::Continuous => "it can still be run; for more, write a variant whose variables are integers",
-            _ => "if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`",
-        }
-    }
-}
-
-impl fmt::Display for TooLarge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Continuous => "it has continuous values",
-            Self::States => "it has too many states to list",
-            Self::Transitions => "it has too many transitions to list",
-            Self::ForPlanning => "it has too many states to plan for",
-            Self::Observations => "it has too many observations to list",
-        })
-    }
-}
 
 /// How a state was come to: from the start, or by an action from a node.
 type Way = Option<(u32, u32)>;
@@ -64,6 +34,9 @@ struct Explorer<'p> {
     machine: Machine<'p>,
     replay: Replay,
     work: u64,
+    most_work: u64,
+    most_states: usize,
+    most_edges: usize,
     has_reals: bool,
     packer: Packer,
     states: RowSet<u64>,
@@ -79,11 +52,12 @@ struct Explorer<'p> {
     distributions: RowSet<(Reading, u64)>,
     emissions: RowSet<u32>,
     emission_of_node: Vec<Option<u32>>,
-    emission_after_action: FxHashMap<(u32, Option<Action>), u32>,
+    emission_after_action: FxHashMap<(u32, Option<u32>), u32>,
 
     values: Vec<i64>,
     packed: Vec<u64>,
     shown: Vec<(Reading, u64)>,
+    row: Vec<u32>,
 }
 
 pub(super) fn enumerate(program: Program) -> Checked<Form> {
@@ -129,13 +103,22 @@ pub(super) fn enumerate(program: Program) -> Checked<Form> {
 
 impl<'p> Explorer<'p> {
     fn new(program: &'p Program) -> Self {
+        let (capacity, has_reals) = (program.capacity, program.slots.iter().any(|slot| slot.kind == Type::Real));
+        let packer = Packer::new(program.slot_bounds().chain([(0, 1)]));
+        let most_states = match has_reals {
+            true => capacity.scaled(Quota::States, MOST_STATES_WITH_REALS) as usize,
+            false => capacity.of(Quota::States) * WORDS_OF_A_STATE / packer.words().max(WORDS_OF_A_STATE),
+        };
         Self {
             program,
             machine: Machine::new(program),
             replay: Replay::default(),
             work: 0,
-            has_reals: program.slots.iter().any(|slot| slot.kind == Type::Real),
-            packer: Packer::new(program.slot_bounds().chain([(0, 1)])),
+            most_work: capacity.scaled(Quota::States, MOST_WORK).max(capacity.scaled(Quota::Edges, MOST_WORK)),
+            most_states,
+            most_edges: capacity.of(Quota::Edges),
+            has_reals,
+            packer,
             states: RowSet::default(),
             graph: DiGraph::default(),
             ways: Vec::new(),
@@ -150,6 +133,7 @@ impl<'p> Explorer<'p> {
             values: Vec::new(),
             packed: Vec::new(),
             shown: Vec::new(),
+            row: Vec::new(),
         }
     }
 
@@ -174,9 +158,7 @@ impl<'p> Explorer<'p> {
                 }
                 first_edges.push(self.graph.edge_count() as u32);
             }
-            if first_edges.len().max(self.graph.edge_count()) > MOST_EDGES {
-                return Err(self.excess(TooLarge::Transitions));
-            }
+            self.check_room(first_edges.len() - 1)?;
             node += 1;
         }
         Ok((start, first_edges))
@@ -186,10 +168,14 @@ impl<'p> Explorer<'p> {
         if self.has_reals { TooLarge::Continuous } else { cause }
     }
 
+    fn check_room(&self, edges: usize) -> Result<(), TooLarge> {
+        if edges > self.most_edges { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
+    }
+
     /// Counts a run, and gives up as soon as it is plain that there are too many.
     fn charge(&mut self, instructions: usize) -> Result<(), TooLarge> {
         self.work += OVERHEAD + instructions.min(2000) as u64 + 10 * std::mem::take(&mut self.machine.rounds);
-        let too_many = self.work > MOST_WORK || self.replay.breadth() > MOST_EDGES;
+        let too_many = self.work > self.most_work || self.replay.breadth() > self.most_edges;
         if too_many { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
     }
 
@@ -214,7 +200,9 @@ impl<'p> Explorer<'p> {
                 }
                 Err(fault) => self.record(fault, way, None),
             }
-            self.charge(length + program.slots.len())?;
+            self.work += program.slots.len() as u64;
+            self.charge(length)?;
+            self.check_room(self.graph.edge_count() + outcomes.len())?;
             if !self.replay.turn() {
                 break;
             }
@@ -239,9 +227,7 @@ impl<'p> Explorer<'p> {
         self.packer.pack(&self.values, &mut self.packed);
         let node = self.states.intern(&self.packed);
         if node as usize == self.ways.len() {
-            let most =
-                if self.has_reals { MOST_STATES_WITH_REALS } else { MOST_STATES * 8 / self.packer.words().max(8) };
-            if self.ways.len() == most {
+            if self.ways.len() == self.most_states {
                 return Err(self.excess(TooLarge::States));
             }
             self.ways.push(way);
@@ -256,7 +242,7 @@ impl<'p> Explorer<'p> {
     }
 
     fn emission(&mut self, node: u32, way: Way) -> Result<u32, TooLarge> {
-        let action = way.map(|(_, action)| action as Action);
+        let action = way.map(|(_, action)| action);
         let known = match self.reads_last_action {
             true => self.emission_after_action.get(&(node, action)).copied(),
             false => self.emission_of_node[node as usize],
@@ -265,14 +251,15 @@ impl<'p> Explorer<'p> {
             return Ok(emission);
         }
         self.load(node);
-        self.machine.set_last_action(action);
-        let mut row = Vec::with_capacity(self.columns.len());
+        self.machine.set_last_action(action.map(|action| action as Action));
+        self.row.clear();
         for sensor in 0..self.columns.len() {
             if let Column::Varying(_) = self.columns[sensor] {
-                row.push(self.distribution(sensor, Some((way, node)))?);
+                let distribution = self.distribution(sensor, Some((way, node)))?;
+                self.row.push(distribution);
             }
         }
-        let emission = self.emissions.intern(&row);
+        let emission = self.emissions.intern(&self.row);
         if self.reads_last_action {
             self.emission_after_action.insert((node, action), emission);
         }
@@ -289,6 +276,7 @@ impl<'p> Explorer<'p> {
                 Err(fault) => self.record(fault, arrival.and_then(|(way, _)| way), arrival.map(|(_, node)| node)),
             }
             self.charge(self.program.sensors[sensor].code.len())?;
+            self.check_room(self.distributions.rows().items() + self.shown.len())?;
             if !self.replay.turn() {
                 break;
             }
@@ -309,7 +297,7 @@ impl<'p> Explorer<'p> {
     /// `reached` is the node that the step led to, where it got that far.
     fn record(&mut self, fault: Fault, mut way: Way, reached: Option<u32>) {
         if matches!(fault.trouble, crate::compile::Trouble::TooManyRounds) {
-            self.work = MOST_WORK;
+            self.work = self.most_work;
         }
         if !self.known_sites.insert(fault.site) {
             return;
@@ -338,7 +326,7 @@ pub(crate) fn readings_in(finite: &Finite, node: usize, state: &str, last_action
     let possible = |sensor| {
         replay.begin();
         let mut readings = Vec::from_iter(machine.sense(sensor, &mut replay));
-        while replay.breadth() <= MOST_EDGES && replay.turn() {
+        while replay.breadth() <= program.capacity.of(Quota::Edges) && replay.turn() {
             readings.extend(machine.sense(sensor, &mut replay));
         }
         readings

@@ -4,9 +4,6 @@ use super::{Finite, Pomdp};
 use crate::interface::{Interface, Reading};
 use crate::rows::{RowSet, Rows};
 
-/// How many pairs of an emission and an observation there may be.
-const MOST_ENTRIES: usize = 4_000_000;
-
 /// The states are the graph's nodes, in order. Sensors that say nothing about the world are left out.
 pub(crate) struct Flat {
     pub pomdp: Pomdp,
@@ -17,12 +14,13 @@ pub(crate) struct Flat {
 }
 
 impl Flat {
-    pub(super) fn new(finite: &Finite, interface: &Interface) -> Option<Self> {
+    /// An entry is a pair of an emission and an observation.
+    pub(super) fn new(finite: &Finite, interface: &Interface, most_entries: usize) -> Option<Self> {
         let sensing = &finite.sensing;
         let sensors: Vec<usize> = (0..interface.sensors.len()).filter(|sensor| sensing.informs(*sensor)).collect();
         let factors = |emission| sensors.iter().map(move |sensor| sensing.distribution(emission, *sensor));
         let size = |emission| factors(emission).fold(1usize, |size, factor| size.saturating_mul(factor.len()));
-        if (0..sensing.emissions()).map(size).fold(0, usize::saturating_add) > MOST_ENTRIES {
+        if (0..sensing.emissions()).map(size).fold(0, usize::saturating_add) > most_entries {
             return None;
         }
         let (mut readings, mut emissions, mut shown) = (RowSet::default(), Rows::default(), Vec::new());

@@ -15,7 +15,11 @@ const SENSOR: &str = "observation";
 
 impl Model {
     /// It has one sensor, named `observation`.
-    pub fn imported(name: &str, Imported { pomdp, states, actions, .. }: &Imported, limit: Option<Limit>) -> Self {
+    pub fn imported(
+        name: &str,
+        Imported { pomdp, states, actions, capacity, .. }: &Imported,
+        limit: Option<Limit>,
+    ) -> Self {
         let action = |name: &Word| ActionInfo {
             name: name.clone(),
             family: name.clone(),
@@ -31,7 +35,7 @@ impl Model {
         let named = |text: &str| Name { text: text.into(), span: states.clone() };
         let outline = Outline::plain(named(name), vec![actions.clone(); pomdp.actions.len()], named(SENSOR));
         let form = Form::Finite(Box::new(graph(pomdp, named("state"))));
-        Self { name: name.to_owned(), interface, limit, outline, form, flat: OnceLock::new() }
+        Self { name: name.to_owned(), interface, limit, outline, form, capacity: *capacity, flat: OnceLock::new() }
     }
 }
 

@@ -13,19 +13,22 @@ mod sampled_world;
 mod table_world;
 #[cfg(test)]
 pub(crate) mod tests;
+mod too_large;
 mod world;
 
 use std::sync::OnceLock;
 
-pub(crate) use enumerate::{TooLarge, readings_in};
+pub(crate) use enumerate::readings_in;
 pub(crate) use filter::Filter;
 pub(crate) use finite::Finite;
 pub(crate) use flatten::Flat;
 pub(crate) use pomdp::{Outcome, Pomdp};
 pub(crate) use sampled_world::SampledWorld;
 pub(crate) use table_world::TableWorld;
+pub(crate) use too_large::TooLarge;
 pub(crate) use world::{State, Step, World};
 
+use crate::capacity::{Capacity, Quota};
 use crate::compile::{Limit, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Interface;
@@ -41,6 +44,7 @@ pub(crate) struct Model {
     pub limit: Option<Limit>,
     pub outline: Outline,
     pub form: Form,
+    pub capacity: Capacity,
     flat: OnceLock<Option<Flat>>,
 }
 
@@ -53,7 +57,16 @@ impl Model {
     /// Enumerates the task if that can be done. Every fault that this brings out is an error.
     pub fn build(name: String, program: Program) -> Checked<Self> {
         let (interface, limit, outline) = (program.interface.clone(), program.limit, program.outline.clone());
-        Ok(Self { name, interface, limit, outline, form: enumerate::enumerate(program)?, flat: OnceLock::new() })
+        let capacity = program.capacity;
+        Ok(Self {
+            name,
+            interface,
+            limit,
+            outline,
+            capacity,
+            form: enumerate::enumerate(program)?,
+            flat: OnceLock::new(),
+        })
     }
 
     pub fn finite(&self) -> Result<&Finite, TooLarge> {
@@ -137,7 +150,7 @@ impl Model {
 
     /// The model with whole observations numbered, if there are few enough of them.
     pub fn flat(&self) -> Result<&Flat, TooLarge> {
-        let finite = self.finite()?;
-        self.flat.get_or_init(|| Flat::new(finite, &self.interface)).as_ref().ok_or(TooLarge::Observations)
+        let (finite, most) = (self.finite()?, self.capacity.of(Quota::Observations));
+        self.flat.get_or_init(|| Flat::new(finite, &self.interface, most)).as_ref().ok_or(TooLarge::Observations)
     }
 }

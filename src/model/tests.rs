@@ -13,7 +13,8 @@ use crate::random::{Purpose, Stream};
 use crate::syntax::ast::Reference;
 
 fn program(text: &str) -> Program {
-    let (library, errors) = Library::load(Source::new("test.task", text), &mut |_, _| Err(String::new()), &[]);
+    let (library, errors) =
+        Library::load(Source::new("test.task", text), &mut |_, _| Err(String::new()), &[], Default::default());
     assert!(errors.is_empty(), "{errors:?} in {text}");
     let call = Evaluator::new(&library, None).task(&Reference::from(&library.tasks().next().unwrap().name)).unwrap();
     compile(&library, &call).unwrap_or_else(|errors| panic!("{errors:?} in {text}"))

@@ -5,6 +5,7 @@ mod brackets;
 mod cursor;
 mod experiment;
 mod expression;
+mod extent;
 mod item;
 mod mistake;
 pub(crate) mod pomdp;
@@ -18,6 +19,7 @@ use pest::Parser;
 
 use crate::diagnostic::{Checked, Diagnostic, Source};
 use cursor::Cursor;
+pub(crate) use extent::count_tokens;
 use item::Builder;
 
 #[derive(pest_derive::Parser)]
@@ -32,6 +34,9 @@ const MOST_ERRORS: usize = 20;
 
 /// Parses as much of a file as can be, leaving out the lines that have syntax errors.
 pub(crate) fn parse_file(source: &Arc<Source>) -> (ast::File, Vec<Diagnostic>) {
+    if let Err(error) = extent::check_chains(source) {
+        return (ast::File::default(), vec![error]);
+    }
     let mut draft = recovery::Draft::new(source.text());
     let mut errors = Vec::new();
     for _ in 0..4 * MOST_ERRORS {

@@ -41,7 +41,8 @@ pub(crate) fn t_maze(length: usize, discount: f64) -> String {
 
 /// The first task of a file, and which of its actions are perceptual.
 pub(crate) fn compiled(text: &str) -> (Pomdp, Vec<bool>) {
-    let (library, errors) = Library::load(Source::new("test.task", text), &mut |_, path| Err(path.to_owned()), &[]);
+    let (library, errors) =
+        Library::load(Source::new("test.task", text), &mut |_, path| Err(path.to_owned()), &[], Default::default());
     assert!(errors.is_empty(), "{errors:?} in\n{text}");
     let name = Source::new("name", &*library.tasks().next().unwrap().name.text);
     let call = Evaluator::new(&library, None).task(&parse_reference(&name).unwrap()).unwrap();

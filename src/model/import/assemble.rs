@@ -6,13 +6,13 @@ use super::findings::Findings;
 use super::preamble::Preamble;
 use super::table::{EVERY, Fill, Key, Layers, Table};
 use super::{NO_OBSERVATION, Options};
+use crate::capacity::Quota;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Outcome, Pomdp};
 use crate::rows::{RowSet, Rows};
 
-/// A few wildcards can describe more than any memory holds. These bound the model, and the work on one table.
-const MOST_OUTCOMES: usize = 1 << 25;
-const MOST_WORK: usize = 1 << 28;
+/// A few wildcards can describe more than any memory holds. This bounds the work on one table.
+const MOST_WORK: u64 = 1 << 28;
 
 pub(super) fn model(
     preamble: &Preamble<'_>,
@@ -73,10 +73,18 @@ pub(super) fn model(
     })
 }
 
+fn is_too_much(work: usize, outcomes: usize, Preamble { capacity, .. }: &Preamble<'_>) -> bool {
+    outcomes > capacity.of(Quota::Edges) || work as u64 > capacity.scaled(Quota::Edges, MOST_WORK)
+}
+
 fn too_large(preamble: &Preamble<'_>, findings: &Findings<'_>) -> Diagnostic {
     findings
         .error("too-large", preamble.states.heading, "the model is too large once its wildcards are filled in")
-        .help(format!("it may have at most {MOST_OUTCOMES} transitions with a positive probability"))
+        .help(format!(
+            "it may have at most {} transitions with a positive probability",
+            preamble.capacity.of(Quota::Edges)
+        ))
+        .help(Quota::Edges.remedy())
 }
 
 /// `T` or `O`: a distribution for each state and action.
@@ -114,7 +122,7 @@ impl<'a> Distributions<'_, 'a> {
             if findings.is_full() {
                 return None;
             }
-            if layers.work > MOST_WORK || stored > MOST_OUTCOMES {
+            if is_too_much(layers.work, stored, self.preamble) {
                 return findings.refuse(too_large(self.preamble, findings));
             }
         }
@@ -246,7 +254,7 @@ fn for_each_state<'a>(
                 let is_constant = payments.cells.is_empty() && payments.written_row().is_none();
                 let reward_of = |observation| as_reward(rewards.value(&payments, observation));
                 payments.work += push_paid(outcome, is_constant, reward_of, emissions, outcomes);
-                if payments.work > MOST_WORK || stored + outcomes.len() > MOST_OUTCOMES {
+                if is_too_much(payments.work, stored + outcomes.len(), preamble) {
                     return None;
                 }
             }

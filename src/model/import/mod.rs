@@ -12,6 +12,7 @@ mod tests;
 
 use std::sync::Arc;
 
+use crate::capacity::Capacity;
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::model::{Pomdp, pomdp::NO_OBSERVATION};
 use crate::syntax::pomdp::parse;
@@ -24,6 +25,7 @@ pub(crate) struct Options {
     pub discount: Option<f64>,
     /// Whether the first state is observed before the first action, as in recent papers on deep RL.
     pub first_observation: bool,
+    pub capacity: Capacity,
 }
 
 pub(crate) struct Imported {
@@ -34,6 +36,7 @@ pub(crate) struct Imported {
     pub states: Span,
     /// The heading `actions`.
     pub actions: Span,
+    pub capacity: Capacity,
 }
 
 pub(crate) fn read(source: &Arc<Source>, options: Options) -> Checked<Imported> {
@@ -49,6 +52,7 @@ pub(crate) fn read(source: &Arc<Source>, options: Options) -> Checked<Imported> 
         pomdp: findings.check(pomdp)?,
         states: findings.place(preamble.states.heading),
         actions: findings.place(preamble.actions.heading),
+        capacity: options.capacity,
         warnings: findings.into_warnings(),
     })
 }

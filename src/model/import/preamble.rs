@@ -4,13 +4,10 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{Options, findings::Findings};
+use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::counted;
 use crate::interface::Word;
 use crate::syntax::pomdp::{Declaration, File, is_standard_name, numbers, shortened, words};
-
-/// A count takes a few bytes to write, so it is bounded before anything is allocated for it.
-const LONGEST_LIST: usize = 1 << 22;
-const MOST_STATE_ACTION_PAIRS: usize = 1 << 24;
 
 pub(super) struct Preamble<'a> {
     pub discount: f64,
@@ -21,6 +18,7 @@ pub(super) struct Preamble<'a> {
     pub observations: Option<List<'a>>,
     /// Its heading is `start`, `start include` or `start exclude`.
     pub start: Option<Declaration<'a>>,
+    pub capacity: Capacity,
 }
 
 pub(super) struct List<'a> {
@@ -41,25 +39,37 @@ impl<'a> Preamble<'a> {
                 .map(|heading| find(file, heading, findings));
         check_order(file, findings);
 
+        let capacity = options.capacity;
         let discount = read_discount(discount, options, findings);
         let values_are_costs = required(values, "values", "`values: reward` or `values: cost`", findings)
             .and_then(|values| read_values(values, findings));
-        let [states, actions] = [(states, "states"), (actions, "actions")].map(|(list, heading)| {
-            let example = format!("a count, as in `{heading}: 2`, or names, as in `{heading}: left right`");
-            List::read(required(list, heading, &example, findings)?, findings)
-        });
+        let [states, actions] =
+            [(states, "states", Quota::States), (actions, "actions", Quota::Members)].map(|(list, heading, quota)| {
+                let example = format!("a count, as in `{heading}: 2`, or names, as in `{heading}: left right`");
+                List::read(required(list, heading, &example, findings)?, capacity, quota, findings)
+            });
         let observations = match observations {
-            Some(observations) => Some(List::read(observations, findings)?),
+            Some(observations) => Some(List::read(observations, capacity, Quota::Observations, findings)?),
             None => None,
         };
         let (states, actions) = (states?, actions?);
-        if states.count.saturating_mul(actions.count) > MOST_STATE_ACTION_PAIRS {
+        let most = capacity.of(Quota::Edges);
+        if states.count.saturating_mul(actions.count) > most {
             let message = format!("{} states with {} actions are too many", states.count, actions.count);
-            let advice = format!("states times actions may be at most {MOST_STATE_ACTION_PAIRS}");
-            return findings.refuse(findings.error("too-large", states.heading, message).help(advice));
+            let advice = format!("states times actions may be at most {most}");
+            return findings
+                .refuse(findings.error("too-large", states.heading, message).help(advice).help(Quota::Edges.remedy()));
         }
         let start = start.map(|start| Declaration { ..*start });
-        Some(Self { discount: discount?, values_are_costs: values_are_costs?, states, actions, observations, start })
+        Some(Self {
+            discount: discount?,
+            values_are_costs: values_are_costs?,
+            states,
+            actions,
+            observations,
+            start,
+            capacity,
+        })
     }
 }
 
@@ -140,7 +150,8 @@ fn read_values(declared: &Declaration<'_>, findings: &mut Findings<'_>) -> Optio
 }
 
 impl<'a> List<'a> {
-    fn read(declared: &Declaration<'a>, findings: &mut Findings<'_>) -> Option<Self> {
+    /// A count takes a few bytes to write, so it is bounded before anything is allocated for it.
+    fn read(declared: &Declaration<'a>, capacity: Capacity, quota: Quota, findings: &mut Findings<'_>) -> Option<Self> {
         let Declaration { heading, body } = *declared;
         let mut list = Self { heading, count: 0, names: IndexSet::default() };
         if is_index(body) {
@@ -153,9 +164,9 @@ impl<'a> List<'a> {
             return findings
                 .refuse(findings.error("bad-value", heading, message).help("give a count, or a list of names"));
         }
-        if list.count > LONGEST_LIST {
-            let message = format!("a model may have at most {LONGEST_LIST} {heading}");
-            return findings.refuse(findings.error("too-large", body, message));
+        if list.count > capacity.of(quota) {
+            let message = format!("a model may have at most {} {heading}", capacity.of(quota));
+            return findings.refuse(findings.error("too-large", body, message).help(quota.remedy()));
         }
         Some(list)
     }

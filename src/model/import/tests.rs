@@ -97,7 +97,7 @@ fn an_mdp_shows_its_state_from_the_start() {
 fn the_first_observation_is_given_on_request_if_it_needs_no_action() {
     let first = |statements: &str, first_observation| {
         let Imported { pomdp, warnings, .. } =
-            attempt(&file("start: a", statements), Options { first_observation, discount: None }).unwrap();
+            attempt(&file("start: a", statements), Options { first_observation, ..Options::default() }).unwrap();
         let (seen, _) = pomdp.emissions[pomdp.start[0].emission as usize][0];
         (pomdp.observations[seen as usize].to_string(), warnings.len())
     };
