@@ -30,4 +30,7 @@ mod export;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+
 pub use cli::run_command;
