@@ -11,6 +11,8 @@ mod interface;
 
 mod syntax;
 
+mod format;
+
 mod compile;
 
 mod model;

@@ -5,6 +5,7 @@ mod belief;
 mod diagrams;
 mod docs;
 mod files;
+mod fmt;
 mod folders;
 mod instance;
 mod language;

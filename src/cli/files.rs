@@ -13,9 +13,15 @@ use crate::diagnostic::{Diagnostic, Source};
 const DRAFT: &str = ".hidden-state-draft-";
 
 pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-    let bytes = std::fs::read(path)
-        .map_err(|error| Diagnostic::error("io", format!("cannot read {}: {error}", path.display())))?;
-    let (text, encoding, damaged) = encoding_rs::UTF_8.decode(&bytes);
+    decode(path, &read_bytes(path)?)
+}
+
+pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    std::fs::read(path).map_err(|error| Diagnostic::error("io", format!("cannot read {}: {error}", path.display())))
+}
+
+pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic> {
+    let (text, encoding, damaged) = encoding_rs::UTF_8.decode(bytes);
     let source = Source::new(path.display().to_string(), text);
     match source.text().match_indices([char::REPLACEMENT_CHARACTER, '\0']).find(|(_, found)| damaged || *found == "\0")
     {
@@ -24,6 +30,18 @@ pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
             Err(error.at(&source.span(offset..offset + found.len())).help("save it as UTF-8"))
         }
         None => Ok(source),
+    }
+}
+
+/// The text in the encoding of `original`, with its byte-order mark and the ending of its first line.
+pub(super) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let (decoded, encoding, _) = encoding_rs::UTF_8.decode(original);
+    let mark = if encoding_rs::Encoding::for_bom(original).is_some() { "\u{feff}" } else { "" };
+    let text = mark.to_owned() + &crate::format::with_line_ends_of(&decoded, text);
+    match encoding.name() {
+        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into_bytes(),
     }
 }
 
@@ -67,6 +85,29 @@ pub(super) fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
 pub(super) fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
     let written = draft(path, fill).and_then(|draft| Ok(draft.persist(path)?));
     written.map(drop).map_err(|error| unwritable(path, &error))
+}
+
+/// As `write`, for a file of the user's own: it keeps its permissions and its owner, and a link to it stays a link.
+pub(super) fn rewrite(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    let attempt = || {
+        let target = path.canonicalize()?;
+        let old = target.metadata()?;
+        if old.permissions().readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        let mut draft = draft(&target, |_| Ok(()))?;
+        // Only an administrator may give a file away, but anyone may keep its group.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            _ = fchown(&draft, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&draft, None, Some(old.gid())));
+        }
+        draft.as_file().set_permissions(old.permissions())?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(target)?)
+    };
+    attempt().map(drop).map_err(|error| unwritable(path, &error))
 }
 
 /// As `write`, but a file that is there already is left as it is.

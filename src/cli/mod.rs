@@ -9,6 +9,7 @@ mod evaluate;
 mod execute;
 mod explain;
 mod files;
+mod fmt;
 mod folder;
 mod input;
 mod lint;
@@ -36,6 +37,8 @@ enum Command {
     Run(run::Arguments),
     /// Find mistakes in files
     Lint(lint::Arguments),
+    /// Lay files out in the one style
+    Fmt(fmt::Arguments),
     /// Write a transition diagram for Graphviz
     Dot(dot::Arguments),
     /// Check claims and snapshots
@@ -75,6 +78,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let status = match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Lint(arguments) => lint::run(arguments),
+        Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Dot(arguments) => dot::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Analyze(arguments) => analyze::run(&arguments),

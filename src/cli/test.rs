@@ -69,7 +69,7 @@ pub(super) fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
             found.push(entry.into_path());
         }
     }
-    if found.is_empty() { Err(Diagnostic::error("io", "there is no .task file to test")) } else { Ok(found) }
+    if found.is_empty() { Err(Diagnostic::error("io", "found no .task file")) } else { Ok(found) }
 }
 
 pub(super) fn snapshot_of(path: &Path) -> PathBuf {

@@ -3,7 +3,7 @@
 use crate::diagnostic::Span;
 use crate::interface::{Scalar, Word};
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct File {
     pub imports: Vec<Import>,
     pub items: Vec<Item>,
@@ -20,6 +20,7 @@ pub(crate) struct Name {
     pub span: Span,
 }
 
+#[derive(Debug)]
 pub(crate) enum Import {
     /// `use std.maze`.
     Library { library: Name, module: Name },
@@ -27,6 +28,7 @@ pub(crate) enum Import {
     Path(Name),
 }
 
+#[derive(Debug)]
 pub(crate) enum Item {
     Constant(Constant),
     Function(Function),
@@ -47,17 +49,20 @@ impl Item {
     }
 }
 
+#[derive(Debug)]
 pub(crate) struct Constant {
     pub name: Name,
     pub value: Expr,
 }
 
+#[derive(Debug)]
 pub(crate) struct Function {
     pub name: Name,
     pub inputs: Vec<Name>,
     pub body: Expr,
 }
 
+#[derive(Debug)]
 pub(crate) struct Agent {
     pub name: Name,
     pub algorithm: Reference,
@@ -78,6 +83,7 @@ impl From<&Name> for Reference {
 }
 
 /// `task U = T(p = 2)` is a task with a base and no members.
+#[derive(Debug)]
 pub(crate) struct Task {
     pub name: Name,
     pub parameters: Vec<Parameter>,
@@ -87,17 +93,20 @@ pub(crate) struct Task {
     pub symbols: Vec<Word>,
 }
 
+#[derive(Debug)]
 pub(crate) struct Parameter {
     pub name: Name,
     pub annotation: Option<Expr>,
     pub default: Option<Expr>,
 }
 
+#[derive(Debug)]
 pub(crate) struct Member {
     pub kind: MemberKind,
     pub span: Span,
 }
 
+#[derive(Debug)]
 pub(crate) enum MemberKind {
     Constant(Constant),
     Function(Function),
@@ -123,11 +132,13 @@ pub(crate) enum MemberKind {
 }
 
 /// `picture layout at x, y`.
+#[derive(Debug)]
 pub(crate) struct Picture {
     pub layout: Expr,
     pub place: [Name; 2],
 }
 
+#[derive(Debug)]
 pub(crate) enum Dropped {
     Sensors(Vec<Name>),
     Actions(Vec<Name>),
@@ -135,12 +146,14 @@ pub(crate) enum Dropped {
     Every(Name),
 }
 
+#[derive(Debug)]
 pub(crate) struct Procedure {
     pub name: Name,
     pub inputs: Vec<Name>,
     pub body: Block,
 }
 
+#[derive(Debug)]
 pub(crate) struct Variable {
     pub name: Name,
     pub attention: bool,
@@ -149,6 +162,7 @@ pub(crate) struct Variable {
     pub initial: Expr,
 }
 
+#[derive(Debug)]
 pub(crate) struct Action {
     pub name: Name,
     pub perceptual: bool,
@@ -156,6 +170,7 @@ pub(crate) struct Action {
     pub body: Block,
 }
 
+#[derive(Debug)]
 pub(crate) struct Sensor {
     pub name: Name,
     pub indices: Vec<Binder>,
@@ -166,6 +181,7 @@ pub(crate) struct Sensor {
 
 pub(crate) type Block = Vec<Statement>;
 
+#[derive(Debug)]
 pub(crate) enum Statement {
     /// `operator` is that of `+=` or `-=`.
     Assign {
@@ -194,6 +210,7 @@ pub(crate) enum Statement {
     Arrows(Vec<Arrow>),
 }
 
+#[derive(Debug)]
 pub(crate) struct Reward {
     pub amount: Expr,
     pub condition: Option<Expr>,
@@ -201,6 +218,7 @@ pub(crate) struct Reward {
 }
 
 /// A plain arrow is a fork with only an `else` arm.
+#[derive(Debug)]
 pub(crate) struct Arrow {
     pub from: Name,
     pub arms: Vec<ArrowArm>,
@@ -209,22 +227,26 @@ pub(crate) struct Arrow {
     pub span: Span,
 }
 
+#[derive(Debug)]
 pub(crate) struct ArrowArm {
     pub probability: Option<Expr>,
     pub to: Name,
     pub pays: Option<Expr>,
 }
 
+#[derive(Debug)]
 pub(crate) struct Experiment {
     pub name: Name,
     pub clauses: Vec<Clause>,
 }
 
+#[derive(Debug)]
 pub(crate) struct Clause {
     pub kind: ClauseKind,
     pub span: Span,
 }
 
+#[derive(Debug)]
 pub(crate) enum ClauseKind {
     Constant(Constant),
     Function(Function),
@@ -283,6 +305,7 @@ pub(crate) enum Directive {
 }
 
 /// A table, plot or grid that an experiment prints.
+#[derive(Debug)]
 pub(crate) struct Exhibit {
     pub form: Form,
     pub title: Name,

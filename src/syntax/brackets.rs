@@ -5,26 +5,31 @@ use std::sync::Arc;
 use super::{DEEPEST_NESTING, mistake::Mistake};
 use crate::diagnostic::{Diagnostic, Source, Span};
 
-/// A character outside comments and quoted text, or a quote that is never closed.
-pub(super) fn code_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
+/// Cuts text into whole comments, whole quoted texts and single characters, each with its offset.
+fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
-        loop {
-            let rest = &text[offset..];
-            let character = rest.chars().next()?;
-            let line = || rest.split('\n').next().unwrap_or_default();
-            let skipped = match character {
-                '#' => Some(line().len()),
-                '"' if rest.starts_with("\"\"\"") => rest[3..].find("\"\"\"").map(|length| length + 6),
-                '"' => quoted_length(rest),
-                _ => None,
-            };
-            offset += skipped.unwrap_or(character.len_utf8());
-            if skipped.is_none() {
-                return Some((offset - character.len_utf8(), character));
-            }
-        }
+        let rest = &text[offset..];
+        let character = rest.chars().next()?;
+        let length = match character {
+            '#' => Some(rest.find('\n').unwrap_or(rest.len())),
+            '"' if rest.starts_with("\"\"\"") => rest[3..].find("\"\"\"").map(|length| length + 6),
+            '"' => quoted_length(rest),
+            _ => None,
+        };
+        let piece = (offset, &rest[..length.unwrap_or(character.len_utf8())]);
+        offset += piece.1.len();
+        Some(piece)
     })
+}
+
+/// A character outside comments and quoted text, or a quote that is never closed.
+pub(super) fn code_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
+    pieces(text).filter_map(|(offset, piece)| Some((offset, piece.parse().ok().filter(|character| *character != '#')?)))
+}
+
+pub(crate) fn comments(text: &str) -> impl Iterator<Item = &str> {
+    pieces(text).map(|(_, piece)| piece.trim_end()).filter(|piece| piece.starts_with('#'))
 }
 
 fn quoted_length(text: &str) -> Option<usize> {

@@ -17,12 +17,16 @@ use std::sync::Arc;
 use pest::Parser;
 
 use crate::diagnostic::{Checked, Diagnostic, Source};
+pub(crate) use brackets::comments;
 use cursor::Cursor;
 use item::Builder;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/task.pest"]
 struct Grammar;
+
+/// A node of the grammar's own tree, which keeps every token.
+pub(crate) type Tree<'a> = pest::iterators::Pair<'a, Rule>;
 
 /// How deep brackets, branches and chains of operators may go.
 const DEEPEST_NESTING: usize = 500;
@@ -53,6 +57,14 @@ pub(crate) fn parse_file(source: &Arc<Source>) -> (ast::File, Vec<Diagnostic>) {
         }
     }
     (ast::File::default(), errors)
+}
+
+/// The tree of a file that has no syntax error.
+pub(crate) fn parse_tree(source: &Arc<Source>) -> Checked<Tree<'_>> {
+    let root = parse(Rule::file, source, source.text()).map_err(|_| parse_file(source).1)?;
+    let mut builder = Builder::default();
+    builder.file(root.clone());
+    if builder.errors.is_empty() { Ok(root.into_pair()) } else { Err(builder.errors) }
 }
 
 /// Parses something like `TMaze(length = 9)`.
