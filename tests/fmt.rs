@@ -16,6 +16,19 @@ fn every_form_has_its_layout() {
 }
 
 #[test]
+fn a_claim_reads_the_same_on_several_lines_and_still_finds_its_agent() {
+    let desk = Desk::new(format!(
+        "{TIDY}experiment E {{ agents nsm(k=1), nsm(k=2,); seeds 1; train 1 step\n\
+         expect min(mean_return(\"nsm(k=1)\"),\n mean_return(\"nsm(k=2,)\")) == 1 }}"
+    ));
+    let claim = || desk.command(&["run", "a.task", "--json"]).ok().json()["claims"][0]["claim"].take();
+    let before = claim();
+    desk.command(&["fmt"]).ok();
+    assert!(desk.read("a.task").contains("\n  ) == 1"));
+    assert_eq!(claim(), before);
+}
+
+#[test]
 fn a_check_prints_a_diff_and_changes_nothing() {
     let desk = Desk::new(MESSY);
     let diff = desk.command(&["fmt", "--check", "a.task"]).fails(1, "1 to reformat").stdout;

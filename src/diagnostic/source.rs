@@ -56,9 +56,19 @@ impl Span {
         &self.source.text()[self.range()]
     }
 
-    /// The text with each run of white space as one space.
+    /// The text as if written on one line, with single spaces, and without the comma that ends spread brackets.
     pub fn one_line(&self) -> String {
-        self.text().split_whitespace().collect::<Vec<_>>().join(" ")
+        let mut joined = String::new();
+        for line in self.text().lines().map(str::trim).filter(|line| !line.is_empty()) {
+            if line.starts_with([')', ']', '}']) && joined.ends_with(',') {
+                joined.pop();
+            }
+            if !joined.is_empty() && !joined.ends_with(['(', '[']) && !line.starts_with([')', ']']) {
+                joined.push(' ');
+            }
+            joined += &line.split_whitespace().collect::<Vec<_>>().join(" ");
+        }
+        joined
     }
 
     pub fn to(&self, last: &Span) -> Span {

@@ -223,10 +223,12 @@ impl Queries<'_> {
         let mut left: Vec<usize> = (0..cases.len()).collect();
         for given in entrants {
             let wanted = word(&given.value);
-            let by_label = left
-                .iter()
-                .any(|case| [&cases[*case].agent, &cases[*case].task].iter().any(|entrant| *entrant.label == wanted));
-            let is_wanted = |entrant: &Entrant| *if by_label { &*entrant.label } else { &*entrant.name.text } == wanted;
+            // A label is source text, whose spaces and commas `fmt` may change.
+            let bare = |label: &str| label.replace(' ', "").replace(",)", ")").replace(",]", "]").replace(",}", "}");
+            let has_label = |entrant: &Entrant| bare(&entrant.label) == bare(&wanted);
+            let by_label = left.iter().any(|case| has_label(&cases[*case].agent) || has_label(&cases[*case].task));
+            let is_wanted =
+                |entrant: &Entrant| if by_label { has_label(entrant) } else { *entrant.name.text == wanted };
             left.retain(|case| is_wanted(&cases[*case].agent) || is_wanted(&cases[*case].task));
             if left.is_empty() {
                 let labels: indexmap::IndexSet<_> =

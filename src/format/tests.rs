@@ -64,7 +64,7 @@ proptest! {
 
     #[test]
     fn any_layout_keeps_its_tree_and_its_comments_and_settles_at_once(seed: u64) {
-        let mut stream = Stream::new(seed, Purpose::Agent);
+        let mut stream = Stream::new(seed, Purpose::Search);
         for sample in samples() {
             let (messy, comments) = scrambled(&sample, &mut stream);
             let tidy = format(&messy);
