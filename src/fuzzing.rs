@@ -8,6 +8,7 @@ use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::{Diagnostic, Renderer, Source};
 use crate::experiment::{Adjustments, Project};
 use crate::export::{json, saved, snapshot};
+use crate::format::formatted;
 use crate::interface::Observer;
 use crate::model::{Model, import};
 use crate::random::{Purpose, Stream};
@@ -42,6 +43,14 @@ fn open(text: &str) -> (Project, Vec<Diagnostic>) {
 
 pub fn parse(text: &str) {
     show(parse_file(&Source::new("fuzz.task", text)).1);
+}
+
+pub fn format(text: &str) {
+    let source = Source::new("fuzz.task", text);
+    match formatted(&source) {
+        Ok(once) => assert_eq!(formatted(&Source::new("fuzz.task", &*once)).as_ref().ok(), Some(&once)),
+        Err(errors) => assert!(errors.first().is_some_and(|error| error.code != "format"), "{errors:?}"),
+    }
 }
 
 pub fn pomdp(text: &str) {
@@ -118,9 +127,10 @@ pub fn snapshot(text: &str) {
 #[test]
 fn every_beginning_of_a_file_is_survived() {
     let task = include_str!("../tests/examples/doors.task");
-    let samples: [(fn(&str), &str); 4] = [
+    let samples: [(fn(&str), &str); 5] = [
         (parse, task),
         (compile, task),
+        (format, task),
         (pomdp, include_str!("../tests/pomdp/start_include.POMDP")),
         (snapshot, &snapshot::write("a report")),
     ];

@@ -12,6 +12,8 @@ mod interface;
 
 mod syntax;
 
+mod format;
+
 mod compile;
 
 mod model;

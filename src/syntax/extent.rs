@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::DEEPEST_NESTING;
 use super::brackets::{code_characters, too_deep};
-use crate::diagnostic::{Diagnostic, Source};
+use super::mistake::Mistake;
+use crate::diagnostic::Source;
 
 /// Where each word, number and mark begins, with its first character. Comments and quoted text are left out.
 fn tokens(text: &str) -> impl Iterator<Item = (usize, char)> {
@@ -26,19 +27,22 @@ pub(crate) fn count_tokens(text: &str, most: usize) -> Result<usize, usize> {
 }
 
 /// Refuses a chain of arithmetic that is far too long. The exact limit is applied as the tree is built.
-pub(super) fn check_chains(source: &Arc<Source>) -> Result<(), Diagnostic> {
+pub(super) fn check_chains(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
     let (mut operators, mut outer, mut follows_operand) = (0, Vec::new(), false);
-    for (offset, character) in tokens(source.text()) {
+    for (offset, character) in tokens(text) {
         match character {
             '+' | '-' | '*' | '/' | '%' | '^' => operators += 1,
-            '(' | '[' if outer.len() > DEEPEST_NESTING => break,
             '(' | '[' => outer.push(std::mem::take(&mut operators)),
             ')' | ']' => operators = outer.pop().unwrap_or(0),
             _ if is_in_word(character) && !follows_operand => {}
             _ => operators = 0,
         }
         if operators > 10 * DEEPEST_NESTING {
-            return Err(too_deep(&source.span(offset..offset + 1)));
+            return Err(Mistake {
+                diagnostic: Box::new(too_deep(&source.span(offset..offset + 1))),
+                offset,
+                fatal: true,
+            });
         }
         follows_operand = is_in_word(character) || matches!(character, ')' | ']');
     }
