@@ -29,4 +29,6 @@ mod export;
 
 mod cli;
 
+#[doc(hidden)]
+pub use cli::binding;
 pub use cli::run_command;

@@ -13,7 +13,7 @@ pub(crate) enum Purpose {
     Weights = 6,
 }
 
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Stream(Xoshiro256PlusPlus);
 
 impl Stream {

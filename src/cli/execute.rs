@@ -4,13 +4,14 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use indicatif::ProgressBar;
 use rayon::ThreadPool;
 
 use super::input::{first_task, reference};
-use super::terminal;
+use super::{capture, terminal};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{
-    Archive, Campaign, Case, Failure, Outcome, Overrides, Plan, Project, RunKey, TICKS_PER_RUN, Trained,
+    Archive, Campaign, Case, Failure, Monitor, Outcome, Overrides, Plan, Project, RunKey, TICKS_PER_RUN, Trained,
 };
 use crate::syntax::ast::Reference;
 
@@ -18,7 +19,7 @@ use crate::syntax::ast::Reference;
 pub(super) struct Jobs {
     /// How many threads to use; results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    pub jobs: Option<NonZeroUsize>,
 }
 
 /// A fixed share of the runs: every `count`th, from the `number`th.
@@ -42,11 +43,13 @@ impl FromStr for Shard {
 }
 
 impl Shard {
-    pub const WHOLE: Self = Self { number: 1, count: 1 };
+    /// The number of the shard that holds a run. `position` counts through `every_run`.
+    pub fn holding(position: usize, count: usize) -> usize {
+        position % count + 1
+    }
 
-    /// `position` counts through `every_run`.
     pub fn holds(self, position: usize) -> bool {
-        position % self.count + 1 == self.number
+        Self::holding(position, self.count) == self.number
     }
 }
 
@@ -70,16 +73,17 @@ pub(super) fn execute(
     jobs: &Jobs,
     archive: &Arc<dyn Archive>,
 ) -> Checked<Vec<Outcome>> {
-    let campaigns = run_shard(project, plans, jobs, &**archive, Shard::WHOLE)?;
+    let campaigns = run_some(project, plans, jobs, &**archive, &|_| true)?;
     plans.iter().zip(campaigns).map(|(plan, (campaign, failures))| campaign.conclude(plan, archive, failures)).collect()
 }
 
-pub(super) fn run_shard(
+/// Makes the runs that the archive lacks, of those that are `wanted` by their position in `every_run`.
+pub(super) fn run_some(
     project: &Project,
     plans: &[Plan<'_>],
     jobs: &Jobs,
     archive: &dyn Archive,
-    shard: Shard,
+    wanted: &(dyn Fn(usize) -> bool + Sync),
 ) -> Result<Vec<(Campaign, Vec<Failure>)>, Diagnostic> {
     let (threads, mut campaigns, mut results, mut runs) = (jobs.threads()?, Vec::new(), 0, 0);
     note_sampling(project);
@@ -90,13 +94,13 @@ pub(super) fn run_shard(
         if !plan.as_written && plan.has_claims_or_tables() {
             terminal::say(&format!("note: the flags change `{title}`, so its claims and tables are left out"));
         }
-        let wanted = move |position| shard.holds(runs + position);
+        let wanted = move |position| wanted(runs + position);
         let bar = terminal::progress_bar(
             title,
             (0..count).filter(|position| wanted(*position)).count() as u64 * TICKS_PER_RUN,
         );
         let campaign = Campaign::new(plan, results, threads.clone())?;
-        let failures = campaign.run(archive, &wanted, &|ticks| bar.inc(ticks), processor_time)?;
+        let failures = monitored(&bar, |monitor| campaign.run(archive, &wanted, monitor))?;
         campaigns.push((campaign, failures));
         (results, runs) = (results + plan.cases.len(), runs + count);
     }
@@ -119,7 +123,7 @@ pub(super) fn with_trained<T>(
         Campaign::new(&plan, 0, Jobs::default().threads()?)?,
         terminal::progress_bar("training".to_owned(), TICKS_PER_RUN),
     );
-    let (_, trained) = campaign.train(0, 0, &|ticks| bar.inc(ticks), processor_time).map_err(|fault| *fault)?;
+    let (_, trained) = monitored(&bar, |monitor| campaign.train(0, 0, monitor)).map_err(|fault| *fault)?;
     drop(bar);
     use_it(trained)
 }
@@ -145,6 +149,7 @@ fn note_sampling(project: &Project) {
     }
 }
 
-fn processor_time() -> f64 {
-    cpu_time::ThreadTime::now().as_duration().as_secs_f64()
+fn monitored<T>(bar: &ProgressBar, work: impl FnOnce(Monitor<'_>) -> T) -> T {
+    let clock = || cpu_time::ThreadTime::now().as_duration().as_secs_f64();
+    work(Monitor { progress: &|ticks| bar.inc(ticks), clock, cancelled: &capture::cancellation().unwrap_or_default() })
 }

@@ -13,6 +13,8 @@ const RECIPE: &str = "recipe.json";
 pub(super) const RESULTS: &str = "results.json";
 pub(super) const REPORT: &str = "report.html";
 pub(super) const FIGURES: &str = "figures";
+/// How the names of what each result learned begin.
+pub(super) const LEARNED: &str = "learned-";
 const SHARDS: &str = "shards.txt";
 const RUNS: &str = "runs";
 const AGENTS: &str = "agents";
@@ -23,6 +25,16 @@ const STEPS_RECORDED: usize = 150;
 pub(super) struct Folder {
     pub path: PathBuf,
     pub recipe: Recipe,
+}
+
+/// Whether a run may write to this name. Some file systems ignore the case of letters.
+fn is_ours(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let is_numbered =
+        |rest: &str| matches!(rest.split_once('.'), Some((n, "dot" | "task")) if n.parse::<usize>().is_ok());
+    let mut fixed =
+        [RESULTS, REPORT, FIGURES, SHARDS, RUNS, AGENTS].into_iter().chain(csv::FILES.map(|(name, _)| name));
+    fixed.any(|fixed| fixed == name) || name.strip_prefix(LEARNED).is_some_and(is_numbered)
 }
 
 impl Folder {
@@ -40,9 +52,10 @@ impl Folder {
                 .help("nothing in it has been changed; choose another folder, or move this one away")
         };
         if !path.join(RECIPE).exists() {
-            let mut ours = [RESULTS, REPORT, FIGURES, RUNS, AGENTS].into_iter().chain(csv::FILES.map(|(name, _)| name));
+            let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
+            let ours = entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| is_ours(name));
             // Another shard may have claimed the folder since the first look.
-            if let Some(name) = ours.find(|name| path.join(name).exists()).filter(|_| !path.join(RECIPE).exists()) {
+            if let Some(name) = ours.min().filter(|_| !path.join(RECIPE).exists()) {
                 return Err(refusal(format!("`{name}`, but no {RECIPE} to say where it came from")));
             }
             files::create_folder(path)?;

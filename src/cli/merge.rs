@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::execute::{Jobs, every_run, execute};
+use super::execute::{Jobs, Shard, every_run, execute};
 use super::folder::Folder;
 use super::run::present;
-use super::{Status, files, input};
+use super::{Status, files, verdict};
 use crate::diagnostic::{Diagnostic, abridged, counted, listed};
 use crate::experiment::{Archive, Plan};
 
@@ -37,7 +37,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
         shard.check_release(&recipe.release)?;
     }
     let project = recipe.open()?;
-    let plans = recipe.choices.plans(&project, input::task(recipe.task.as_deref(), recipe.is_pomdp())?)?;
+    let plans = recipe.choices.plans(&project, recipe.task()?)?;
     check_each_run_is_there_once(&shards, &plans)?;
 
     let whole = Arc::new(Folder::claim(&arguments.out, recipe)?);
@@ -65,11 +65,11 @@ fn check_each_run_is_there_once(shards: &[Folder], plans: &[Plan<'_>]) -> Status
         let error = Diagnostic::error("results", format!("cannot merge, with {} {state}", counted(runs.len(), "run")));
         let error = runs.iter().take(MOST_NAMED).fold(error, |error, (_, name)| error.help(name));
         let count = shards.iter().find_map(Folder::shard_count).unwrap_or(1);
-        let owners: std::collections::BTreeSet<_> = runs.iter().map(|(position, _)| position % count + 1).collect();
+        let owners: std::collections::BTreeSet<_> =
+            runs.iter().map(|(position, _)| Shard::holding(*position, count)).collect();
         let owners = abridged(owners.iter().map(|number| format!("{number}/{count}")), 50);
         if count > 1 { error.help(format!("they belong to shard {owners}")) } else { error }
     };
     let faults = [("missing", missing), ("doubled", doubled)].into_iter().filter(|(_, runs)| !runs.is_empty());
-    let errors: Vec<Diagnostic> = faults.map(|(state, runs)| complaint(state, &runs)).collect();
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
+    verdict(faults.map(|(state, runs)| complaint(state, &runs)).collect())
 }

@@ -1,6 +1,8 @@
 //! The command line: the only code that touches files, the terminal and the clock.
 
 mod analyze;
+pub mod binding;
+mod capture;
 mod convert;
 mod digest;
 mod dot;
@@ -26,7 +28,7 @@ use std::{ffi::OsString, process::ExitCode};
 
 use clap::Parser;
 
-use crate::diagnostic::Checked;
+use crate::diagnostic::{Checked, Diagnostic};
 
 /// Write, run, check and draw reinforcement-learning tasks with hidden state.
 #[derive(Parser)]
@@ -61,18 +63,29 @@ enum Command {
 /// A command's verdict. `Err` holds what is still to be shown, which may be nothing.
 type Status = Checked<()>;
 
+fn verdict(errors: Vec<Diagnostic>) -> Status {
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
 /// Runs the `hidden-state` command. The first argument is the program's name.
 ///
 /// The status is 0 for success, 1 for bad input or a failed claim, and 2 for a wrong call.
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let command = match Command::try_parse_from(arguments) {
-        Ok(command) => command,
+    ExitCode::from(exit_status(arguments))
+}
+
+fn exit_status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    match Command::try_parse_from(arguments) {
+        Ok(command) => dispatch(command).map_err(terminal::report).map_or(1, |()| 0),
         Err(usage) => {
             _ = usage.print();
-            return ExitCode::from(usage.exit_code() as u8);
+            usage.exit_code() as u8
         }
-    };
-    let status = match command {
+    }
+}
+
+fn dispatch(command: Command) -> Status {
+    match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Lint(arguments) => lint::run(arguments),
         Command::Dot(arguments) => dot::run(&arguments),
@@ -85,6 +98,5 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Digest(arguments) => digest::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
-    };
-    status.map_err(terminal::report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    }
 }

@@ -72,9 +72,9 @@ pub(super) fn run(arguments: &Arguments) -> Status {
 
 fn watch(Graduate { agent, mut observer }: Graduate, model: &Model, arguments: &Arguments) -> Status {
     let (mut actor, mut game) = (agent.frozen(), Game::new(model, &mut observer, arguments)?);
-    for _ in 0..arguments.episodes {
+    for _ in (0..arguments.episodes).take_while(|_| terminal::is_read()) {
         game.begin()?;
-        while game.session.ending == Ending::Continues {
+        while game.session.ending == Ending::Continues && terminal::is_read() {
             let action = game.session.consult(&mut *actor);
             game.act(action)?;
         }
@@ -125,7 +125,7 @@ impl<'m> Game<'m> {
         let help = format!("{}\nActions: {}\n", textwrap::fill(HELP, 100), actions.collect::<Vec<_>>().join(", "));
         terminal::print(&help)?;
         self.begin()?;
-        while let Some(line) = terminal::ask("> ")? {
+        while let Some(line) = terminal::ask("> ")?.filter(|_| terminal::is_read()) {
             for word in names("<input>", &line) {
                 match word.text() {
                     ":quit" | ":q" => return Ok(()),
@@ -187,7 +187,8 @@ impl<'m> Game<'m> {
     }
 
     fn state(&mut self) -> String {
-        textwrap::indent(&scene::state(&self.session.moment(), self.model), "      ")
+        let moment = self.session.moment();
+        textwrap::indent(&scene::state(&moment.state, moment.place, self.model), "      ")
     }
 
     fn belief(&self) -> Result<String, Diagnostic> {

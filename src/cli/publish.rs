@@ -1,6 +1,6 @@
 //! Writes what people read into a result folder: tables, figures and the report.
 
-use super::folder::{FIGURES, Folder, REPORT, RESULTS};
+use super::folder::{FIGURES, Folder, LEARNED, REPORT, RESULTS};
 use super::{drawing, files, terminal};
 use crate::diagnostic::Diagnostic;
 use crate::experiment::Outcome;
@@ -15,7 +15,7 @@ pub(super) fn publish(folder: &Folder, outcomes: &[Outcome]) -> Result<(), Diagn
     for runs in outcomes.iter().flat_map(|outcome| &outcome.results).map(|result| &result.runs) {
         let showcase = &runs.first()?.showcase;
         for (extension, text) in [("dot", &showcase.diagram), ("task", &showcase.task)] {
-            let place = path.join(format!("learned-{}.{extension}", runs.result));
+            let place = path.join(format!("{LEARNED}{}.{extension}", runs.result));
             text.as_ref().map_or(Ok(()), |text| files::write(&place, text))?;
         }
     }

@@ -6,14 +6,17 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::input::{Input, Reading, checked};
+use super::input::{Input, Reading, checked, task};
 use super::run::{Choices, limit};
 use crate::diagnostic::{Checked, Source};
 use crate::experiment::Project;
 use crate::export::html::Origin;
+use crate::syntax::ast::Reference;
 
 /// Of result folders: the newest that this release reads, and the one that it writes.
 pub(super) const FORMAT: u32 = 1;
+
+pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Recipe {
@@ -50,7 +53,7 @@ impl Recipe {
         });
         Self {
             format: FORMAT,
-            release: env!("CARGO_PKG_VERSION").to_owned(),
+            release: RELEASE.to_owned(),
             task: input.task.clone(),
             reading: input.reading.clone(),
             choices: choices.clone(),
@@ -95,8 +98,9 @@ impl Recipe {
         checked(self.reading.open_source(root, &mut loader, limit(self.choices.limit))?)
     }
 
-    pub fn is_pomdp(&self) -> bool {
-        super::files::has_extension(Path::new(self.file()), "pomdp")
+    /// What `--task` named.
+    pub fn task(&self) -> Checked<Option<Reference>> {
+        task(self.task.as_deref(), super::files::has_extension(Path::new(self.file()), "pomdp"))
     }
 
     fn flags(&self) -> String {

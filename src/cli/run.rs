@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::execute::{Jobs, Shard, causes, complaints, every_run, execute, run_shard};
+use super::execute::{Jobs, Shard, causes, complaints, every_run, execute, run_some};
 use super::folder::Folder;
 use super::input::{Input, first_task, reference};
 use super::publish::publish;
 use super::recipe::Recipe;
 use super::scratch::Scratch;
-use super::{Status, files, terminal};
+use super::{Status, files, terminal, verdict};
 use crate::compile::Limit;
 use crate::diagnostic::{Checked, Diagnostic, counted};
 use crate::experiment::{Archive, Outcome, Overrides, Plan, Project};
@@ -84,7 +84,8 @@ pub(super) fn run(Arguments { input, choices, jobs, out, shard, json }: &Argumen
     let recipe = Recipe::new(&root, &project, input, choices);
     let folder = Arc::new(Folder::claim(path, &recipe)?);
     let progress = || {
-        let own = every_run(&plans).enumerate().filter(|(position, _)| shard.unwrap_or(Shard::WHOLE).holds(*position));
+        let own =
+            every_run(&plans).enumerate().filter(|(position, _)| shard.is_none_or(|shard| shard.holds(*position)));
         own.fold((0, 0), |(done, all), (_, (key, _))| (done + usize::from(folder.has(key)), all + 1))
     };
     let (done, all) = progress();
@@ -96,7 +97,7 @@ pub(super) fn run(Arguments { input, choices, jobs, out, shard, json }: &Argumen
         return present(&execute(&project, &plans, jobs, &(folder.clone() as _))?, *json, Some(&folder));
     };
     folder.note_shard_count(shard.count)?;
-    let campaigns = run_shard(&project, &plans, jobs, &*folder, *shard)?;
+    let campaigns = run_some(&project, &plans, jobs, &*folder, &|position| shard.holds(position))?;
     terminal::print(&format!(
         "Shard {}/{}: {} of {} finished\n",
         shard.number,
@@ -114,10 +115,6 @@ pub(super) fn present(outcomes: &[Outcome], as_json: bool, folder: Option<&Folde
     }
     let unwritten = folder.and_then(|folder| publish(folder, outcomes).err());
     verdict(complaints(outcomes).into_iter().chain(unwritten).collect())
-}
-
-fn verdict(errors: Vec<Diagnostic>) -> Status {
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 impl Choices {

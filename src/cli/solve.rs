@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use serde::Serialize;
@@ -16,8 +16,6 @@ use crate::plan::{Ending, Progress, Settings, Solution, solve, visible_rewards};
 
 const DEFAULT_PRECISION: f64 = 1e-6;
 const DEFAULT_SECONDS: f64 = 10.0;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -66,12 +64,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     let pomdp = if arguments.observe_reward { visible_rewards(&pomdp).pomdp } else { pomdp };
     let load_seconds = opened.elapsed().as_secs_f64();
 
-    // The first Ctrl-C asks for the bounds so far, and a second gives up.
-    _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    });
+    let interrupted = terminal::interruption();
     let timeout =
         arguments.timeout.unwrap_or(if arguments.precision.is_some() { f64::INFINITY } else { DEFAULT_SECONDS });
     let settings = Settings {
@@ -84,7 +77,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
         if !status.is_hidden() {
             status.set_message(format!("between {} and {}; Ctrl-C stops here", rounded(*lower, 7), rounded(*upper, 7)));
         }
-        INTERRUPTED.load(Ordering::Relaxed) || begun.elapsed().as_secs_f64() >= timeout
+        interrupted.load(Ordering::Relaxed) || begun.elapsed().as_secs_f64() >= timeout
     });
     let seconds = begun.elapsed().as_secs_f64();
     drop(status);
@@ -92,7 +85,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
 
     let (stopped, reason) = match solution.ending {
         Ending::Converged => ("precision", "the bounds met"),
-        Ending::Stopped if INTERRUPTED.load(Ordering::Relaxed) => ("interrupt", "it was interrupted"),
+        Ending::Stopped if interrupted.load(Ordering::Relaxed) => ("interrupt", "it was interrupted"),
         Ending::Stopped | Ending::OutOfWork => ("timeout", "the time ran out; `--timeout` gives it more"),
         Ending::Stalled => ("stalled", "the bounds stopped moving"),
     };

@@ -37,6 +37,11 @@ impl TaskCall<'_> {
         &self.layer.task.name
     }
 
+    /// Those of this task, and then of the ones that it extends.
+    pub fn parameters<'l>(&'l self, library: &'l Library) -> impl Iterator<Item = &'l ast::Parameter> {
+        lineage(library, self.layer).unwrap_or_default().into_iter().flat_map(|layer| &layer.task.parameters)
+    }
+
     /// Whether this task, or one that it extends, has such a parameter, and this call leaves it alone.
     pub fn is_open(&self, library: &Library, name: &Name) -> bool {
         let layers = lineage(library, self.layer).unwrap_or_default();

@@ -13,7 +13,7 @@ use super::outcome::{CaseResult, Failure, Outcome};
 use super::plan::{Case, Plan};
 use super::queries::Needs;
 use super::record::Run;
-use super::run::{Clock, Job, Progress, TICKS_PER_RUN, train};
+use super::run::{Job, Monitor, TICKS_PER_RUN, train};
 use super::scale::{Ceiling, Scale};
 use super::trained::Trained;
 use crate::agents::{Agent, Build, Planner};
@@ -55,13 +55,12 @@ impl Campaign {
     }
 
     /// Makes the runs that the archive lacks, of those that are `wanted` by their position.
-    /// A run that fails leaves the others alone, but if the archive fails, no more are begun.
+    /// A run that fails leaves the others alone, but if the archive fails or the caller cancels, no more are begun.
     pub fn run(
         &self,
         archive: &dyn Archive,
         wanted: &(dyn Fn(usize) -> bool + Sync),
-        progress: Progress<'_>,
-        clock: Clock,
+        monitor: Monitor<'_>,
     ) -> Result<Vec<Failure>, Diagnostic> {
         let failures = Mutex::new(BTreeMap::new());
         let run = |position: usize| {
@@ -71,15 +70,15 @@ impl Campaign {
                 return Ok(());
             }
             if archive.has(key) {
-                progress(TICKS_PER_RUN);
+                (monitor.progress)(TICKS_PER_RUN);
                 return Ok(());
             }
-            match self.train(case, seed, progress, clock) {
+            match self.train(case, seed, monitor) {
                 Ok((run, trained)) => archive.keep(key, run, trained),
                 Err(cause) => {
                     let failure = Failure { case: self.cases[case].clone(), seed, cause: *cause };
                     failures.lock().expect("no thread panics").insert(position, failure);
-                    Ok(())
+                    monitor.go_on()
                 }
             }
         };
@@ -88,17 +87,11 @@ impl Campaign {
         Ok(failures.into_inner().expect("no thread panics").into_values().collect())
     }
 
-    pub fn train(
-        &self,
-        case: usize,
-        seed: u64,
-        progress: Progress<'_>,
-        clock: Clock,
-    ) -> Result<(Run, Trained<'_>), Box<Diagnostic>> {
-        let (case, clock) = (&*self.cases[case], self.needs.timed.then_some(clock));
+    pub fn train(&self, case: usize, seed: u64, monitor: Monitor<'_>) -> Result<(Run, Trained<'_>), Box<Diagnostic>> {
+        let (case, clock) = (&*self.cases[case], self.needs.timed.then_some(monitor.clock));
         let job =
             Job { case, seed, is_first: seed == self.seeds[0], needs: self.needs, scale: self.scale(case), clock };
-        train(self.agent(case, seed), job, progress)
+        train(self.agent(case, seed), job, monitor)
     }
 
     /// Every run must be in the archive, or among the failures.

@@ -32,7 +32,8 @@ impl Count {
 }
 
 /// How many steps, overt steps and perceptual steps an episode may take.
-pub(super) struct Limits([u64; 3]);
+#[derive(Clone, Copy)]
+pub(crate) struct Limits([u64; 3]);
 
 impl Limits {
     pub fn of(model: &Model) -> Self {
@@ -42,6 +43,7 @@ impl Limits {
                 [u64::MAX, limit.steps, (limit.steps + 10).saturating_mul(PERCEPTUAL_ALLOWANCE)]
             }
             Some(limit) => [limit.steps, u64::MAX, u64::MAX],
+            None if model.interface.discount == 1.0 => [u64::MAX; 3],
             None => [horizon.saturating_add(1), u64::MAX, u64::MAX],
         })
     }

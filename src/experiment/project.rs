@@ -99,7 +99,7 @@ impl Project {
         })
     }
 
-    fn call(&self, reference: &Reference) -> Checked<TaskCall<'_>> {
+    pub fn call(&self, reference: &Reference) -> Checked<TaskCall<'_>> {
         let mut evaluator = Evaluator::new(&self.library, None);
         let call = evaluator.task(reference);
         let errors = evaluator.into_errors();

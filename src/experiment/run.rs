@@ -1,5 +1,7 @@
 //! Trains one agent on one task with one seed, and evaluates it on the way.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::episodes::{Count, Episodes};
 use super::facts::facts;
 use super::plan::Case;
@@ -20,10 +22,26 @@ pub(crate) const TICKS_PER_RUN: u64 = 1000;
 /// How many steps pass between reports.
 const STEPS_PER_REPORT: u64 = 4096;
 
-pub(super) type Progress<'a> = &'a (dyn Fn(u64) + Sync);
-/// The processor time that the calling thread has used, in seconds.
-pub(super) type Clock = fn() -> f64;
 type Faulty<T> = Result<T, Box<Diagnostic>>;
+
+/// How runs keep in touch with the world outside.
+#[derive(Clone, Copy)]
+pub(crate) struct Monitor<'a> {
+    /// Takes the ticks since it was last called.
+    pub progress: &'a (dyn Fn(u64) + Sync),
+    /// The processor time that the calling thread has used, in seconds.
+    pub clock: fn() -> f64,
+    pub cancelled: &'a AtomicBool,
+}
+
+impl Monitor<'_> {
+    pub(super) fn go_on(&self) -> Result<(), Diagnostic> {
+        match self.cancelled.load(Ordering::Relaxed) {
+            true => Err(Diagnostic::error("interrupted", "the run was interrupted")),
+            false => Ok(()),
+        }
+    }
+}
 
 /// One run to be made.
 #[derive(Clone, Copy)]
@@ -33,14 +51,14 @@ pub(super) struct Job<'c> {
     pub is_first: bool,
     pub needs: Needs,
     pub scale: Option<Scale>,
-    pub clock: Option<Clock>,
+    pub clock: Option<fn() -> f64>,
 }
 
-pub(super) fn train<'c>(agent: Box<dyn Agent>, job: Job<'c>, progress: Progress<'_>) -> Faulty<(Run, Trained<'c>)> {
+pub(super) fn train<'c>(agent: Box<dyn Agent>, job: Job<'c>, monitor: Monitor<'_>) -> Faulty<(Run, Trained<'c>)> {
     let Job { case, seed, .. } = job;
     let run = match &case.model.form {
-        Form::Finite(finite) => Trainee::new(TableWorld::new(finite), agent, job).train(progress),
-        Form::Sampled(program, _) => Trainee::new(SampledWorld::new(program), agent, job).train(progress),
+        Form::Finite(finite) => Trainee::new(TableWorld::new(finite), agent, job).train(monitor),
+        Form::Sampled(program, _) => Trainee::new(SampledWorld::new(program), agent, job).train(monitor),
     };
     run.map_err(|fault| Box::new(fault.help(format!("`{}` met it with seed {seed}", case.agent.label))))
 }
@@ -70,8 +88,8 @@ impl<'c, W: World> Trainee<'c, W> {
         }
     }
 
-    fn train(mut self, progress: Progress<'_>) -> Faulty<(Run, Trained<'c>)> {
-        let timetable = &self.job.case.timetable;
+    fn train(mut self, monitor: Monitor<'_>) -> Faulty<(Run, Trained<'c>)> {
+        let (timetable, progress) = (&self.job.case.timetable, monitor.progress);
         let (mut checkpoints, mut phase_ends, mut ticks) = (Vec::new(), Vec::new(), 0);
         let (mut next, mut stopped) = (timetable.checkpoint_from(0), false);
         for (position, phase) in timetable.phases.iter().enumerate() {
@@ -80,6 +98,7 @@ impl<'c, W: World> Trainee<'c, W> {
             let begun = phase.unit.of(self.episodes.done);
             let end = phase.unit.stop(begun.saturating_add(phase.amount));
             while phase_ends.len() == position {
+                monitor.go_on()?;
                 let checkpoint = next.map_or(Count::ENDLESS, |amount| timetable.unit.stop(amount));
                 let report = Count { steps: self.episodes.done.steps + STEPS_PER_REPORT, ..Count::ENDLESS };
                 self.advance(end.min(checkpoint).min(report))?;

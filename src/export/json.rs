@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::FORMAT;
 use crate::compile::Value;
@@ -37,43 +37,38 @@ pub(crate) fn read<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T, St
     }
 }
 
+pub(crate) fn scalar(scalar: &Scalar) -> Json {
+    match scalar {
+        Scalar::Bool(truth) => Json::from(*truth),
+        Scalar::Int(integer) => Json::from(*integer),
+        Scalar::Real(real) => Json::from(*real),
+        Scalar::Symbol(word) | Scalar::Text(word) => Json::from(&**word),
+    }
+}
+
 pub(super) fn value(constant: &Value) -> Json {
     match constant {
-        Value::Known(Scalar::Bool(truth)) => Json::from(*truth),
-        Value::Known(Scalar::Int(integer)) => Json::from(*integer),
-        Value::Known(Scalar::Real(real)) => Json::from(*real),
-        Value::Known(Scalar::Symbol(word) | Scalar::Text(word)) => Json::from(&**word),
+        Value::Known(known) => scalar(known),
         Value::Group(_, items) => items.iter().map(value).collect(),
         other => Json::from(other.to_string()),
     }
 }
 
-#[derive(Serialize)]
-struct DiagnosticEntry<'a> {
-    code: &'a str,
-    severity: String,
-    message: &'a str,
-    file: &'a str,
-    line: usize,
-    column: usize,
-    help: Vec<&'a str>,
+/// The file that was being checked stands in, if the diagnostic has no place of its own.
+pub(crate) fn diagnostic(checked: &str, diagnostic: &Diagnostic) -> Json {
+    let (line, column) = diagnostic.span().map_or((1, 1), |span| span.line_and_column());
+    json!({
+        "code": diagnostic.code,
+        "severity": diagnostic.severity.to_string(),
+        "message": diagnostic.message,
+        "file": diagnostic.span().map_or(checked, |span| span.source().name()),
+        "line": line,
+        "column": column,
+        "help": diagnostic.help.lines().collect::<Vec<_>>(),
+    })
 }
 
-/// Each diagnostic comes with the file that was being checked, which stands in if it has no place of its own.
 pub(crate) fn diagnostics(diagnostics: &[(String, Diagnostic)]) -> String {
-    let entries = diagnostics.iter().map(|(checked, diagnostic)| {
-        let (line, column) = diagnostic.span().map_or((1, 1), |span| span.line_and_column());
-        let file = diagnostic.span().map_or(&**checked, |span| span.source().name());
-        let Diagnostic { code, severity, message, help, .. } = diagnostic;
-        DiagnosticEntry {
-            code,
-            severity: severity.to_string(),
-            message,
-            file,
-            line,
-            column,
-            help: help.lines().collect(),
-        }
-    });
-    document(serde_json::json!({ "diagnostics": entries.collect::<Vec<_>>() }))
+    let entries = diagnostics.iter().map(|(checked, found)| diagnostic(checked, found));
+    document(json!({ "diagnostics": entries.collect::<Vec<_>>() }))
 }

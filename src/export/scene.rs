@@ -1,19 +1,18 @@
 //! What is hidden at one moment of an episode, for a terminal.
 
 use crate::diagnostic::{counted, rounded};
-use crate::experiment::Moment;
 use crate::model::{Filter, Model};
 
 const MOST_STATES: usize = 10;
 
 /// In the task's picture, `@` marks the place.
-pub(crate) fn state(moment: &Moment, model: &Model) -> String {
+pub(crate) fn state(name: &str, place: Option<[i64; 2]>, model: &Model) -> String {
     let layout = model.outline.picture.iter().flat_map(|picture| picture.layout.lines());
     let rows = (0..).zip(layout).map(|(y, row)| {
-        let cells = (0..).zip(row.chars()).map(|(x, mark)| if moment.place == Some([x, y]) { '@' } else { mark });
+        let cells = (0..).zip(row.chars()).map(|(x, mark)| if place == Some([x, y]) { '@' } else { mark });
         format!("  {}\n", cells.collect::<String>())
     });
-    format!("state {}\n{}", moment.state, rows.collect::<String>())
+    format!("state {name}\n{}", rows.collect::<String>())
 }
 
 pub(crate) fn belief(filter: &Filter<'_>) -> String {

@@ -59,6 +59,10 @@ impl World for SampledWorld<'_> {
         self.sense(stream)
     }
 
+    fn readings(&self) -> &[Reading] {
+        &self.readings
+    }
+
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
         Observation::new(&self.readings, &mut self.id, observer)
     }

@@ -72,7 +72,7 @@ pub(crate) struct TableWorld<'m> {
     finite: &'m Finite,
     table: &'m Table,
     now: Arrival,
-    /// The id of each emission without chance in it.
+    /// The id of each emission without chance in it, up to the last that has been observed.
     ids: Vec<ObservationId>,
     /// What noisy sensors show now, and its id.
     drawn: Vec<Reading>,
@@ -85,7 +85,7 @@ impl<'m> TableWorld<'m> {
             finite,
             table: finite.table.get_or_init(|| Table::new(finite)),
             now: Arrival::default(),
-            ids: vec![UNNUMBERED; finite.sensing.emissions()],
+            ids: Vec::new(),
             drawn: vec![0; finite.sensing.columns.len()],
             drawn_id: UNNUMBERED,
         }
@@ -132,9 +132,22 @@ impl World for TableWorld<'_> {
         Ok(self.enter(self.now.row as usize + action, stream))
     }
 
+    #[inline]
+    fn readings(&self) -> &[Reading] {
+        let sensors = self.drawn.len();
+        if self.now.noisy {
+            &self.drawn
+        } else {
+            &self.table.readings[self.now.emission as usize * sensors..][..sensors]
+        }
+    }
+
     #[inline(always)]
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
         let (emission, sensors) = (self.now.emission as usize, self.drawn.len());
+        if emission >= self.ids.len() {
+            self.ids.resize(emission + 1, UNNUMBERED);
+        }
         match self.now.noisy {
             true => Observation::new(&self.drawn, &mut self.drawn_id, observer),
             false => Observation::new(

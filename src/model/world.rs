@@ -1,7 +1,7 @@
 //! A task as something to act in.
 
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Observation, Observer};
+use crate::interface::{Action, Observation, Observer, Reading};
 use crate::random::Stream;
 
 #[derive(Clone, Copy)]
@@ -18,11 +18,14 @@ pub(crate) struct State {
 }
 
 /// Only a sampled world can fault: enumeration has ruled that out for the others.
-pub(crate) trait World {
+pub(crate) trait World: Send + Sync {
     /// Starts an episode, which may be over at once.
     fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>>;
 
     fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>>;
+
+    /// What each sensor shows now.
+    fn readings(&self) -> &[Reading];
 
     /// A world remembers the ids that an observer gives, so it must always be shown the same one.
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a>;

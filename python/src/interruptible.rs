@@ -1,0 +1,42 @@
+//! Long work goes to a thread of its own, since Python hears Ctrl-C only on the one that called.
+
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use hidden_state::binding::{Call, Notice, Reply};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// As much as the command's own thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Ctrl-C returns at once. Training and `solve` then stop, and other work ends within its own budget.
+pub(crate) fn interruptible<T: Send + 'static>(
+    py: Python<'_>,
+    work: impl FnOnce(&Call) -> Reply<T> + Send + 'static,
+) -> PyResult<T> {
+    let (call, (sender, receiver)) = (Call::default(), mpsc::channel());
+    let cancelled = call.cancelled.clone();
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || _ = sender.send(work(&call)))?;
+    let reply = py.detach(move || {
+        loop {
+            match receiver.recv_timeout(PATIENCE) {
+                Ok(reply) => return Ok(reply),
+                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())?,
+                Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("hidden-state has a bug")),
+            }
+        }
+    });
+    let Reply { value, notices } = reply.inspect_err(|_| cancelled.store(true, Ordering::Relaxed))?;
+    announce(py, &notices, value.is_none())?;
+    value.ok_or_else(|| PyRuntimeError::new_err("hidden-state gave neither a result nor a reason"))
+}
+
+/// Raises what is an error, and warns of the rest.
+pub(crate) fn announce(py: Python<'_>, notices: &[Notice], has_failed: bool) -> PyResult<()> {
+    let pairs: Vec<_> = notices.iter().map(|notice| (&notice.rendered, &notice.json)).collect();
+    py.import("hidden_state._errors")?.call_method1("announce", (pairs, has_failed)).map(drop)
+}

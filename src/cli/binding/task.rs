@@ -1,0 +1,103 @@
+//! One task, built, for another program to act in.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Call, Reply, Request, parse, read_recipe};
+use crate::cli::recipe::Recipe;
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::experiment::{Ceiling, Project};
+use crate::export::json;
+use crate::interface::Values;
+use crate::model::Model;
+use crate::syntax::ast::{Parameter, Reference};
+
+pub struct Task {
+    pub(super) model: Arc<Model>,
+    /// Its files and flags, from which [`Call::reopen`] builds it again anywhere.
+    pub recipe: String,
+}
+
+fn chosen(project: &Project, recipe: &Recipe) -> Checked<Reference> {
+    Ok(recipe.task()?.map_or_else(|| project.first_task(), Ok)?)
+}
+
+fn takes_text(parameter: &Parameter) -> bool {
+    parameter.annotation.as_ref().is_some_and(|kind| kind.span.text() == "text")
+        || parameter.default.as_ref().is_some_and(|default| default.span.text().contains('"'))
+}
+
+impl Call {
+    pub fn open(&self, words: Vec<OsString>) -> Reply<Task> {
+        self.answer(|| {
+            let (project, recipe) = parse::<Request>(words)?.open()?;
+            Task::new(&project, &recipe)
+        })
+    }
+
+    pub fn reopen(&self, recipe: &str) -> Reply<Task> {
+        self.answer(|| {
+            let recipe = read_recipe(recipe)?;
+            Task::new(&recipe.open()?, &recipe)
+        })
+    }
+
+    /// The name of a `.task` file's task, and each parameter with whether it takes text. Nothing is enumerated.
+    pub fn signature(&self, words: Vec<OsString>) -> Reply<(String, Vec<(String, bool)>)> {
+        self.answer(|| {
+            let (project, recipe) = parse::<Request>(words)?.open()?;
+            let call = project.call(&chosen(&project, &recipe)?)?;
+            let parameters = call.parameters(&project.library);
+            let parameters = parameters.map(|parameter| (parameter.name.text.to_string(), takes_text(parameter)));
+            Ok((call.name().text.to_string(), parameters.collect()))
+        })
+    }
+
+    /// Places a mean return on the scale that `run` uses, as JSON with `run`'s keys.
+    pub fn score(&self, task: &Task, mean_return: f64) -> Reply<String> {
+        self.answer(|| {
+            let ceiling = Ceiling::of(&task.model);
+            let scale = ceiling.and_then(|ceiling| ceiling.scale.ok_or("a random policy's value is unbounded".into()));
+            let scale = scale.map_err(|cause| {
+                let error = Diagnostic::error("unplannable", format!("`{}` has no scale: {cause}", task.model.name));
+                error.at(&task.model.outline.name.span)
+            })?;
+            Ok(json::pretty(&json!({
+                "task": task.model.name,
+                "mean_return": mean_return,
+                "score": scale.score(mean_return),
+                "memory_gain": scale.memory_gain(mean_return),
+                "random_value": scale.random,
+                "memoryless_value": scale.memoryless,
+                "optimal_value": scale.optimal,
+            })))
+        })
+    }
+}
+
+impl Task {
+    fn new(project: &Project, recipe: &Recipe) -> Checked<Self> {
+        Ok(Self { model: project.model(&chosen(project, recipe)?)?, recipe: json::pretty(recipe) })
+    }
+
+    /// All that an agent is told, as JSON. A sensor has a list of `values`, or the ends of a `range`, or is real.
+    pub fn interface(&self) -> String {
+        let interface = &self.model.interface;
+        let sensors = interface.sensors.iter().map(|sensor| {
+            let (values, range) = match &sensor.values {
+                Values::Listed(values) => (Some(values.iter().map(json::scalar).collect::<Vec<_>>()), None),
+                Values::Integers(least, most) => (None, Some([least, most])),
+                Values::Reals => (None, None),
+            };
+            json!({ "name": sensor.name, "cost": sensor.cost, "values": values, "range": range })
+        });
+        json::pretty(&json!({
+            "name": self.model.name,
+            "discount": interface.discount,
+            "actions": interface.actions.iter().map(|action| &action.name).collect::<Vec<_>>(),
+            "sensors": sensors.collect::<Vec<_>>(),
+        }))
+    }
+}
