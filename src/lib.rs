@@ -35,4 +35,6 @@ mod cli;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 
+#[doc(hidden)]
+pub use cli::binding;
 pub use cli::run_command;
