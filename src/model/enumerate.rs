@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
+use super::cost::{Costs, ROUND};
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
 use super::machine::{Machine, explain};
 use super::replay::Replay;
@@ -23,8 +24,6 @@ const MOST_STATES_WITH_REALS: u64 = 20_000;
 const WORDS_OF_A_STATE: usize = 8;
 /// Instructions run, roughly: a few seconds' worth. It grows with the limits on states and edges.
 const MOST_WORK: u64 = 4_000_000_000;
-/// What one run of a routine costs besides its instructions.
-const OVERHEAD: u64 = 60;
 
 /// How a state was come to: from the start, or by an action from a node.
 type Way = Option<(u32, u32)>;
@@ -33,6 +32,7 @@ struct Explorer<'p> {
     program: &'p Program,
     machine: Machine<'p>,
     replay: Replay,
+    costs: Costs,
     work: u64,
     most_work: u64,
     most_states: usize,
@@ -113,6 +113,7 @@ impl<'p> Explorer<'p> {
             program,
             machine: Machine::new(program),
             replay: Replay::default(),
+            costs: Costs::of(program),
             work: 0,
             most_work: capacity.scaled(Quota::States, MOST_WORK).max(capacity.scaled(Quota::Edges, MOST_WORK)),
             most_states,
@@ -173,8 +174,8 @@ impl<'p> Explorer<'p> {
     }
 
     /// Counts a run, and gives up as soon as it is plain that there are too many.
-    fn charge(&mut self, instructions: usize) -> Result<(), TooLarge> {
-        self.work += OVERHEAD + instructions.min(2000) as u64 + 10 * std::mem::take(&mut self.machine.rounds);
+    fn charge(&mut self, cost: u64) -> Result<(), TooLarge> {
+        self.work += cost + ROUND * std::mem::take(&mut self.machine.rounds);
         let too_many = self.work > self.most_work || self.replay.breadth() > self.most_edges;
         if too_many { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
     }
@@ -185,9 +186,7 @@ impl<'p> Explorer<'p> {
     }
 
     fn outcomes(&mut self, way: Way, outcomes: &mut Vec<Outcome>) -> Result<(), TooLarge> {
-        let (program, action) = (self.program, way.map(|(_, action)| action as Action));
-        let length =
-            action.map_or(program.start.len(), |action| program.actions[action].len() + program.after_overt.len());
+        let action = way.map(|(_, action)| action as Action);
         self.replay.begin();
         loop {
             if let Some((node, _)) = way {
@@ -200,8 +199,7 @@ impl<'p> Explorer<'p> {
                 }
                 Err(fault) => self.record(fault, way, None),
             }
-            self.work += program.slots.len() as u64;
-            self.charge(length)?;
+            self.charge(self.costs.advance(action))?;
             self.check_room(self.graph.edge_count() + outcomes.len())?;
             if !self.replay.turn() {
                 break;
@@ -275,7 +273,7 @@ impl<'p> Explorer<'p> {
                 Ok(reading) => self.shown.push((reading, self.replay.probability.to_bits())),
                 Err(fault) => self.record(fault, arrival.and_then(|(way, _)| way), arrival.map(|(_, node)| node)),
             }
-            self.charge(self.program.sensors[sensor].code.len())?;
+            self.charge(self.costs.sensors[sensor])?;
             self.check_room(self.distributions.rows().items() + self.shown.len())?;
             if !self.replay.turn() {
                 break;

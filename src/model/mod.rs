@@ -1,5 +1,6 @@
 //! A task as a world to sample and, if finite, as a transition graph.
 
+mod cost;
 mod enumerate;
 mod filter;
 mod finite;
@@ -8,6 +9,7 @@ pub(crate) mod import;
 mod listed;
 mod machine;
 mod pomdp;
+mod probe;
 mod replay;
 mod sampled_world;
 mod table_world;
@@ -32,10 +34,6 @@ use crate::capacity::{Capacity, Quota};
 use crate::compile::{Limit, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Interface;
-use crate::random::{Purpose, Stream};
-
-const PROBE_EPISODES: usize = 100;
-const PROBE_STEPS: u64 = 200;
 
 pub(crate) struct Model {
     /// With its arguments, such as `TMaze(length = 9)`.
@@ -87,19 +85,7 @@ impl Model {
     /// Seeks the faults of a sampled task by taking random actions. Gives the lowest reward that it meets, or 0.
     pub fn probe(&self) -> Result<f64, Diagnostic> {
         let Form::Sampled(program, _) = &self.form else { return Ok(0.0) };
-        let (mut world, mut stream) = (SampledWorld::new(program), Stream::new(0, Purpose::Search));
-        let length = self.limit.map_or(PROBE_STEPS, |limit| limit.steps.min(PROBE_STEPS));
-        let mut episode = |mut lowest: f64| {
-            let mut step = world.reset(&mut stream)?;
-            for _ in 0..length {
-                if !step.terminal {
-                    step = world.step(stream.below(program.actions.len()), &mut stream)?;
-                    lowest = lowest.min(step.reward);
-                }
-            }
-            world.succeeded(&mut stream).map(|_| lowest)
-        };
-        (0..PROBE_EPISODES).try_fold(0.0, |lowest, _| episode(lowest)).map_err(|fault| *fault)
+        probe::lowest_reward(program).map_err(|fault| *fault)
     }
 
     pub fn has_negative_rewards(&self) -> bool {

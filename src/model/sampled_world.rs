@@ -30,6 +30,11 @@ impl<'m> SampledWorld<'m> {
         }
     }
 
+    /// How many times loops have gone round, in all.
+    pub(super) fn rounds(&self) -> u64 {
+        self.machine.rounds
+    }
+
     fn sense(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
         for sensor in 0..self.readings.len() {
             self.readings[sensor] = self.machine.sense(sensor, stream).map_err(|fault| self.explain(fault))?;

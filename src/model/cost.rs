@@ -1,0 +1,56 @@
+//! What running a task's code costs, in instructions. Budgets count these, as no result may depend on the clock.
+
+use crate::compile::Program;
+use crate::compile::op::Op;
+use crate::interface::Action;
+
+/// One round of a loop.
+pub(super) const ROUND: u64 = 10;
+/// What one run of a routine costs besides its instructions.
+const OVERHEAD: u64 = 60;
+/// Up to this length, code is charged in full. Longer code is often a table of arrows, of which one is followed.
+const SHORT: usize = 2000;
+
+/// Of one run of each routine, leaving out the rounds of its loops.
+pub(super) struct Costs {
+    start: u64,
+    actions: Vec<u64>,
+    pub sensors: Vec<u64>,
+}
+
+impl Costs {
+    pub fn of(program: &Program) -> Self {
+        let extent = |code: &[Op]| (code.len(), longest_way(code));
+        let cost = |(length, way): (usize, usize)| OVERHEAD + length.min(SHORT).max(way) as u64;
+        let (after, state) = (extent(&program.after_overt), program.slots.len() as u64);
+        let action = |(length, way): (usize, usize)| state + cost((length + after.0, way + after.1));
+        Self {
+            start: state + cost(extent(&program.start)),
+            actions: program.actions.iter().map(|code| action(extent(code))).collect(),
+            sensors: program.sensors.iter().map(|sensor| cost(extent(&sensor.code))).collect(),
+        }
+    }
+
+    /// Of an action or, without one, of the start.
+    pub fn advance(&self, action: Option<Action>) -> u64 {
+        action.map_or(self.start, |action| self.actions[action])
+    }
+}
+
+/// The most instructions that one pass through the code can run.
+fn longest_way(code: &[Op]) -> usize {
+    let mut from = vec![0; code.len() + 1];
+    for (at, op) in code.iter().enumerate().rev() {
+        let after = |skipped: usize| from[at + 1 + skipped];
+        from[at] = 1 + match *op {
+            Op::Skip(count) => after(count as usize),
+            Op::SkipIf { count, .. } => after(0).max(after(count as usize)),
+            Op::SkipBy(_) => {
+                let table = code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count();
+                (0..=table).map(after).max().unwrap_or(0)
+            }
+            _ => after(0),
+        };
+    }
+    from[0]
+}

@@ -1,0 +1,38 @@
+//! Tries a sampled task with random actions.
+
+use super::cost::{Costs, ROUND};
+use super::{SampledWorld, World};
+use crate::compile::Program;
+use crate::diagnostic::Diagnostic;
+use crate::random::{Purpose, Stream};
+
+const EPISODES: usize = 100;
+const STEPS: u64 = 200;
+/// A second's worth, roughly.
+const MOST_WORK: u64 = 1_000_000_000;
+
+/// The lowest reward that it meets, or 0, unless it meets a fault.
+pub(super) fn lowest_reward(program: &Program) -> Result<f64, Box<Diagnostic>> {
+    let (mut world, mut stream) = (SampledWorld::new(program), Stream::new(0, Purpose::Search));
+    let (costs, length) = (Costs::of(program), program.limit.map_or(STEPS, |limit| limit.steps.min(STEPS)));
+    let (sensing, mut work, mut lowest) = (costs.sensors.iter().sum::<u64>(), 0, 0.0_f64);
+    let has_time = |work: u64, world: &SampledWorld<'_>| work + ROUND * world.rounds() < MOST_WORK;
+    for _ in 0..EPISODES {
+        let mut step = world.reset(&mut stream)?;
+        work += costs.advance(None) + sensing;
+        for _ in 0..length {
+            if step.terminal || !has_time(work, &world) {
+                break;
+            }
+            let action = stream.below(program.actions.len());
+            step = world.step(action, &mut stream)?;
+            work += costs.advance(Some(action)) + sensing;
+            lowest = lowest.min(step.reward);
+        }
+        world.succeeded(&mut stream)?;
+        if !has_time(work, &world) {
+            break;
+        }
+    }
+    Ok(lowest)
+}
