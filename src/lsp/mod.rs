@@ -1,0 +1,119 @@
+//! The language server.
+//!
+//! This thread only takes messages in. One other answers requests, from an outline of the syntax, and two run the
+//! compiler and the lints. So no task is so large that it holds up an answer.
+
+mod address;
+mod checks;
+mod completion;
+mod diagnostics;
+mod glossary;
+mod hover;
+mod names;
+mod outline;
+mod position;
+mod requests;
+mod spot;
+mod workspace;
+
+use std::error::Error;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+
+use gen_lsp_types::{DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams, FileEvent};
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
+use serde_json::{Value, from_value, json};
+
+use crate::diagnostic::{Checked, Diagnostic, Source};
+use crate::experiment::Project;
+use checks::Depth;
+use position::Encoding;
+use workspace::Workspace;
+
+/// Gives the editor's text for a path, if it has the file open.
+pub(crate) type Buffers<'a> = dyn Fn(&Path) -> Option<Arc<Source>> + 'a;
+
+/// How the commands read a file, and open one with all that it uses.
+#[derive(Clone, Copy)]
+pub(crate) struct Files {
+    pub read: fn(&Path) -> Result<Arc<Source>, Diagnostic>,
+    pub open: fn(Arc<Source>, &Buffers<'_>) -> Checked<(Project, Vec<Diagnostic>)>,
+}
+
+/// Serves one editor on standard input and output, until it leaves.
+pub(crate) fn serve(files: Files) -> Result<(), Box<dyn Error>> {
+    let (connection, streams) = Connection::stdio();
+    let (id, parameters) = connection.initialize_start()?;
+    let encoding = Encoding::best_of(&parameters["capabilities"]["general"]["positionEncodings"]);
+    let Connection { sender, receiver } = connection;
+    let workspace = Arc::new(Workspace::new(files, encoding, Box::new(move |message| _ = sender.send(message))));
+    workspace.send(Response::new_ok(id, introduction(encoding)));
+
+    for depth in [Depth::Definitions, Depth::Everything] {
+        spawn(&workspace, move |workspace| checks::run(workspace, depth))?;
+    }
+    let (queue, queued) = mpsc::channel();
+    let answerer = spawn(&workspace, |workspace| queued.into_iter().for_each(|job| requests::answer(workspace, job)))?;
+    let mut serving = Some((queue, answerer));
+    for message in receiver {
+        match (message, &serving) {
+            (Message::Request(Request { id, method, .. }), Some(_)) if method == "shutdown" => {
+                if let Some((queue, answerer)) = serving.take() {
+                    drop(queue);
+                    _ = answerer.join();
+                }
+                workspace.send(Response::new_ok(id, ()));
+            }
+            (Message::Request(request), Some((queue, _))) => _ = queue.send(requests::Job::new(&workspace, request)),
+            (Message::Request(Request { id, .. }), None) => {
+                workspace.send(Response::new_err(id, ErrorCode::InvalidRequest as i32, "the server has shut down".into()));
+            }
+            (Message::Notification(notification), Some(_)) => {
+                if let Err(error) = take_note(&workspace, notification) {
+                    workspace.log(&format!("a notification was not understood: {error}"));
+                }
+            }
+            _ => {}
+        }
+    }
+    workspace.hang_up();
+    streams.join()?;
+    if serving.is_some() { Err("the editor left without asking it to shut down".into()) } else { Ok(()) }
+}
+
+fn introduction(encoding: Encoding) -> Value {
+    const INCREMENTAL: u8 = 2;
+    json!({
+        "serverInfo": { "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") },
+        "capabilities": {
+            "positionEncoding": encoding.name(),
+            "textDocumentSync": { "openClose": true, "change": INCREMENTAL },
+            "hoverProvider": true,
+            "completionProvider": { "triggerCharacters": ["("] },
+            "definitionProvider": true,
+            "documentFormattingProvider": true,
+        },
+    })
+}
+
+/// The compiler recurses, so it gets as much stack as a command has.
+fn spawn(workspace: &Arc<Workspace>, work: impl FnOnce(&Workspace) + Send + 'static) -> std::io::Result<JoinHandle<()>> {
+    let workspace = workspace.clone();
+    thread::Builder::new().stack_size(8 << 20).spawn(move || work(&workspace))
+}
+
+fn take_note(workspace: &Workspace, Notification { method, mut params }: Notification) -> serde_json::Result<()> {
+    let mut field = |name| params.get_mut(name).map(Value::take).unwrap_or_default();
+    match method.as_str() {
+        "$/cancelRequest" => _ = workspace.cancel(&from_value::<RequestId>(field("id"))?),
+        "workspace/didChangeWatchedFiles" => {
+            from_value::<Vec<FileEvent>>(field("changes"))?.iter().for_each(|event| workspace.check_users_of(&event.uri));
+        }
+        "textDocument/didOpen" => workspace.open(from_value::<DidOpenTextDocumentParams>(params)?.text_document),
+        "textDocument/didChange" => workspace.change(from_value::<DidChangeTextDocumentParams>(params)?),
+        "textDocument/didClose" => workspace.close(&from_value::<DidCloseTextDocumentParams>(params)?.text_document.uri),
+        _ => {}
+    }
+    Ok(())
+}

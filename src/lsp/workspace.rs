@@ -1,0 +1,170 @@
+//! What the server's threads share: the open documents, and the line to the editor.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use gen_lsp_types::{DidChangeTextDocumentParams, TextDocumentContentChangeEvent, TextDocumentItem, Uri};
+use indexmap::IndexMap;
+use lsp_server::{Message, Notification, RequestId};
+use rustc_hash::FxHashSet;
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::checks::Progress;
+use super::outline::Outline;
+use super::position::{Encoding, Lines};
+use super::{Files, address};
+use crate::compile::standard_modules;
+use crate::diagnostic::Source;
+
+pub(super) struct Workspace {
+    pub files: Files,
+    pub encoding: Encoding,
+    /// Rung whenever a document needs checking.
+    pub bell: Condvar,
+    documents: Mutex<Documents>,
+    /// The requests that are in the queue and still wanted.
+    awaited: Mutex<FxHashSet<RequestId>>,
+    editor: Mutex<Option<Outlet>>,
+    /// An editor can show only files, so the standard library is written here when one of its places is asked for.
+    standard: Mutex<Option<TempDir>>,
+}
+
+type Outlet = Box<dyn Fn(Message) + Send>;
+pub(super) type Documents = IndexMap<Uri, Document>;
+
+pub(super) struct Document {
+    pub version: i32,
+    pub text: Arc<Text>,
+    pub progress: Progress,
+    identity: PathBuf,
+}
+
+/// A file as it was at one moment.
+pub(super) struct Text {
+    /// With the editor's own line ends.
+    pub typed: String,
+    pub source: Arc<Source>,
+    outline: OnceLock<Outline>,
+}
+
+impl Text {
+    pub fn new(name: &str, typed: String) -> Arc<Self> {
+        // An em space is as wide as a byte-order mark in either encoding.
+        let plain = typed.strip_prefix('\u{feff}').map_or_else(|| typed.clone(), |rest| format!("\u{2003}{rest}"));
+        Arc::new(Self { typed, source: Source::new(name, plain), outline: OnceLock::new() })
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(&self.source))
+    }
+}
+
+/// What a thread that panicked left behind is still of use.
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Workspace {
+    pub fn new(files: Files, encoding: Encoding, editor: Outlet) -> Self {
+        let (bell, documents, awaited, standard) = Default::default();
+        Self { files, encoding, bell, documents, awaited, editor: Mutex::new(Some(editor)), standard }
+    }
+
+    pub fn send(&self, message: impl Into<Message>) {
+        lock(&self.editor).iter().zip([message.into()]).for_each(|(send, message)| send(message));
+    }
+
+    pub fn log(&self, error: &str) {
+        self.send(Notification::new("window/logMessage".into(), json!({ "type": 1, "message": error })));
+    }
+
+    pub fn hang_up(&self) {
+        lock(&self.editor).take();
+        lock(&self.standard).take();
+    }
+
+    pub fn expect(&self, request: RequestId) {
+        lock(&self.awaited).insert(request);
+    }
+
+    /// Returns whether the request was still awaited.
+    pub fn cancel(&self, request: &RequestId) -> bool {
+        lock(&self.awaited).remove(request)
+    }
+
+    pub fn documents(&self) -> MutexGuard<'_, Documents> {
+        lock(&self.documents)
+    }
+
+    pub fn open(&self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
+        let path = address::path(&uri);
+        let (text, identity) = (Text::new(&path.to_string_lossy(), text), address::identity(&path));
+        self.documents().insert(uri.clone(), Document { version, text, progress: Progress::due(), identity });
+        self.check_users_of(&uri);
+    }
+
+    pub fn change(&self, DidChangeTextDocumentParams { text_document, content_changes }: DidChangeTextDocumentParams) {
+        let uri = text_document.text_document_identifier.uri;
+        if let Some(document) = self.documents().get_mut(&uri) {
+            let mut typed = document.text.typed.clone();
+            for change in content_changes {
+                match change {
+                    TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument(whole) => typed = whole.text,
+                    TextDocumentContentChangeEvent::TextDocumentContentChangePartial(part) => {
+                        let lines = Lines::new(&typed, self.encoding);
+                        let (start, end) = (lines.offset(part.range.start), lines.offset(part.range.end));
+                        typed.replace_range(start..end.max(start), &part.text);
+                    }
+                }
+            }
+            document.text = Text::new(document.text.source.name(), typed);
+            (document.version, document.progress) = (text_document.version, Progress::due());
+        }
+        self.check_users_of(&uri);
+    }
+
+    pub fn close(&self, uri: &Uri) {
+        self.documents().shift_remove(uri);
+        self.send(super::diagnostics::notification(uri, None, Vec::new()));
+        self.check_users_of(uri);
+    }
+
+    pub fn check_users_of(&self, uri: &Uri) {
+        let identity = address::identity(&address::path(uri));
+        for document in self.documents().values_mut().filter(|document| document.progress.uses.contains(&identity)) {
+            document.progress = Progress::due();
+        }
+        self.bell.notify_all();
+    }
+
+    /// The editor's text of a file, if it has it open.
+    pub fn buffer(&self, path: &Path) -> Option<(Uri, Arc<Text>)> {
+        let (identity, documents) = (address::identity(path), self.documents());
+        let (uri, document) = documents.iter().find(|(_, document)| document.identity == identity)?;
+        Some((uri.clone(), document.text.clone()))
+    }
+
+    pub fn uri_of(&self, source: &Source) -> Option<Uri> {
+        let path = Path::new(source.name());
+        let Some((module, _)) = standard_modules().find(|(_, standard)| standard.name() == source.name()) else {
+            return Some(self.buffer(path).map_or_else(|| address::uri(&address::identity(path)), |(uri, _)| uri));
+        };
+        let mut folder = lock(&self.standard);
+        if folder.is_none() {
+            *folder = TempDir::with_prefix("hidden-state-std-").ok();
+        }
+        let copy = folder.as_ref()?.path().join(format!("{module}.task"));
+        if !copy.exists() {
+            write_read_only(&copy, source.text()).ok()?;
+        }
+        Some(address::uri(&copy))
+    }
+}
+
+fn write_read_only(path: &Path, text: &str) -> std::io::Result<()> {
+    std::fs::write(path, text)?;
+    let mut permissions = path.metadata()?.permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(path, permissions)
+}
