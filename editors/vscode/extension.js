@@ -1,0 +1,20 @@
+const { workspace } = require("vscode");
+const { LanguageClient } = require("vscode-languageclient/node");
+
+let client;
+
+exports.activate = () => {
+  const command = workspace.getConfiguration("hidden-state").get("path");
+  client = new LanguageClient(
+    "hidden-state",
+    "hidden-state",
+    { command, args: ["lsp"] },
+    {
+      documentSelector: [{ language: "hidden-state" }, { language: "pomdp" }],
+      synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.task") },
+    },
+  );
+  return client.start();
+};
+
+exports.deactivate = () => client?.stop();
