@@ -2,6 +2,7 @@
 //!
 //! The modules are listed in the order that data flows, and each imports only from those before it.
 
+mod capacity;
 mod diagnostic;
 mod random;
 mod rows;
@@ -30,6 +31,9 @@ mod lint;
 mod export;
 
 mod cli;
+
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 
 #[doc(hidden)]
 pub use cli::binding;

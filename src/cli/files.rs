@@ -1,23 +1,39 @@
 //! Reading and writing files.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
+use crate::capacity::{Capacity, Quota};
 use crate::compile::Loader;
 use crate::diagnostic::{Diagnostic, Source};
 
 /// How the name of a file begins until it is whole.
 const DRAFT: &str = ".hidden-state-draft-";
 
+/// For what the tool itself wrote, which no limit should make unreadable.
 pub(super) fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     decode(path, &read_bytes(path)?)
 }
 
 pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
-    std::fs::read(path).map_err(|error| Diagnostic::error("io", format!("cannot read {}: {error}", path.display())))
+    std::fs::read(path).map_err(|error| unreadable(path, &error))
+}
+
+pub(super) fn read_within(path: &Path, capacity: Capacity) -> Result<Arc<Source>, Diagnostic> {
+    let most = capacity.of(Quota::FileSize) as u64;
+    let unreadable = |error| unreadable(path, &error);
+    let (file, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
+    // A pipe or a device does not say how long it is.
+    if file.metadata().is_ok_and(|file| file.len() > most)
+        || file.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > most
+    {
+        let error = Diagnostic::error("too-large", format!("{} has more than {most} bytes", path.display()));
+        return Err(error.help(Quota::FileSize.remedy()));
+    }
+    decode(path, &bytes)
 }
 
 pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic> {
@@ -46,7 +62,7 @@ pub(super) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
 }
 
 /// Finds the files that this one uses, each beside the one that names it.
-pub(super) fn loader(path: &Path, root: &Arc<Source>) -> Box<Loader<'static>> {
+pub(super) fn loader(path: &Path, root: &Arc<Source>, capacity: Capacity) -> Box<Loader<'static>> {
     let mut opened: Vec<(PathBuf, Arc<Source>)> = vec![(path.to_owned(), root.clone())];
     Box::new(move |importer, wanted| {
         let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
@@ -54,7 +70,10 @@ pub(super) fn loader(path: &Path, root: &Arc<Source>) -> Box<Loader<'static>> {
         if let Some((_, source)) = opened.iter().find(|(known, _)| is_same(known, &path)) {
             return Ok(source.clone());
         }
-        let source = read(&path).map_err(|error| error.message)?;
+        let source = read_within(&path, capacity).map_err(|error| match error.code {
+            "too-large" => format!("{error}; {}", error.help),
+            _ => error.message,
+        })?;
         opened.push((path, source.clone()));
         Ok(source)
     })
@@ -132,6 +151,10 @@ fn draft(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io
     let mut output = io::BufWriter::new(draft);
     fill(&mut output)?;
     Ok(output.into_inner()?)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error("io", format!("cannot read {}: {error}", path.display()))
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {

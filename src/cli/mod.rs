@@ -14,6 +14,7 @@ mod files;
 mod fmt;
 mod folder;
 mod input;
+mod limits;
 mod lint;
 mod merge;
 mod play;

@@ -5,6 +5,7 @@ mod brackets;
 mod cursor;
 mod experiment;
 mod expression;
+mod extent;
 mod item;
 mod mistake;
 pub(crate) mod pomdp;
@@ -19,6 +20,7 @@ use pest::Parser;
 use crate::diagnostic::{Checked, Diagnostic, Source};
 pub(crate) use brackets::comments;
 use cursor::Cursor;
+pub(crate) use extent::count_tokens;
 use item::Builder;
 
 #[derive(pest_derive::Parser)]
@@ -86,6 +88,7 @@ pub(crate) fn parse_assignment(source: &Arc<Source>) -> Checked<ast::Constant> {
 /// `text` is the source's own, perhaps with some lines erased.
 fn parse<'a>(rule: Rule, source: &'a Arc<Source>, text: &'a str) -> Result<Cursor<'a>, mistake::Mistake> {
     brackets::check(source, text)?;
+    extent::check_chains(source, text)?;
     match Grammar::parse(rule, text) {
         Ok(mut pairs) => Ok(Cursor::new(pairs.next().expect("a successful parse has a root"), source)),
         Err(error) => Err(mistake::explain(&error, source, text)),
