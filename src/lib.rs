@@ -30,6 +30,8 @@ mod lint;
 
 mod export;
 
+mod lsp;
+
 mod cli;
 
 #[cfg(any(test, fuzzing))]

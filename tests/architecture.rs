@@ -27,8 +27,10 @@ fn learners_cannot_reach_the_model() {
 }
 
 #[test]
-fn only_the_command_line_touches_files_the_terminal_and_the_clock() {
-    for (text, path) in sources().filter(|(_, path)| !path.starts_with("src/cli") && path != "src/main.rs") {
+fn only_the_command_line_and_the_server_touch_files_the_terminal_and_the_clock() {
+    for (text, path) in
+        sources().filter(|(_, path)| !["src/cli", "src/lsp", "src/main.rs"].iter().any(|edge| path.starts_with(edge)))
+    {
         for word in ["std::fs", "std::env", "std::time", "println!", "stdout", "stderr"] {
             assert!(!text.contains(word), "{path} uses {word}");
         }

@@ -4,6 +4,7 @@ mod architecture;
 mod belief;
 mod diagrams;
 mod docs;
+mod editors;
 mod files;
 mod fmt;
 mod folders;

@@ -10,7 +10,7 @@ import pytest_lsp
 from lsprotocol import types
 
 SERVER = pytest_lsp.ClientServerConfig(server_command=[os.environ.get("HIDDEN_STATE", "hidden-state"), "lsp"])
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 30
 
 
 class Editor:
@@ -29,7 +29,7 @@ class Editor:
 
     def range(self, name: str, marked: str) -> types.Range:
         """The place of `b` in the first `abc`, given `a«b»c`."""
-        text = self.texts.get(name) or (self.folder / name).read_text(encoding="utf-8")
+        text = self.texts[name]
         before, part, after = re.split("[«»]", marked)
         start = text.index(before + part + after) + len(before)
         return types.Range(self._position(text[:start]), self._position(text[: start + len(part)]))

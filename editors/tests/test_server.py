@@ -46,8 +46,8 @@ async def test_errors_follow_the_typing(editor, line_end):
 
 async def test_lints_show_and_go_when_the_file_is_closed(editor):
     editor.open("a.task", 'task T { require len("😀") > 0 else ""; const spare = 1; action go { reward 1 } }')
-    lints = await editor.diagnostics("a.task", "no-hidden-state", "unused-name")
-    assert lints[1].range == editor.range("a.task", "«spare»")
+    lints = await editor.diagnostics("a.task", "no-hidden-state", "unaliased-state", "unused-name")
+    assert lints[2].range == editor.range("a.task", "«spare»")
     editor.close("a.task")
     await editor.diagnostics("a.task")
 
@@ -72,8 +72,9 @@ async def test_a_used_file_counts_as_the_editor_has_it(editor):
 
 
 async def test_a_pomdp_file_is_checked(editor):
-    editor.open("a.POMDP", "discount: 0.9\nstates: été hiver\nactions: a\nobservations: o\nT: a : été : hivre 1\n")
-    [error] = await editor.diagnostics("a.POMDP", "unknown-name")
+    preamble = "discount: 0.9\nvalues: reward\nstates: été hiver\nactions: a\nobservations: o\n"
+    editor.open("a.POMDP", preamble + "T: a : été : hivre 1\n")
+    [_, error] = await editor.diagnostics("a.POMDP", "nonstandard-pomdp", "unknown-name")
     assert error.range == editor.range("a.POMDP", "«hivre»")
     assert await editor.formatting("a.POMDP") is None
 
@@ -167,7 +168,7 @@ async def test_formatting(editor):
 
 async def test_a_huge_task_holds_nothing_up(editor):
     huge = "task T { var a[i in 1..40]: bool = false; action flip(i in 1..40) { a[i] = bernoulli(0.5) } }\nconst c = 1"
-    editor.open("a.task", huge)
+    editor.open("a.task", huge + "\nallow unchecked, unused-name")
     await editor.diagnostics("a.task")
     assert "const c = 1" in await editor.hover("a.task", "const «c»")
     editor.replace("a.task", "c = «1»", "1 2")

@@ -301,6 +301,11 @@ fn schedule(
 }
 
 impl Knob {
+    /// The words that it may be, if it is a choice among words.
+    pub fn words(&self) -> &'static [&'static str] {
+        if let Choice::Word(_, words) = self.default { words } else { &[] }
+    }
+
     pub fn default(&self) -> impl fmt::Display {
         fmt::from_fn(|f| match self.default {
             Choice::Real(value) | Choice::Fraction(value) | Choice::Discount(Some(value)) => write!(f, "{value}"),

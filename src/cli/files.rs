@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 use crate::capacity::{Capacity, Quota};
 use crate::compile::Loader;
 use crate::diagnostic::{Diagnostic, Source};
+use crate::lsp::Buffers;
 
 /// How the name of a file begins until it is whole.
 const DRAFT: &str = ".hidden-state-draft-";
@@ -23,17 +24,27 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 }
 
 pub(super) fn read_within(path: &Path, capacity: Capacity) -> Result<Arc<Source>, Diagnostic> {
-    let most = capacity.of(Quota::FileSize) as u64;
-    let unreadable = |error| unreadable(path, &error);
-    let (file, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
-    // A pipe or a device does not say how long it is.
-    if file.metadata().is_ok_and(|file| file.len() > most)
-        || file.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > most
-    {
-        let error = Diagnostic::error("too-large", format!("{} has more than {most} bytes", path.display()));
-        return Err(error.help(Quota::FileSize.remedy()));
+    decode(path, &bytes_within(path, capacity)?)
+}
+
+pub(super) fn bytes_within(path: &Path, capacity: Capacity) -> Result<Vec<u8>, Diagnostic> {
+    let file = std::fs::File::open(path).map_err(|error| unreadable(path, &error))?;
+    if file.metadata().is_ok_and(|file| file.len() > capacity.of(Quota::FileSize) as u64) {
+        return Err(too_large(path, capacity));
     }
-    decode(path, &bytes)
+    drain(path, file, capacity)
+}
+
+/// A pipe or a device does not say how long it is.
+pub(super) fn drain(path: &Path, input: impl Read, capacity: Capacity) -> Result<Vec<u8>, Diagnostic> {
+    let (most, mut bytes) = (capacity.of(Quota::FileSize), Vec::new());
+    input.take(most as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
+    if bytes.len() > most { Err(too_large(path, capacity)) } else { Ok(bytes) }
+}
+
+fn too_large(path: &Path, capacity: Capacity) -> Diagnostic {
+    let message = format!("{} has more than {} bytes", path.display(), capacity.of(Quota::FileSize));
+    Diagnostic::error("too-large", message).help(Quota::FileSize.remedy())
 }
 
 pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic> {
@@ -63,6 +74,16 @@ pub(super) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
 
 /// Finds the files that this one uses, each beside the one that names it.
 pub(super) fn loader(path: &Path, root: &Arc<Source>, capacity: Capacity) -> Box<Loader<'static>> {
+    loader_with(path, root, capacity, &|_| None)
+}
+
+/// An editor's `buffers` stand in for what is saved.
+pub(super) fn loader_with<'a>(
+    path: &Path,
+    root: &Arc<Source>,
+    capacity: Capacity,
+    buffers: &'a Buffers<'a>,
+) -> Box<Loader<'a>> {
     let mut opened: Vec<(PathBuf, Arc<Source>)> = vec![(path.to_owned(), root.clone())];
     Box::new(move |importer, wanted| {
         let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
@@ -70,10 +91,11 @@ pub(super) fn loader(path: &Path, root: &Arc<Source>, capacity: Capacity) -> Box
         if let Some((_, source)) = opened.iter().find(|(known, _)| is_same(known, &path)) {
             return Ok(source.clone());
         }
-        let source = read_within(&path, capacity).map_err(|error| match error.code {
-            "too-large" => format!("{error}; {}", error.help),
-            _ => error.message,
-        })?;
+        let source =
+            buffers(&path).map_or_else(|| read_within(&path, capacity), Ok).map_err(|error| match error.code {
+                "too-large" => format!("{error}; {}", error.help),
+                _ => error.message,
+            })?;
         opened.push((path, source.clone()));
         Ok(source)
     })

@@ -1,11 +1,12 @@
 //! `hidden-state fmt`.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{Status, files, terminal, test};
+use crate::capacity::Capacity;
 use crate::diagnostic::{Checked, Diagnostic, counted};
 use crate::format::formatted;
+use crate::syntax::count_tokens;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -17,16 +18,18 @@ pub(super) struct Arguments {
     /// Change nothing, but print a diff and fail if a file is not formatted
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    capacity: Capacity,
 }
 
-pub(super) fn run(Arguments { paths, check }: &Arguments) -> Status {
+pub(super) fn run(Arguments { paths, check, capacity }: &Arguments) -> Status {
     let (piped, named): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path == STANDARD_INPUT);
     let mut paths = if named.is_empty() { named } else { test::find(&named)? };
     let is_filter = paths.is_empty();
     paths.extend(piped.into_iter().take(1));
     let (mut changed, mut refused) = (0, 0);
     for path in &paths {
-        match format(path, *check) {
+        match format(path, *check, *capacity) {
             Ok(differs) => changed += usize::from(differs),
             Err(errors) => {
                 terminal::report(errors);
@@ -43,13 +46,16 @@ pub(super) fn run(Arguments { paths, check }: &Arguments) -> Status {
 }
 
 /// Returns whether the file was not yet formatted.
-fn format(path: &Path, check: bool) -> Checked<bool> {
+fn format(path: &Path, check: bool, capacity: Capacity) -> Checked<bool> {
     if files::has_extension(path, "pomdp") {
         return Err(Diagnostic::error("format", format!("{} is not a .task file", path.display())).into());
     }
     let is_piped = path == STANDARD_INPUT;
-    let before = if is_piped { standard_input()? } else { files::read_bytes(path)? };
-    let source = files::decode(if is_piped { Path::new("<stdin>") } else { path }, &before)?;
+    let path = if is_piped { Path::new("<stdin>") } else { path };
+    let before =
+        if is_piped { files::drain(path, std::io::stdin(), capacity) } else { files::bytes_within(path, capacity) }?;
+    let source = files::decode(path, &before)?;
+    count_tokens(&source, 0, capacity)?;
     let text = formatted(&source)?;
     let after = files::encode_like(&before, &text);
     let differs = after != before;
@@ -60,12 +66,6 @@ fn format(path: &Path, check: bool) -> Checked<bool> {
         _ => {}
     }
     Ok(differs)
-}
-
-fn standard_input() -> Result<Vec<u8>, Diagnostic> {
-    let mut bytes = Vec::new();
-    let read = std::io::stdin().read_to_end(&mut bytes);
-    read.map(|_| bytes).map_err(|error| Diagnostic::error("io", format!("cannot read the input: {error}")))
 }
 
 fn difference(name: &str, before: &str, after: &str) -> String {

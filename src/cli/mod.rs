@@ -1,8 +1,9 @@
-//! The command line: the only code that touches files, the terminal and the clock.
+//! The command line: with the language server, the only code that touches files, the terminal and the clock.
 
 mod analyze;
 pub mod binding;
 mod capture;
+mod completions;
 mod convert;
 mod digest;
 mod dot;
@@ -16,6 +17,7 @@ mod folder;
 mod input;
 mod limits;
 mod lint;
+mod lsp;
 mod merge;
 mod play;
 mod publish;
@@ -62,6 +64,10 @@ enum Command {
     Digest(digest::Arguments),
     /// Describe a lint rule or an algorithm, or list them all
     Explain(explain::Arguments),
+    /// Serve an editor, by the Language Server Protocol
+    Lsp(lsp::Arguments),
+    /// Print a script with which a shell completes this command
+    Completions(completions::Arguments),
 }
 
 /// A command's verdict. `Err` holds what is still to be shown, which may be nothing.
@@ -103,5 +109,7 @@ fn dispatch(command: Command) -> Status {
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Digest(arguments) => digest::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Lsp(arguments) => lsp::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
     }
 }

@@ -70,7 +70,7 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("join", Builtin::Plain(2, Plain::Join)),
 ];
 
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     BUILTINS.iter().map(|(name, _)| *name)
 }
 

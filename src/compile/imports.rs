@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashMap;
 
-use crate::capacity::{Capacity, Quota};
+use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::interface::Word;
 use crate::syntax::ast::{self, Import};
@@ -58,16 +58,12 @@ pub(super) fn gather(
 
 /// `tokens` counts those of all the files so far.
 fn parse_within(source: &Arc<Source>, capacity: Capacity, tokens: &mut usize) -> (ast::File, Vec<Diagnostic>) {
-    let most = capacity.of(Quota::Tokens);
-    match count_tokens(source.text(), most - *tokens) {
+    match count_tokens(source, *tokens, capacity) {
         Ok(count) => {
-            *tokens += count;
+            *tokens = count;
             parse_file(source)
         }
-        Err(offset) => {
-            let error = Diagnostic::error("too-large", format!("the source has more than {most} words and marks"));
-            (ast::File::default(), vec![error.at(&source.span(offset..offset)).help(Quota::Tokens.remedy())])
-        }
+        Err(error) => (ast::File::default(), vec![error]),
     }
 }
 
@@ -114,24 +110,28 @@ fn fetch(import: &Import, importer: &Source, loader: &mut Loader<'_>) -> Result<
             Err(error.help(format!("write `use std.{}`, or a path in quotes for a file of your own", module.text)))
         }
         Import::Library { module, .. } => {
-            let name = format!("{}.task", module.text);
-            let text = STANDARD.get_file(&name).and_then(|file| file.contents_utf8()).ok_or_else(|| {
-                let modules = STANDARD.files().filter_map(|file| file.path().file_stem()?.to_str());
-                let message = format!("the standard library has no `{}`", module.text);
-                Diagnostic::error("import", message).at(&module.span).offer(&module.text, modules)
-            })?;
-            Ok(Source::new(format!("<std>/{name}"), text))
+            let found = standard_modules().find(|(name, _)| **name == *module.text);
+            found.map(|(_, source)| source).ok_or_else(|| {
+                let error = Diagnostic::error("import", format!("the standard library has no `{}`", module.text));
+                error.at(&module.span).offer(&module.text, standard_modules().map(|(name, _)| name))
+            })
         }
     }
+}
+
+pub(crate) fn standard_modules() -> impl Iterator<Item = (&'static str, Arc<Source>)> {
+    STANDARD.files().filter_map(|file| {
+        let name = file.path().file_stem()?.to_str()?;
+        Some((name, Source::new(format!("<std>/{name}.task"), file.contents_utf8()?)))
+    })
 }
 
 /// The standard module that defines a name, for those who forgot to use it.
 pub(super) fn standard_home(word: &str) -> Option<&'static str> {
     static HOMES: LazyLock<FxHashMap<Word, &str>> = LazyLock::new(|| {
         let mut homes = FxHashMap::default();
-        for file in STANDARD.files() {
-            let module = file.path().file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
-            let (parsed, _) = parse_file(&Source::new("", file.contents_utf8().unwrap_or_default()));
+        for (module, source) in standard_modules() {
+            let (parsed, _) = parse_file(&source);
             homes.extend(parsed.items.iter().map(|item| (item.name().text.clone(), module)));
         }
         homes

@@ -38,9 +38,11 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+#[cfg(test)]
+pub(crate) use builtin::names as builtin_names;
 pub(crate) use evaluator::{Deferred, Evaluator, Host, Setting, SettingValue};
 pub(crate) use fault::{Fault, Trouble};
-pub(crate) use imports::Loader;
+pub(crate) use imports::{Loader, standard_modules};
 pub(crate) use library::{Library, repeated};
 pub(crate) use parameters::Given;
 pub(crate) use program::{Limit, Mark, Outline, Program};

@@ -103,6 +103,12 @@ impl Diagnostic {
         self.labels.first().map(|(span, _)| span)
     }
 
+    /// Each labelled place, in whatever file.
+    pub fn places(&self) -> impl Iterator<Item = (&Span, &str)> {
+        let elsewhere = self.related.iter().filter_map(|note| Some((note.span()?, &*note.message)));
+        self.labels.iter().map(|(span, text)| (span, &**text)).chain(elsewhere)
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

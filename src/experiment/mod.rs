@@ -28,6 +28,8 @@ pub(crate) use episodes::Limits;
 pub(crate) use outcome::{CaseResult, Comparison, Failure, Outcome};
 pub(crate) use plan::{Case, Overrides, Plan, check_episodes_end};
 pub(crate) use project::{Adjustments, Project};
+#[cfg(test)]
+pub(crate) use queries::FUNCTIONS as RESULT_FUNCTIONS;
 pub(crate) use record::{Checkpoint, Evaluation, Run};
 pub(crate) use run::{Monitor, TICKS_PER_RUN};
 pub(crate) use scale::{Ceiling, Scale};

@@ -11,7 +11,7 @@ use crate::compile::{Given, Host, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
 use crate::interface::{Action, Interface, Reading, Scalar};
 
-const FUNCTIONS: &[&str] = &[
+pub(crate) const FUNCTIONS: &[&str] = &[
     "mean_return",
     "margin",
     "beats",

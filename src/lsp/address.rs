@@ -20,7 +20,13 @@ pub(super) fn path(uri: &Uri) -> PathBuf {
 
 pub(super) fn uri(path: &Path) -> Uri {
     let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    let root = if path.starts_with("//") { "" } else if path.starts_with('/') { "//" } else { "///" };
+    let root = if path.starts_with("//") {
+        ""
+    } else if path.starts_with('/') {
+        "//"
+    } else {
+        "///"
+    };
     Uri(format!("file:{root}{}", utf8_percent_encode(&path, ESCAPED)))
 }
 

@@ -54,7 +54,8 @@ struct Check {
 impl Check {
     /// Its document, unless that has changed.
     fn document<'d>(&self, documents: &'d mut Documents) -> Option<&'d mut Document> {
-        let is_same = |document: &Document| document.progress.since == self.since && Arc::ptr_eq(&document.text, &self.text);
+        let is_same =
+            |document: &Document| document.progress.since == self.since && Arc::ptr_eq(&document.text, &self.text);
         documents.get_mut(&self.uri).filter(|document| is_same(document))
     }
 }

@@ -38,20 +38,27 @@ pub(super) fn at(workspace: &Workspace, text: &Text, offset: usize) -> Vec<Compl
 fn candidates(names: &Names, spot: &Spot<'_>) -> Vec<CompletionItem> {
     let visible = names.visible(spot.range.start);
     let defined = |wanted: fn(Kind) -> bool| {
-        visible.iter().filter(move |defined| wanted(defined.definition.kind)).map(|defined| item(Meaning::Defined(*defined)))
+        visible
+            .iter()
+            .filter(move |defined| wanted(defined.definition.kind))
+            .map(|defined| item(Meaning::Defined(*defined)))
     };
     let around = names.around(spot.range.start).map(|item| item.definition.kind);
     let is_clause = around == Some(Kind::Experiment) && spot.braces() == 1;
     match spot.line()[..] {
         ["allow", ..] => RULES.iter().map(|rule| item(Meaning::Rule(rule))).collect(),
-        ["use"] => standard_modules().map(|(module, _)| plain(&format!("std.{module}"), CompletionItemKind::Module)).collect(),
+        ["use"] => {
+            standard_modules().map(|(module, _)| plain(&format!("std.{module}"), CompletionItemKind::Module)).collect()
+        }
         ["use", "std"] => standard_modules().map(|(module, _)| plain(module, CompletionItemKind::Module)).collect(),
         _ if spot.callee().is_some() => in_call(names, spot, around, defined(|_| true)),
         ["agent" | "agents", ..] if is_clause || spot.follows('=') => {
             let algorithms = ALGORITHMS.iter().map(|algorithm| item(Meaning::Algorithm(algorithm)));
             defined(|kind| kind == Kind::Agent).chain(algorithms).collect()
         }
-        ["task" | "tasks", ..] if is_clause || spot.braces() == 0 && spot.follows('=') => defined(|kind| kind == Kind::Task).collect(),
+        ["task" | "tasks", ..] if is_clause || spot.braces() == 0 && spot.follows('=') => {
+            defined(|kind| kind == Kind::Task).collect()
+        }
         ["evaluate", "on", ..] | [.., "extends"] => defined(|kind| kind == Kind::Task).collect(),
         [] if spot.braces() == 0 && !spot.follows('=') => keywords(ITEM_WORDS).chain(defined(|_| true)).collect(),
         _ => {

@@ -39,10 +39,16 @@ pub(super) const KEYWORDS: &[Entry] = &[
     Entry("perceive a { … }", "A perceptual action. It may pay a reward, and assign only `attention` variables."),
     Entry("step { … }", "Runs after every overt action. After a number, it is a unit."),
     Entry("proc p(x) { … }", "Statements that actions share."),
-    Entry("reward amount when condition", "Adds to this step's reward. Outside a block, it is judged on the new state."),
+    Entry(
+        "reward amount when condition",
+        "Adds to this step's reward. Outside a block, it is judged on the new state.",
+    ),
     Entry("terminal when condition", "Ends the episode."),
     Entry("success when condition", "What `success_rate` counts, judged on an episode's last state."),
-    Entry("sensor s: type cost c = value", "One part of the observation. It may be random, and may read `last_action`."),
+    Entry(
+        "sensor s: type cost c = value",
+        "One part of the observation. It may be random, and may read `last_action`.",
+    ),
     Entry("alias a, b as name", "These named states look the same."),
     Entry("require condition else \"message\"", "Refuses parameters that make no sense."),
     Entry("needs memory", "Has lint check that no policy without memory is optimal."),

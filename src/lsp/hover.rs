@@ -61,10 +61,13 @@ fn heading(Defined { text, definition }: Defined<'_>) -> String {
     let written = text.get(range.clone()).unwrap_or(&definition.name);
     let shown = &written[..written.floor_char_boundary(MOST_CHARACTERS)];
     let margin = margin(text, range.start).unwrap_or_default();
-    let lines: Vec<&str> = shown.lines().take(MOST_LINES).map(|line| line.strip_prefix(margin).unwrap_or(line)).collect();
+    let lines: Vec<&str> =
+        shown.lines().take(MOST_LINES).map(|line| line.strip_prefix(margin).unwrap_or(line)).collect();
     let ellipsis = if shown.len() < written.len() || shown.lines().count() > MOST_LINES { " …" } else { "" };
     let label = match definition.kind {
-        Kind::Parameter | Kind::Local | Kind::Symbol => format!("# the {} `{}`\n", noun(definition.kind), definition.name),
+        Kind::Parameter | Kind::Local | Kind::Symbol => {
+            format!("# the {} `{}`\n", noun(definition.kind), definition.name)
+        }
         _ => String::new(),
     };
     format!("{label}{}{ellipsis}", lines.join("\n"))

@@ -67,7 +67,11 @@ pub(crate) fn serve(files: Files) -> Result<(), Box<dyn Error>> {
             }
             (Message::Request(request), Some((queue, _))) => _ = queue.send(requests::Job::new(&workspace, request)),
             (Message::Request(Request { id, .. }), None) => {
-                workspace.send(Response::new_err(id, ErrorCode::InvalidRequest as i32, "the server has shut down".into()));
+                workspace.send(Response::new_err(
+                    id,
+                    ErrorCode::InvalidRequest as i32,
+                    "the server has shut down".into(),
+                ));
             }
             (Message::Notification(notification), Some(_)) => {
                 if let Err(error) = take_note(&workspace, notification) {
@@ -98,7 +102,10 @@ fn introduction(encoding: Encoding) -> Value {
 }
 
 /// The compiler recurses, so it gets as much stack as a command has.
-fn spawn(workspace: &Arc<Workspace>, work: impl FnOnce(&Workspace) + Send + 'static) -> std::io::Result<JoinHandle<()>> {
+fn spawn(
+    workspace: &Arc<Workspace>,
+    work: impl FnOnce(&Workspace) + Send + 'static,
+) -> std::io::Result<JoinHandle<()>> {
     let workspace = workspace.clone();
     thread::Builder::new().stack_size(8 << 20).spawn(move || work(&workspace))
 }
@@ -108,11 +115,15 @@ fn take_note(workspace: &Workspace, Notification { method, mut params }: Notific
     match method.as_str() {
         "$/cancelRequest" => _ = workspace.cancel(&from_value::<RequestId>(field("id"))?),
         "workspace/didChangeWatchedFiles" => {
-            from_value::<Vec<FileEvent>>(field("changes"))?.iter().for_each(|event| workspace.check_users_of(&event.uri));
+            from_value::<Vec<FileEvent>>(field("changes"))?
+                .iter()
+                .for_each(|event| workspace.check_users_of(&event.uri));
         }
         "textDocument/didOpen" => workspace.open(from_value::<DidOpenTextDocumentParams>(params)?.text_document),
         "textDocument/didChange" => workspace.change(from_value::<DidChangeTextDocumentParams>(params)?),
-        "textDocument/didClose" => workspace.close(&from_value::<DidCloseTextDocumentParams>(params)?.text_document.uri),
+        "textDocument/didClose" => {
+            workspace.close(&from_value::<DidCloseTextDocumentParams>(params)?.text_document.uri)
+        }
         _ => {}
     }
     Ok(())

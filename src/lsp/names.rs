@@ -77,7 +77,9 @@ impl Names {
         if self.0[0].outline().keywords.binary_search(&offset).is_ok() {
             return glossary::KEYWORDS.iter().map(Meaning::Builtin).find(is_word);
         }
-        if let Some(own) = self.own().find(|own| own.definition.place == spot.range && own.definition.kind != Kind::Symbol) {
+        if let Some(own) =
+            self.own().find(|own| own.definition.place == spot.range && own.definition.kind != Kind::Symbol)
+        {
             return Some(Meaning::Defined(own));
         }
         if spot.line().first() == Some(&"allow") {
@@ -86,11 +88,16 @@ impl Names {
         if let Some(callee) = spot.callee().filter(|_| spot.names_argument()) {
             return self.parameters(callee).into_iter().find(is_word);
         }
-        let fits = |kind| !spot.is_called() || !matches!(kind, Kind::Variable | Kind::Parameter | Kind::Local | Kind::Sensor | Kind::Symbol);
-        let defined = self.visible(offset).into_iter().filter(|defined| fits(defined.definition.kind)).map(Meaning::Defined);
+        let fits = |kind| {
+            !spot.is_called()
+                || !matches!(kind, Kind::Variable | Kind::Parameter | Kind::Local | Kind::Sensor | Kind::Symbol)
+        };
+        let defined =
+            self.visible(offset).into_iter().filter(|defined| fits(defined.definition.kind)).map(Meaning::Defined);
         let in_settings = spot.callees().any(|callee| self.algorithm(callee).is_some());
         let forms = glossary::SETTING_FORMS.iter().filter(|_| in_settings);
-        let builtins = forms.chain(glossary::FUNCTIONS).chain(glossary::VALUES).chain(glossary::RESULTS).map(Meaning::Builtin);
+        let builtins =
+            forms.chain(glossary::FUNCTIONS).chain(glossary::VALUES).chain(glossary::RESULTS).map(Meaning::Builtin);
         defined.chain(ALGORITHMS.iter().copied().map(Meaning::Algorithm)).chain(builtins).find(is_word)
     }
 
@@ -103,19 +110,24 @@ impl Names {
         visible.extend(task.into_iter().flat_map(|task| self.lineage(task).into_iter().skip(1)).flat_map(members));
         // In `agent nsm = nsm(k = 2)`, the second is the algorithm.
         let is_being_defined = |item: &Defined<'_>| {
-            item.definition.kind == Kind::Agent && std::ptr::eq(item.text, &*self.0[0]) && item.definition.heading.contains(&offset)
+            item.definition.kind == Kind::Agent
+                && std::ptr::eq(item.text, &*self.0[0])
+                && item.definition.heading.contains(&offset)
         };
         visible.extend(self.items().filter(|item| !is_being_defined(item)));
         // Policies and claims speak of any task's actions, sensors and symbols. In a task, a sensor cannot be read.
-        let is_shown = |defined: &Defined<'_>| matches!(defined.definition.kind, Kind::Action | Kind::Sensor | Kind::Symbol);
+        let is_shown =
+            |defined: &Defined<'_>| matches!(defined.definition.kind, Kind::Action | Kind::Sensor | Kind::Symbol);
         visible.extend(self.all().filter(|defined| task.is_none() && is_shown(defined)));
-        visible.sort_by_key(|defined| (defined.definition.kind == Kind::Sensor, defined.definition.kind == Kind::Symbol));
+        visible
+            .sort_by_key(|defined| (defined.definition.kind == Kind::Sensor, defined.definition.kind == Kind::Symbol));
         visible
     }
 
     /// The task or experiment that holds an offset of the first file.
     pub fn around(&self, offset: usize) -> Option<Defined<'_>> {
-        let holds = |item: &Definition| matches!(item.kind, Kind::Task | Kind::Experiment) && item.extent.contains(&offset);
+        let holds =
+            |item: &Definition| matches!(item.kind, Kind::Task | Kind::Experiment) && item.extent.contains(&offset);
         self.own().find(|own| holds(own.definition))
     }
 
@@ -125,7 +137,11 @@ impl Names {
             return algorithm.knobs.iter().map(|knob| Meaning::Setting(algorithm, knob)).collect();
         }
         let tasks = self.item(callee, Kind::Task).into_iter().flat_map(|task| self.lineage(task));
-        tasks.flat_map(members).filter(|member| member.definition.kind == Kind::Parameter).map(Meaning::Defined).collect()
+        tasks
+            .flat_map(members)
+            .filter(|member| member.definition.kind == Kind::Parameter)
+            .map(Meaning::Defined)
+            .collect()
     }
 
     /// The algorithm of this name, or that of the agent of this name.
@@ -139,7 +155,8 @@ impl Names {
     fn lineage<'n>(&'n self, item: Defined<'n>) -> Vec<Defined<'n>> {
         let mut lineage = vec![item];
         while let Some(name) = &lineage[lineage.len() - 1].definition.base {
-            let is_new = |base: &Defined<'_>| lineage.iter().all(|known| !std::ptr::eq(known.definition, base.definition));
+            let is_new =
+                |base: &Defined<'_>| lineage.iter().all(|known| !std::ptr::eq(known.definition, base.definition));
             let Some(base) = self.item(name, item.definition.kind).filter(is_new) else { break };
             lineage.push(base);
         }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::capacity::Capacity;
 use crate::diagnostic::Source;
-use crate::syntax::{Rule, Tree, salvage};
+use crate::syntax::{Rule, Tree, count_tokens, salvage};
 
 #[derive(Default)]
 pub(super) struct Outline {
@@ -72,6 +73,9 @@ impl Import {
 impl Outline {
     pub fn of(source: &Arc<Source>) -> Self {
         let mut outline = Self::default();
+        if count_tokens(source, 0, Capacity::default()).is_err() {
+            return outline;
+        }
         salvage(source, |tree, start| {
             let top = Context { body: WHOLE_FILE, construct: WHOLE_FILE, item: WHOLE_FILE };
             let mut pending = vec![(tree, top)];
@@ -126,14 +130,21 @@ impl Reader<'_> {
             Rule::import => self.import(node),
             Rule::inputs => self.define(children(node, Rule::name), Kind::Local, node, &context.construct),
             Rule::binder => self.define(names_in(node, Rule::pattern), Kind::Local, node, &context.construct),
-            Rule::local => self.define(names_in(node, Rule::pattern), Kind::Local, node, &(range.end..context.body.end)),
+            Rule::local => {
+                self.define(names_in(node, Rule::pattern), Kind::Local, node, &(range.end..context.body.end))
+            }
             Rule::states => {
                 self.define(names_in(node, Rule::names), Kind::Symbol, node, &context.item);
                 self.define(children(node, Rule::kw_states), Kind::Variable, node, &context.item);
             }
             Rule::set => {
                 let operands = children(node, Rule::expression).flat_map(|member| children(&member, Rule::operand));
-                self.define(operands.flat_map(|operand| children(&operand, Rule::name)), Kind::Symbol, node, &context.item);
+                self.define(
+                    operands.flat_map(|operand| children(&operand, Rule::name)),
+                    Kind::Symbol,
+                    node,
+                    &context.item,
+                );
             }
             _ if rule.is_keyword() => self.outline.keywords.push(range.start),
             _ => {}
@@ -151,7 +162,9 @@ impl Reader<'_> {
     }
 
     fn define<'t>(&mut self, names: impl Iterator<Item = Tree<'t>>, kind: Kind, node: &Tree<'_>, scope: &Range<usize>) {
-        let is_body = |part: &Tree<'_>| part.as_rule() == Rule::block || part.as_rule() == Rule::open_brace && kind != Kind::Symbol;
+        let is_body = |part: &Tree<'_>| {
+            part.as_rule() == Rule::block || part.as_rule() == Rule::open_brace && kind != Kind::Symbol
+        };
         let last_part = node.clone().into_inner().take_while(|part| !is_body(part)).last();
         let last_token = std::iter::successors(last_part, |part| part.clone().into_inner().next_back()).last();
         let extent = self.range(node);

@@ -13,7 +13,9 @@ use super::position::Lines;
 use super::spot::Spot;
 use super::workspace::{Text, Workspace};
 use super::{completion, hover};
+use crate::capacity::Capacity;
 use crate::format::{formatted, with_line_ends_of};
+use crate::syntax::count_tokens;
 
 pub(super) struct Job {
     request: Request,
@@ -69,8 +71,13 @@ fn hover(workspace: &Workspace, text: &Arc<Text>, offset: usize) -> Option<Hover
 }
 
 fn definition(workspace: &Workspace, text: &Arc<Text>, offset: usize) -> Option<Location> {
-    if let Some(import) = text.outline().imports.iter().find(|import| (import.place.start..=import.place.end).contains(&offset)) {
-        return Some(Location { uri: workspace.uri_of(&used(workspace, text, import)?.source)?, range: Range::default() });
+    if let Some(import) =
+        text.outline().imports.iter().find(|import| (import.place.start..=import.place.end).contains(&offset))
+    {
+        return Some(Location {
+            uri: workspace.uri_of(&used(workspace, text, import)?.source)?,
+            range: Range::default(),
+        });
     }
     let names = Names::gather(workspace, text.clone());
     let Meaning::Defined(found) = names.meaning(&Spot::at(text.source.text(), offset)?)? else { return None };
@@ -80,6 +87,7 @@ fn definition(workspace: &Workspace, text: &Arc<Text>, offset: usize) -> Option<
 
 /// `None` for a file that does not parse, whose diagnostics say why.
 fn formatting(workspace: &Workspace, text: &Text) -> Option<Vec<TextEdit>> {
+    count_tokens(&text.source, 0, Capacity::default()).ok()?;
     let mark = if text.typed.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let tidy = mark.to_owned() + &with_line_ends_of(&text.typed, &formatted(&text.source).ok()?);
     let whole = lines(workspace, text).range(0..text.source.text().len());

@@ -19,11 +19,14 @@ impl<'a> Spot<'a> {
         // The name of a lint rule has hyphens.
         let is_rule = line_before(text, offset).trim_start().starts_with("allow ");
         let is_part = |character| is_word_character(character) || is_rule && character == '-';
-        let range = text[..offset].trim_end_matches(is_part).len()..text.len() - text[offset..].trim_start_matches(is_part).len();
+        let range = text[..offset].trim_end_matches(is_part).len()
+            ..text.len() - text[offset..].trim_start_matches(is_part).len();
         let (mut brackets, mut previous) = (Vec::new(), None);
         for (at, character) in code_characters(text).take_while(|(at, _)| *at <= range.start) {
             match character {
-                _ if at == range.start => return (!range.is_empty()).then_some(Self { text, range, brackets, previous }),
+                _ if at == range.start => {
+                    return (!range.is_empty()).then_some(Self { text, range, brackets, previous });
+                }
                 '(' | '[' | '{' => brackets.push((at, character)),
                 // A brace also closes what was left open inside it.
                 '}' => while brackets.pop().is_some_and(|(_, opener)| opener != '{') {},

@@ -24,7 +24,7 @@ fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 /// A character outside comments and quoted text, or a quote that is never closed.
-pub(super) fn code_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
+pub(crate) fn code_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
     pieces(text).filter_map(|(offset, piece)| Some((offset, piece.parse().ok().filter(|character| *character != '#')?)))
 }
 

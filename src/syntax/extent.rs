@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::DEEPEST_NESTING;
 use super::brackets::{code_characters, too_deep};
 use super::mistake::Mistake;
-use crate::diagnostic::Source;
+use crate::capacity::{Capacity, Quota};
+use crate::diagnostic::{Diagnostic, Source};
 
 /// Where each word, number and mark begins, with its first character. Comments and quoted text are left out.
 fn tokens(text: &str) -> impl Iterator<Item = (usize, char)> {
@@ -21,9 +22,16 @@ fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '.')
 }
 
-/// How many tokens a text has, or where it goes past `most`.
-pub(crate) fn count_tokens(text: &str, most: usize) -> Result<usize, usize> {
-    tokens(text).try_fold(0, |count, (offset, _)| if count < most { Ok(count + 1) } else { Err(offset) })
+/// Adds a text's tokens to the `earlier` ones, unless that makes too many.
+pub(crate) fn count_tokens(source: &Arc<Source>, earlier: usize, capacity: Capacity) -> Result<usize, Diagnostic> {
+    let most = capacity.of(Quota::Tokens);
+    tokens(source.text()).try_fold(earlier, |count, (offset, _)| {
+        if count < most {
+            return Ok(count + 1);
+        }
+        let error = Diagnostic::error("too-large", format!("the source has more than {most} words and marks"));
+        Err(error.at(&source.span(offset..offset)).help(Quota::Tokens.remedy()))
+    })
 }
 
 /// Refuses a chain of arithmetic that is far too long. The exact limit is applied as the tree is built.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{Rule, brackets};
+use super::keywords::{CLAUSE_WORDS, ITEM_WORDS, MEMBER_WORDS, STATEMENT_WORDS};
+use super::{Rule, brackets, is_word_character};
 use crate::diagnostic::{Diagnostic, Source, closest, listed};
 
 pub(super) struct Mistake {
@@ -15,38 +16,6 @@ pub(super) struct Mistake {
     /// Whether the rest of the file is beyond reading.
     pub fatal: bool,
 }
-
-const ITEM_WORDS: &[&str] = &["task", "agent", "experiment", "const", "fn", "use", "allow"];
-const MEMBER_WORDS: &[&str] = &[
-    "var",
-    "action",
-    "sensor",
-    "reward",
-    "terminal",
-    "states",
-    "start",
-    "discount",
-    "limit",
-    "alias",
-    "attention",
-    "perceive",
-    "init",
-    "step",
-    "const",
-    "fn",
-    "proc",
-    "success",
-    "require",
-    "allow",
-    "needs",
-    "picture",
-    "drop",
-];
-const CLAUSE_WORDS: &[&str] = &[
-    "task", "tasks", "agents", "seeds", "train", "evaluate", "expect", "sweep", "hold", "release", "freeze", "table",
-    "plot", "grid", "const", "fn", "allow", "stop",
-];
-const STATEMENT_WORDS: &[&str] = &["let", "if", "for", "reward"];
 
 /// What people bring from other languages, and what to write instead.
 const HABITS: &[(&str, &str)] = &[
@@ -70,7 +39,7 @@ pub(super) fn explain(error: &Error<Rule>, source: &Arc<Source>, text: &str) -> 
     };
     let found = token_at(text, offset);
     if let Some(character) =
-        text[found.clone()].chars().next().filter(|character| !character.is_ascii() && !character.is_alphanumeric())
+        text[found.clone()].chars().next().filter(|character| !character.is_ascii() && !is_word_character(*character))
     {
         return stray_character(source, offset, character);
     }
@@ -295,10 +264,6 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         Rule::EOI => "nothing more",
         _ => return None,
     })
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
 }
 
 fn is_word(token: &str) -> bool {

@@ -7,9 +7,11 @@ mod experiment;
 mod expression;
 mod extent;
 mod item;
+pub(crate) mod keywords;
 mod mistake;
 pub(crate) mod pomdp;
 mod recovery;
+mod salvage;
 mod statement;
 mod text;
 
@@ -18,10 +20,11 @@ use std::sync::Arc;
 use pest::Parser;
 
 use crate::diagnostic::{Checked, Diagnostic, Source};
-pub(crate) use brackets::comments;
+pub(crate) use brackets::{code_characters, comments};
 use cursor::Cursor;
 pub(crate) use extent::count_tokens;
 use item::Builder;
+pub(crate) use salvage::salvage;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/task.pest"]
@@ -33,32 +36,13 @@ pub(crate) type Tree<'a> = pest::iterators::Pair<'a, Rule>;
 /// How deep brackets, branches and chains of operators may go.
 const DEEPEST_NESTING: usize = 500;
 
-/// A file with more syntax errors than this is probably not a `.task` file.
-const MOST_ERRORS: usize = 20;
-
 /// Parses as much of a file as can be, leaving out the lines that have syntax errors.
 pub(crate) fn parse_file(source: &Arc<Source>) -> (ast::File, Vec<Diagnostic>) {
-    let mut draft = recovery::Draft::new(source.text());
-    let mut errors = Vec::new();
-    for _ in 0..4 * MOST_ERRORS {
-        let mistake = match parse(Rule::file, source, draft.text()) {
-            Ok(root) => {
-                let mut builder = Builder::default();
-                let mut file = builder.file(root);
-                file.lost_words = draft.lost_words(source.text());
-                errors.append(&mut builder.errors);
-                return (file, errors);
-            }
-            Err(mistake) => mistake,
-        };
-        if !draft.caused(mistake.offset) {
-            errors.push(*mistake.diagnostic);
-        }
-        if mistake.fatal || errors.len() == MOST_ERRORS || !draft.erase_around(mistake.offset) {
-            break;
-        }
-    }
-    (ast::File::default(), errors)
+    let mut builder = Builder::default();
+    let (file, mut errors) =
+        recovery::recover(source, |root, lost_words| ast::File { lost_words, ..builder.file(root) });
+    errors.append(&mut builder.errors);
+    (file.unwrap_or_default(), errors)
 }
 
 /// The tree of a file that has no syntax error.
@@ -83,6 +67,10 @@ pub(crate) fn parse_assignment(source: &Arc<Source>) -> Checked<ast::Constant> {
     let mut builder = Builder::default();
     let constant = builder.constant(root);
     if builder.errors.is_empty() { Ok(constant) } else { Err(builder.errors) }
+}
+
+pub(crate) fn is_word_character(character: char) -> bool {
+    character == '_' || pest::unicode::XID_CONTINUE(character)
 }
 
 /// `text` is the source's own, perhaps with some lines erased.

@@ -1,27 +1,47 @@
 //! Goes on after a syntax error, by erasing its line and parsing again. Offsets stay as they were.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::brackets::code_characters;
+use super::{Rule, cursor::Cursor, is_word_character, parse};
+use crate::diagnostic::{Diagnostic, Source};
 use crate::interface::Word;
 
-pub(super) struct Draft {
+/// A file with more syntax errors than this is probably not a `.task` file.
+const MOST_ERRORS: usize = 20;
+
+/// Gives `read` the tree of the lines that parse and the words on the others, unless the file is beyond reading.
+pub(super) fn recover<T>(
+    source: &Arc<Source>,
+    read: impl FnOnce(Cursor<'_>, Vec<Word>) -> T,
+) -> (Option<T>, Vec<Diagnostic>) {
+    let mut draft = Draft { text: source.text().to_owned(), erased: Vec::new() };
+    let mut errors = Vec::new();
+    for _ in 0..4 * MOST_ERRORS {
+        let mistake = match parse(Rule::file, source, &draft.text) {
+            Ok(root) => return (Some(read(root, draft.lost_words(source.text()))), errors),
+            Err(mistake) => mistake,
+        };
+        if !draft.caused(mistake.offset) {
+            errors.push(*mistake.diagnostic);
+        }
+        if mistake.fatal || errors.len() == MOST_ERRORS || !draft.erase_cause(mistake.offset) {
+            break;
+        }
+    }
+    (None, errors)
+}
+
+struct Draft {
     text: String,
     /// Each with whether it stopped in the middle of something.
     erased: Vec<(Range<usize>, bool)>,
 }
 
 impl Draft {
-    pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), erased: Vec::new() }
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
     /// Whether an error here is likely our own doing: the rest of a statement that we cut in two.
-    pub fn caused(&self, offset: usize) -> bool {
+    fn caused(&self, offset: usize) -> bool {
         let line = self.line_around(offset);
         let code_between =
             |range: Range<usize>| code_characters(&self.text[range]).any(|(_, character)| !character.is_whitespace());
@@ -34,8 +54,16 @@ impl Draft {
         })
     }
 
+    /// Where the error's own line has nothing to erase, as with a lone `}`, the line before it stopped short.
+    fn erase_cause(&mut self, offset: usize) -> bool {
+        self.erase_around(offset) || {
+            let before = code_characters(&self.text[..offset]).filter(|(_, character)| !character.is_whitespace());
+            before.last().is_some_and(|(last, _)| self.erase_around(last))
+        }
+    }
+
     /// Erases the line, and any block that it opens. Returns whether anything went.
-    pub fn erase_around(&mut self, offset: usize) -> bool {
+    fn erase_around(&mut self, offset: usize) -> bool {
         let line = self.line_around(offset);
         let mut range = line.start..self.text.len();
         let mut kept = Vec::new();
@@ -62,10 +90,11 @@ impl Draft {
         changed
     }
 
-    pub fn lost_words(&self, original: &str) -> Vec<Word> {
-        let words = self.erased.iter().flat_map(|(range, _)| {
-            original[range.clone()].split(|character: char| !character.is_alphanumeric() && character != '_')
-        });
+    fn lost_words(&self, original: &str) -> Vec<Word> {
+        let words = self
+            .erased
+            .iter()
+            .flat_map(|(range, _)| original[range.clone()].split(|character| !is_word_character(character)));
         words.map(Word::from).collect()
     }
 
