@@ -24,6 +24,10 @@ struct Moments {
 struct Tally {
     all: Moments,
     by_value: Vec<Moments>,
+    /// The samples that `by_value` has yet to take in, and for each value a bit for each of those that had it.
+    /// With hundreds of sensors the moments of all the tallies overflow the cache, and the bits do not.
+    waiting: Vec<Moments>,
+    marks: Vec<u32>,
     next_test: f64,
     /// The first sample. Measuring from it keeps the squares of large, nearly equal values accurate.
     origin: [f64; 2],
@@ -61,27 +65,34 @@ impl Relevance {
         self.tallies.resize_with(self.tallies.len().max(position + 1), Tally::default);
         let tally = &mut self.tallies[position];
         if tally.by_value.is_empty() || tally.all.count >= MOST_SAMPLES {
-            let (by_value, origin) = (vec![Moments::default(); length], [step.reward, step.target]);
-            *tally = Tally { all: Moments::default(), by_value, next_test: 2.0 * FEWEST_SAMPLES, origin };
+            let (by_value, marks) = (vec![Moments::default(); length], vec![0; length]);
+            let (next_test, origin) = (2.0 * FEWEST_SAMPLES, [step.reward, step.target]);
+            *tally = Tally { by_value, marks, next_test, origin, ..Tally::default() };
         }
         let sums = [step.reward - tally.origin[0], step.target - tally.origin[1]];
         let sample = Moments { count: 1.0, sums, squares: sums.map(|sum| sum * sum) };
         tally.all.add(&sample, 1.0);
+        let (mark, marks) = (1 << tally.waiting.len(), &mut tally.marks[..]);
         for (offset, reading) in self.offsets.iter().zip(&step.evidence) {
-            tally.by_value[offset + *reading as usize].add(&sample, 1.0);
+            marks[offset + *reading as usize] |= mark;
         }
+        tally.waiting.push(sample);
         let is_due = tally.all.count >= tally.next_test;
+        if is_due || tally.waiting.len() == u32::BITS as usize {
+            tally.catch_up(&self.offsets);
+        }
         tally.next_test *= if is_due { GROWTH_BETWEEN_TESTS } else { 1.0 };
         is_due
     }
 
-    /// The evidence with a value whose rewards differ from those of its other values, each with its largest t².
+    /// When it is time: the evidence with a value whose rewards differ from those of its others, each with its largest t².
     pub fn significant(&self, state: State, choice: usize) -> Vec<(usize, f64)> {
         self.measured(state, choice, Moments::t_squared).filter(|(_, power)| *power > self.threshold).collect()
     }
 
     /// The evidence that accounts for any of the spread in rewards, each with how much. The state's tallies then go.
     pub fn explanations(&mut self, state: State, choice: usize) -> Vec<(usize, f64)> {
+        self.tallies[state as usize * self.choices + choice].catch_up(&self.offsets);
         let found = self.measured(state, choice, Moments::explained).filter(|(_, power)| *power > 0.0).collect();
         self.tallies
             .iter_mut()
@@ -107,6 +118,21 @@ impl Relevance {
             contrasts.fold(0.0, f64::max)
         };
         self.offsets.windows(2).map(power).enumerate()
+    }
+}
+
+impl Tally {
+    fn catch_up(&mut self, offsets: &[usize]) {
+        for value in offsets.windows(2).flat_map(|ends| ends[0]..ends[0] + tested(ends[1] - ends[0])) {
+            let (mut moments, mut marks) = (self.by_value[value], self.marks[value]);
+            while marks != 0 {
+                moments.add(&self.waiting[marks.trailing_zeros() as usize], 1.0);
+                marks &= marks - 1;
+            }
+            self.by_value[value] = moments;
+        }
+        self.waiting.clear();
+        self.marks.fill(0);
     }
 }
 

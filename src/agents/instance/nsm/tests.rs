@@ -158,7 +158,7 @@ proptest! {
     /// The world is a cycle with a chance of surprises. Few surprises make long matches and many ties.
     #[test]
     fn the_index_and_the_scan_make_the_same_decisions(
-        (actions, k, capacity, literal) in (1..4usize, 1..10usize, prop_oneof![1..12usize, 12..200usize], any::<bool>()),
+        (actions, k, capacity, literal) in (1..4usize, 1..19usize, prop_oneof![1..12usize, 12..200usize], any::<bool>()),
         (period, surprise, ending) in (1..5i64, prop_oneof![Just(0.0), 0.0..0.1, 0.0..1.0], prop_oneof![Just(0.0), 0.0..0.3]),
         seed in any::<u64>(),
     ) {

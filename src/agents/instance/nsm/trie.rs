@@ -20,26 +20,32 @@ const LEAF: u32 = u32::MAX;
 
 const ELDEST: usize = 4;
 
+/// A ring of up to this many records lies in its node.
+const SLOTS: usize = 8;
+
+/// One line of the cache, since in a large trie each line that a step touches is a wait for memory.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 struct Node {
     /// On how many symbols all of its records agree.
     depth: u32,
     list: List,
-    /// The first children are usually the busiest, and finding them here saves a cache miss.
-    eldest: [(Symbol, Name); ELDEST],
+    /// The first children with a small symbol, and those symbols. They are usually the busiest.
+    eldest: [Name; ELDEST],
+    initials: [u16; ELDEST],
 }
 
 impl Node {
     fn new(depth: u32, list: List) -> Self {
-        Self { depth, list, eldest: [(0, NOBODY); ELDEST] }
+        Self { depth, list, eldest: [NOBODY; ELDEST], initials: [0; ELDEST] }
     }
 }
 
-/// A ring in the pool, which doubles until it holds `k`.
 #[derive(Clone, Copy, Default)]
 struct List {
-    first: u32,
     pushed: u32,
+    /// A ring. Where `k` is too large for that, the first says where in the pool it is, and there it doubles as it fills.
+    slots: [u32; SLOTS],
 }
 
 pub(super) struct Tries {
@@ -75,10 +81,14 @@ impl Tries {
     /// The places of a node's `k` newest records, newest first.
     #[inline(always)]
     pub fn records(&self, name: Name) -> impl Iterator<Item = usize> {
-        let List { first, pushed } = self.nodes[name as usize].list;
-        (pushed.saturating_sub(self.k)..pushed)
-            .rev()
-            .map(move |turn| self.pool[(first + (turn & self.mask)) as usize] as usize)
+        let List { pushed, slots } = &self.nodes[name as usize].list;
+        let ring = if self.is_pooled() { &self.pool[slots[0] as usize..] } else { slots };
+        (pushed.saturating_sub(self.k)..*pushed).rev().map(move |turn| ring[(turn & self.mask) as usize] as usize)
+    }
+
+    #[inline(always)]
+    fn is_pooled(&self) -> bool {
+        self.mask as usize >= SLOTS
     }
 
     /// Goes one node down from a node that matches a history for so many symbols, if the history leads anywhere.
@@ -95,7 +105,7 @@ impl Tries {
         }
         let child = self.child(name, history[history.len() - 1 - depth])?;
         // Starts to fetch the child from memory, while the caller works on other tries.
-        black_box((self.nodes[child as usize].depth, self.nodes[child as usize].eldest[ELDEST - 1]));
+        black_box(self.nodes[child as usize].depth);
         Some((child, depth + 1))
     }
 
@@ -113,13 +123,12 @@ impl Tries {
 
     #[inline(always)]
     pub fn child(&self, name: Name, symbol: Symbol) -> Option<Name> {
-        let eldest = &self.nodes[name as usize].eldest;
-        let pick = |later, slot: &(Symbol, Name)| select_unpredictable(slot.0 == symbol, *slot, later);
-        let (own, child) = eldest.iter().rfold(eldest[ELDEST - 1], pick);
-        match child {
-            NOBODY => None,
-            _ if own == symbol => Some(child),
-            _ => self.younger.get(&(name, symbol)).copied(),
+        let Node { eldest, initials, .. } = &self.nodes[name as usize];
+        let pick = |later, slot: usize| select_unpredictable(Symbol::from(initials[slot]) == symbol, eldest[slot], later);
+        match (0..ELDEST).rfold(NOBODY, pick) {
+            NOBODY if eldest[ELDEST - 1] == NOBODY && symbol <= u16::MAX.into() => None,
+            NOBODY => self.younger.get(&(name, symbol)).copied(),
+            child => Some(child),
         }
     }
 
@@ -132,8 +141,10 @@ impl Tries {
     }
 
     fn link(&mut self, parent: Name, symbol: Symbol, child: Name) {
-        match self.nodes[parent as usize].eldest.iter_mut().find(|(own, name)| *name == NOBODY || *own == symbol) {
-            Some(slot) => *slot = (symbol, child),
+        let Node { eldest, initials, .. } = &mut self.nodes[parent as usize];
+        let slot = (0..ELDEST).find(|slot| eldest[*slot] == NOBODY || Symbol::from(initials[*slot]) == symbol);
+        match slot.zip(u16::try_from(symbol).ok()) {
+            Some((slot, initial)) => (eldest[slot], initials[slot]) = (child, initial),
             None => _ = self.younger.insert((parent, symbol), child),
         }
     }
@@ -145,19 +156,24 @@ impl Tries {
 
     #[inline(always)]
     fn push(&mut self, name: Name, place: usize) {
-        let mut list = self.nodes[name as usize].list;
-        if list.pushed <= self.mask && list.pushed & list.pushed.wrapping_sub(1) == 0 {
-            list = self.copy(list, (2 * list.pushed).max(1));
+        let (pushed, is_pooled) = (self.nodes[name as usize].list.pushed, self.is_pooled());
+        if is_pooled && pushed <= self.mask && pushed & pushed.wrapping_sub(1) == 0 {
+            self.nodes[name as usize].list = self.copy(self.nodes[name as usize].list, (2 * pushed).max(1));
         }
-        self.pool[(list.first + (list.pushed & self.mask)) as usize] = place as u32;
-        self.nodes[name as usize].list = List { pushed: list.pushed + 1, ..list };
+        let list = &mut self.nodes[name as usize].list;
+        let ring = if is_pooled { &mut self.pool[list.slots[0] as usize..] } else { &mut list.slots };
+        ring[(pushed & self.mask) as usize] = place as u32;
+        list.pushed += 1;
     }
 
-    fn copy(&mut self, List { first, pushed }: List, size: u32) -> List {
-        let end = self.pool.len();
-        self.pool.extend_from_within(first as usize..(first + pushed.min(size)) as usize);
-        self.pool.resize(end + size as usize, 0);
-        List { first: end as u32, pushed }
+    fn copy(&mut self, mut list: List, size: u32) -> List {
+        if self.is_pooled() {
+            let (first, end) = (list.slots[0] as usize, self.pool.len());
+            self.pool.extend_from_within(first..first + list.pushed.min(size) as usize);
+            self.pool.resize(end + size as usize, 0);
+            list.slots[0] = end as u32;
+        }
+        list
     }
 
     /// Lists a record under a key, in a trie that is only one level deep.
@@ -201,10 +217,8 @@ impl Tries {
             let group = &mut records[range.clone()];
             let Some(&(symbol, first)) = group.first() else { continue };
             let name = parent.map_or(root, |parent| self.adopt(parent, symbol, Node::new(LEAF, List::default())));
-            let (newest, end) = (&group[group.len().saturating_sub(self.k as usize)..], self.pool.len());
-            self.nodes[name as usize].list = List { first: end as u32, pushed: newest.len() as u32 };
-            self.pool.extend(newest.iter().map(|(_, place)| place));
-            self.pool.resize(end + newest.len().next_power_of_two(), 0);
+            let newest = &group[group.len().saturating_sub(self.k as usize)..];
+            newest.iter().for_each(|(_, place)| self.push(name, *place as usize));
             if parent.is_some() && group.len() <= self.k as usize {
                 continue;
             }
@@ -235,8 +249,8 @@ impl Tries {
         }
         self.nodes[name as usize].depth = depth as u32;
         if !ends_at(history, depth) {
-            for turn in 0..self.k {
-                let old = self.pool[(self.nodes[name as usize].list.first + turn) as usize] as usize;
+            for age in (0..self.k as usize).rev() {
+                let old = self.records(name).nth(age).unwrap_or(0);
                 let child = self.child_or_leaf(name, history[old - depth]);
                 self.push(child, old);
             }
@@ -247,4 +261,19 @@ impl Tries {
 #[inline(always)]
 fn ends_at(history: &[Symbol], depth: usize) -> bool {
     depth > 0 && history[history.len() - depth] % 2 == 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_finds_any_number_of_children_by_symbols_large_and_small() {
+        let (mut tries, keys) = (Tries::new(1, 2), [70_000, 3, 0, 65_536, 65_535, 9, 1, 2]);
+        for (place, key) in keys.into_iter().enumerate() {
+            assert_eq!(tries.child(0, key), None);
+            tries.file(0, key, place);
+        }
+        assert_eq!(keys.map(|key| tries.newest(tries.child(0, key).unwrap())), [0, 1, 2, 3, 4, 5, 6, 7]);
+    }
 }
