@@ -131,7 +131,7 @@ fn an_edited_agent_either_acts_or_is_refused_by_the_name_of_a_list() {
                 edited["state"][name] = edit.into();
                 desk.write("edited.agent", sealed(edited));
                 let outcome = desk.command(&["evaluate", "edited.agent", "a.task", "--episodes", "20"]);
-                if !outcome.stderr.is_empty() {
+                if outcome.status != 0 {
                     outcome.fails(1, "does not fit the rest");
                     refusals += 1;
                 }
