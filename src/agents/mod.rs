@@ -10,7 +10,6 @@ mod instance;
 mod neural;
 mod planner;
 mod preset;
-mod random;
 mod schedule;
 mod settings;
 mod stored;
@@ -28,24 +27,34 @@ use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::{Purpose, Stream};
 use crate::syntax::ast::{Directive, Name};
 
-pub(crate) static ALGORITHMS: &[&Algorithm] = &[
-    &random::ALGORITHM,
-    &tabular::q_learning::ALGORITHM,
-    &tabular::sarsa_lambda::ALGORITHM,
-    &consistent::lion::ALGORITHM,
-    &consistent::cs_ql::ALGORITHM,
-    &consistent::g_algorithm::ALGORITHM,
-    &neural::window_q::ALGORITHM,
-    &neural::recurrent_q::ALGORITHM,
-    &neural::recurrent_model::ALGORITHM,
-    &instance::nsm::ALGORITHM,
-    &distinctions::pda::ALGORITHM,
-    &distinctions::udm::ALGORITHM,
-    &instance::usm::ALGORITHM,
-    &instance::u_tree::ALGORITHM,
-    &belief::learner::ALGORITHM,
-    &planner::ALGORITHM,
-];
+/// Lists each file's `ALGORITHM`. `mod` also declares the file, where `use` names one that is declared elsewhere.
+macro_rules! algorithms {
+    (@mod $file:ident) => { mod $file; };
+    (@use $($path:ident)::+) => {};
+    ($($keyword:tt $($path:ident)::+;)*) => {
+        $(algorithms!(@$keyword $($path)::+);)*
+        pub(crate) static ALGORITHMS: &[&Algorithm] = &[$(&$($path::)+ALGORITHM),*];
+    };
+}
+
+algorithms! {
+    mod random;
+    use tabular::q_learning;
+    use tabular::sarsa_lambda;
+    use consistent::lion;
+    use consistent::cs_ql;
+    use consistent::g_algorithm;
+    use neural::window_q;
+    use neural::recurrent_q;
+    use neural::recurrent_model;
+    use instance::nsm;
+    use distinctions::pda;
+    use distinctions::udm;
+    use instance::usm;
+    use instance::u_tree;
+    use belief::learner;
+    use planner;
+}
 
 pub(crate) struct Algorithm {
     pub name: &'static str,

@@ -1,9 +1,13 @@
 //! Which states look alike.
+//!
+//! Two states look alike if they can give the same observation after the same action, or at the start.
+//! A group is a connected component of that relation.
 
 use indexmap::{IndexMap, IndexSet};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
+use super::history::{Reachable, shown};
 use crate::model::Pomdp;
 
 /// Each distinct way into a state: the state, the action (`None` at the start) and the emission.
@@ -14,30 +18,28 @@ pub(crate) fn arrivals(pomdp: &Pomdp) -> IndexSet<(u32, Option<u32>, u32), rustc
         .collect()
 }
 
-/// The groups of two or more live states that can give the same observation after the same action, or at the start.
+/// The groups of two or more reachable states that are not endings.
 pub(crate) fn look_alikes(pomdp: &Pomdp) -> Vec<Vec<u32>> {
-    let mut arrivals = arrivals(pomdp);
-    arrivals.retain(|(state, _, emission)| !pomdp.terminal[*state as usize] && !pomdp.shows_nothing(*emission));
-    // Where sensors ignore the action, a state would look the same after any, even one that never leads to it.
-    let mut emissions = FxHashMap::default();
-    let ignores_action =
-        arrivals.iter().all(|(state, _, emission)| *emissions.entry(state).or_insert(emission) == emission);
+    let mut members: IndexMap<u32, Vec<u32>> = IndexMap::new();
+    for (state, group) in (0..).zip(group_numbers(pomdp, &Reachable::new(pomdp))) {
+        members.entry(group).or_default().push(state);
+    }
+    members.into_values().filter(|group| group.len() > 1).collect()
+}
 
+/// For each state, one state that stands for its group.
+pub(super) fn group_numbers(pomdp: &Pomdp, reachable: &Reachable<'_>) -> Vec<u32> {
     let mut groups = UnionFind::new(pomdp.states.len());
     let (mut by_emission, mut by_observation) = (FxHashMap::default(), FxHashMap::default());
-    for &(state, action, emission) in &arrivals {
-        let action = action.filter(|_| !ignores_action);
-        let first = *by_emission.entry((action, emission)).or_insert_with(|| {
-            for (observation, _) in &pomdp.emissions[emission as usize] {
-                groups.union(state, *by_observation.entry((action, *observation)).or_insert(state));
+    for arrival in reachable.arrivals.iter().filter(|arrival| !pomdp.shows_nothing(arrival.emission)) {
+        let (state, occasion) = (arrival.state, reachable.occasion(arrival.action()));
+        let first = *by_emission.entry((occasion, arrival.emission)).or_insert_with(|| {
+            for observation in shown(pomdp, arrival.emission) {
+                groups.union(state, *by_observation.entry((occasion, observation)).or_insert(state));
             }
             state
         });
         groups.union(state, first);
     }
-    let mut members: IndexMap<u32, Vec<u32>> = IndexMap::new();
-    for state in 0..pomdp.states.len() as u32 {
-        members.entry(groups.find_mut(state)).or_default().push(state);
-    }
-    members.into_values().filter(|group| group.len() > 1).collect()
+    groups.into_labeling()
 }

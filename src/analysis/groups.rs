@@ -1,13 +1,10 @@
-//! Groups of states that look alike, and whether that matters.
-//!
-//! Two states look alike if they can give the same observation after the same action, or at the start.
-//! A group is a connected component of that relation, and is judged by the worst confusion in it.
+//! Whether it matters that states look alike. A group is judged by the worst confusion in it.
 
 use indexmap::IndexMap;
-use petgraph::unionfind::UnionFind;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
+use super::aliasing::group_numbers;
 use super::best_actions::BestActions;
 use super::history::{Arrival, History, Reachable, shown};
 use crate::interface::Word;
@@ -71,7 +68,7 @@ pub(crate) fn judged_groups(pomdp: &Pomdp, ceiling: Option<&FullyObserved>) -> V
 
 pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&BestActions>) -> Vec<Group> {
     let arrivals = &reachable.arrivals;
-    let mut components = UnionFind::<u32>::new(pomdp.states.len());
+    let numbers = group_numbers(pomdp, reachable);
     let mut looks = IndexMap::<_, Look, FxBuildHasher>::default();
     for (place, arrival) in arrivals.iter().enumerate().filter(|(_, arrival)| !pomdp.shows_nothing(arrival.emission)) {
         for observation in shown(pomdp, arrival.emission) {
@@ -81,7 +78,6 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
             });
             let first = arrivals[look.telling[0]].state;
             if first != arrival.state {
-                components.union(first, arrival.state);
                 look.meet(place, observation, arrivals, best);
             }
         }
@@ -90,7 +86,7 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
     let mut worst: Vec<Option<Confusion>> = vec![None; pomdp.states.len()];
     let rank = |confusion: &Confusion| (confusion.verdict, std::cmp::Reverse(confusion.pair[1]));
     for confusion in looks.values().filter_map(|look| look.worst) {
-        let known = &mut worst[components.find_mut(arrivals[confusion.pair[0]].state) as usize];
+        let known = &mut worst[numbers[arrivals[confusion.pair[0]].state as usize] as usize];
         if known.is_none_or(|known| rank(&known) < rank(&confusion)) {
             *known = Some(confusion);
         }
@@ -106,7 +102,7 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
         }
     };
     let mut groups = IndexMap::<u32, Group, FxBuildHasher>::default();
-    for (root, name) in components.into_labeling().into_iter().zip(&pomdp.states) {
+    for (root, name) in numbers.into_iter().zip(&pomdp.states) {
         let Some(Confusion { verdict, pair, observation }) = worst[root as usize] else { continue };
         let group = groups.entry(root).or_insert_with(|| Group {
             states: Vec::new(),

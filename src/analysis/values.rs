@@ -16,6 +16,8 @@ const PRECISION: f64 = 1e-9;
 const TOLERANCE: f64 = 1e-7;
 
 const LARGEST_CONTROLLER: usize = 64;
+/// The most work, on a small model, for each size of controller that is tried.
+const CONTROLLING: u64 = 500_000_000;
 
 /// Each is `None` if it is unbounded or was not found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -116,7 +118,8 @@ pub(super) fn ladder(
 
 /// The size of the smallest controller found that is worth `enough`.
 fn fewest_nodes(pomdp: &Pomdp, solution: &Solution, enough: f64) -> Option<usize> {
-    let within = |most| Some(solution.controller(pomdp, most).filter(|found| found.value >= enough)?.nodes.len());
+    let work = allowance_for(pomdp, CONTROLLING);
+    let within = |most| Some(solution.controller(pomdp, most, work).filter(|found| found.value >= enough)?.nodes.len());
     let (mut too_few, mut fewest) = (0, within(LARGEST_CONTROLLER)?);
     while too_few + 1 < fewest {
         let middle = usize::midpoint(too_few, fewest);

@@ -8,7 +8,7 @@ use crate::diagnostic::{Checked, Diagnostic, rounded};
 use crate::export::dot::{self, Options};
 use crate::export::{controller, learned};
 use crate::model::Model;
-use crate::plan::{Settings, allowance_for, solve, visible_rewards};
+use crate::plan::{Controller, Settings, allowance_for, solve, visible_rewards};
 
 /// A count of work in place of a time, so that the diagram is the same on every machine.
 const PLANNING_WORK: u64 = 400_000_000;
@@ -73,7 +73,7 @@ fn policy(model: &Model, arguments: &Arguments) -> Result<String, Diagnostic> {
     let pomdp = visible.as_ref().unwrap_or(hidden);
     let settings = Settings { precision: 1e-7, horizon: None, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
     let solution = solve(pomdp, &settings, &mut |_| false)?;
-    let controller = solution.controller(pomdp, arguments.nodes.into()).ok_or_else(|| {
+    let controller = solution.controller(pomdp, arguments.nodes.into(), Controller::AMPLE_WORK).ok_or_else(|| {
         Diagnostic::error("unplannable", "no controller this small was found with a bounded value")
             .help("allow more with `--nodes`")
     })?;

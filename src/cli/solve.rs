@@ -12,7 +12,7 @@ use super::{Status, files, terminal};
 use crate::diagnostic::{Diagnostic, counted, rounded};
 use crate::export::{alpha, json, most_alpha_vectors, policy_graph};
 use crate::model::Pomdp;
-use crate::plan::{Ending, Progress, Settings, Solution, solve, visible_rewards};
+use crate::plan::{Controller, Ending, Progress, Settings, Solution, solve, visible_rewards};
 
 const DEFAULT_PRECISION: f64 = 1e-6;
 const DEFAULT_SECONDS: f64 = 10.0;
@@ -112,7 +112,8 @@ fn worded(&Bounds { task, lower, upper, seconds, .. }: &Bounds<'_>, reason: &str
 fn write_policy(prefix: &Path, solution: &Solution, pomdp: &Pomdp, horizon: Option<u32>) -> Status {
     let missing =
         || Diagnostic::error("unplannable", "no controller with a bounded value was found, so no policy is written");
-    let controller = solution.controller(pomdp, most_alpha_vectors(pomdp)).ok_or_else(missing)?;
+    let controller =
+        solution.controller(pomdp, most_alpha_vectors(pomdp), Controller::AMPLE_WORK).ok_or_else(missing)?;
     let texts =
         [("alpha", alpha(&controller, pomdp, horizon).ok_or_else(missing)?), ("pg", policy_graph(&controller, pomdp))];
     for (extension, text) in texts {

@@ -62,7 +62,7 @@ mod tests {
         let options = Options { discount: None, first_observation: false };
         let pomdp = read(&Source::new("peek.POMDP", PEEK_THEN_PICK), options).unwrap().pomdp;
         let solution = solve(&pomdp, &Settings { precision: 1e-9, horizon: None, work: None }, &mut |_| false).unwrap();
-        let controller = solution.controller(&pomdp, most_alpha_vectors(&pomdp)).unwrap();
+        let controller = solution.controller(&pomdp, most_alpha_vectors(&pomdp), u64::MAX).unwrap();
         assert_eq!(policy_graph(&controller, &pomdp), "0 0  1 2 -\n1 1  - - 1\n2 2  - - 2\n");
         let vectors = "0\n2.0 2.0 0.0\n\n1\n4.0 -8.0 0.0\n\n2\n-8.0 4.0 0.0\n\n";
         assert_eq!(alpha(&controller, &pomdp, None).unwrap(), vectors);

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
+use super::bounds::dynamics::Dynamics;
+use super::bounds::initial::{Blind, Ceilings, blind_policies};
+use super::bounds::lower::Lower;
+use super::bounds::search::search;
+use super::bounds::upper::Upper;
 use super::controller::Controller;
-use super::dynamics::Dynamics;
 use super::fully_observed::largest;
-use super::initial::{Blind, Ceilings, blind_policies};
-use super::lower::Lower;
 use super::meter::{Meter, Progress};
 use super::policy::{Plans, Policy};
 use super::scope::{Scope, mean};
-use super::search::search;
 use super::unplannable::Unplannable;
-use super::upper::Upper;
 use crate::model::Pomdp;
 
 #[derive(Clone, Copy, Debug)]
@@ -50,10 +50,10 @@ pub(crate) struct Solution {
 }
 
 impl Solution {
-    /// The best controller found with at most `most_nodes` nodes, for the model that was solved.
+    /// The best controller found within `work`, with at most `most_nodes` nodes, for the model that was solved.
     /// There may be none at discount 1, where a small controller can run up costs for ever.
-    pub fn controller(&self, pomdp: &Pomdp, most_nodes: usize) -> Option<Controller> {
-        Controller::extract(pomdp, self.horizon, &self.policy, self.vectors.clone(), most_nodes)
+    pub fn controller(&self, pomdp: &Pomdp, most_nodes: usize, work: u64) -> Option<Controller> {
+        Controller::extract(pomdp, self.horizon, &self.policy, self.vectors.clone(), most_nodes, work)
     }
 
     /// The lower bound's vectors: each a first action, and its plan's value in the states that it was made for.

@@ -1,7 +1,7 @@
 //! How often each transition and each reading is thought to have happened.
 
 use super::experience::{BEGIN, END, Experience};
-use super::hmm::Prior;
+use super::prior::Prior;
 
 /// One way that a step may go, and its count or its probability.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,6 +11,7 @@ mod experience;
 mod filter;
 mod hmm;
 mod portrait;
+mod prior;
 mod smoothing;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ mod tests;
 pub(super) use counts::{Counts, Edge};
 pub(super) use experience::{BEGIN, END, Experience};
 pub(super) use filter::Belief;
-pub(super) use hmm::{Hmm, Prior};
+pub(super) use hmm::Hmm;
 pub(super) use portrait::{discrete_sensors, portrait};
+pub(super) use prior::Prior;
 pub(super) use smoothing::{Passage, baum_welch};

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::counts::{Counts, Edge};
 use super::experience::{BEGIN, END, Experience};
-use super::hmm::Prior;
+use super::prior::Prior;
 use crate::agents::Settings;
 use crate::interface::{Interface, Values};
 use crate::plan::{Outcome, Pomdp};

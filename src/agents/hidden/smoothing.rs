@@ -9,7 +9,8 @@ use std::ops::Range;
 use super::counts::{Counts, Edge, row_number};
 use super::experience::{BEGIN, END, Experience};
 use super::filter::Share;
-use super::hmm::{Hmm, Prior};
+use super::hmm::Hmm;
+use super::prior::Prior;
 use crate::random::Stream;
 use crate::rows::Rows;
 

@@ -6,10 +6,8 @@
 //! - Now and then the tree is grown afresh from the root, by the values that the old one gave the instances.
 //! - Of `n` questions, each is followed into the next level of the fringe with only the newest `1/n` of the instances.
 
-use super::suffix::{
-    CAPACITY, EXPLORE, MOST_ANSWERS, MOST_NODES, Questions, SIGNIFICANCE, STATISTIC, SuffixLearner, TOLERANCE, fringe,
-    most_lag,
-};
+use super::suffix::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag};
+use super::suffix::{MOST_ANSWERS, Questions, SuffixLearner};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
 use crate::agents::{Algorithm, Build, Demands, Settings};
 use crate::interface::Interface;

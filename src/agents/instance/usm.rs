@@ -4,9 +4,8 @@
 //! that helps to predict reward. `suffix` has the rule and our departures. One more: the tree starts as a lone root,
 //! and not with a leaf for each percept.
 
-use super::suffix::{
-    CAPACITY, EXPLORE, MOST_NODES, Questions, SIGNIFICANCE, STATISTIC, SuffixLearner, TOLERANCE, fringe, most_lag,
-};
+use super::suffix::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag};
+use super::suffix::{Questions, SuffixLearner};
 use crate::agents::settings::DISCOUNT;
 use crate::agents::{Algorithm, Build, Demands};
 

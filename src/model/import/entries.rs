@@ -20,6 +20,11 @@ pub(super) fn read<'a>(entries: Vec<Entry<'a>>, preamble: &Preamble<'a>, finding
     let Preamble { states, actions, observations, .. } = preamble;
     let transition_fields = [actions, states, states];
     let observed_fields = observations.as_ref().map(|seen| ([actions, states, seen], [actions, states, states, seen]));
+    // Growing them step by step would leave as much again behind in the heap.
+    for (letter, table) in [('T', &mut tables.transitions), ('O', &mut tables.observations), ('R', &mut tables.rewards)]
+    {
+        table.statements.reserve_exact(entries.iter().filter(|entry| entry.address.starts_with(letter)).count());
+    }
     for entry in entries {
         let (table, fields): (_, &[_]) = match (entry.address.as_bytes()[0], &observed_fields) {
             (b'T', _) => (&mut tables.transitions, &transition_fields),

@@ -25,7 +25,7 @@ fn refusal(pomdp: &Pomdp, horizon: Option<u32>) -> Option<Unplannable> {
 #[test]
 fn tiger_needs_five_nodes() {
     let pomdp = tiger(0.95);
-    let controller = converged(&pomdp, 19.371368).controller(&pomdp, 50).unwrap();
+    let controller = converged(&pomdp, 19.371368).controller(&pomdp, 50, u64::MAX).unwrap();
     assert_eq!(controller.nodes.len(), 5);
     assert!((controller.value - 19.371368).abs() < 1e-6);
     let seen = fully_observed(&pomdp, None).unwrap();
@@ -39,7 +39,7 @@ fn a_long_corridor_folds_into_four_nodes() {
     for (discount, step_reward) in [(0.9_f64, 0.0), (0.999, 0.0), (1.0, 0.0), (1.0, -0.01)] {
         let pomdp = t_maze(50, discount, step_reward);
         let optimum = 4.0 * discount.powi(51) + 51.0 * step_reward;
-        let controller = converged(&pomdp, optimum).controller(&pomdp, 8).unwrap();
+        let controller = converged(&pomdp, optimum).controller(&pomdp, 8, u64::MAX).unwrap();
         assert!((controller.value - optimum).abs() < 1e-9);
         assert_eq!(controller.nodes.len(), 4, "at discount {discount}");
     }
@@ -117,4 +117,14 @@ fn a_visible_reward_gives_the_state_away() {
     let name = |reward| visible.pairings.observation(0, reward).map(|seen| &*visible.pomdp.observations[seen]);
     assert_eq!([name(-0.0), name(1.0 + 1e-15)], [Some("o0,reward=0"), Some("o0,reward=1")]);
     assert_eq!(visible.pairings.observation(7, 0.0), None);
+}
+
+#[test]
+fn the_search_for_a_controller_keeps_to_its_budget() {
+    let pomdp = tiger(0.95);
+    let solution = converged(&pomdp, 19.371368);
+    let value = |work| solution.controller(&pomdp, 50, work).map(|controller| controller.value);
+    let values: Vec<_> = (0..30).map(|power| value(1 << power)).collect();
+    assert!(values.is_sorted() && values[0].is_none() && values[29] == value(u64::MAX), "{values:?}");
+    assert!(values.iter().flatten().any(|value| *value < 19.0), "a small budget finds a poorer one: {values:?}");
 }

@@ -8,8 +8,8 @@ use super::models::{Rules, random_model};
 use super::oracles::{brute_force, controller_value, policy_value};
 use super::{settings, solved};
 use crate::model::{Outcome, Pomdp};
+use crate::plan::bounds::table::Table;
 use crate::plan::solve::solve_with;
-use crate::plan::table::Table;
 use crate::plan::{Ending, fully_observed, solve, visible_rewards};
 
 const SLACK: f64 = 1e-9;
@@ -63,7 +63,7 @@ proptest! {
     #[test]
     fn a_controller_is_small_and_worth_what_it_says((pomdp, horizon) in problems(), most_nodes in 1..12_usize) {
         let solution = solved(&pomdp, horizon, 100_000);
-        let Some(controller) = solution.controller(&pomdp, most_nodes) else {
+        let Some(controller) = solution.controller(&pomdp, most_nodes, u64::MAX) else {
             prop_assert!(pomdp.discount == 1.0 && horizon.is_none());
             return Ok(());
         };

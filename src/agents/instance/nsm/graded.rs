@@ -6,8 +6,8 @@
 //! differ as much as the sides of a fair coin. `c` makes `s` the leniency at `d` = 1, and at leniency 0
 //! this is the exact match.
 
-use super::Cause;
 use super::scan::Metric;
+use super::search::Cause;
 use crate::agents::instance::window::Window;
 use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Interface, Observation, Values};

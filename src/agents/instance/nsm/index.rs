@@ -9,9 +9,8 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::scan::Triple;
+use super::search::{Cause, Rules, Search, Triple};
 use super::trie::{Name, Symbol, Tries};
-use super::{Cause, Rules, Search};
 use crate::agents::instance::window::Window;
 use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Observation};

@@ -22,6 +22,7 @@
 mod graded;
 mod index;
 mod scan;
+mod search;
 #[cfg(test)]
 mod tests;
 mod trie;
@@ -31,7 +32,8 @@ use std::collections::VecDeque;
 use self::graded::Graded;
 use self::index::Index;
 use self::scan::{Exact, Scan};
-use crate::agents::explore::{Explore, best_value, greedy};
+use self::search::{Cause, Rules, Search};
+use crate::agents::explore::{best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
 use crate::agents::stored::{Restored, Stored, require};
@@ -106,40 +108,6 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
         (.., "scan") => Box::new(Nsm::new(Scan::new(Exact::default(), rules), rules)),
         _ => Box::new(Nsm::new(Index::new(rules), rules)),
     }
-}
-
-#[derive(Clone, Copy)]
-struct Rules {
-    actions: usize,
-    k: usize,
-    capacity: usize,
-    literal: bool,
-    learning_rate: Schedule,
-    explore: Explore,
-    discount: f64,
-}
-
-/// The action and the reward that led to a moment. The start of an episode has none.
-type Cause = Option<(Action, f64)>;
-
-/// Keeps the histories of the last `capacity` records, which are numbered from the first ever made.
-trait Search {
-    /// The short-term memory.
-    type Recall: Default;
-
-    /// Moves on to a new moment, and lists each action's voters, newest first.
-    fn elect(&self, recall: &mut Self::Recall, cause: Cause, seen: &mut Observation<'_>, voters: &mut [Vec<usize>]);
-
-    /// Makes a record of the present moment, in which this action was taken.
-    fn keep(&mut self, recall: &mut Self::Recall, action: Action);
-
-    /// The action of each record that is kept, oldest first.
-    fn actions(&self) -> &[u32];
-
-    /// Stores how each of those records was arrived at.
-    fn store(&self, stored: &mut Stored);
-
-    fn restore(&mut self, stored: &Stored, actions: &[u32]) -> Restored;
 }
 
 /// What each record's action paid, and what it is thought to be worth.

@@ -1,9 +1,9 @@
 //! The paper's search for neighbours: a pass over the whole chain at each step.
 
-use super::{Cause, Rules, Search};
+use super::search::{Cause, Rules, Search, Triple};
 use crate::agents::instance::window::Window;
 use crate::agents::stored::{Restored, Stored};
-use crate::interface::{Action, Observation, ObservationId};
+use crate::interface::{Action, Observation};
 
 /// The nearness of a record that shares the present percept, and not the way to it.
 const PERCEPT_ALONE: f64 = 0.5;
@@ -22,40 +22,6 @@ pub(super) trait Metric {
     fn store(&self, stored: &mut Stored);
 
     fn restore(&mut self, stored: &Stored, records: usize) -> Restored;
-}
-
-/// The triple of equation 1.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Triple {
-    /// One more than the action, and 0 at the start of an episode.
-    action: u32,
-    pub observation: ObservationId,
-    reward: u64,
-}
-
-impl Triple {
-    pub fn new(cause: Cause, observation: ObservationId) -> Self {
-        // Adding 0 turns −0 into 0, so that equal rewards have equal bits.
-        let (action, reward) = cause.map_or((0, 0), |(action, reward)| (action as u32 + 1, (reward + 0.0).to_bits()));
-        Self { action, observation, reward }
-    }
-
-    pub fn is_start(self) -> bool {
-        self.action == 0
-    }
-
-    pub fn store(triples: impl Iterator<Item = Self> + Clone, stored: &mut Stored) {
-        stored.put("causes", triples.clone().map(|triple| triple.action));
-        stored.put("observations", triples.clone().map(|triple| triple.observation));
-        stored.put("rewards", triples.map(|triple| f64::from_bits(triple.reward)));
-    }
-
-    pub fn restore(stored: &Stored, count: usize) -> Restored<impl Iterator<Item = Self>> {
-        let (actions, observations) = (stored.exactly("causes", count)?, stored.exactly("observations", count)?);
-        let rewards = stored.exactly("rewards", count)?.into_iter().map(f64::to_bits);
-        let parts = actions.into_iter().zip(observations).zip(rewards);
-        Ok(parts.map(|((action, observation), reward)| Self { action, observation, reward }))
-    }
 }
 
 #[derive(Default)]

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::agents::explore::Explore;
 use crate::agents::instance::testing::{Senses, interface};
 use crate::random::Purpose;
 

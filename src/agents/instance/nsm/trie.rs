@@ -124,7 +124,8 @@ impl Tries {
     #[inline(always)]
     pub fn child(&self, name: Name, symbol: Symbol) -> Option<Name> {
         let Node { eldest, initials, .. } = &self.nodes[name as usize];
-        let pick = |later, slot: usize| select_unpredictable(Symbol::from(initials[slot]) == symbol, eldest[slot], later);
+        let pick =
+            |later, slot: usize| select_unpredictable(Symbol::from(initials[slot]) == symbol, eldest[slot], later);
         match (0..ELDEST).rfold(NOBODY, pick) {
             NOBODY if eldest[ELDEST - 1] == NOBODY && symbol <= u16::MAX.into() => None,
             NOBODY => self.younger.get(&(name, symbol)).copied(),

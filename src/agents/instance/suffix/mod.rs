@@ -17,6 +17,7 @@
 
 mod evidence;
 mod fringe;
+pub(super) mod knobs;
 mod trail;
 mod tree;
 mod values;
@@ -24,12 +25,11 @@ mod values;
 use self::evidence::{Entry, Judge, Statistic};
 pub(super) use self::fringe::Questions;
 use self::fringe::{Fringe, Sample};
+use self::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE};
 use self::trail::Trail;
 use self::tree::{State, Tree};
 use self::values::Values;
 use crate::agents::explore::{Explore, best_value, greedy};
-use crate::agents::schedule::Schedule;
-use crate::agents::settings::{self, Choice, Knob};
 use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Insight, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
@@ -46,52 +46,6 @@ const ROUNDS: usize = 2;
 const REVIEWS_FOR_A_TREE: u64 = 4;
 /// In entries of the model that are visited.
 const PLANNING_FOR_A_STEP: usize = 100;
-
-pub(super) const SIGNIFICANCE: Knob = Knob {
-    name: "significance",
-    meaning: "the chance that one round of tests on a leaf finds a distinction where there is none",
-    default: Choice::Fraction(0.01),
-};
-pub(super) const TOLERANCE: Knob = Knob {
-    name: "tolerance",
-    meaning: "the least difference in value that is worth a split, in standard deviations of all the instances' values",
-    default: Choice::Fraction(0.05),
-};
-pub(super) const STATISTIC: Knob = Knob {
-    name: "statistic",
-    meaning: "`berk_jones`, which is quicker to notice rare rewards, or the paper's `kolmogorov_smirnov`",
-    default: Choice::Word("berk_jones", &["berk_jones", "kolmogorov_smirnov"]),
-};
-pub(super) const CAPACITY: Knob = Knob {
-    name: "capacity",
-    meaning: "how many steps it keeps; the oldest go first",
-    default: Choice::Size(50_000, [1, 100_000_000]),
-};
-pub(super) const MOST_NODES: Knob = Knob {
-    name: "most_nodes",
-    meaning: "the tree stops growing at this size",
-    default: Choice::Size(2000, [1, 1_000_000]),
-};
-pub(super) const EXPLORE: Knob = Knob {
-    default: Choice::Explore(Explore::Epsilon(Schedule::Linear { from: 0.5, to: 0.15, steps: 10_000.0 })),
-    ..settings::EXPLORE
-};
-
-pub(super) const fn fringe(depth: usize) -> Knob {
-    Knob {
-        name: "fringe",
-        meaning: "how many questions deep it looks below a leaf",
-        default: Choice::Size(depth, [1, 100]),
-    }
-}
-
-pub(super) const fn most_lag(steps: usize) -> Knob {
-    Knob {
-        name: "most_lag",
-        meaning: "how many steps back a question may reach",
-        default: Choice::Size(steps, [0, 1000]),
-    }
-}
 
 /// What was done at a moment of the trail.
 #[derive(Clone, Copy)]

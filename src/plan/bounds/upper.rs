@@ -5,18 +5,18 @@
 
 use fearless_simd::Level;
 
-use super::belief::{Belief, Weights, dot, mass};
 use super::dynamics::{Dynamics, Successors};
-use super::end_components::EndComponents;
-use super::fixed_point::Iteration;
-use super::fully_observed::largest;
 use super::initial::Ceilings;
-use super::meter::Meter;
 use super::packing::Packing;
 use super::table::{Table, padded};
+use crate::plan::belief::{Belief, Weights, dot, mass};
+use crate::plan::end_components::EndComponents;
+use crate::plan::fixed_point::Iteration;
+use crate::plan::fully_observed::largest;
+use crate::plan::meter::Meter;
 use crate::rows::Rows;
 
-pub(super) struct Upper<'a> {
+pub(in crate::plan) struct Upper<'a> {
     pub dynamics: &'a Dynamics,
     ceilings: &'a Ceilings,
     pub nodes: Vec<Node>,
@@ -33,7 +33,7 @@ pub(super) struct Upper<'a> {
     bounds: Vec<f64>,
 }
 
-pub(super) struct Node {
+pub(in crate::plan) struct Node {
     pub belief: Belief,
     /// One for each action, or none until the node is first examined.
     pub actions: Vec<ActionBound>,
@@ -42,7 +42,7 @@ pub(super) struct Node {
 }
 
 /// Bounds an action's value by `constant` plus the links' weighted values, and by `cap`.
-pub(super) struct ActionBound {
+pub(in crate::plan) struct ActionBound {
     cap: f64,
     constant: f64,
     /// `(node, discounted probability)`.
@@ -79,7 +79,7 @@ struct PointSet {
 }
 
 /// How one branch of an action was bounded.
-pub(super) struct Mixture<'a> {
+pub(in crate::plan) struct Mixture<'a> {
     pub branch: usize,
     pub value: f64,
     /// `(node, weight)`.

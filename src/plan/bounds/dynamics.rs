@@ -3,13 +3,13 @@
 //! A *cell* is a block at one step of a finite horizon, or just a block without one. A step is split in two:
 //! a move to an *arrival* (a next state with its distribution of observations), then a *branch* (an observation).
 
-use super::belief::{Weights, dot};
 use super::blocks::{Blocks, Start};
-use super::meter::Meter;
-use super::scope::Scope;
+use crate::plan::belief::{Weights, dot};
+use crate::plan::meter::Meter;
+use crate::plan::scope::Scope;
 use crate::rows::Rows;
 
-pub(super) struct Dynamics {
+pub(in crate::plan) struct Dynamics {
     pub discount: f64,
     pub actions: usize,
     /// Whether nothing but endings keeps the value finite.
@@ -37,14 +37,14 @@ struct Sight {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Branch {
+pub(in crate::plan) struct Branch {
     pub observation: u32,
     pub cell: usize,
 }
 
 /// What one action makes of one belief. Reused, to spare allocations.
 #[derive(Clone, Default)]
-pub(super) struct Successors {
+pub(in crate::plan) struct Successors {
     pub reward: f64,
     pub branches: Vec<Branch>,
     weights: Vec<Vec<(u32, f64)>>,

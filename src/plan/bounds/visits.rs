@@ -1,8 +1,8 @@
 //! How often the upper bound's greedy policy comes to each node.
 
-use super::belief::Weights;
-use super::meter::Meter;
 use super::upper::Upper;
+use crate::plan::belief::Weights;
+use crate::plan::meter::Meter;
 
 /// The counts only rank nodes, so they may be rough.
 const MOST_SWEEPS: usize = 40;

@@ -1,55 +1,18 @@
 //! The best deterministic policies that see the current observation and the last few observations and actions.
 
-use rustc_hash::FxHashMap;
-
 use super::effort::{Effort, allowance_for};
-use super::fully_observed::FullyObserved;
 use super::memoryless::Memoryless;
 use super::policy_search::Search;
-use super::unfolding::{Unfolding, chosen, latest};
+use super::unfolding::Unfolding;
+use super::window_policy::WindowPolicy;
 use crate::model::Pomdp;
+use crate::plan::fully_observed::FullyObserved;
 
 /// On a small model, the effort for settling which windows are enough to be optimal, and as much again for finding
 /// what they are worth.
 const EFFORT: u64 = 150_000_000;
 /// After this many windows in a row that may or may not be enough, a longer one is unlikely to be settled.
 const MOST_UNDECIDED: usize = 4;
-
-/// The actions for one length of window: by past, then by current observation.
-type Layer = FxHashMap<Vec<(u32, u32)>, FxHashMap<u32, u32>>;
-
-/// A memoryless policy, overruled in some contexts by those of ever longer windows.
-#[derive(Clone)]
-pub(super) struct WindowPolicy {
-    by_observation: Vec<u32>,
-    layers: Vec<(usize, Layer)>,
-}
-
-impl WindowPolicy {
-    pub fn memoryless(by_observation: Vec<u32>) -> Self {
-        Self { by_observation, layers: Vec::new() }
-    }
-
-    pub fn action(&self, past: &[(u32, u32)], observation: u32) -> u32 {
-        let overruled =
-            self.layers.iter().rev().find_map(|(window, layer)| layer.get(latest(past, *window))?.get(&observation));
-        *overruled.unwrap_or(&self.by_observation[observation as usize])
-    }
-
-    /// This policy with the choices of a search that inherited it.
-    pub fn extended(&self, window: usize, search: &Search<'_>) -> Self {
-        let mut layer = Layer::default();
-        for context in 0..search.unfolding.context_count() as u32 {
-            if let Some(action) = chosen(&search.actions, context) {
-                let (past, observation) = search.unfolding.context(context);
-                layer.entry(past.to_vec()).or_default().insert(observation, action);
-            }
-        }
-        let mut extended = self.clone();
-        extended.layers.extend((!layer.is_empty()).then_some((window, layer)));
-        extended
-    }
-}
 
 /// The values that count as optimal, allowing for rounding and for what the planner left open.
 #[derive(Clone, Copy)]
@@ -118,7 +81,7 @@ pub(crate) fn best_windows(
         if deciding.check().is_none() || steps >= found.least_depth + MOST_UNDECIDED {
             break;
         }
-        policy = policy.extended(steps, &search);
+        policy = policy.extended(steps, search.choices());
     }
     found
 }

@@ -1,39 +1,18 @@
 //! Shares the work among four ways to narrow the gap, by how well each has paid of late.
 
-use super::dynamics::Dynamics;
 use super::lower::Lower;
-use super::meter::Meter;
 use super::refine::Refiner;
 use super::sketch::Sketch;
 use super::sweeps::Sweeps;
+use super::tolerances::Tolerances;
 use super::trials::Trials;
 use super::upper::Upper;
+use crate::plan::meter::Meter;
 
 /// The search gives up once its tables reach this size.
 const MOST_BYTES: usize = 1 << 30;
 /// It also gives up if nothing changes during this much work, plus all the work before.
 const PATIENCE: u64 = 100_000_000;
-
-/// What is too small to matter, given the gap that is left.
-#[derive(Clone, Copy)]
-pub(super) struct Tolerances {
-    /// The gap, made finite.
-    pub gap: f64,
-    /// A backup that gains less than this is not kept: gained at every step, it would barely close the gap.
-    pub gain: f64,
-    /// The lower bound ignores states with less than this share of the likeliest state's probability.
-    pub cutoff: f64,
-}
-
-impl Tolerances {
-    fn new(gap: f64, first_gap: f64, dynamics: &Dynamics) -> Self {
-        let gap = gap.min(first_gap);
-        let without_discount =
-            dynamics.horizon.map_or(if dynamics.undiscounted { 1e4 } else { f64::INFINITY }, f64::from);
-        let steps = (1.0 / (1.0 - dynamics.discount)).min(without_discount).max(10.0);
-        Self { gap, gain: 0.1 * gap / steps, cutoff: (0.01 * gap / first_gap).min(1e-3) }
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -74,7 +53,7 @@ impl Account {
 
 /// Narrows the meter's bounds, and returns the plan that attains the lower one after each first observation.
 /// `value_scale` stands in for a gap that is infinite or absurdly wide.
-pub(super) fn search(
+pub(in crate::plan) fn search(
     lower: &mut Lower,
     upper: &mut Upper,
     precision: f64,

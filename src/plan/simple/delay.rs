@@ -4,10 +4,11 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::effort::Effort;
-use super::markov::{Chain, dot};
-use super::policy::{Policy, edge};
-use super::scope::possible;
+use super::markov::Chain;
 use crate::model::{Outcome, Pomdp};
+use crate::plan::belief::dot;
+use crate::plan::policy::{Policy, edge};
+use crate::plan::scope::possible;
 
 const ALLOWANCE: u64 = 500_000_000;
 

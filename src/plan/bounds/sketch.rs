@@ -8,15 +8,15 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::belief::{Belief, Weights, dot, mass, sparse};
 use super::dynamics::Successors;
-use super::fixed_point::Iteration;
 use super::lower::Lower;
-use super::meter::Meter;
+use crate::plan::belief::{Belief, Weights, dot, mass, sparse};
+use crate::plan::fixed_point::Iteration;
+use crate::plan::meter::Meter;
 
 /// Vectors that the start leads to, each followed by the best vectors for the beliefs that reach it.
 #[derive(Default)]
-pub(super) struct Sketch {
+pub(in crate::plan) struct Sketch {
     pub nodes: Vec<SketchNode>,
     /// A node for each first observation.
     pub start: Vec<usize>,
@@ -25,7 +25,7 @@ pub(super) struct Sketch {
     frontier: BinaryHeap<(u64, usize)>,
 }
 
-pub(super) struct SketchNode {
+pub(in crate::plan) struct SketchNode {
     pub cell: usize,
     pub column: usize,
     /// The discounted probability of being at this node in each state, roughly.

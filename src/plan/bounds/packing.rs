@@ -4,9 +4,9 @@
 //! stored beliefs under the target, to gain the most over single states. The first pivot of the simplex method gives
 //! the usual sawtooth bound, and every further pivot improves on it, so the method may stop at any time.
 
-use super::belief::{Weights, mass};
-use super::meter::Meter;
 use super::table::Table;
+use crate::plan::belief::{Weights, mass};
+use crate::plan::meter::Meter;
 
 const MOST_PIVOTS: usize = 12;
 const SMALLEST_PIVOT: f64 = 1e-9;

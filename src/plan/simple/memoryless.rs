@@ -2,12 +2,12 @@
 
 use super::effort::{Effort, allowance_for};
 use super::evaluate::Slopes;
-use super::fully_observed::{FullyObserved, largest};
 use super::policy_search::{Search, best_action, just_above};
-use super::scope::possible;
 use super::unfolding::{Acting, Unfolding};
-use super::window::WindowPolicy;
+use super::window_policy::WindowPolicy;
 use crate::model::Pomdp;
+use crate::plan::fully_observed::{FullyObserved, largest};
+use crate::plan::scope::possible;
 use crate::random::{Purpose, Stream};
 
 /// For each of the two searches, on a small model.
@@ -39,7 +39,7 @@ pub(crate) fn best_memoryless(pomdp: &Pomdp, ceiling: &FullyObserved) -> Memoryl
         [Vec::new()].into_iter().chain(constants).try_for_each(|actions| search.offer(&actions, effort).map(drop))
     });
     let is_exact = search.maximise(enough, effort);
-    let found = guess.extended(0, &search);
+    let found = guess.extended(0, search.choices());
     let policy: Vec<u32> = (0..pomdp.observations.len() as u32).map(|seen| found.action(&[], seen)).collect();
 
     let mut ascent = Ascent { unfolding: search.unfolding, best: search.value };

@@ -4,13 +4,13 @@
 
 use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
 
-use super::belief::{NEGLIGIBLE, Weights};
+use crate::plan::belief::{NEGLIGIBLE, Weights};
 
 const LANES: usize = 16;
 type Lanes = [f64; LANES];
 
 #[derive(Clone)]
-pub(super) struct Table {
+pub(in crate::plan) struct Table {
     level: Level,
     height: usize,
     len: usize,
@@ -81,7 +81,7 @@ impl Table {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Column<'a> {
+pub(in crate::plan) struct Column<'a> {
     tile: &'a [Lanes],
     lane: usize,
 }
@@ -202,6 +202,6 @@ fn most_profitable<S: Simd>(simd: S, table: &Table, prices: &Weights, gains: &[f
 }
 
 /// The length to which a list with one entry for each of `columns` is padded.
-pub(super) fn padded(columns: usize) -> usize {
+pub(in crate::plan) fn padded(columns: usize) -> usize {
     columns.next_multiple_of(LANES)
 }

@@ -3,8 +3,8 @@
 //! A missing edge agrees with any other, so a corridor of any length folds into one node.
 //! Finding the fewest nodes is then NP-hard, and this is greedy.
 
-use super::controller::ControllerNode;
-use super::meter::Meter;
+use super::node::ControllerNode;
+use crate::plan::meter::Meter;
 
 /// Nodes under merging. A node that is its own leader stands for all that follow it.
 struct Merger {

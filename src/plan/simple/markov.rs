@@ -5,6 +5,7 @@
 //! so a discount near 1 costs no accuracy.
 
 use super::effort::Effort;
+use crate::plan::belief::dot;
 use crate::rows::Rows;
 
 /// The most numbers that elimination may store, over all blocks.
@@ -257,11 +258,6 @@ impl Solved<'_> {
         }
         Some(visits)
     }
-}
-
-#[inline]
-pub(super) fn dot(weights: &[(u32, f64)], values: &[f64]) -> f64 {
-    weights.iter().fold(0.0, |sum, &(index, weight)| sum + weight * values[index as usize])
 }
 
 #[inline]

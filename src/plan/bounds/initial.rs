@@ -1,12 +1,12 @@
 //! Bounds that need no search: blind policies from below, and the fast informed bound from above.
 
-use super::belief::Weights;
 use super::dynamics::Dynamics;
-use super::fixed_point::Iteration;
-use super::fully_observed::{action_values, largest, optimistic_values};
-use super::meter::Meter;
-use super::scope::{Scope, closure, possible, reversed};
-use super::unplannable::Unplannable;
+use crate::plan::belief::Weights;
+use crate::plan::fixed_point::Iteration;
+use crate::plan::fully_observed::{action_values, largest, optimistic_values};
+use crate::plan::meter::Meter;
+use crate::plan::scope::{Scope, closure, possible, reversed};
+use crate::plan::unplannable::Unplannable;
 use crate::rows::Rows;
 
 /// The work allowed to each initial bound, unless the model is so large that this buys few sweeps.
@@ -15,7 +15,7 @@ const EFFORT: u64 = 10_000_000;
 const LEAST_SWEEPS: u64 = 100;
 
 /// Upper bounds on the value of each action, by layer and state.
-pub(super) struct Ceilings {
+pub(in crate::plan) struct Ceilings {
     action_values: Vec<Vec<f64>>,
     actions: usize,
     /// For each state, whether an agent that knows it will know every later state too.
@@ -25,7 +25,7 @@ pub(super) struct Ceilings {
 
 /// A policy that ignores what it observes, with lower bounds on its value by layer and state.
 #[derive(Clone)]
-pub(super) struct Blind {
+pub(in crate::plan) struct Blind {
     /// No action means one drawn at random.
     pub action: Option<u32>,
     pub values: Vec<Vec<f64>>,
@@ -178,7 +178,7 @@ fn stays_known(scope: &Scope, meter: &mut Meter) -> Vec<bool> {
 }
 
 /// At least one policy, however soon the meter halts. Its bounds may then be loose.
-pub(super) fn blind_policies(scope: &Scope, tolerance: f64, meter: &mut Meter) -> Vec<Blind> {
+pub(in crate::plan) fn blind_policies(scope: &Scope, tolerance: f64, meter: &mut Meter) -> Vec<Blind> {
     let mut policies = Vec::new();
     if scope.is_undiscounted() {
         policies.push(Blind { action: None, values: vec![random_walk(scope, meter)] });

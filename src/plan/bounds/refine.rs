@@ -5,13 +5,13 @@
 
 use std::collections::BinaryHeap;
 
-use super::belief::{Belief, NEGLIGIBLE, Weights, dot, mass};
 use super::dynamics::Successors;
 use super::lower::Lower;
-use super::meter::Meter;
-use super::search::Tolerances;
+use super::tolerances::Tolerances;
 use super::upper::Upper;
 use super::visits::visits;
+use crate::plan::belief::{Belief, NEGLIGIBLE, Weights, dot, mass};
+use crate::plan::meter::Meter;
 use crate::random::{Purpose, Stream};
 
 /// A poor lower bound hides leaks, so this share of the gap counts as leak too.

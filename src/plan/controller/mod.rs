@@ -1,18 +1,22 @@
 //! A finite-state controller: a policy small enough to draw or write out.
 
-use super::belief::{NEGLIGIBLE, dot, sparse};
-use super::chain::Chain;
-use super::lower::Lower;
-use super::merging::merge;
-use super::meter::Meter;
-use super::policy::{Policy, edge};
-use super::scope::Scope;
-use super::sketch::Sketch;
-use crate::model::Pomdp;
+mod merging;
+mod node;
+mod product;
 
-/// The work after which no larger graph is tried in the hope that it merges well, and the most work in all.
+use self::merging::merge;
+use self::node::ControllerNode;
+use self::product::Product;
+use crate::model::Pomdp;
+use crate::plan::belief::{NEGLIGIBLE, dot, sparse};
+use crate::plan::bounds::lower::Lower;
+use crate::plan::bounds::sketch::Sketch;
+use crate::plan::meter::Meter;
+use crate::plan::policy::{Policy, edge};
+use crate::plan::scope::Scope;
+
+/// The work after which no larger graph is tried in the hope that it merges well.
 const PATIENCE: u64 = 100_000_000;
-const ALLOWANCE: u64 = 20_000_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Controller {
@@ -23,31 +27,21 @@ pub(crate) struct Controller {
     pub value: f64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ControllerNode {
-    pub action: u32,
-    /// `(observation, node)`, in order of observation. One that is missing cannot occur here, or no longer matters.
-    pub edges: Vec<(u32, u32)>,
-}
-
-impl ControllerNode {
-    pub fn next(&self, observation: u32) -> Option<u32> {
-        edge(&self.edges, observation)
-    }
-}
-
 /// A controller before it is trimmed, merged and valued: its start, then its nodes.
 type Draft = (Vec<(u32, u32)>, Vec<ControllerNode>);
 
 impl Controller {
+    /// A budget of work for a controller that a user waits for: half a minute or so.
+    pub const AMPLE_WORK: u64 = 20_000_000_000;
+
     /// The exact value of starting at each node in each state, if an observation without an edge stays at its node.
     /// Gives nothing if the values settle too slowly.
     pub fn node_values(&self, pomdp: &Pomdp, horizon: Option<u32>) -> Option<Vec<Vec<f64>>> {
-        let meter = &mut Meter::new(ALLOWANCE, None);
+        let meter = &mut Meter::new(Self::AMPLE_WORK, None);
         let states = pomdp.states.len();
         let seeds = (0..self.nodes.len() as u32).flat_map(|node| (0..states as u32).map(move |state| (node, state)));
         let matter: Vec<bool> = pomdp.terminal.iter().map(|terminal| !terminal).collect();
-        let values = Chain::explore(pomdp, (&matter, horizon), &self.nodes, seeds, meter).values(meter)?;
+        let values = Product::explore(pomdp, (&matter, horizon), &self.nodes, seeds, meter)?.values(meter)?;
         Some(values.chunks(states.max(1)).map(<[f64]>::to_vec).collect())
     }
 
@@ -58,8 +52,9 @@ impl Controller {
         policy: &Policy,
         lower: Option<Lower>,
         most_nodes: usize,
+        work: u64,
     ) -> Option<Self> {
-        let meter = &mut Meter::new(ALLOWANCE, None);
+        let meter = &mut Meter::new(work, None);
         let scope = Scope::new(pomdp, horizon, meter).ok()?;
         let mut best: Option<Self> = None;
         let mut consider = |draft: Draft, meter: &mut Meter| {
@@ -102,7 +97,7 @@ impl Controller {
         let pair = |start: &[(u32, u32)], seen, state| (edge(start, seen).unwrap_or(0), state);
         let explore = |start: &[(u32, u32)], nodes: &[ControllerNode], meter: &mut Meter| {
             let seeds = firsts().map(|(seen, state, _)| pair(start, seen, state));
-            Chain::explore(scope.pomdp, (&scope.live, scope.horizon), nodes, seeds, meter)
+            Product::explore(scope.pomdp, (&scope.live, scope.horizon), nodes, seeds, meter)
         };
         if nodes.is_empty() {
             return None;
@@ -110,10 +105,10 @@ impl Controller {
         let mut seen_first: Vec<u32> = firsts().map(|first| first.0).collect();
         seen_first.sort_unstable();
         seen_first.dedup();
-        let chain = explore(&start, &nodes, meter);
+        let chain = explore(&start, &nodes, meter)?;
         let mut start: Vec<(u32, u32)> = seen_first.iter().map(|&seen| (seen, pair(&start, seen, 0).0)).collect();
         let nodes = merge(trimmed(&nodes, &mut start, &chain), &mut start, most_nodes, meter)?;
-        let chain = explore(&start, &nodes, meter);
+        let chain = explore(&start, &nodes, meter)?;
         let weights: Option<Vec<(u32, f64)>> = firsts()
             .map(|(seen, state, p)| Some((chain.pairs.get_index_of(&pair(&start, seen, state))? as u32, p)))
             .collect();
@@ -123,7 +118,7 @@ impl Controller {
 }
 
 /// Only the nodes and edges that the chain takes, in the order it comes to them, and never no node at all.
-fn trimmed(nodes: &[ControllerNode], start: &mut [(u32, u32)], chain: &Chain) -> Vec<ControllerNode> {
+fn trimmed(nodes: &[ControllerNode], start: &mut [(u32, u32)], chain: &Product) -> Vec<ControllerNode> {
     let mut numbers = vec![None; nodes.len()];
     let mut kept = Vec::new();
     for node in chain.pairs.iter().map(|pair| pair.0 as usize).chain(chain.pairs.is_empty().then_some(0)) {

@@ -8,9 +8,10 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::effort::Effort;
-use super::fully_observed::{FullyObserved, largest};
-use super::markov::dot;
 use super::unfolding::{Acting, OPEN, Unfolding, choose, chosen};
+use super::window_policy::Choice;
+use crate::plan::belief::dot;
+use crate::plan::fully_observed::{FullyObserved, largest};
 use crate::random::{Purpose, Stream};
 
 /// A relative gain smaller than this is rounding.
@@ -49,6 +50,12 @@ impl<'a> Search<'a> {
     /// `value` is that of the unfolding's inherited policy, or minus infinity if that is unknown.
     pub fn new(unfolding: Unfolding<'a>, ceiling: &'a FullyObserved, value: f64) -> Self {
         Self { unfolding, ceiling, actions: Vec::new(), value }
+    }
+
+    /// Those of the best policy found.
+    pub fn choices(&self) -> impl Iterator<Item = Choice<'_>> {
+        let choice = |context| Some((self.unfolding.context(context), chosen(&self.actions, context)?));
+        (0..self.unfolding.context_count() as u32).filter_map(choice)
     }
 
     /// Looks for the best policy, and says whether it is sure to have found it. None is worth more than `enough`.

@@ -8,14 +8,14 @@ use std::collections::VecDeque;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::meter::Meter;
-use super::scope::Scope;
+use crate::plan::meter::Meter;
+use crate::plan::scope::Scope;
 use crate::rows::{RowSet, Rows};
 
 /// A class is left whole if its subsets would list its states more than this many times over.
 const MOST_OVERLAP: usize = 4;
 
-pub(super) struct Blocks {
+pub(in crate::plan) struct Blocks {
     /// The states of each block, in order. Blocks may overlap.
     pub states: Rows<u32>,
     /// The first observations, in order.
@@ -24,7 +24,7 @@ pub(super) struct Blocks {
     by_class_and_observation: FxHashMap<(u32, u32), u32>,
 }
 
-pub(super) struct Start {
+pub(in crate::plan) struct Start {
     pub observation: u32,
     pub block: u32,
     /// `(place in the block, probability)`, which sum to the probability of the observation.

@@ -7,10 +7,11 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::effort::Effort;
-use super::markov::{Chain, dot};
-use super::scope::{expected_reward, possible};
-use super::window::WindowPolicy;
+use super::markov::Chain;
+use super::window_policy::{WindowPolicy, latest};
 use crate::model::{Outcome, Pomdp};
+use crate::plan::belief::dot;
+use crate::plan::scope::{expected_reward, possible};
 use crate::rows::{RowSet, Rows};
 
 /// In place of an action that has not been chosen, or a number that has not been worked out.
@@ -316,9 +317,4 @@ pub(super) fn chosen(actions: &[u32], context: u32) -> Option<u32> {
 pub(super) fn choose(actions: &mut Vec<u32>, context: u32, action: u32) {
     actions.resize(actions.len().max(context as usize + 1), OPEN);
     actions[context as usize] = action;
-}
-
-/// The part of a past that fits in a window.
-pub(super) fn latest(past: &[(u32, u32)], window: usize) -> &[(u32, u32)] {
-    &past[past.len().saturating_sub(window)..]
 }

@@ -1,20 +1,22 @@
 //! The Markov chain of a controller acting in a model, over pairs of a node and a state.
+//!
+//! It may be too large to factorise and may have a horizon, so unlike those of `markov` it is only ever iterated.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::belief::dot;
-use super::controller::ControllerNode;
-use super::fixed_point::Iteration;
-use super::meter::Meter;
-use super::policy::edge;
-use super::scope::{closure, expected_reward, possible, reversed};
+use super::node::ControllerNode;
 use crate::model::Pomdp;
+use crate::plan::belief::dot;
+use crate::plan::fixed_point::Iteration;
+use crate::plan::meter::Meter;
+use crate::plan::policy::edge;
+use crate::plan::scope::{closure, expected_reward, possible, reversed};
 use crate::rows::Rows;
 
 const EFFORT: u64 = 2_000_000_000;
 
-pub(super) struct Chain {
+pub(super) struct Product {
     /// `(node, state)`, the seeds first.
     pub pairs: IndexSet<(u32, u32), FxBuildHasher>,
     /// Every `(node, observation)` that can occur.
@@ -27,15 +29,16 @@ pub(super) struct Chain {
     horizon: Option<u32>,
 }
 
-impl Chain {
+impl Product {
     /// Follows `nodes` from `seeds` through the states that `matter`. An observation without an edge stays put.
+    /// Gives nothing if the meter halts.
     pub fn explore(
         pomdp: &Pomdp,
         (matter, horizon): (&[bool], Option<u32>),
         nodes: &[ControllerNode],
         seeds: impl Iterator<Item = (u32, u32)>,
         meter: &mut Meter,
-    ) -> Self {
+    ) -> Option<Self> {
         let (taken, rewards, may_end, steps) = Default::default();
         let mut chain =
             Self { pairs: seeds.collect(), taken, rewards, may_end, steps, discount: pomdp.discount, horizon };
@@ -43,6 +46,9 @@ impl Chain {
         let mut targets: Vec<(u32, f64)> = Vec::new();
         let mut row = Vec::new();
         while let Some(&(node, state)) = chain.pairs.get_index(chain.rewards.len()) {
+            if meter.halted() {
+                return None;
+            }
             if chain.rewards.len() == depth_ends {
                 (depth, depth_ends) = (depth + 1, chain.pairs.len());
             }
@@ -68,7 +74,7 @@ impl Chain {
             }
             chain.steps.push(row.drain(..));
         }
-        chain
+        Some(chain)
     }
 
     /// The value of each pair, which is -∞ where costs never end. With a horizon, only the seeds' values are right.

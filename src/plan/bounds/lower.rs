@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use super::belief::{Belief, Weights, argmax, dot};
 use super::dynamics::{Dynamics, Successors};
 use super::initial::{Blind, Ceilings};
-use super::meter::Meter;
-use super::policy::Plans;
 use super::table::{Column, Table};
+use crate::plan::belief::{Belief, Weights, argmax, dot};
+use crate::plan::meter::Meter;
+use crate::plan::policy::Plans;
 
 #[derive(Clone)]
-pub(super) struct Lower {
+pub(in crate::plan) struct Lower {
     pub dynamics: Arc<Dynamics>,
     pub ceilings: Arc<Ceilings>,
     blind: Vec<Blind>,

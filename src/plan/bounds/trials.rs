@@ -1,10 +1,10 @@
 //! Raises the lower bound along simulated episodes, backing up their beliefs from last to first.
 
-use super::belief::{Belief, argmax, mass};
 use super::dynamics::{Dynamics, Successors};
 use super::lower::Lower;
-use super::meter::Meter;
-use super::search::Tolerances;
+use super::tolerances::Tolerances;
+use crate::plan::belief::{Belief, argmax, mass};
+use crate::plan::meter::Meter;
 use crate::random::{Purpose, Stream};
 
 const USUAL_LENGTH: usize = 100;

@@ -1,12 +1,13 @@
 //! The exact values of given policies.
 
 use super::effort::Effort;
-use super::markov::{Chain, dot};
+use super::markov::Chain;
 use super::policy_search::best_action;
-use super::scope::{expected_reward, mean, possible};
 use super::unfolding::{Acting, Unfolding};
-use super::window::WindowPolicy;
+use super::window_policy::WindowPolicy;
 use crate::model::{Outcome, Pomdp};
+use crate::plan::belief::dot;
+use crate::plan::scope::{expected_reward, mean, possible};
 
 const ALLOWANCE: u64 = 2_000_000_000;
 

@@ -2,10 +2,10 @@
 //!
 //! Trials would need an episode through each such state. Value iteration, from the goal outward, needs a few sweeps.
 
-use super::belief::Belief;
-use super::fully_observed::largest;
 use super::lower::Lower;
-use super::meter::Meter;
+use crate::plan::belief::Belief;
+use crate::plan::fully_observed::largest;
+use crate::plan::meter::Meter;
 
 /// Beyond this, their vectors would take more memory than the search allows.
 const MOST_CELLS: usize = 1 << 20;

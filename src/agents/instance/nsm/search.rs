@@ -1,0 +1,74 @@
+//! What the scan and the index both do: keep the records' histories, and find the nearest.
+
+use crate::agents::explore::Explore;
+use crate::agents::schedule::Schedule;
+use crate::agents::stored::{Restored, Stored};
+use crate::interface::{Action, Observation, ObservationId};
+
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub actions: usize,
+    pub k: usize,
+    pub capacity: usize,
+    pub literal: bool,
+    pub learning_rate: Schedule,
+    pub explore: Explore,
+    pub discount: f64,
+}
+
+/// The action and the reward that led to a moment. The start of an episode has none.
+pub(super) type Cause = Option<(Action, f64)>;
+
+/// Keeps the histories of the last `capacity` records, which are numbered from the first ever made.
+pub(super) trait Search {
+    /// The short-term memory.
+    type Recall: Default;
+
+    /// Moves on to a new moment, and lists each action's voters, newest first.
+    fn elect(&self, recall: &mut Self::Recall, cause: Cause, seen: &mut Observation<'_>, voters: &mut [Vec<usize>]);
+
+    /// Makes a record of the present moment, in which this action was taken.
+    fn keep(&mut self, recall: &mut Self::Recall, action: Action);
+
+    /// The action of each record that is kept, oldest first.
+    fn actions(&self) -> &[u32];
+
+    /// Stores how each of those records was arrived at.
+    fn store(&self, stored: &mut Stored);
+
+    fn restore(&mut self, stored: &Stored, actions: &[u32]) -> Restored;
+}
+
+/// The triple of equation 1.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Triple {
+    /// One more than the action, and 0 at the start of an episode.
+    action: u32,
+    pub observation: ObservationId,
+    reward: u64,
+}
+
+impl Triple {
+    pub fn new(cause: Cause, observation: ObservationId) -> Self {
+        // Adding 0 turns −0 into 0, so that equal rewards have equal bits.
+        let (action, reward) = cause.map_or((0, 0), |(action, reward)| (action as u32 + 1, (reward + 0.0).to_bits()));
+        Self { action, observation, reward }
+    }
+
+    pub fn is_start(self) -> bool {
+        self.action == 0
+    }
+
+    pub fn store(triples: impl Iterator<Item = Self> + Clone, stored: &mut Stored) {
+        stored.put("causes", triples.clone().map(|triple| triple.action));
+        stored.put("observations", triples.clone().map(|triple| triple.observation));
+        stored.put("rewards", triples.map(|triple| f64::from_bits(triple.reward)));
+    }
+
+    pub fn restore(stored: &Stored, count: usize) -> Restored<impl Iterator<Item = Self>> {
+        let (actions, observations) = (stored.exactly("causes", count)?, stored.exactly("observations", count)?);
+        let rewards = stored.exactly("rewards", count)?.into_iter().map(f64::to_bits);
+        let parts = actions.into_iter().zip(observations).zip(rewards);
+        Ok(parts.map(|((action, observation), reward)| Self { action, observation, reward }))
+    }
+}
