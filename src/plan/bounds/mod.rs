@@ -3,6 +3,7 @@
 //! `blocks` and `dynamics` lay the model out, and `initial` gives the first bounds. `search` then shares the work among
 //! `sweeps`, `trials` and `sketch`, which raise `lower`, and `refine`, which brings `upper` down.
 
+mod action_bound;
 mod blocks;
 pub(super) mod dynamics;
 pub(super) mod initial;

@@ -5,6 +5,7 @@
 
 use fearless_simd::Level;
 
+use super::action_bound::{ActionBound, Link};
 use super::dynamics::{Dynamics, Successors};
 use super::initial::Ceilings;
 use super::packing::Packing;
@@ -36,37 +37,9 @@ pub(in crate::plan) struct Upper<'a> {
 pub(in crate::plan) struct Node {
     pub belief: Belief,
     /// One for each action, or none until the node is first examined.
-    pub actions: Vec<ActionBound>,
+    pub actions: Box<[ActionBound]>,
     /// Its place in its cell's table, unless it is a single state.
-    column: Option<usize>,
-}
-
-/// Bounds an action's value by `constant` plus the links' weighted values, and by `cap`.
-pub(in crate::plan) struct ActionBound {
-    cap: f64,
-    constant: f64,
-    /// `(node, discounted probability)`.
-    pub links: Box<[(u32, f64)]>,
-    /// Whether the action pays nothing and surely follows a link.
-    idle: bool,
-}
-
-impl ActionBound {
-    #[inline]
-    fn linked_value(&self, values: &[f64]) -> f64 {
-        // Four sums, so that each addition need not wait for the last.
-        let (fours, rest) = self.links.as_chunks::<4>();
-        let mut sums = [0.0; 4];
-        for four in fours {
-            (0..4).for_each(|lane| sums[lane] += four[lane].1 * values[four[lane].0 as usize]);
-        }
-        self.constant + dot(rest, values) + (sums[0] + sums[1]) + (sums[2] + sums[3])
-    }
-
-    #[inline]
-    pub fn value(&self, values: &[f64]) -> f64 {
-        self.cap.min(self.linked_value(values))
-    }
+    column: Option<u32>,
 }
 
 /// The nodes of one cell.
@@ -139,13 +112,14 @@ impl<'a> Upper<'a> {
         let first = *self.sets[cell].first_corner.insert(self.nodes.len());
         for (place, &state) in (0..).zip(self.dynamics.states(cell)) {
             let value = largest(self.ceilings.at_state(self.dynamics.layer(cell), state));
-            self.push(Belief { cell, weights: vec![(place, 1.0)] }, None, value);
+            self.push(&Belief { cell, weights: vec![(place, 1.0)] }, None, value);
         }
         first
     }
 
-    fn push(&mut self, belief: Belief, column: Option<usize>, value: f64) {
-        self.nodes.push(Node { belief, actions: Vec::new(), column });
+    fn push(&mut self, belief: &Belief, column: Option<u32>, value: f64) {
+        // A copy has no room to spare.
+        self.nodes.push(Node { belief: belief.clone(), actions: Box::default(), column });
         self.values.push(value);
         self.shares.push(0.0);
     }
@@ -180,8 +154,8 @@ impl<'a> Upper<'a> {
         set.table.push(belief.weights.iter().copied());
         set.members.push(node as u32);
         set.gains.resize(padded(set.members.len()), 0.0);
-        let column = set.members.len() - 1;
-        self.push(belief, Some(column), mixed.min(ceiling));
+        let column = set.members.len() as u32 - 1;
+        self.push(&belief, Some(column), mixed.min(ceiling));
         self.regain(node);
 
         // The value of an action is convex too, so the same mixture bounds it.
@@ -209,9 +183,7 @@ impl<'a> Upper<'a> {
     pub fn open(&mut self, node: usize, meter: &mut Meter) {
         if self.nodes[node].actions.is_empty() {
             self.action_values(node, meter);
-            let unlinked =
-                |&cap: &f64| ActionBound { cap, constant: f64::INFINITY, links: Box::default(), idle: false };
-            self.nodes[node].actions = self.bounds.iter().map(unlinked).collect();
+            self.nodes[node].actions = self.bounds.iter().copied().map(ActionBound::unlinked).collect();
         }
     }
 
@@ -258,11 +230,10 @@ impl<'a> Upper<'a> {
                 self.shares[part as usize] += weight;
             }
         }
-        let links: Box<Weights> =
-            linked.iter().map(|&part| (part, discount * std::mem::take(&mut self.shares[part as usize]))).collect();
-        let idle = self.dynamics.undiscounted && constant == 0.0 && mass(&links) > 1.0 - 1e-13;
+        let link = |&node: &u32| Link { node, weight: discount * std::mem::take(&mut self.shares[node as usize]) };
+        let links = linked.iter().map(link).collect();
         let old = &mut self.nodes[node].actions[action];
-        let mut new = ActionBound { cap: old.cap, constant, links, idle };
+        let mut new = ActionBound { cap: old.cap, constant, links };
         let (before, after) = (old.linked_value(&self.values), new.linked_value(&self.values));
         new.cap = new.cap.min(before).min(after);
         if after <= before + 1e-13 * before.abs() { *old = new } else { old.cap = new.cap }
@@ -278,7 +249,8 @@ impl<'a> Upper<'a> {
     fn regain(&mut self, node: usize) {
         let Node { belief, column: Some(column), .. } = &self.nodes[node] else { return };
         let set = &mut self.sets[belief.cell];
-        set.gains[*column] = dot(&belief.weights, &self.values[set.first_corner.unwrap_or(0)..]) - self.values[node];
+        set.gains[*column as usize] =
+            dot(&belief.weights, &self.values[set.first_corner.unwrap_or(0)..]) - self.values[node];
     }
 
     /// Brings the caps of a node's actions up to date.
@@ -325,8 +297,8 @@ impl<'a> Upper<'a> {
         let mut successors = Rows::default();
         for node in &self.nodes {
             for action in 0..self.dynamics.actions {
-                let idle = node.actions.get(action).filter(|bound| bound.idle);
-                successors.push(idle.iter().flat_map(|bound| &bound.links).map(|link| link.0));
+                let idle = node.actions.get(action).filter(|bound| bound.is_idle());
+                successors.push(idle.iter().flat_map(|bound| &bound.links).map(|link| link.node));
             }
         }
         EndComponents::find(&successors, self.dynamics.actions, meter)

@@ -1,5 +1,6 @@
 //! How often the upper bound's greedy policy comes to each node.
 
+use super::action_bound::Link;
 use super::upper::Upper;
 use crate::plan::belief::Weights;
 use crate::plan::meter::Meter;
@@ -13,7 +14,7 @@ const SMALLEST_PUSH: f64 = 0.02;
 pub(super) fn visits(upper: &Upper, guests: &Weights, meter: &mut Meter) -> Vec<f64> {
     let nodes = upper.nodes.len();
     let mut leaders: Vec<usize> = (0..nodes).collect();
-    let mut exits: Vec<&[(u32, f64)]> = vec![&[]; nodes];
+    let mut exits: Vec<&[Link]> = vec![&[]; nodes];
     for group in upper.components.groups.iter() {
         meter.spend(40 * group.len());
         let exit = |&node: &u32| upper.best_exit(node as usize).map(|(action, bound)| (node as usize, action, bound));
@@ -31,7 +32,7 @@ pub(super) fn visits(upper: &Upper, guests: &Weights, meter: &mut Meter) -> Vec<
             if pending[node] > SMALLEST_PUSH * visits[node] {
                 let flow = std::mem::take(&mut pending[node]);
                 visits[node] += flow;
-                exits[node].iter().for_each(|&(next, weight)| pending[leaders[next as usize]] += flow * weight);
+                exits[node].iter().for_each(|link| pending[leaders[link.node as usize]] += flow * link.weight);
                 meter.spend(5 + 2 * exits[node].len());
                 moved = true;
             }
