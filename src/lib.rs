@@ -2,6 +2,7 @@
 //!
 //! The modules are listed in the order that data flows, and each imports only from those before it.
 
+mod capacity;
 mod diagnostic;
 mod random;
 mod rows;
@@ -31,4 +32,9 @@ mod export;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+
+#[doc(hidden)]
+pub use cli::binding;
 pub use cli::run_command;

@@ -6,14 +6,17 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::input::{Input, Reading, checked};
+use super::input::{Input, Reading, checked, task};
 use super::run::{Choices, limit};
 use crate::diagnostic::{Checked, Source};
 use crate::experiment::Project;
 use crate::export::html::Origin;
+use crate::syntax::ast::Reference;
 
 /// Of result folders: the newest that this release reads, and the one that it writes.
 pub(super) const FORMAT: u32 = 1;
+
+pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Recipe {
@@ -50,7 +53,7 @@ impl Recipe {
         });
         Self {
             format: FORMAT,
-            release: env!("CARGO_PKG_VERSION").to_owned(),
+            release: RELEASE.to_owned(),
             task: input.task.clone(),
             reading: input.reading.clone(),
             choices: choices.clone(),
@@ -95,12 +98,13 @@ impl Recipe {
         checked(self.reading.open_source(root, &mut loader, limit(self.choices.limit))?)
     }
 
-    pub fn is_pomdp(&self) -> bool {
-        super::files::has_extension(Path::new(self.file()), "pomdp")
+    /// What `--task` named.
+    pub fn task(&self) -> Checked<Option<Reference>> {
+        task(self.task.as_deref(), super::files::has_extension(Path::new(self.file()), "pomdp"))
     }
 
     fn flags(&self) -> String {
-        let Reading { discount, first_observation, constants } = &self.reading;
+        let Reading { discount, first_observation, constants, capacity } = &self.reading;
         let Choices { experiment, agents, steps, seeds, limit, save_agents } = &self.choices;
         let number = |number: &Option<u64>| Vec::from_iter(number.map(|number| number.to_string()));
         let valued = [
@@ -118,7 +122,8 @@ impl Recipe {
             .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag} {}", quoted(value))));
         let switches = [(*first_observation, "--first-observation"), (*save_agents, "--save-agents --out results")];
         let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
-        valued.chain(switches).collect::<Vec<_>>().join(" ")
+        let limits = capacity.changes().map(|(quota, most)| format!("--{} {most}", quota.info().flag));
+        valued.chain(limits).chain(switches).collect::<Vec<_>>().join(" ")
     }
 }
 

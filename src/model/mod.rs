@@ -1,5 +1,6 @@
 //! A task as a world to sample and, if finite, as a transition graph.
 
+mod cost;
 mod enumerate;
 mod filter;
 mod finite;
@@ -8,31 +9,31 @@ pub(crate) mod import;
 mod listed;
 mod machine;
 mod pomdp;
+mod probe;
 mod replay;
 mod sampled_world;
 mod table_world;
 #[cfg(test)]
 pub(crate) mod tests;
+mod too_large;
 mod world;
 
 use std::sync::OnceLock;
 
-pub(crate) use enumerate::{TooLarge, readings_in};
+pub(crate) use enumerate::readings_in;
 pub(crate) use filter::Filter;
 pub(crate) use finite::Finite;
 pub(crate) use flatten::Flat;
 pub(crate) use pomdp::{Outcome, Pomdp};
 pub(crate) use sampled_world::SampledWorld;
 pub(crate) use table_world::TableWorld;
+pub(crate) use too_large::TooLarge;
 pub(crate) use world::{State, Step, World};
 
+use crate::capacity::{Capacity, Quota};
 use crate::compile::{Limit, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Interface;
-use crate::random::{Purpose, Stream};
-
-const PROBE_EPISODES: usize = 100;
-const PROBE_STEPS: u64 = 200;
 
 pub(crate) struct Model {
     /// With its arguments, such as `TMaze(length = 9)`.
@@ -41,6 +42,7 @@ pub(crate) struct Model {
     pub limit: Option<Limit>,
     pub outline: Outline,
     pub form: Form,
+    pub capacity: Capacity,
     flat: OnceLock<Option<Flat>>,
 }
 
@@ -53,7 +55,16 @@ impl Model {
     /// Enumerates the task if that can be done. Every fault that this brings out is an error.
     pub fn build(name: String, program: Program) -> Checked<Self> {
         let (interface, limit, outline) = (program.interface.clone(), program.limit, program.outline.clone());
-        Ok(Self { name, interface, limit, outline, form: enumerate::enumerate(program)?, flat: OnceLock::new() })
+        let capacity = program.capacity;
+        Ok(Self {
+            name,
+            interface,
+            limit,
+            outline,
+            capacity,
+            form: enumerate::enumerate(program)?,
+            flat: OnceLock::new(),
+        })
     }
 
     pub fn finite(&self) -> Result<&Finite, TooLarge> {
@@ -74,19 +85,7 @@ impl Model {
     /// Seeks the faults of a sampled task by taking random actions. Gives the lowest reward that it meets, or 0.
     pub fn probe(&self) -> Result<f64, Diagnostic> {
         let Form::Sampled(program, _) = &self.form else { return Ok(0.0) };
-        let (mut world, mut stream) = (SampledWorld::new(program), Stream::new(0, Purpose::Search));
-        let length = self.limit.map_or(PROBE_STEPS, |limit| limit.steps.min(PROBE_STEPS));
-        let mut episode = |mut lowest: f64| {
-            let mut step = world.reset(&mut stream)?;
-            for _ in 0..length {
-                if !step.terminal {
-                    step = world.step(stream.below(program.actions.len()), &mut stream)?;
-                    lowest = lowest.min(step.reward);
-                }
-            }
-            world.succeeded(&mut stream).map(|_| lowest)
-        };
-        (0..PROBE_EPISODES).try_fold(0.0, |lowest, _| episode(lowest)).map_err(|fault| *fault)
+        probe::lowest_reward(program).map_err(|fault| *fault)
     }
 
     pub fn has_negative_rewards(&self) -> bool {
@@ -137,7 +136,7 @@ impl Model {
 
     /// The model with whole observations numbered, if there are few enough of them.
     pub fn flat(&self) -> Result<&Flat, TooLarge> {
-        let finite = self.finite()?;
-        self.flat.get_or_init(|| Flat::new(finite, &self.interface)).as_ref().ok_or(TooLarge::Observations)
+        let (finite, most) = (self.finite()?, self.capacity.of(Quota::Observations));
+        self.flat.get_or_init(|| Flat::new(finite, &self.interface, most)).as_ref().ok_or(TooLarge::Observations)
     }
 }

@@ -30,6 +30,11 @@ impl<'m> SampledWorld<'m> {
         }
     }
 
+    /// How many times loops have gone round, in all.
+    pub(super) fn rounds(&self) -> u64 {
+        self.machine.rounds
+    }
+
     fn sense(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
         for sensor in 0..self.readings.len() {
             self.readings[sensor] = self.machine.sense(sensor, stream).map_err(|fault| self.explain(fault))?;
@@ -57,6 +62,10 @@ impl World for SampledWorld<'_> {
         self.actions.push(action);
         self.machine.advance(Some(action), stream).map_err(|fault| self.explain(fault))?;
         self.sense(stream)
+    }
+
+    fn readings(&self) -> &[Reading] {
+        &self.readings
     }
 
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
