@@ -74,7 +74,7 @@ async def test_a_used_file_counts_as_the_editor_has_it(editor):
 async def test_a_pomdp_file_is_checked(editor):
     preamble = "discount: 0.9\nvalues: reward\nstates: été hiver\nactions: a\nobservations: o\n"
     editor.open("a.POMDP", preamble + "T: a : été : hivre 1\n")
-    [_, error] = await editor.diagnostics("a.POMDP", "nonstandard-pomdp", "unknown-name")
+    [error] = await editor.diagnostics("a.POMDP", "unknown-name")
     assert error.range == editor.range("a.POMDP", "«hivre»")
     assert await editor.formatting("a.POMDP") is None
 
