@@ -1,0 +1,164 @@
+//! The settings of an algorithm, as a user gave them or as they were stored.
+
+mod knob;
+
+use std::sync::Arc;
+
+pub(super) use self::knob::Choice;
+pub(crate) use self::knob::Knob;
+use super::explore::Explore;
+use super::schedule::Schedule;
+use super::stored::{Restored, Stored, Unfit, require};
+use super::{Algorithm, Preset};
+use crate::compile::{Deferred, Setting, SettingValue};
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::interface::{Interface, Word};
+
+pub(super) const DISCOUNT: Knob =
+    Knob { name: "discount", meaning: "the discount that it learns with", default: Choice::Discount(None) };
+
+pub(super) const EXPLORE: Knob = Knob {
+    name: "explore",
+    meaning: "`epsilon(rate)`, `boltzmann(temperature)` or `greedy`; the rate or temperature may be a schedule",
+    default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.1))),
+};
+
+/// Among stored settings, lists those that the user wrote.
+const GIVEN: &str = "given";
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    choices: Vec<(&'static str, Choice)>,
+    given: Vec<Word>,
+    /// The `policy` as written, and then as a table once the task is known.
+    pub policy: Option<Deferred>,
+    pub(super) preset: Option<Arc<Preset>>,
+}
+
+/// Defines the getter for each kind of setting. An algorithm asks only for its own knobs, by their kinds.
+macro_rules! getters {
+    ($($getter:ident: $pattern:pat => $value:ident as $kind:ty;)*) => {$(
+        pub(super) fn $getter(&self, name: &str) -> $kind {
+            match self.choices.iter().find(|(knob, _)| *knob == name) {
+                Some(&(_, $pattern)) => $value,
+                _ => unreachable!("no knob `{name}` of this kind"),
+            }
+        }
+    )*};
+}
+
+impl Settings {
+    getters! {
+        real: Choice::Real(value) | Choice::Fraction(value) => value as f64;
+        count: Choice::Count(value) => value as u64;
+        size: Choice::Size(value, _) => value as usize;
+        rate: Choice::Rate(value, _) => value as Schedule;
+        explore: Choice::Explore(value) => value as Explore;
+        word: Choice::Word(value, _) => value as &'static str;
+        own_discount: Choice::Discount(value) => value as Option<f64>;
+    }
+
+    pub(super) fn discount(&self, interface: &Interface) -> f64 {
+        self.own_discount(DISCOUNT.name).unwrap_or(interface.discount)
+    }
+
+    pub(super) fn is_given(&self, name: &str) -> bool {
+        self.given.iter().any(|given| **given == *name)
+    }
+
+    pub fn with_preset(self, preset: Option<Arc<Preset>>) -> Self {
+        Self { preset, ..self }
+    }
+
+    fn usual(knobs: &[Knob], given: Vec<Word>) -> Self {
+        Self {
+            choices: knobs.iter().map(|knob| (knob.name, knob.default)).collect(),
+            given,
+            policy: None,
+            preset: None,
+        }
+    }
+
+    /// The numbers and the words, which give an agent its shape. Rates, exploration and the discount serve only training.
+    pub fn stored(&self) -> Stored {
+        let mut stored = Stored::default();
+        for (name, choice) in &self.choices {
+            match *choice {
+                Choice::Real(value) | Choice::Fraction(value) => stored.put(name, [value]),
+                Choice::Count(value) => stored.put(name, [value]),
+                Choice::Size(value, _) => stored.put(name, [value]),
+                Choice::Word(word, _) => stored.put_text(name, word.to_owned()),
+                Choice::Rate(..) | Choice::Explore(_) | Choice::Discount(_) | Choice::Policy => {}
+            }
+        }
+        stored.put_text(GIVEN, self.given.join(" "));
+        stored
+    }
+
+    /// A knob that is newer than the stored agent keeps its default.
+    pub(super) fn restore(knobs: &[Knob], stored: &Stored) -> Restored<Self> {
+        let mut settings = Self::usual(knobs, stored.text(GIVEN)?.split_whitespace().map(Word::from).collect());
+        for (name, choice) in settings.choices.iter_mut().filter(|(name, _)| stored.has(name)) {
+            match choice {
+                Choice::Real(value) | Choice::Fraction(value) => *value = stored.one(name)?,
+                Choice::Count(value) => *value = stored.one(name)?,
+                Choice::Size(value, _) => *value = stored.one(name)?,
+                Choice::Word(word, words) => {
+                    *word = words.iter().find(|word| stored.text(name) == Ok(word)).ok_or(Unfit(name))?;
+                }
+                Choice::Rate(..) | Choice::Explore(_) | Choice::Discount(_) | Choice::Policy => {}
+            }
+            require(name, choice.is_in_range())?;
+        }
+        Ok(settings)
+    }
+
+    pub fn check(algorithm: &Algorithm, given: &[Setting]) -> Checked<Self> {
+        let names = given.iter().flat_map(|setting| &setting.name).map(|name| name.text.clone());
+        let mut settings = Self::usual(algorithm.knobs, names.collect());
+        let errors: Vec<Diagnostic> =
+            given.iter().filter_map(|setting| settings.set(algorithm, setting).err()).collect();
+        if errors.is_empty() { Ok(settings) } else { Err(errors) }
+    }
+
+    fn set(&mut self, algorithm: &Algorithm, setting: &Setting) -> Result<(), Diagnostic> {
+        let knobs = algorithm.knobs.iter().map(|knob| knob.name);
+        let more = format!("`hidden-state explain {}` describes its settings", algorithm.name);
+        let Some(name) = &setting.name else {
+            return Err(Diagnostic::error("setting", "a setting is written `name = value`")
+                .at(&setting.span)
+                .help(more));
+        };
+        let Some((_, choice)) = self.choices.iter_mut().find(|(knob, _)| **knob == *name.text) else {
+            let error = Diagnostic::error("setting", format!("`{}` has no setting `{}`", algorithm.name, name.text))
+                .at(&name.span);
+            return Err(match usual_name(&name.text).filter(|(knob, _)| algorithm.takes(knob)) {
+                Some((_, written)) => error.help(format!("write `{written}`")),
+                None => error.offer(&name.text, knobs),
+            });
+        };
+        match &setting.value {
+            SettingValue::Constant(value) if value.is_unknown() => {}
+            SettingValue::Deferred(policy) => self.policy = Some(policy.clone()),
+            _ => *choice = choice.replaced(setting)?,
+        }
+        Ok(())
+    }
+}
+
+impl Algorithm {
+    pub fn takes(&self, setting: &str) -> bool {
+        self.knobs.iter().any(|knob| knob.name == setting)
+    }
+}
+
+/// The papers' letters for our settings.
+fn usual_name(word: &str) -> Option<(&'static str, &'static str)> {
+    match word {
+        "alpha" | "beta" | "lr" => Some(("learning_rate", "learning_rate = …")),
+        "gamma" => Some(("discount", "discount = …")),
+        "epsilon" => Some(("explore", "explore = epsilon(…)")),
+        "temperature" => Some(("explore", "explore = boltzmann(…)")),
+        _ => None,
+    }
+}
