@@ -39,7 +39,8 @@ fn maze(side: usize, arguments: &str) -> String {
 
 fn listed_grid(side: usize) -> String {
     let (states, last) = (side * side, side - 1);
-    let mut text = format!("discount: 0.9\nvalues: reward\nstates: {states}\nactions: 4\nobservations: 2\nstart include: 0\n");
+    let mut text =
+        format!("discount: 0.9\nvalues: reward\nstates: {states}\nactions: 4\nobservations: 2\nstart include: 0\n");
     for (state, x, y) in (0..states).map(|state| (state, state % side, state / side)) {
         let places = [(x, y.max(1) - 1), (x, last.min(y + 1)), (x.max(1) - 1, y), (last.min(x + 1), y)];
         for (action, (x, y)) in places.into_iter().enumerate() {
@@ -70,7 +71,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             std::fs::write(&file, text(side))?;
             let (time, memory) = measure(&file)?;
             let each = [time / edges * 1e9, memory / edges * 1024.0 * 1024.0];
-            println!("  {} states take {time:.2} s and {memory:.0} MB: {:.0} ns and {:.0} bytes an edge", side * side, each[0], each[1]);
+            println!(
+                "  {} states take {time:.2} s and {memory:.0} MB: {:.0} ns and {:.0} bytes an edge",
+                side * side,
+                each[0],
+                each[1]
+            );
             by_edge.push(each);
         }
         let [time, memory] = [0, 1].map(|measure| by_edge[1][measure] / by_edge[0][measure]);

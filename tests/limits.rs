@@ -47,7 +47,8 @@ fn many_short_sums_are_no_chain() {
 
 #[test]
 fn what_doubles_at_each_of_sixty_levels_is_refused() {
-    let in_task = |parts: String, action: &str| format!("task T {{ var v: real = 0\n{parts} action a {{ {action} }} }}");
+    let in_task =
+        |parts: String, action: &str| format!("task T {{ var v: real = 0\n{parts} action a {{ {action} }} }}");
     for text in [
         ladder("fn fN(x) = fM(x) + fM(x)", 60) + "fn f0(x) = x " + &in_task(String::new(), "v = f60(v)"),
         in_task(ladder("proc pN() { pM(); pM() }", 60) + "proc p0() { v += 1 }", "p60()"),
@@ -68,7 +69,9 @@ fn huge_counts_are_refused_before_anything_is_made() {
     assert_refused("task T { action go { for i in 0..10 ^ 15 { } } }", "too many times");
     assert_refused("task T { action go { } } experiment E { seeds 10 ^ 12 }", "--max-runs");
     let desk = Desk::new("");
-    for (states, flag) in [("4000000000", "--max-states"), ("99999999999999999999999", "--max-states"), ("1000000", "--max-edges")] {
+    for (states, flag) in
+        [("4000000000", "--max-states"), ("99999999999999999999999", "--max-states"), ("1000000", "--max-edges")]
+    {
         desk.write("a.POMDP", POMDP.replace("10", states));
         desk.command(&["solve", "a.POMDP"]).fails(1, flag).fails(1, "a.POMDP:1:");
     }
@@ -153,7 +156,7 @@ fn overflow_division_by_zero_and_nan_are_errors_at_their_place() {
         ("n / n", "divides by zero"),
         ("1 div n", "divides by zero"),
         ("1.5 % n", "divides by zero"),
-        ("n ^ -1", "divides by zero"),
+        ("n ^ -1", "too large"),
         ("sqrt(n - 1)", "no real value"),
         ("log(n)", "no real value"),
         ("(n - 1) ^ 0.5", "no real value"),
@@ -162,7 +165,9 @@ fn overflow_division_by_zero_and_nan_are_errors_at_their_place() {
     for zero in ["const n = 0", "var n: 0..1 = 0", "var n: 0..1 = 0; var noise: real = normal(0, 1)"] {
         for (expression, complaint) in cases {
             let desk = Desk::new(format!("task T {{ {zero}; action a {{\nreward {expression} }} }}"));
-            desk.command(&["run", "a.task", "--agent", "random", "--seeds", "1"]).fails(1, complaint).fails(1, "a.task:2:");
+            desk.command(&["run", "a.task", "--agent", "random", "--seeds", "1"])
+                .fails(1, complaint)
+                .fails(1, "a.task:2:");
         }
     }
 }

@@ -8,19 +8,32 @@ use crate::support::{Desk, command};
 
 /// Over `x: 0..2`, `lit: bool` and the attention variable `gaze: bool`.
 fn condition() -> impl Strategy<Value = &'static str> {
-    select(&["lit", "not lit", "x == 0", "x > 0 and lit", "x in {0, 2}", "gaze", "bernoulli(0.3)", "x == 2 or bernoulli(0.1)"][..])
+    select(
+        &[
+            "lit",
+            "not lit",
+            "x == 0",
+            "x > 0 and lit",
+            "x in {0, 2}",
+            "gaze",
+            "bernoulli(0.3)",
+            "x == 2 or bernoulli(0.1)",
+        ][..],
+    )
 }
 
 fn statements() -> impl Strategy<Value = String> {
-    let change = select(&[
-        "x = (x + 1) % 3",
-        "x = max(x - 1, 0)",
-        "x = uniform(0..2)",
-        "x = choose { 0.8: 2 - x, else: x }",
-        "lit = not lit",
-        "lit = bernoulli(x / 2)",
-        "gaze = false",
-    ][..]);
+    let change = select(
+        &[
+            "x = (x + 1) % 3",
+            "x = max(x - 1, 0)",
+            "x = uniform(0..2)",
+            "x = choose { 0.8: 2 - x, else: x }",
+            "lit = not lit",
+            "lit = bernoulli(x / 2)",
+            "gaze = false",
+        ][..],
+    );
     let plain = prop_oneof![
         change.prop_map(str::to_owned),
         (-3..4, condition()).prop_map(|(amount, when)| format!("reward {amount} when {when}")),
@@ -110,7 +123,8 @@ fn every_agent_survives_one_state_one_action_no_reward_and_an_end_at_once() {
         let saved = desk.contents("out/agents");
         assert_eq!(saved.len(), agents.len());
         for name in saved.keys() {
-            let verdict = desk.command(&["evaluate", &format!("out/agents/{name}"), "a.task", "--episodes", "2", "--json"]);
+            let verdict =
+                desk.command(&["evaluate", &format!("out/agents/{name}"), "a.task", "--episodes", "2", "--json"]);
             assert_eq!(verdict.ok().json()["mean_return"], value, "{name} in {body}");
         }
     }

@@ -18,6 +18,8 @@ const DEEPEST_VALUE: usize = 100;
 
 /// After this many errors, more would help nobody, and each takes time to word.
 const MOST_ERRORS: usize = 200;
+/// Each suggestion looks at every name.
+pub(super) const MOST_SUGGESTIONS: usize = 40;
 
 impl Compiler<'_> {
     /// Charges for work, and says whether it may go ahead.
@@ -62,9 +64,12 @@ impl Compiler<'_> {
                 self.error(Diagnostic::error("too-large", message).at(span));
                 false
             }
-            Value::Group(_, inner) | Value::OneOf(_, inner) => {
-                self.spend(inner.len(), span) && self.hold_at(depth + 1, inner, span)
+            Value::Group(_, inner) => self.spend(inner.len(), span) && self.hold_at(depth + 1, inner, span),
+            // What changes as the task runs is copied whenever it is named, and so takes memory too.
+            Value::OneOf(_, inner) => {
+                self.spend(COST_OF_AN_ITEM + inner.len(), span) && self.hold_at(depth + 1, inner, span)
             }
+            Value::Held(..) if depth > 1 => self.spend(2 * COST_OF_AN_ITEM, span),
             _ => true,
         })
     }

@@ -132,6 +132,16 @@ impl Compiler<'_> {
 
     fn contains(&mut self, collection: &Value, item: &Value, span: &Span) -> Value {
         match (collection, item) {
+            (Value::Group(_, members), Value::Known(wanted))
+                if members
+                    .iter()
+                    .map_while(Value::scalar)
+                    .take_while(|member| discriminant(*member) == discriminant(wanted))
+                    .any(|member| member == wanted) =>
+            {
+                self.spend(members.len() / 4, span);
+                Value::bool(true)
+            }
             (Value::OneOf(selector, options), _) => {
                 self.distribute(*selector, options, span, |compiler, option| compiler.contains(option, item, span))
             }

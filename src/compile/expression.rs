@@ -26,7 +26,7 @@ impl Compiler<'_> {
         match &expr.kind {
             ExprKind::Invalid => Value::Unknown,
             ExprKind::Literal(scalar) => Value::Known(scalar.clone()),
-            ExprKind::Name(word) => self.name(&Name { text: word.clone(), span: span.clone() }),
+            ExprKind::Name(word) => self.name(word, span),
             ExprKind::Call(name, arguments) => self.call(name, arguments, span),
             ExprKind::Index(base, indices) => self.indexed(base, indices),
             ExprKind::Not(operand) => {

@@ -68,9 +68,6 @@ impl Compiler<'_> {
     }
 
     fn index_among(&mut self, index: &Value, values: &Values, whole: &Span, span: &Span) -> Value {
-        if let Some(position) = index.scalar().and_then(|known| values.reading(known)) {
-            return Value::int(position);
-        }
         let index = self.expect(index.clone(), &Type::holding(values), span);
         if matches!(values, Values::Integers(least, most) if least > most) && !index.is_unknown() {
             return self.fail(Diagnostic::error("fault", format!("`{}` is empty", whole.one_line())).at(span));
@@ -95,10 +92,7 @@ impl Compiler<'_> {
         let mut offset = None;
         for (dimension, (index, index_span)) in dimensions.iter().zip(indices) {
             let position = self.index_among(index, dimension, span, index_span);
-            offset = Some(offset.map_or(position.clone(), |offset: Value| {
-                if let (Some(row), Some(column)) = (offset.as_whole(), position.as_whole()) {
-                    return Value::int(row * (dimension.bounds().1 + 1) + column);
-                }
+            offset = Some(offset.map_or(position.clone(), |offset| {
                 let row = self.arithmetic(Arithmetic::Multiply, [&offset, &Value::int(dimension.bounds().1 + 1)], span);
                 self.arithmetic(Arithmetic::Add, [&row, &position], span)
             }));
@@ -130,6 +124,11 @@ impl Compiler<'_> {
     /// `layout[y, x]`, or `line[x]`. Past the end of a short row lies empty text.
     fn character(&mut self, text: &Word, indices: &[Index<'_>], span: &Span) -> Value {
         let Some(grid) = self.grid(text, span) else { return Value::Unknown };
+        if let [(Value::Known(Scalar::Int(row)), _), (Value::Known(Scalar::Int(column)), _)] = indices
+            && let Some(mark) = grid.rows.get(*row as usize).and_then(|row| row.get(*column as usize))
+        {
+            return Value::Known(grid.marks[*mark as usize].clone());
+        }
         let dimensions = [grid.rows.len(), grid.columns].map(|length| Values::Integers(0, length as i64 - 1));
         let offset = match indices.len() {
             1 if grid.rows.len() <= 1 => self.row_major(&dimensions[1..], indices, span),

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::budget::DEEPEST_CONSTANTS;
+use super::budget::{DEEPEST_CONSTANTS, MOST_SUGGESTIONS};
 use super::fault::Site;
 use super::imports::standard_home;
 use super::op::Op;
@@ -41,7 +41,7 @@ pub(super) struct Local {
 pub(super) struct Names<'a> {
     /// The parameters of a task, then of the one that it extends, and so on.
     pub layers: Vec<Vec<Local>>,
-    pub definitions: IndexMap<Word, Definition<'a>>,
+    pub definitions: IndexMap<Word, Definition<'a>, FxBuildHasher>,
     pub symbols: FxHashSet<Word>,
     pub sensors: Vec<Word>,
     pub symbols_of_states: FxHashSet<Word>,
@@ -109,19 +109,27 @@ pub(super) enum Meaning<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    pub(super) fn meaning(&mut self, name: &Name) -> Option<Meaning<'a>> {
-        let named = |local: &&Local| local.name.text == name.text;
-        let mut local = self.scope.locals.iter().rfind(named);
-        if let (None, Some(layer)) = (local, self.scope.home.layer) {
-            local = self.names.layers[layer].iter().find(named);
-            let definition = self.names.definitions.get(&name.text).filter(|definition| definition.deepest >= layer);
-            if let (None, Some(definition)) = (local, definition) {
-                return Some(Meaning::Defined(definition.entity, definition.home));
-            }
-            local = local.or_else(|| self.names.layers[layer..].iter().flatten().find(named));
+    /// What a word means within a function or a task: a local or a parameter, or else a part of the task.
+    fn inner_meaning(&self, word: &str) -> Result<&Local, Option<&Definition<'a>>> {
+        let named = |local: &&Local| *local.name.text == *word;
+        if let Some(local) = self.scope.locals.iter().rfind(named) {
+            return Ok(local);
         }
-        if let Some(local) = local {
-            return Some(Meaning::Local(local.clone()));
+        let layers = &self.names.layers[self.scope.home.layer.ok_or(None)?..];
+        if let Some(parameter) = layers[0].iter().find(named) {
+            return Ok(parameter);
+        }
+        match self.names.definitions.get(word).filter(|definition| Some(definition.deepest) >= self.scope.home.layer) {
+            None => layers.iter().flatten().find(named).ok_or(None),
+            definition => Err(definition),
+        }
+    }
+
+    pub(super) fn meaning(&mut self, name: &Name) -> Option<Meaning<'a>> {
+        match self.inner_meaning(&name.text) {
+            Ok(local) => return Some(Meaning::Local(local.clone())),
+            Err(Some(definition)) => return Some(Meaning::Defined(definition.entity, definition.home)),
+            Err(None) => {}
         }
         match self.library.find(self.scope.home.module, name) {
             Ok(found) => found.map(|(module, item)| Meaning::Defined(Entity::of(item), Home { module, layer: None })),
@@ -131,13 +139,24 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub(super) fn name(&mut self, name: &Name) -> Value {
-        self.spend(self.scope.locals.len() / 16, &name.span);
-        match self.meaning(name) {
-            Some(Meaning::Local(local)) => {
+    pub(super) fn name(&mut self, word: &Word, span: &Span) -> Value {
+        self.spend(self.scope.locals.len() / 16, span);
+        // A loop over a large grid comes here millions of times, so the usual cases copy nothing but the value.
+        match self.inner_meaning(word) {
+            Ok(local) => {
                 self.library.note_use(&local.name.span);
-                local.value
+                local.value.clone()
             }
+            Err(Some(&Definition { entity: Entity::Constant(constant), home, .. })) => {
+                self.named_constant(constant, home, span)
+            }
+            Err(_) => self.outer_name(&Name { text: word.clone(), span: span.clone() }),
+        }
+    }
+
+    fn outer_name(&mut self, name: &Name) -> Value {
+        match self.meaning(name) {
+            Some(Meaning::Local(ambiguous)) => ambiguous.value,
             Some(Meaning::Defined(Entity::Constant(constant), home)) => self.named_constant(constant, home, &name.span),
             Some(Meaning::Defined(Entity::Variable(variable, definition), _)) if !self.is_type_member(name) => {
                 self.library.note_use(&definition.span);
@@ -206,7 +225,8 @@ impl<'a> Compiler<'a> {
             return Value::Unknown;
         }
         let error = Diagnostic::error("unknown-name", format!("unknown {noun} `{}`", name.text)).at(&name.span);
-        let error = match (self.nearest(name, noun), standard_home(&name.text)) {
+        let nearest = if self.errors.len() < MOST_SUGGESTIONS { self.nearest(name, noun) } else { None };
+        let error = match (nearest, standard_home(&name.text)) {
             (Some(candidate), _) => error.help(format!("did you mean `{candidate}`?")),
             (_, Some(module)) => error.help(format!("add `use std.{module}` to the file")),
             _ if self.names.sensors.contains(&name.text) => {

@@ -50,6 +50,7 @@ struct Explorer<'p> {
     reads_last_action: bool,
     /// Probabilities are held as bits, so that distributions can be shared.
     distributions: RowSet<(Reading, u64)>,
+    last_distributions: Vec<Option<u32>>,
     emissions: RowSet<u32>,
     emission_of_node: Vec<Option<u32>>,
     emission_after_action: FxHashMap<(u32, Option<u32>), u32>,
@@ -128,6 +129,7 @@ impl<'p> Explorer<'p> {
             columns: Vec::new(),
             reads_last_action: program.sensors.iter().any(|sensor| sensor.reads.last_action),
             distributions: RowSet::default(),
+            last_distributions: vec![None; program.sensors.len()],
             emissions: RowSet::default(),
             emission_of_node: Vec::new(),
             emission_after_action: FxHashMap::default(),
@@ -223,6 +225,9 @@ impl<'p> Explorer<'p> {
         self.values.extend_from_slice(self.machine.state());
         self.values.push(self.machine.ended.into());
         self.packer.pack(&self.values, &mut self.packed);
+        if let Some((stayed, _)) = way.filter(|(from, _)| self.states.rows()[*from as usize] == self.packed[..]) {
+            return Ok(stayed);
+        }
         let node = self.states.intern(&self.packed);
         if node as usize == self.ways.len() {
             if self.ways.len() == self.most_states {
@@ -289,7 +294,10 @@ impl<'p> Explorer<'p> {
         if let [(_, sure)] = &mut self.shown[..] {
             *sure = 1f64.to_bits();
         }
-        Ok(self.distributions.intern(&self.shown))
+        // Neighbouring states mostly look alike.
+        let last = &mut self.last_distributions[sensor];
+        *last = last.filter(|last| self.distributions.rows()[*last as usize] == self.shown[..]);
+        Ok(*last.get_or_insert_with(|| self.distributions.intern(&self.shown)))
     }
 
     /// `reached` is the node that the step led to, where it got that far.
