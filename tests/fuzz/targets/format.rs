@@ -1,3 +1,8 @@
 #![no_main]
 
+mod rewrite;
+
 libfuzzer_sys::fuzz_target!(|text: &str| hidden_state::fuzzing::format(text));
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    rewrite::mutate(data, size, most, seed)
+});
