@@ -36,6 +36,7 @@ fn deep_nesting_and_long_chains_are_refused() {
     assert_refused(&chain("const aN = [aM]", 101, "const a0 = 1"), "more than 100 deep");
     assert_refused(&chain("fn fN() = fM()", 202, "fn f0() = 1"), "more than 200 deep");
     assert_refused(&chain("task SN extends SM { }", 100, "task S0 { action a { } }"), "more than 100 deep");
+    assert_refused(&chain("agent AN = AM", 100, "agent A0 = random"), "more than 100 deep");
 }
 
 #[test]
@@ -43,6 +44,15 @@ fn many_short_sums_are_no_chain() {
     let statements = "reward (2 - 1) reward -x + 1 x = 0 - x\n".repeat(3000);
     let desk = Desk::new(format!("task T {{ limit 1 step var x: 0..1 = 0 action a {{ {statements} }} }}"));
     assert_eq!(desk.results(&["--agent", "random", "--steps", "0", "--seeds", "1"])[0]["mean_return"], 6000.0);
+}
+
+#[test]
+fn a_list_of_first_values_is_worked_out_once() {
+    let desk = Desk::new(
+        "task T { limit 1 step; var a[i in 1..5000]: 0..5000 = [j for j in 1..5000]; var b[i in 1..2]: 0..9 = [i, 3 * i]
+           action go { reward a[4321] + b[1] + b[2] } sensor blank = 0 }",
+    );
+    assert_eq!(desk.results(&["--agent", "random", "--steps", "0", "--seeds", "1"])[0]["mean_return"], 4328.0);
 }
 
 #[test]

@@ -15,6 +15,8 @@ const COST_OF_AN_ITEM: usize = 8;
 pub(super) const DEEPEST_CALLS: usize = 200;
 pub(super) const DEEPEST_CONSTANTS: usize = 10_000;
 const DEEPEST_VALUE: usize = 100;
+/// How many tasks may extend each other, or agents be defined by each other.
+pub(super) const MOST_LAYERS: usize = 100;
 
 /// After this many errors, more would help nobody, and each takes time to word.
 const MOST_ERRORS: usize = 200;

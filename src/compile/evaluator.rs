@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::MOST_LAYERS;
 use super::layers::find_task;
 use super::parameters::Given;
 use super::scope::{Entity, Home, Local};
@@ -170,6 +171,11 @@ impl<'a> Evaluator<'a> {
             let nearer: Vec<Word> = settings.iter().filter_map(word).collect();
             settings.extend(own.into_iter().filter(|setting| word(setting).is_none_or(|word| !nearer.contains(&word))));
             match compiler.library.find(home.module, &reference.name).map_err(|error| compiler.error(error)).ok()? {
+                Some((_, Item::Agent(_))) if followed.len() == MOST_LAYERS => {
+                    let message = format!("agents are defined by each other more than {MOST_LAYERS} deep here");
+                    compiler.error(Diagnostic::error("too-large", message).at(&reference.name.span));
+                    return None;
+                }
                 // In `agent nsm = nsm(k = 2)`, the second is the algorithm.
                 Some((module, Item::Agent(agent))) if !followed.contains(&&agent.name.span) => {
                     followed.push(&agent.name.span);

@@ -2,14 +2,13 @@
 
 use indexmap::IndexMap;
 
+use super::budget::MOST_LAYERS;
 use super::imports::standard_home;
 use super::scope::{Definition, Entity, Home};
 use super::{Compiler, Library, repeated};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Word;
 use crate::syntax::ast::{self, Block, Dropped, Expr, Generator, Item, Member, MemberKind, Name};
-
-const MOST_LAYERS: usize = 100;
 
 /// A task, with the module that it is written in.
 #[derive(Clone, Copy)]

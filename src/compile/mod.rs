@@ -3,12 +3,14 @@
 //! One pass checks and emits. A task is compiled anew for each set of parameters, so all that follows
 //! from them is folded, and functions and procedures are expanded where they are called.
 
+mod action;
 mod aggregate;
 mod arrows;
 mod branch;
 mod budget;
 mod builtin;
 mod chance;
+mod check;
 mod comparison;
 pub(crate) mod compute;
 mod emit;
@@ -40,13 +42,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 #[cfg(test)]
 pub(crate) use builtin::names as builtin_names;
+pub(crate) use check::check_definitions;
 pub(crate) use evaluator::{Deferred, Evaluator, Host, Setting, SettingValue};
 pub(crate) use fault::{Fault, Trouble};
 pub(crate) use imports::{Loader, standard_modules};
 pub(crate) use library::{Library, repeated};
 pub(crate) use parameters::Given;
 pub(crate) use program::{Limit, Mark, Outline, Program};
-pub(crate) use task::{TaskCall, check_definitions, compile};
+pub(crate) use task::{TaskCall, compile};
 pub(crate) use value::{Family, Type, Value};
 
 use crate::diagnostic::{Diagnostic, Span};

@@ -1,18 +1,14 @@
 //! Assembles the parts of a task into a program.
 
-use std::sync::Arc;
-
-use super::budget::COST_OF_A_MEMBER;
 use super::layers::{Declared, Layer, Members, Requirement, lineage};
 use super::op::{Code, Op, Register};
 use super::parameters::Given;
 use super::program::{Limit, Outline, Program, Reads};
-use super::scope::{Entity, Home, Local};
-use super::value::Family;
+use super::scope::Home;
 use super::{Compiler, Library, Mark, Place, Type, Value};
 use crate::diagnostic::{Checked, Diagnostic, Span};
-use crate::interface::{ActionInfo, Interface, Scalar, Word, applied};
-use crate::syntax::ast::{self, Binder, Expr, Name};
+use crate::interface::{Interface, Scalar};
+use crate::syntax::ast::{self, Expr, Name};
 
 const DEFAULT_DISCOUNT: f64 = 0.9;
 
@@ -22,14 +18,6 @@ pub(crate) struct TaskCall<'a> {
     pub(super) layer: Layer<'a>,
     pub arguments: Vec<Given>,
     pub span: Span,
-}
-
-/// One action, before its statements are compiled.
-struct Instance<'a> {
-    info: ActionInfo,
-    action: &'a ast::Action,
-    home: Home,
-    locals: Vec<Local>,
 }
 
 impl TaskCall<'_> {
@@ -63,40 +51,8 @@ pub(crate) fn compile(library: &Library, call: &TaskCall<'_>) -> Checked<Program
     }
 }
 
-/// Checks every constant, function and task of the user's file.
-/// Gives the tasks that are meant to run as they stand, each with its program unless it has errors.
-pub(crate) fn check_definitions(library: &Library, errors: &mut Vec<Diagnostic>) -> Vec<(Name, Option<Program>)> {
-    let (mut outside, mut runnable) = (Compiler::new(library, None), Vec::new());
-    for item in &library.root().file.items {
-        outside.check_definition(Entity::of(item), Home::default());
-    }
-    errors.append(&mut outside.errors);
-    let mut looked_at = 0;
-    for task in library.tasks() {
-        // What is too large for one task would most likely cost the next as much time.
-        if errors[std::mem::replace(&mut looked_at, errors.len())..].iter().any(|error| error.code == "too-large") {
-            break;
-        }
-        let (layer, span) = (Layer { module: 0, task }, &task.name.span);
-        let is_base = || library.tasks().flat_map(|other| &other.base).any(|base| base.name.text == task.name.text);
-        let awaits_more = |error: &Diagnostic| match error.code {
-            "missing-argument" => error.span() == Some(span),
-            code => code == "incomplete-task" && is_base(),
-        };
-        match compile(library, &TaskCall { layer, arguments: Vec::new(), span: span.clone() }) {
-            Err(found) if found.iter().any(awaits_more) => {
-                let mut compiler = Compiler::new(library, None);
-                compiler.task(layer, &[], None);
-                errors.append(&mut compiler.errors);
-            }
-            compiled => runnable.push((task.name.clone(), compiled.map_err(|found| errors.extend(found)).ok())),
-        }
-    }
-    runnable
-}
-
 impl<'a> Compiler<'a> {
-    fn task(&mut self, top: Layer<'a>, arguments: &[Given], caller: Option<Span>) -> Option<Program> {
+    pub(super) fn task(&mut self, top: Layer<'a>, arguments: &[Given], caller: Option<Span>) -> Option<Program> {
         let layers = lineage(self.library, top).map_err(|error| self.errors.extend(error)).ok()?;
         self.names.symbols = layers.iter().flat_map(|layer| &layer.task.symbols).cloned().collect();
         let none = Scalar::Symbol("none".into());
@@ -223,83 +179,6 @@ impl<'a> Compiler<'a> {
         }));
     }
 
-    /// The arguments of each member of a family of actions or sensors, and the locals that they bind.
-    pub(super) fn instances(&mut self, binders: &[Binder], name: &Name) -> Vec<(Vec<Scalar>, Vec<Local>)> {
-        let mut instances = Vec::new();
-        let mut seen = rustc_hash::FxHashSet::default();
-        let listed = self.attempt(&name.span, |compiler| {
-            compiler.unroll(binders, &mut |compiler| {
-                let cost = COST_OF_A_MEMBER * binders.len();
-                if !compiler.admits(instances.len() + 1, &name.text, &name.span) || !compiler.spend(cost, &name.span) {
-                    return false;
-                }
-                let locals = compiler.scope.locals.clone();
-                let error = |code, message: String| Diagnostic::error(code, message).at(&name.span);
-                let problem =
-                    match locals.iter().map(|local| local.value.scalar().cloned()).collect::<Option<Vec<Scalar>>>() {
-                        Some(arguments) if seen.insert(applied("", &arguments, ['(', ')'])) => {
-                            instances.push((arguments, locals));
-                            return true;
-                        }
-                        Some(arguments) => error(
-                            "duplicate-name",
-                            format!("`{}` comes twice", applied(&name.text, &arguments, ['(', ')'])),
-                        ),
-                        None if locals.iter().any(|local| local.value.is_unknown()) => return false,
-                        None => error("type", format!("each argument of `{}` must be a single value", name.text))
-                            .help("take a tuple apart with `(a, b) in …`"),
-                    };
-                compiler.error(problem);
-                false
-            });
-            Value::Unknown
-        });
-        self.errors.extend(listed.err());
-        instances
-    }
-
-    fn declare_actions(&mut self, members: &Members<'a>, last_action: Register) -> Vec<Instance<'a>> {
-        let mut instances = Vec::new();
-        for &(action, home) in members.actions.values() {
-            let family = &action.name.text;
-            let mut named = Vec::new();
-            for (arguments, locals) in
-                self.at_home(home, Vec::new(), |compiler| compiler.instances(&action.binders, &action.name))
-            {
-                let name = applied(family, &arguments, ['(', ')']);
-                self.store.words.insert(name.clone());
-                named.push((arguments.clone(), Value::symbol(name.clone())));
-                instances.push(Instance {
-                    info: ActionInfo { name, family: family.clone(), arguments, perceptual: action.perceptual },
-                    action,
-                    home,
-                    locals,
-                });
-            }
-            if named.is_empty() {
-                self.at_home(home, Vec::new(), |compiler| {
-                    compiler.check_body(&action.binders, &action.name.span, |compiler| {
-                        compiler.routine(Place::Action, &action.body)
-                    });
-                });
-            }
-            if !action.binders.is_empty() {
-                self.names.families.insert(family.clone(), Arc::new(Family { name: family.clone(), members: named }));
-            }
-        }
-        let words = instances.iter().map(|instance| instance.info.name.clone()).chain([Word::from("none")]);
-        self.names.last_action = Some(Value::Held(last_action, Type::Symbol(Some(words.collect()))));
-        self.changing.insert(last_action);
-        instances
-    }
-
-    fn action(&mut self, instance: &Instance<'_>) -> Code {
-        let place = if instance.action.perceptual { Place::Perception } else { Place::Action };
-        self.at_home(instance.home, instance.locals.clone(), |compiler| {
-            compiler.capture(|compiler| compiler.routine(place, &instance.action.body)).0
-        })
-    }
-
     /// What follows an overt action, and the part of it that only tests the state for an ending.
     fn consequences(&mut self, members: &Members<'_>) -> (Code, Code) {
         let mut settle = Code::new();
@@ -365,30 +244,5 @@ impl<'a> Compiler<'a> {
             None => self.mismatch("an integer", &value, &expr.span),
         };
         None
-    }
-
-    /// Checks a definition that nothing may have used.
-    pub(super) fn check_definition(&mut self, entity: Entity<'a>, home: Home) {
-        let unknown = |inputs: &[Name]| {
-            inputs.iter().map(|name| Local { name: name.clone(), value: Value::Unknown, assignable: false }).collect()
-        };
-        let name = entity.name();
-        match entity {
-            Entity::Constant(constant) => _ = self.named_constant(constant, home, &name.span),
-            Entity::Function(function) => self.check_uncalled(name, home, unknown(&function.inputs), |compiler| {
-                _ = compiler.expression(&function.body)
-            }),
-            Entity::Procedure(procedure) => {
-                self.check_uncalled(name, home, unknown(&procedure.inputs), |compiler| compiler.block(&procedure.body))
-            }
-            Entity::Variable(..) | Entity::Other(_) => return,
-        }
-        self.library.note_definition(name, entity.noun());
-    }
-
-    fn check_uncalled(&mut self, name: &Name, home: Home, locals: Vec<Local>, body: impl FnOnce(&mut Self)) {
-        self.at_home(home, locals, |compiler| {
-            compiler.in_place(Place::Consequence, |compiler| compiler.check_dead(&name.span, body))
-        });
     }
 }

@@ -159,12 +159,23 @@ impl<'a> Compiler<'a> {
         let Some(array) = array.filter(|array| array.length > 0) else {
             return self.check_body(indices, &initial.span, |compiler| drop(compiler.expression(initial)));
         };
+        // A list of the elements is worked out once, unless it could come out differently for each.
+        let mut words =
+            initial.span.text().split(|next: char| next.is_ascii_punctuation() && next != '_' || next.is_whitespace());
+        let reads_index = words.any(|word| indices.iter().any(|index| index.pattern.span.text() == word));
+        let mut shared = None;
         for offset in 0..array.length {
             self.scoped(|compiler| {
                 for (index, value) in indices.iter().zip(array.indices(offset)) {
                     compiler.bind(&index.pattern, &Value::Known(value));
                 }
-                let value = match compiler.expression(initial) {
+                let whole = shared.clone().unwrap_or_else(|| {
+                    let (code, whole) = compiler.capture(|compiler| compiler.expression(initial));
+                    shared = (!reads_index && code.is_empty()).then(|| whole.clone());
+                    compiler.code.extend(code);
+                    whole
+                });
+                let value = match whole {
                     Value::Group(Grouping::List, items) if items.len() == array.length && indices.len() == 1 => {
                         items[offset].clone()
                     }
@@ -203,6 +214,9 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn store_element(&mut self, array: &Array, offset: &Value, value: Value, span: &Span) {
+        if matches!(&array.values, Values::Listed(listed) if !self.spend(listed.len() / 8, span)) {
+            return;
+        }
         let value = self.fitted(value, &array.values, &array.kind, &array.name, span);
         let within = match (&array.values, &value) {
             (Values::Integers(least, most), Value::Held(_, Type::Int(low, high))) => least <= low && high <= most,
