@@ -76,3 +76,26 @@ fn a_sampled_task_is_probed_for_faults() {
     desk.command(&["lint", "a.task"]).fails(1, "has no real value").fails(1, "not checked: unreachable-state");
     desk.command(&["run", "a.task", "--agent", "random"]).fails(1, "one way to it is from x=1.0");
 }
+
+#[test]
+fn a_policy_outside_experiments_must_fit_some_task() {
+    let tasks = "task A { var x: 0..1 = 0; action go { x = 1 - x } sensor lit = x > 0 }
+                 task B { action stay { } sensor warm = bernoulli(0.5) }";
+    let lint = |policy: &str| {
+        Desk::new(format!("{tasks}\nagent P = q_learning(policy = {policy})")).command(&["lint", "a.task"])
+    };
+    lint("if lit then go else none").ok();
+    lint("if warm then stay else none").ok();
+    lint("if litt then go else none").fails(1, "unknown name `litt`");
+    lint("goo").fails(1, "did you mean `go`?");
+}
+
+#[test]
+fn long_state_names_are_cut_down_to_what_tells_them_apart() {
+    let desk = Desk::new(
+        "task T { var cell[i in 0..9, j in 0..9]: bool = false
+           action flip { cell[9, 9] = not cell[9, 9] } }",
+    );
+    let report = desk.command(&["lint", "a.task"]).ok().stderr.replace("9, 9", "9,9");
+    assert!(report.contains("states: `cell[9,9]=false,…` and `cell[9,9]=true,…`\n"), "{report}");
+}

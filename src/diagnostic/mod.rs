@@ -1,5 +1,6 @@
 //! Errors, warnings and notes: miette's model, drawn by ariadne.
 
+mod decimal_comma;
 mod render;
 mod source;
 mod wording;
@@ -114,8 +115,9 @@ impl Diagnostic {
     }
 }
 
-/// Puts diagnostics in reading order, and keeps one of those that say the same at one place.
+/// Readies diagnostics for a reader: in order, with one of those that say the same at one place.
 pub(crate) fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+    diagnostics.iter_mut().for_each(decimal_comma::point_out);
     let place = |diagnostic: &Diagnostic| diagnostic.span().map(|span| (span.source().name().to_owned(), span.start()));
     diagnostics.sort_by_cached_key(place);
     let mut seen = rustc_hash::FxHashSet::default();

@@ -11,6 +11,7 @@ use super::workspace::{Text, Workspace};
 use super::{glossary, hover};
 use crate::agents::ALGORITHMS;
 use crate::compile::standard_modules;
+use crate::diagnostic::Source;
 use crate::lint::RULES;
 use crate::syntax::keywords::{CLAUSE_WORDS, EXPRESSION_WORDS, ITEM_WORDS, MEMBER_WORDS, STATEMENT_WORDS};
 
@@ -19,7 +20,7 @@ const PLACEHOLDER: &str = "_";
 
 pub(super) fn at(workspace: &Workspace, text: &Text, offset: usize) -> Vec<CompletionItem> {
     let (before, after) = text.source.text().split_at(offset);
-    let draft = Text::new(text.source.name(), [before, PLACEHOLDER, after].concat());
+    let draft = Text::of(Source::new(text.source.name(), [before, PLACEHOLDER, after].concat()));
     let Some(spot) = Spot::at(draft.source.text(), offset) else { return Vec::new() };
     let names = Names::gather(workspace, draft.clone());
     let mut items = candidates(&names, &spot);

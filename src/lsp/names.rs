@@ -54,7 +54,7 @@ pub(super) fn used(workspace: &Workspace, importer: &Text, import: &Import) -> O
             None => (workspace.files.read)(&path).ok()?,
         }
     };
-    Some(Text::new(source.name(), source.text().to_owned()))
+    Some(Text::of(source))
 }
 
 impl Names {

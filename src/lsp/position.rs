@@ -24,7 +24,7 @@ impl Encoding {
         }
     }
 
-    fn width(self, character: char) -> usize {
+    pub fn width(self, character: char) -> usize {
         match self {
             Self::Utf8 => character.len_utf8(),
             Self::Utf16 => character.len_utf16(),

@@ -42,17 +42,21 @@ pub(super) struct Document {
 
 /// A file as it was at one moment.
 pub(super) struct Text {
-    /// With the editor's own line ends.
+    /// With the editor's own line ends, if the editor has it.
     pub typed: String,
     pub source: Arc<Source>,
     outline: OnceLock<Outline>,
 }
 
 impl Text {
-    pub fn new(name: &str, typed: String) -> Arc<Self> {
-        // An em space is as wide as a byte-order mark in either encoding.
-        let plain = typed.strip_prefix('\u{feff}').map_or_else(|| typed.clone(), |rest| format!("\u{2003}{rest}"));
-        Arc::new(Self { typed, source: Source::new(name, plain), outline: OnceLock::new() })
+    pub fn of(source: Arc<Source>) -> Arc<Self> {
+        Arc::new(Self { typed: String::new(), source, outline: OnceLock::new() })
+    }
+
+    /// A byte-order mark becomes as many spaces as it has columns.
+    fn typed(name: &str, typed: String, encoding: Encoding) -> Arc<Self> {
+        let unmarked = typed.strip_prefix('\u{feff}').map(|rest| " ".repeat(encoding.width('\u{feff}')) + rest);
+        Arc::new(Self { source: Source::new(name, unmarked.as_ref().unwrap_or(&typed)), typed, outline: OnceLock::new() })
     }
 
     pub fn outline(&self) -> &Outline {
@@ -72,7 +76,9 @@ impl Workspace {
     }
 
     pub fn send(&self, message: impl Into<Message>) {
-        lock(&self.editor).iter().zip([message.into()]).for_each(|(send, message)| send(message));
+        if let Some(send) = &*lock(&self.editor) {
+ send(message.into());
+}
     }
 
     pub fn log(&self, error: &str) {
@@ -99,7 +105,7 @@ impl Workspace {
 
     pub fn open(&self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
         let path = address::path(&uri);
-        let (text, identity) = (Text::new(&path.to_string_lossy(), text), address::identity(&path));
+        let (text, identity) = (Text::typed(&path.to_string_lossy(), text, self.encoding), address::identity(&path));
         self.documents().insert(uri.clone(), Document { version, text, progress: Progress::due(), identity });
         self.check_users_of(&uri);
     }
@@ -118,7 +124,7 @@ impl Workspace {
                     }
                 }
             }
-            document.text = Text::new(document.text.source.name(), typed);
+            document.text = Text::typed(document.text.source.name(), typed, self.encoding);
             (document.version, document.progress) = (text_document.version, Progress::due());
         }
         self.check_users_of(&uri);

@@ -1,54 +1,16 @@
-//! Checks brackets and quotes before the grammar runs, since it cannot say which one was left open.
+//! Checks brackets, quotes and odd characters before the grammar runs, since it cannot say which one is at fault.
 
 use std::sync::Arc;
 
-use super::{DEEPEST_NESTING, mistake::Mistake};
-use crate::diagnostic::{Diagnostic, Source, Span};
-
-/// Cuts text into whole comments, whole quoted texts and single characters, each with its offset.
-fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        let rest = &text[offset..];
-        let character = rest.chars().next()?;
-        let length = match character {
-            '#' => Some(rest.find('\n').unwrap_or(rest.len())),
-            '"' if rest.starts_with("\"\"\"") => rest[3..].find("\"\"\"").map(|length| length + 6),
-            '"' => quoted_length(rest),
-            _ => None,
-        };
-        let piece = (offset, &rest[..length.unwrap_or(character.len_utf8())]);
-        offset += piece.1.len();
-        Some(piece)
-    })
-}
-
-/// A character outside comments and quoted text, or a quote that is never closed.
-pub(crate) fn code_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
-    pieces(text).filter_map(|(offset, piece)| Some((offset, piece.parse().ok().filter(|character| *character != '#')?)))
-}
-
-pub(crate) fn comments(text: &str) -> impl Iterator<Item = &str> {
-    pieces(text).map(|(_, piece)| piece.trim_end()).filter(|piece| piece.starts_with('#'))
-}
-
-fn quoted_length(text: &str) -> Option<usize> {
-    let mut escaped = false;
-    for (offset, character) in text.char_indices().skip(1).take_while(|(_, character)| *character != '\n') {
-        if character == '"' && !escaped {
-            return Some(offset + 1);
-        }
-        escaped = character == '\\' && !escaped;
-    }
-    None
-}
+use super::extent::{DEEPEST_NESTING, too_deep};
+use super::{mistake::Mistake, pasted, scan::code_characters};
+use crate::diagnostic::{Diagnostic, Source};
 
 pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
-    let mistake = |offset: usize, message: String, fatal| Mistake {
-        diagnostic: Box::new(Diagnostic::error("syntax", message).at(&source.span(offset..offset + 1))),
-        offset,
-        fatal,
+    let mistake = |offset: usize, message: String, fatal| {
+        Mistake::new(Diagnostic::error("syntax", message).at(&source.span(offset..offset + 1)), fatal)
     };
+    let odd = |offset| Mistake::new(pasted::refusal(source, offset, "the language"), false);
     let unclosed =
         |offset: usize, opener: char| mistake(offset, format!("this `{opener}` is never closed"), opener == '{');
     let mut open: Vec<(usize, char)> = Vec::new();
@@ -56,20 +18,15 @@ pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
     let mut suspect = None;
     for (offset, character) in code_characters(text) {
         match character {
-            '“' | '”' | '„' => return Err(super::mistake::stray_character(source, offset, character)),
+            _ if pasted::is_odd(character) && !character.is_whitespace() && character != '−' => return Err(odd(offset)),
             '"' => {
-                return Err(mistake(
-                    offset,
-                    "this text has no closing quote".to_owned(),
-                    text[offset..].starts_with("\"\"\""),
-                ));
+                let line = text[offset..].lines().next().unwrap_or_default();
+                let curly = line.find(['“', '”']).map(|curly| odd(offset + curly));
+                let unclosed = mistake(offset, "this text has no closing quote".to_owned(), line.starts_with("\"\"\""));
+                return Err(curly.unwrap_or(unclosed));
             }
             '(' | '[' | '{' if open.len() == DEEPEST_NESTING => {
-                return Err(Mistake {
-                    diagnostic: Box::new(too_deep(&source.span(offset..offset + 1))),
-                    offset,
-                    fatal: true,
-                });
+                return Err(Mistake::new(too_deep(&source.span(offset..offset + 1)), true));
             }
             '(' | '[' | '{' => open.push((offset, character)),
             ')' | ']' | '}' => match (open.pop(), character) {
@@ -93,12 +50,6 @@ pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
         Some((opened, opener)) => Err(unclosed(opened, opener)),
         None => Ok(()),
     }
-}
-
-pub(super) fn too_deep(span: &Span) -> Diagnostic {
-    Diagnostic::error("too-large", format!("brackets, branches and operators go more than {DEEPEST_NESTING} deep here"))
-        .at(span)
-        .help("name the parts with `const` or `fn`, or use `sum`, `any` or `match`")
 }
 
 fn indentation(text: &str, offset: usize) -> usize {

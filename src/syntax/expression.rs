@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use pest::iterators::Pair;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
-use super::{DEEPEST_NESTING, Rule, ast::*, cursor::Cursor, item::Builder, text};
+use super::{Rule, ast::*, cursor::Cursor, builder::Builder, text};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Scalar;
 
@@ -43,18 +43,6 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
 });
 
 impl Builder {
-    /// Builds something `levels` deeper, unless that is too deep for the passes that follow.
-    pub fn nested<T>(&mut self, levels: usize, span: &Span, build: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.depth + levels > DEEPEST_NESTING {
-            self.errors.push(super::brackets::too_deep(span));
-            return None;
-        }
-        self.depth += levels;
-        let built = stacker::maybe_grow(256 << 10, 4 << 20, || build(self));
-        self.depth -= levels;
-        Some(built)
-    }
-
     pub fn expression(&mut self, node: Cursor<'_>) -> Expr {
         let span = node.span();
         let tokens: Vec<Pair<'_, Rule>> = node.flatten().map(Cursor::into_pair).collect();

@@ -1,25 +1,19 @@
-//! What a glance at a text says of its size, so that one too large is refused before the grammar spends memory on it.
+//! The limits on a text's size and depth. Most are seen at a glance, before the grammar spends memory on the text.
 
 use std::sync::Arc;
 
-use super::DEEPEST_NESTING;
-use super::brackets::{code_characters, too_deep};
 use super::mistake::Mistake;
+use super::scan::{is_word_character, tokens};
 use crate::capacity::{Capacity, Quota};
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Source, Span};
 
-/// Where each word, number and mark begins, with its first character. Comments and quoted text are left out.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut end_of_word = None;
-    code_characters(text).filter(move |&(offset, character)| {
-        let goes_on = is_in_word(character) && end_of_word == Some(offset);
-        end_of_word = is_in_word(character).then(|| offset + character.len_utf8());
-        !goes_on && !character.is_whitespace()
-    })
-}
+/// How deep brackets, branches and chains of operators may go.
+pub(super) const DEEPEST_NESTING: usize = 500;
 
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '.')
+pub(super) fn too_deep(span: &Span) -> Diagnostic {
+    Diagnostic::error("too-large", format!("brackets, branches and operators go more than {DEEPEST_NESTING} deep here"))
+        .at(span)
+        .help("name the parts with `const` or `fn`, or use `sum`, `any` or `match`")
 }
 
 /// Adds a text's tokens to the `earlier` ones, unless that makes too many.
@@ -34,25 +28,26 @@ pub(crate) fn count_tokens(source: &Arc<Source>, earlier: usize, capacity: Capac
     })
 }
 
-/// Refuses a chain of arithmetic that is far too long. The exact limit is applied as the tree is built.
+/// Refuses a chain of operators that is far too long. The exact limit is applied as the tree is built.
 pub(super) fn check_chains(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
     let (mut operators, mut outer, mut follows_operand) = (0, Vec::new(), false);
-    for (offset, character) in tokens(text) {
-        match character {
-            '+' | '-' | '*' | '/' | '%' | '^' => operators += 1,
-            '(' | '[' => outer.push(std::mem::take(&mut operators)),
-            ')' | ']' => operators = outer.pop().unwrap_or(0),
-            _ if is_in_word(character) && !follows_operand => {}
+    for (offset, token) in tokens(text) {
+        let is_operator = matches!(
+            token,
+            "+" | "-" | "−" | "*" | "/" | "%" | "^" | ".." | "<" | "<=" | ">" | ">=" | "==" | "!=" | "and" | "or" | "not" | "in" | "div"
+        );
+        let is_operand = !is_operator && token.starts_with(|first| is_word_character(first) || matches!(first, '"' | '.'));
+        match token {
+            _ if is_operator => operators += 1,
+            "(" | "[" | "{" => outer.push(std::mem::take(&mut operators) + usize::from(token == "[" && follows_operand)),
+            ")" | "]" | "}" => operators = outer.pop().unwrap_or(0),
+            _ if is_operand && !follows_operand => {}
             _ => operators = 0,
         }
         if operators > 10 * DEEPEST_NESTING {
-            return Err(Mistake {
-                diagnostic: Box::new(too_deep(&source.span(offset..offset + 1))),
-                offset,
-                fatal: true,
-            });
+            return Err(Mistake::new(too_deep(&source.span(offset..offset + token.len())), true));
         }
-        follows_operand = is_in_word(character) || matches!(character, ')' | ']');
+        follows_operand = is_operand || matches!(token, ")" | "]" | "}");
     }
     Ok(())
 }

@@ -1,16 +1,6 @@
 //! Builds a file's items, and the members of its tasks.
 
-use super::{Rule, ast::*, cursor::Cursor};
-use crate::diagnostic::Diagnostic;
-use crate::interface::Word;
-
-#[derive(Default)]
-pub(super) struct Builder {
-    pub errors: Vec<Diagnostic>,
-    /// The symbols declared so far in the task, or outside tasks.
-    pub symbols: Vec<Word>,
-    pub depth: usize,
-}
+use super::{Rule, ast::*, builder::Builder, cursor::Cursor};
 
 impl Builder {
     pub fn file(&mut self, root: Cursor<'_>) -> File {

@@ -1,8 +1,15 @@
 //! Text to a syntax tree with spans.
+//!
+//! `brackets` and `extent` look the text over, the grammar parses it, and `builder` turns pest's tree into the `ast`.
+//! After an error, `explain` words it and `recovery` tries again without its line.
 
 pub(crate) mod ast;
 mod brackets;
+mod builder;
 mod cursor;
+mod explain;
+mod pasted;
+mod scan;
 mod experiment;
 mod expression;
 mod extent;
@@ -20,10 +27,10 @@ use std::sync::Arc;
 use pest::Parser;
 
 use crate::diagnostic::{Checked, Diagnostic, Source};
-pub(crate) use brackets::{code_characters, comments};
+pub(crate) use scan::{code_characters, comments, is_word_character, tokens};
 use cursor::Cursor;
 pub(crate) use extent::count_tokens;
-use item::Builder;
+use builder::Builder;
 pub(crate) use salvage::salvage;
 
 #[derive(pest_derive::Parser)]
@@ -32,9 +39,6 @@ struct Grammar;
 
 /// A node of the grammar's own tree, which keeps every token.
 pub(crate) type Tree<'a> = pest::iterators::Pair<'a, Rule>;
-
-/// How deep brackets, branches and chains of operators may go.
-const DEEPEST_NESTING: usize = 500;
 
 /// Parses as much of a file as can be, leaving out the lines that have syntax errors.
 pub(crate) fn parse_file(source: &Arc<Source>) -> (ast::File, Vec<Diagnostic>) {
@@ -47,30 +51,21 @@ pub(crate) fn parse_file(source: &Arc<Source>) -> (ast::File, Vec<Diagnostic>) {
 
 /// The tree of a file that has no syntax error.
 pub(crate) fn parse_tree(source: &Arc<Source>) -> Checked<Tree<'_>> {
-    let root = parse(Rule::file, source, source.text()).map_err(|_| parse_file(source).1)?;
-    let mut builder = Builder::default();
-    builder.file(root.clone());
-    if builder.errors.is_empty() { Ok(root.into_pair()) } else { Err(builder.errors) }
+    let root = parse(Rule::file, source, source.text());
+    let root = root.map_err(|mistake| if mistake.fatal { vec![*mistake.diagnostic] } else { parse_file(source).1 })?;
+    Builder::build(|builder| builder.file(root.clone())).map(|_| root.into_pair())
 }
 
 /// Parses something like `TMaze(length = 9)`.
 pub(crate) fn parse_reference(source: &Arc<Source>) -> Checked<ast::Reference> {
     let mut root = parse(Rule::lone_reference, source, source.text()).map_err(|mistake| *mistake.diagnostic)?;
-    let mut builder = Builder::default();
-    let reference = builder.reference(root.any());
-    if builder.errors.is_empty() { Ok(reference) } else { Err(builder.errors) }
+    Builder::build(|builder| builder.reference(root.any()))
 }
 
 /// Parses something like `length = 9`.
 pub(crate) fn parse_assignment(source: &Arc<Source>) -> Checked<ast::Constant> {
     let root = parse(Rule::lone_assignment, source, source.text()).map_err(|mistake| *mistake.diagnostic)?;
-    let mut builder = Builder::default();
-    let constant = builder.constant(root);
-    if builder.errors.is_empty() { Ok(constant) } else { Err(builder.errors) }
-}
-
-pub(crate) fn is_word_character(character: char) -> bool {
-    character == '_' || pest::unicode::XID_CONTINUE(character)
+    Builder::build(|builder| builder.constant(root))
 }
 
 /// `text` is the source's own, perhaps with some lines erased.
@@ -79,6 +74,6 @@ fn parse<'a>(rule: Rule, source: &'a Arc<Source>, text: &'a str) -> Result<Curso
     extent::check_chains(source, text)?;
     match Grammar::parse(rule, text) {
         Ok(mut pairs) => Ok(Cursor::new(pairs.next().expect("a successful parse has a root"), source)),
-        Err(error) => Err(mistake::explain(&error, source, text)),
+        Err(error) => Err(explain::explain(&error, source, text)),
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::brackets::code_characters;
-use super::{Rule, cursor::Cursor, is_word_character, parse};
+use super::scan::{code_characters, is_word_character};
+use super::{Rule, cursor::Cursor, parse};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::interface::Word;
 
@@ -23,10 +23,11 @@ pub(super) fn recover<T>(
             Ok(root) => return (Some(read(root, draft.lost_words(source.text()))), errors),
             Err(mistake) => mistake,
         };
-        if !draft.caused(mistake.offset) {
+        let offset = mistake.offset();
+        if !draft.caused(offset) {
             errors.push(*mistake.diagnostic);
         }
-        if mistake.fatal || errors.len() == MOST_ERRORS || !draft.erase_cause(mistake.offset) {
+        if mistake.fatal || errors.len() == MOST_ERRORS || !draft.erase_cause(offset) {
             break;
         }
     }

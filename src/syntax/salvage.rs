@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::brackets::code_characters;
+use super::scan::{code_characters, is_word_character};
 use super::keywords::ITEM_WORDS;
-use super::{Tree, is_word_character, recovery::recover};
+use super::{Tree, recovery::recover};
 use crate::diagnostic::Source;
 
 /// Gives `read` one tree for the whole file, or else one for each item, with the offset at which its text starts.

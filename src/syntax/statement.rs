@@ -1,6 +1,6 @@
 //! Builds blocks of statements.
 
-use super::{Rule, ast::*, cursor::Cursor, item::Builder};
+use super::{Rule, ast::*, cursor::Cursor, builder::Builder};
 
 impl Builder {
     pub fn next_block(&mut self, node: &mut Cursor<'_>) -> Block {

@@ -23,6 +23,7 @@ pub(super) fn unescape(span: &Span) -> Result<String, Diagnostic> {
 }
 
 /// Reads `"""…"""`, without trailing spaces, common indentation, or blank first and last lines.
+/// A non-breaking space is the plain one that it looks like.
 pub(super) fn dedent(quoted: &str) -> String {
     let lines: Vec<String> = quoted[3..quoted.len() - 3].lines().map(|line| untabbed(line.trim_end())).collect();
     let indentation = |line: &String| line.len() - line.trim_start_matches(' ').len();
@@ -36,7 +37,7 @@ fn untabbed(line: &str) -> String {
     let body = line.trim_start();
     let indentation = line[..line.len() - body.len()].chars();
     let width = indentation.fold(0, |width, space| if space == '\t' { width / 4 * 4 + 4 } else { width + 1 });
-    " ".repeat(width) + body
+    " ".repeat(width) + &body.replace(['\u{a0}', '\u{202f}'], " ")
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Declaration, HEADINGS, Rule, is_keyword, place, words};
 use crate::diagnostic::{Diagnostic, Source, closest};
+use crate::syntax::pasted;
 
 const TABLES: [&str; 3] = ["T", "O", "R"];
 const SHORTHANDS: [&str; 3] = ["uniform", "identity", "reset"];
@@ -50,6 +51,10 @@ pub(super) fn in_body(source: &Arc<Source>, declaration: &Declaration<'_>) -> Op
 
 pub(super) fn in_stray(source: &Arc<Source>, stray: &str, previous: Rule) -> Diagnostic {
     let error = |word: &str, message: String| Diagnostic::error("syntax", message).at(&place(source, word));
+    let first_line = stray.split(['\n', '#']).next().unwrap_or_default();
+    if let Some(offset) = first_line.find(pasted::is_odd) {
+        return pasted::refusal(source, place(source, stray).start() + offset, "the .POMDP format");
+    }
     let after_colon = stray.starts_with(':');
     let has_word = !after_colon || previous == Rule::address && !stray[1..].trim_start().starts_with(':');
     let Some(word) = words(stray).next().filter(|_| has_word) else {
@@ -59,15 +64,6 @@ pub(super) fn in_stray(source: &Arc<Source>, stray: &str, previous: Rule) -> Dia
                 .help("colons go between the fields of a statement, as in `T: action : state : next 0.5`"),
         };
     };
-    if let Some((offset, odd)) = word.char_indices().find(|(_, c)| !c.is_ascii_graphic() && !c.is_alphanumeric()) {
-        let found = error(&word[offset..][..odd.len_utf8()], format!("unexpected character U+{:04X}", u32::from(odd)));
-        return found.help(match odd {
-            '−' | '–' | '—' => "write a minus sign as `-`",
-            char::REPLACEMENT_CHARACTER => "these bytes are not UTF-8; is the file compressed, or in another encoding?",
-            _ if odd.is_whitespace() => "it looks like a space; replace it with a plain one",
-            _ => "a .POMDP file is plain text: names, numbers, colons and `*`",
-        });
-    }
     let shown = shortened(word);
     let is_numeric = word.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
     let is_word = word.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));

@@ -19,10 +19,10 @@ pub(super) static RULE: Rule = Rule {
   reward 1 when x == 9
   terminal when x == 9
 }",
-    check: Check::Task(check),
+    check: Check::Tested(check),
 };
 
-pub(super) fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
+fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let model = subject.model;
     let counts_all = |overt: bool| !overt || model.interface.actions.iter().all(|action| !action.perceptual);
     let weighs = |steps: u64| libm::pow(model.interface.discount, steps as f64) > 1e-3;

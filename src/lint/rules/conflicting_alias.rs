@@ -1,4 +1,4 @@
-use super::{Check, Rule, Subject, quoted};
+use super::{Check, Rule, Subject, quoted, shortened};
 use crate::analysis::{Verdict, Witness};
 use crate::diagnostic::{Diagnostic, Severity, counted, listed};
 use crate::model::TooLarge;
@@ -43,7 +43,8 @@ pub(super) fn groups_judged(
     };
     let finding = subject.about_task(format!("in `{}`, {which} {complaint}", subject.model.name));
     let witnesses = groups.iter().take(MOST_SHOWN).map(|group| {
-        group.witness.each_ref().map(|witness| format!("in `{}`, {}", witness.state, contrast(witness))).join("; ")
+        let states = shortened(&group.witness.each_ref().map(|witness| witness.state.to_string()));
+        [0, 1].map(|side| format!("in `{}`, {}", states[side], contrast(&group.witness[side]))).join("; ")
     });
     Ok(vec![witnesses.fold(finding, Diagnostic::help).help("`hidden-state analyze` says more")])
 }
