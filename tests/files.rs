@@ -5,7 +5,10 @@ const MODEL: &str = "# McCallum's\ndiscount: 0.9\nvalues: reward\nstates: a  b\n
 
 #[test]
 fn a_file_means_the_same_however_it_was_saved() {
-    for (names, clean) in [(["a.task", "été/迷路 1.TASK"], &*read("tests/examples/cheese.task")), (["a.POMDP", "été/迷路 1.pOmDp"], MODEL)] {
+    for (names, clean) in [
+        (["a.task", "été/迷路 1.TASK"], &*read("tests/examples/cheese.task")),
+        (["a.POMDP", "été/迷路 1.pOmDp"], MODEL),
+    ] {
         let diagram = |name: &str, bytes: &[u8]| {
             let desk = Desk::new("");
             desk.write(name, bytes);
@@ -89,7 +92,10 @@ fn a_pasted_character_that_does_not_work_is_named() {
 fn a_decimal_comma_that_parses_is_warned_of() {
     let warns = |list: &str| {
         let desk = Desk::new(format!("task T {{ limit 1 step; action go {{ reward len({list}) }} }}"));
-        desk.command(&["run", "a.task", "--agent", "random", "--steps", "0"]).ok().stderr.contains("read as two numbers")
+        desk.command(&["run", "a.task", "--agent", "random", "--steps", "0"])
+            .ok()
+            .stderr
+            .contains("read as two numbers")
     };
     assert_eq!(["[0,1, 0,25]", "[0,05]"].map(warns), [true; 2]);
     assert_eq!(["[0,1,2]", "[(0,1), (2,0)]", "[0.5,1, 2]", "[\"0,1\", \"\"]"].map(warns), [false; 4]);

@@ -159,14 +159,24 @@ impl Project {
         self.models.borrow().values().flatten().chain(&self.imported).cloned().collect()
     }
 
-    /// The action that an agent's preset `policy` gives for each observation of a model's exact form.
-    pub fn policy_by_observation(&self, agent: &Reference, model: &Model) -> Checked<Vec<u32>> {
+    pub fn has_policy(&self, agent: &Reference) -> bool {
+        let checked = check_agent(&self.library, agent, None, &[], &mut Evaluator::new(&self.library, None));
+        checked.is_some_and(|(_, settings)| settings.policy.is_some())
+    }
+
+    /// An agent's preset `policy`, worked out for a model.
+    pub fn preset(&self, agent: &Reference, model: &Model) -> Checked<crate::agents::Preset> {
         let mut evaluator = Evaluator::new(&self.library, None);
         let policy =
             check_agent(&self.library, agent, None, &[], &mut evaluator).and_then(|(_, settings)| settings.policy);
         let preset = policy.and_then(|policy| preset::tabulate(&policy, model, &mut evaluator));
         let errors = evaluator.into_errors();
-        let preset = preset.filter(|_| errors.is_empty()).ok_or(errors)?;
+        preset.filter(|_| errors.is_empty()).ok_or(errors)
+    }
+
+    /// The action that an agent's preset `policy` gives for each observation of a model's exact form.
+    pub fn policy_by_observation(&self, agent: &Reference, model: &Model) -> Checked<Vec<u32>> {
+        let preset = self.preset(agent, model)?;
         Ok(preset::by_observation(&preset, model).map_err(|error| error.at(&agent.span))?)
     }
 

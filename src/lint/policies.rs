@@ -11,8 +11,9 @@ pub(super) fn errors(project: &Project, plans: &[Plan<'_>]) -> Vec<Diagnostic> {
     };
     let errors_of = |agent: Reference| {
         let tasks = project.library.visible(0).filter(|item| matches!(item, Item::Task(_)));
-        let models = project.models().into_iter().chain(tasks.filter_map(|task| project.model(&task.name().into()).ok()));
-        let mut verdicts = models.map(|model| project.check_policy(&agent, &model));
+        let models =
+            project.models().into_iter().chain(tasks.filter_map(|task| project.model(&task.name().into()).ok()));
+        let mut verdicts = models.map(|model| project.preset(&agent, &model).map(drop));
         verdicts.next()?.err().filter(|_| verdicts.all(|verdict| verdict.is_err()))
     };
     let agents = project.agents().map(|agent| Reference::from(&agent.name));

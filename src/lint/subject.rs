@@ -50,4 +50,3 @@ impl<'m> Subject<'m> {
 pub(super) fn finding(message: String, span: &Span) -> Diagnostic {
     Diagnostic::error("", message).at(span)
 }
-

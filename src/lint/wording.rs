@@ -26,7 +26,8 @@ pub(super) fn shortened<S: AsRef<str>>(names: &[S]) -> Vec<String> {
     let parts: Vec<Vec<&str>> = names.iter().map(|name| variables(name.as_ref())).collect();
     let tells = |position: usize| parts.iter().any(|other| other.get(position) != parts[0].get(position));
     let shorten = |name: &str, own: &[&str]| {
-        let telling: Vec<&str> = (0..own.len()).filter(|position| tells(*position)).map(|position| own[position]).collect();
+        let telling: Vec<&str> =
+            (0..own.len()).filter(|position| tells(*position)).map(|position| own[position]).collect();
         let kept = if telling.is_empty() { name.to_owned() } else { telling.join(",") };
         let fits = &kept[..kept.char_indices().nth(LONGEST_NAME).map_or(kept.len(), |(end, _)| end)];
         let whole = if fits.len() < kept.len() { fits.rsplit_once(',').map_or(fits, |(whole, _)| whole) } else { fits };

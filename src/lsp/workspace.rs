@@ -56,7 +56,11 @@ impl Text {
     /// A byte-order mark becomes as many spaces as it has columns.
     fn typed(name: &str, typed: String, encoding: Encoding) -> Arc<Self> {
         let unmarked = typed.strip_prefix('\u{feff}').map(|rest| " ".repeat(encoding.width('\u{feff}')) + rest);
-        Arc::new(Self { source: Source::new(name, unmarked.as_ref().unwrap_or(&typed)), typed, outline: OnceLock::new() })
+        Arc::new(Self {
+            source: Source::new(name, unmarked.as_ref().unwrap_or(&typed)),
+            typed,
+            outline: OnceLock::new(),
+        })
     }
 
     pub fn outline(&self) -> &Outline {
@@ -77,8 +81,8 @@ impl Workspace {
 
     pub fn send(&self, message: impl Into<Message>) {
         if let Some(send) = &*lock(&self.editor) {
- send(message.into());
-}
+            send(message.into());
+        }
     }
 
     pub fn log(&self, error: &str) {

@@ -1,4 +1,4 @@
-//! Checks brackets, quotes and odd characters before the grammar runs, since it cannot say which one is at fault.
+//! Checks brackets and quotes before the grammar runs, since it cannot say which one was left open.
 
 use std::sync::Arc;
 
@@ -7,10 +7,14 @@ use super::{mistake::Mistake, pasted, scan::code_characters};
 use crate::diagnostic::{Diagnostic, Source};
 
 pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
-    let mistake = |offset: usize, message: String, fatal| {
-        Mistake::new(Diagnostic::error("syntax", message).at(&source.span(offset..offset + 1)), fatal)
-    };
     let odd = |offset| Mistake::new(pasted::refusal(source, offset, "the language"), false);
+    // An odd character on the line may be the quote or the bracket that is missing.
+    let mistake = |offset: usize, message: String, fatal| {
+        let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+        let mut line = code_characters(text).skip_while(|(at, _)| *at < start).take_while(|(_, next)| *next != '\n');
+        let plain = Mistake::new(Diagnostic::error("syntax", message).at(&source.span(offset..offset + 1)), fatal);
+        line.find(|(_, character)| pasted::is_foreign(*character)).map_or(plain, |(at, _)| odd(at))
+    };
     let unclosed =
         |offset: usize, opener: char| mistake(offset, format!("this `{opener}` is never closed"), opener == '{');
     let mut open: Vec<(usize, char)> = Vec::new();
@@ -18,12 +22,10 @@ pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
     let mut suspect = None;
     for (offset, character) in code_characters(text) {
         match character {
-            _ if pasted::is_odd(character) && !character.is_whitespace() && character != '−' => return Err(odd(offset)),
+            '“' | '”' | '„' => return Err(odd(offset)),
             '"' => {
-                let line = text[offset..].lines().next().unwrap_or_default();
-                let curly = line.find(['“', '”']).map(|curly| odd(offset + curly));
-                let unclosed = mistake(offset, "this text has no closing quote".to_owned(), line.starts_with("\"\"\""));
-                return Err(curly.unwrap_or(unclosed));
+                let is_long = text[offset..].starts_with("\"\"\"");
+                return Err(mistake(offset, "this text has no closing quote".to_owned(), is_long));
             }
             '(' | '[' | '{' if open.len() == DEEPEST_NESTING => {
                 return Err(Mistake::new(too_deep(&source.span(offset..offset + 1)), true));

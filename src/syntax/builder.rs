@@ -30,5 +30,4 @@ impl Builder {
         self.depth -= levels;
         Some(built)
     }
-
 }

@@ -1,6 +1,6 @@
 //! Builds the clauses of an experiment.
 
-use super::{Rule, ast::*, cursor::Cursor, builder::Builder};
+use super::{Rule, ast::*, builder::Builder, cursor::Cursor};
 
 impl Builder {
     pub fn experiment(&mut self, mut node: Cursor<'_>) -> Experiment {

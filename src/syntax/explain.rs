@@ -30,8 +30,10 @@ pub(super) fn explain(error: &Error<Rule>, source: &Arc<Source>, text: &str) -> 
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
         return Mistake::new(too_deep(&source.span(offset..offset)), true);
     };
-    let scene = Scene { source, text, previous: token_before(text, offset), found: token_at(text, offset), wanted: positives };
-    let diagnostic = scene.pasted_character().or_else(|| scene.unfinished_line()).or_else(|| scene.misspelt_statement());
+    let scene =
+        Scene { source, text, previous: token_before(text, offset), found: token_at(text, offset), wanted: positives };
+    let diagnostic =
+        scene.pasted_character().or_else(|| scene.unfinished_line()).or_else(|| scene.misspelt_statement());
     Mistake::new(diagnostic.unwrap_or_else(|| scene.unexpected()), false)
 }
 
@@ -73,7 +75,11 @@ impl Scene<'_> {
         }
         let rest = &self.text[self.found.start..];
         let (at, character) = rest.char_indices().find(|(_, next)| !next.is_ascii_alphanumeric())?;
-        let is_at_fault = if is_number(&self.found) { matches!(character, '−' | '·') } else { at == 0 && character == '−' };
+        let is_at_fault = if is_number(&self.found) {
+            matches!(character, '−' | '·')
+        } else {
+            at == 0 && pasted::is_odd(character)
+        };
         let follows_minus = self.word(&self.previous) == "−" && rest.starts_with(['=', '>']);
         let offset = is_at_fault.then_some(self.found.start + at).or(follows_minus.then_some(self.previous.start));
         offset.map(refusal)

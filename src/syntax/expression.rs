@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use pest::iterators::Pair;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
-use super::{Rule, ast::*, cursor::Cursor, builder::Builder, text};
+use super::{Rule, ast::*, builder::Builder, cursor::Cursor, text};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Scalar;
 

@@ -34,12 +34,32 @@ pub(super) fn check_chains(source: &Arc<Source>, text: &str) -> Result<(), Mista
     for (offset, token) in tokens(text) {
         let is_operator = matches!(
             token,
-            "+" | "-" | "−" | "*" | "/" | "%" | "^" | ".." | "<" | "<=" | ">" | ">=" | "==" | "!=" | "and" | "or" | "not" | "in" | "div"
+            "+" | "-"
+                | "−"
+                | "*"
+                | "/"
+                | "%"
+                | "^"
+                | ".."
+                | "<"
+                | "<="
+                | ">"
+                | ">="
+                | "=="
+                | "!="
+                | "and"
+                | "or"
+                | "not"
+                | "in"
+                | "div"
         );
-        let is_operand = !is_operator && token.starts_with(|first| is_word_character(first) || matches!(first, '"' | '.'));
+        let is_operand =
+            !is_operator && token.starts_with(|first| is_word_character(first) || matches!(first, '"' | '.'));
         match token {
             _ if is_operator => operators += 1,
-            "(" | "[" | "{" => outer.push(std::mem::take(&mut operators) + usize::from(token == "[" && follows_operand)),
+            "(" | "[" | "{" => {
+                outer.push(std::mem::take(&mut operators) + usize::from(token == "[" && follows_operand))
+            }
             ")" | "]" | "}" => operators = outer.pop().unwrap_or(0),
             _ if is_operand && !follows_operand => {}
             _ => operators = 0,

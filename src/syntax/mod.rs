@@ -7,18 +7,18 @@ pub(crate) mod ast;
 mod brackets;
 mod builder;
 mod cursor;
-mod explain;
-mod pasted;
-mod scan;
 mod experiment;
+mod explain;
 mod expression;
 mod extent;
 mod item;
 pub(crate) mod keywords;
 mod mistake;
+mod pasted;
 pub(crate) mod pomdp;
 mod recovery;
 mod salvage;
+mod scan;
 mod statement;
 mod text;
 
@@ -27,11 +27,11 @@ use std::sync::Arc;
 use pest::Parser;
 
 use crate::diagnostic::{Checked, Diagnostic, Source};
-pub(crate) use scan::{code_characters, comments, is_word_character, tokens};
+use builder::Builder;
 use cursor::Cursor;
 pub(crate) use extent::count_tokens;
-use builder::Builder;
 pub(crate) use salvage::salvage;
+pub(crate) use scan::{code_characters, comments, is_word_character, tokens};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/task.pest"]

@@ -10,18 +10,25 @@ pub(super) fn is_odd(character: char) -> bool {
     !character.is_ascii_graphic() && !matches!(character, ' ' | '\t' | '\n') && !is_word_character(character)
 }
 
+/// Whether it is odd, and not one of the few that the `.task` grammar takes.
+pub(super) fn is_foreign(character: char) -> bool {
+    is_odd(character) && !character.is_whitespace() && character != '−'
+}
+
 /// The error for the character at an offset. `user` is what has no use for it.
 pub(super) fn refusal(source: &Arc<Source>, offset: usize, user: &str) -> Diagnostic {
     let character = source.text()[offset..].chars().next().unwrap_or_default();
     let (name, advice) = describe(character);
     let code = format!("U+{:04X}", u32::from(character));
-    let shown = if character.is_whitespace() || is_invisible(character) { code } else { format!("`{character}` ({code})") };
+    let shown =
+        if character.is_whitespace() || is_invisible(character) { code } else { format!("`{character}` ({code})") };
     let error = Diagnostic::error("syntax", format!("{shown} is {name} that {user} does not use"));
     error.at(&source.span(offset..offset + character.len_utf8())).help(advice)
 }
 
 fn is_invisible(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}')
+    character.is_control()
+        || matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}')
 }
 
 fn describe(character: char) -> (&'static str, String) {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::scan::{code_characters, is_word_character};
 use super::keywords::ITEM_WORDS;
+use super::scan::{code_characters, is_word_character};
 use super::{Tree, recovery::recover};
 use crate::diagnostic::Source;
 

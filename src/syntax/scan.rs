@@ -38,7 +38,9 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let length = match rest.as_bytes() {
             [b'.', b'.', ..] | [b'-', b'>', ..] | [b'=' | b'!' | b'<' | b'>' | b'+' | b'-', b'=', ..] => 2,
             _ => {
-                let goes_on = |(at, next): &(usize, char)| is_word_character(*next) || *next == '.' && !rest[*at..].starts_with("..");
+                let goes_on = |(at, next): &(usize, char)| {
+                    is_word_character(*next) || *next == '.' && !rest[*at..].starts_with("..")
+                };
                 rest.char_indices().find(|next| !goes_on(next)).map_or(rest.len(), |(end, _)| end).max(piece.len())
             }
         };
@@ -48,7 +50,11 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 pub(crate) fn is_word_character(character: char) -> bool {
-    if character.is_ascii() { character.is_ascii_alphanumeric() || character == '_' } else { pest::unicode::XID_CONTINUE(character) }
+    if character.is_ascii() {
+        character.is_ascii_alphanumeric() || character == '_'
+    } else {
+        pest::unicode::XID_CONTINUE(character)
+    }
 }
 
 fn quoted_length(text: &str) -> Option<usize> {
@@ -61,4 +67,3 @@ fn quoted_length(text: &str) -> Option<usize> {
     }
     None
 }
-

@@ -1,6 +1,6 @@
 //! Builds blocks of statements.
 
-use super::{Rule, ast::*, cursor::Cursor, builder::Builder};
+use super::{Rule, ast::*, builder::Builder, cursor::Cursor};
 
 impl Builder {
     pub fn next_block(&mut self, node: &mut Cursor<'_>) -> Block {

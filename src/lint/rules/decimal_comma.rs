@@ -32,7 +32,8 @@ fn check(source: &Arc<Source>) -> Vec<Diagnostic> {
             ("(" | "[" | "{", _) => open.push(List::default()),
             (")" | "]" | "}", _) => {
                 let List { has_spaced_comma, pairs } = open.pop().unwrap_or_default();
-                let odd = pairs.into_iter().find(|(.., after)| has_spaced_comma || after.len() > 1 && after.starts_with('0'));
+                let odd =
+                    pairs.into_iter().find(|(.., after)| has_spaced_comma || after.len() > 1 && after.starts_with('0'));
                 findings.extend(odd.map(|(start, before, after)| {
                     let span = source.span(start..start + before.len() + 1 + after.len());
                     finding(format!("`{before},{after}` is read as two numbers"), &span)
@@ -40,7 +41,9 @@ fn check(source: &Arc<Source>) -> Vec<Diagnostic> {
                 }));
             }
             (",", Some(list)) => list.has_spaced_comma |= text[offset + 1..].starts_with(' '),
-            (_, Some(list)) if between == "," && is_whole(before) && is_whole(token) && offset == start + before.len() + 1 => {
+            (_, Some(list))
+                if between == "," && is_whole(before) && is_whole(token) && offset == start + before.len() + 1 =>
+            {
                 list.pairs.push((start, before, token));
             }
             _ => {}

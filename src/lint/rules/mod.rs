@@ -59,4 +59,3 @@ pub(super) enum Check {
     /// Runs only on a file in the language that has no errors.
     Text(fn(&Arc<Source>) -> Vec<Diagnostic>),
 }
-
