@@ -34,11 +34,14 @@ use workspace::Workspace;
 /// Gives the editor's text for a path, if it has the file open.
 pub(crate) type Buffers<'a> = dyn Fn(&Path) -> Option<Arc<Source>> + 'a;
 
+/// A project, and what is wrong with it.
+type Opened = (Project, Vec<Diagnostic>);
+
 /// How the commands read a file, and open one with all that it uses.
 #[derive(Clone, Copy)]
 pub(crate) struct Files {
     pub read: fn(&Path) -> Result<Arc<Source>, Diagnostic>,
-    pub open: fn(Arc<Source>, &Buffers<'_>) -> Checked<(Project, Vec<Diagnostic>)>,
+    pub open: fn(Arc<Source>, &Buffers<'_>) -> Checked<Opened>,
 }
 
 /// Serves one editor on standard input and output, until it leaves.
