@@ -1,5 +1,6 @@
 //! What an agent can tell of what it has learned about its sensors, or about the states behind them.
 
+use super::explore::best_value;
 use crate::interface::{Action, ObservationId, Reading};
 use crate::plan::Pomdp;
 
@@ -30,6 +31,16 @@ pub(crate) enum TreeNode {
     },
     /// The best action and its value, unless all are alike.
     Leaf(Option<(Action, f64)>),
+}
+
+impl TreeNode {
+    /// `values` has one for each action.
+    pub(super) fn leaf(values: &[f64]) -> Self {
+        let best = best_value(values);
+        let action =
+            values.iter().position(|value| *value == best).filter(|_| values.iter().any(|value| *value < best));
+        Self::Leaf(action.map(|action| (action, best)))
+    }
 }
 
 /// Asks about the moment so many steps ago.

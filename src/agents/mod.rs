@@ -23,7 +23,7 @@ pub(crate) use settings::{Knob, Settings};
 pub(crate) use stored::{Restored, Stored, require};
 
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
+use crate::interface::{Action, Ending, Interface, Observation, ObservationId, Reading};
 use crate::random::{Purpose, Stream};
 use crate::syntax::ast::{Directive, Name};
 
@@ -80,6 +80,12 @@ pub(crate) struct Demands {
 impl Demands {
     const NONE: Self = Self { lacks: |_, _| None, repeats: false, rising_values: |_| false };
     const REPEATS: Self = Self { repeats: true, ..Self::NONE };
+}
+
+/// What an algorithm that counts each value of each sensor lacks in an interface.
+fn too_many_values(interface: &Interface, most: Reading) -> Option<String> {
+    let sensor = interface.sensors.iter().find(|sensor| sensor.values.bounds().1 >= most)?;
+    Some(format!("it needs sensors with at most {most} values, so cut `{}` into bins", sensor.name))
 }
 
 pub(crate) enum Build {

@@ -6,10 +6,9 @@ use super::cycle::{Perception, Stage};
 use super::expectation::Expectations;
 use super::monitor::Alarm;
 use super::relevance::Relevance;
-use crate::agents::explore::best_value;
 use crate::agents::settings::{Choice, Knob};
 use crate::agents::stored::{ANY, Restored, Stored, require};
-use crate::agents::{Insight, Settings, TreeNode};
+use crate::agents::{Insight, Settings, TreeNode, too_many_values};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
 
@@ -56,8 +55,7 @@ struct Node {
 
 /// What a tree lacks in an interface.
 pub(super) fn lacks(interface: &Interface, _: &Settings) -> Option<String> {
-    let sensor = interface.sensors.iter().find(|sensor| sensor.values.bounds().1 >= MOST_VALUES)?;
-    Some(format!("it needs sensors with at most {MOST_VALUES} values, so cut `{}` into bins", sensor.name))
+    too_many_values(interface, MOST_VALUES)
 }
 
 /// Statistics on every sensor.
@@ -167,13 +165,7 @@ impl Perception for Tree {
                 branches.sort_unstable();
                 TreeNode::Test { sensor, branches }
             }
-            None => {
-                let values = controller.values(state);
-                let best = best_value(values);
-                let choice =
-                    values.iter().position(|value| *value == best).filter(|_| values.iter().any(|value| *value < best));
-                TreeNode::Leaf(choice.map(|choice| (controller.action(choice), best)))
-            }
+            None => TreeNode::leaf(controller.values(state)),
         });
         Insight::Tree(nodes.collect())
     }

@@ -9,8 +9,7 @@
 use super::suffix::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag};
 use super::suffix::{MOST_ANSWERS, Questions, SuffixLearner};
 use crate::agents::settings::{Choice, DISCOUNT, Knob};
-use crate::agents::{Algorithm, Build, Demands, Settings};
-use crate::interface::Interface;
+use crate::agents::{Algorithm, Build, Demands, too_many_values};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "u_tree",
@@ -30,13 +29,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         DISCOUNT,
     ],
     obeys: &[],
-    demands: Demands { lacks, ..Demands::NONE },
+    demands: Demands { lacks: |interface, _| too_many_values(interface, MOST_ANSWERS), ..Demands::NONE },
     build: Build::Learner(|settings, interface| {
         Box::new(SuffixLearner::new(Questions::Features(interface.sensors.len()), settings, interface))
     }),
 };
-
-fn lacks(interface: &Interface, _: &Settings) -> Option<String> {
-    let sensor = interface.sensors.iter().find(|sensor| sensor.values.bounds().1 >= MOST_ANSWERS)?;
-    Some(format!("it needs sensors with at most {MOST_ANSWERS} values, so cut `{}` into bins", sensor.name))
-}

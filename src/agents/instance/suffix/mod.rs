@@ -29,9 +29,9 @@ use self::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERA
 use self::trail::Trail;
 use self::tree::{State, Tree};
 use self::values::Values;
-use crate::agents::explore::{Explore, best_value, greedy};
+use crate::agents::explore::{Explore, greedy};
 use crate::agents::stored::{Restored, Stored};
-use crate::agents::{Actor, Agent, Insight, Settings};
+use crate::agents::{Actor, Agent, Insight, Settings, TreeNode};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 
@@ -224,12 +224,7 @@ impl Agent for SuffixLearner {
     }
 
     fn insight(&self) -> Option<Insight> {
-        Some(Insight::Tree(self.tree.describe(|state| {
-            let row = self.values.row(state);
-            let best = best_value(row);
-            let action = row.iter().position(|value| *value == best).filter(|_| row.iter().any(|value| *value != best));
-            action.map(|action| (action, best))
-        })))
+        Some(Insight::Tree(self.tree.describe(|state| TreeNode::leaf(self.values.row(state)))))
     }
 }
 

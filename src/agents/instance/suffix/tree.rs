@@ -3,7 +3,6 @@
 use super::trail::{Answer, Trail};
 use crate::agents::stored::{ANY, Restored, Stored, require};
 use crate::agents::{Question, Subject, TreeNode};
-use crate::interface::Action;
 
 /// A node's position. Each is a state: an inner node stands for the rare answers that have no branch yet.
 pub(super) type State = usize;
@@ -68,11 +67,11 @@ impl Tree {
         Ok(tree)
     }
 
-    pub fn describe(&self, best: impl Fn(State) -> Option<(Action, f64)>) -> Vec<TreeNode> {
+    pub fn describe(&self, leaf: impl Fn(State) -> TreeNode) -> Vec<TreeNode> {
         let branch = |(answer, child): &(Answer, State)| (answer.checked_sub(1).map(usize::from), *child);
         let describe = |(state, node): (State, &Node)| match node.question {
             Some(question) => TreeNode::Recall { question, branches: node.branches.iter().map(branch).collect() },
-            None => TreeNode::Leaf(best(state)),
+            None => leaf(state),
         };
         self.nodes.iter().enumerate().map(describe).collect()
     }

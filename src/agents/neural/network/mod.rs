@@ -128,13 +128,24 @@ impl Network {
         }
     }
 
+    /// The positions of the weights that belong to a unit or an output, and not to a spare lane.
+    pub fn live_weights(&self) -> Vec<usize> {
+        let (Shape { units, outputs, .. }, biases) = (self.shape, self.readout.end * WIDTH);
+        let from_spares = self.recurrent.start + units * self.gates..self.recurrent.end;
+        let is_live =
+            |weight: &usize| weight % (self.width * WIDTH) < units && !from_spares.contains(&(weight / WIDTH));
+        (0..biases).filter(is_live).chain(biases..biases + outputs).collect()
+    }
+
     pub fn store(&self, name: &str, stored: &mut Stored) {
-        stored.put(name, self.weights.iter().flat_map(|lanes| lanes.0));
+        stored.put(name, self.live_weights().into_iter().map(|weight| at(&self.weights, weight)));
     }
 
     pub fn restore(&mut self, name: &'static str, stored: &Stored) -> Restored {
-        let weights = stored.exactly(name, WIDTH * self.weights.len())?;
-        self.weights = weights.as_chunks().0.iter().copied().map(Lanes).collect();
+        let live = self.live_weights();
+        for (value, weight) in stored.exactly(name, live.len())?.into_iter().zip(live) {
+            *at_mut(&mut self.weights, weight) = value;
+        }
         Ok(())
     }
 
@@ -255,6 +266,12 @@ impl Network {
     /// Moves the weights against the gradient that has built up.
     pub fn descend(&mut self, rate: f32) {
         dispatch!(self.level, _ => self.adam.step(&mut self.weights, &mut self.gradient, rate));
+        // Adam's floor moves every weight a hair, from which the spare lanes would grow into units.
+        let used = self.shape.units % WIDTH;
+        if used > 0 {
+            let rows = self.weights[..self.readout.end].chunks_exact_mut(self.width);
+            rows.for_each(|row| row[self.width - 1].0[used..].fill(0.0));
+        }
     }
 }
 

@@ -26,12 +26,6 @@ fn loss(network: &mut Network, tape: &mut Tape, sequence: &[Vec<Input>]) -> f64 
 }
 
 impl Network {
-    /// The positions of the weights that belong to a unit or an output, and not to a spare lane.
-    pub fn live_weights(&self) -> Vec<usize> {
-        let is_live = |weight: &usize| at(&self.weights, *weight) != 0.0 || weight / WIDTH >= self.readout.end;
-        (0..self.weights.len() * WIDTH).filter(is_live).collect()
-    }
-
     pub fn nudge(&mut self, weight: usize, by: f32) {
         *at_mut(&mut self.weights, weight) += by;
     }
@@ -113,5 +107,19 @@ fn the_activation_is_tanh() {
 fn the_inverse_root_is_close_at_every_size() {
     for x in (-300..300).map(|n| 1.13f32.powi(n)) {
         assert!((lanes::all(x).inverse_root().0[0] * x.sqrt() - 1.0).abs() < 0.002, "{x}");
+    }
+}
+
+#[test]
+fn training_moves_the_live_weights_and_no_others() {
+    for cell in CELLS {
+        let ((mut network, sequence), mut tape) = (network(cell, Level::new()), Tape::default());
+        for _ in 0..50 {
+            loss(&mut network, &mut tape, &sequence);
+            network.descend(0.01);
+        }
+        let all = 0..network.weights.len() * WIDTH;
+        let grown: Vec<usize> = all.filter(|weight| at(&network.weights, *weight).abs() > 1e-12).collect();
+        assert_eq!(grown, network.live_weights(), "{cell:?}");
     }
 }
