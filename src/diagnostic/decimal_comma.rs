@@ -11,7 +11,7 @@ const LONGEST_SPAN: usize = 60;
 pub(super) fn point_out(diagnostic: &mut Diagnostic) {
     let Some(span) = diagnostic.span().filter(|span| span.range().len() <= LONGEST_SPAN) else { return };
     let (text, place) = (span.source().text().as_bytes(), span.range());
-    let around = &text[place.start.saturating_sub(2)..text.len().min(place.end + 2)];
+    let around = text.get(place.start.saturating_sub(2)..text.len().min(place.end + 2)).unwrap_or_default();
     let has_comma = around.windows(3).any(|three| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']));
     let is_advised = diagnostic.help.contains(ADVICE) || diagnostic.help.contains("with a point");
     if has_comma && diagnostic.is_error() && !is_advised && diagnostic.code != "decimal-comma" {
