@@ -96,14 +96,16 @@ proptest! {
 }
 
 /// Each task's body, and what any policy earns in it.
-const BARE_TASKS: [(&str, f64); 7] = [
+const BARE_TASKS: [(&str, f64); 9] = [
     ("discount 0.5; limit 3 steps; action one { reward 1 } action other { reward 1 }", 1.75),
     ("discount 0.5; limit 2 steps; var on: bool = false; action flip { on = not on; reward 2 when on }", 2.0),
     ("limit 5 steps; var on: bool = bernoulli(0.5); action flip { on = not on } action stay { }", 0.0),
     ("var over: bool = true; terminal when over; action one { reward 1 } action other { }", 0.0),
     ("terminal when true; action only { reward -1 }", -1.0),
-    ("discount 0; limit 1 overt step; perceive look { }", 0.0),
-    ("discount 1; limit 4 steps; action wait { reward 1 } sensor blank = 0", 4.0),
+    ("discount 0; limit 1 overt step; perceive look { } action wait { }", 0.0),
+    ("var over: bool = true; terminal when over; perceive look { } action one { reward 1 }", 0.0),
+    ("discount 1; terminal when true; limit 1 overt step; perceive look { } action only { }", 0.0),
+    ("discount 1; limit 4 steps; action wait { } sensor blank = 0", 0.0),
 ];
 
 #[test]
@@ -113,6 +115,9 @@ fn every_agent_survives_one_state_one_action_no_reward_and_an_end_at_once() {
     let agents: Vec<&str> = table.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
     assert!(agents.len() >= 16, "{listing}");
     for (body, value) in BARE_TASKS {
+        // `lion` asks for something to look with.
+        let agents: Vec<_> =
+            agents.iter().copied().filter(|agent| *agent != "lion" || body.contains("perceive")).collect();
         let desk = Desk::new(format!(
             "task T {{ {body} }} experiment E {{ agents {}; seeds 1; train 1200 steps; evaluate 10 episodes }}",
             agents.join(", ")

@@ -225,7 +225,7 @@ impl<'p> Explorer<'p> {
         self.values.extend_from_slice(self.machine.state());
         self.values.push(self.machine.ended.into());
         self.packer.pack(&self.values, &mut self.packed);
-        if let Some((stayed, _)) = way.filter(|(from, _)| self.states.rows()[*from as usize] == self.packed[..]) {
+        if let Some((stayed, _)) = way.filter(|(from, _)| self.states.rows()[*from as usize].iter().eq(&self.packed)) {
             return Ok(stayed);
         }
         let node = self.states.intern(&self.packed);

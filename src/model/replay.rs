@@ -45,7 +45,9 @@ impl Replay {
 
 impl Chance for Replay {
     fn coin(&mut self, probability: f64) -> bool {
-        self.weighted([1.0 - probability, probability].into_iter()) == 1
+        let comes_up = probability == 1.0 || probability > 0.0 && self.way(2) == 1;
+        self.probability *= if comes_up { probability } else { 1.0 - probability };
+        comes_up
     }
 
     fn below(&mut self, count: usize) -> usize {
