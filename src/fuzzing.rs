@@ -127,8 +127,8 @@ pub fn snapshot(text: &str) {
 #[test]
 fn every_beginning_of_a_file_is_survived() {
     let task = include_str!("../tests/examples/doors.task");
-    let samples: [(fn(&str), &str); 5] = [
-        (parse, task),
+    let samples = [
+        (parse as fn(&str), task),
         (compile, task),
         (format, task),
         (pomdp, include_str!("../tests/pomdp/start_include.POMDP")),

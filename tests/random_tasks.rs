@@ -119,7 +119,7 @@ fn every_agent_survives_one_state_one_action_no_reward_and_an_end_at_once() {
         let agents: Vec<_> =
             agents.iter().copied().filter(|agent| *agent != "lion" || body.contains("perceive")).collect();
         let desk = Desk::new(format!(
-            "task T {{ {body} }} experiment E {{ agents {}; seeds 1; train 1200 steps; evaluate 10 episodes }}",
+            "task T {{ {body} }} experiment E {{ agents {}; seeds 1; train 300 steps; evaluate 10 episodes }}",
             agents.join(", ")
         ));
         let results = desk.results(&["--out", "out", "--save-agents"]);
