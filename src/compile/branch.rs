@@ -22,8 +22,9 @@ impl Compiler<'_> {
                     let right = right(compiler);
                     compiler.copy(to, &right);
                 });
-                self.emit_if(&left, !decisive, code);
-                Value::Held(to, Type::Bool)
+                let result = Value::Held(to, Type::Bool);
+                self.emit_if(&result, !decisive, code);
+                result
             }
             _ if left == Value::bool(!decisive) => right(self),
             _ => {

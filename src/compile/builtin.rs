@@ -106,6 +106,9 @@ impl Compiler<'_> {
             },
             Plain::Abs => {
                 let value = self.number(first);
+                if value.kind() == Some(Type::Real) {
+                    return self.unary(Unary::RealAbs, &value, Type::Real, span);
+                }
                 let negated = self.arithmetic(Arithmetic::Subtract, [&Value::int(0), &value], span);
                 match self.arithmetic(Arithmetic::Max, [&value, &negated], span) {
                     Value::Held(register, Type::Int(least, most)) => {

@@ -11,6 +11,7 @@ pub(crate) enum Unary {
     Ceil,
     Round,
     Truncate,
+    RealAbs,
     Sqrt,
     Exp,
     Log,
@@ -62,6 +63,7 @@ impl Unary {
             Self::Ceil => whole(x.ceil()),
             Self::Round => whole(x.round()),
             Self::Truncate => whole(x.trunc()),
+            Self::RealAbs => Ok(bits(x.abs())),
             Self::Sqrt => finite(x.sqrt()),
             Self::Exp => finite(libm::exp(x)),
             Self::Log if x <= 0.0 => Err(Trouble::Undefined),
@@ -117,6 +119,7 @@ pub(crate) fn finite(value: f64) -> Result<i64, Trouble> {
     if value.is_finite() {
         Ok(bits(value))
     } else {
+        std::hint::cold_path();
         Err(if value.is_nan() { Trouble::Undefined } else { Trouble::Overflow })
     }
 }

@@ -144,6 +144,9 @@ impl Compiler<'_> {
                 let result = function.apply(self.store.encode(left), self.store.encode(right));
                 self.folded(result, &kind, span)
             }
+            _ if function == Binary::RealPower && *right == Value::real(2.0) => {
+                self.binary(Binary::RealMultiply, [left, left], kind, span)
+            }
             _ => {
                 let (left, right, to, site) =
                     (self.operand(left), self.operand(right), self.register(), self.site(span));

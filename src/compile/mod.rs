@@ -30,6 +30,7 @@ mod scope;
 mod sensor;
 mod statement;
 mod task;
+mod tighten;
 mod value;
 mod variable;
 

@@ -12,6 +12,7 @@ pub(crate) type Code = Vec<Op>;
 
 /// `site` is a position in `Program::sites`, which says whom to blame for a fault.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub(crate) enum Op {
     Move {
         to: Register,
@@ -122,6 +123,42 @@ pub(crate) enum Op {
         site: u32,
     },
     Fail(u32),
+
+    // The rest are made by `tighten`. They do what others do, but sooner.
+    Sum(Operands),
+    Difference(Operands),
+    Product(Operands),
+    Quotient(Operands),
+    /// Rounds twice, as the two instructions that it replaces do.
+    AddProduct {
+        base: Register,
+        product: Operands,
+    },
+    SubtractProduct {
+        base: Register,
+        product: Operands,
+    },
+    SkipIfEqual {
+        left: Register,
+        right: Register,
+        is: bool,
+        count: u32,
+    },
+    SkipIfLess {
+        left: Register,
+        right: Register,
+        is: bool,
+        count: u32,
+    },
+}
+
+/// Of arithmetic on reals.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operands {
+    pub to: Register,
+    pub left: Register,
+    pub right: Register,
+    pub site: u32,
 }
 
 impl Op {

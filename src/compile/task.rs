@@ -155,7 +155,7 @@ impl<'a> Compiler<'a> {
             discount,
         };
         let store = std::mem::take(&mut self.store);
-        Some(Program {
+        let mut program = Program {
             interface,
             limit,
             store,
@@ -170,7 +170,9 @@ impl<'a> Compiler<'a> {
             sensors: sensors.codes,
             outline,
             capacity: self.library.capacity,
-        })
+        };
+        super::tighten::tighten(&mut program);
+        Some(program)
     }
 
     fn each<T: Copy>(&mut self, parts: &[(T, Home)], mut build: impl FnMut(&mut Self, T)) {

@@ -1,7 +1,7 @@
 //! Runs compiled code. Sampling and enumeration share it, and differ only in their source of chance.
 
-use crate::compile::compute::{finite, leftover, probability};
-use crate::compile::op::{Op, real};
+use crate::compile::compute::{Binary, finite, leftover, probability};
+use crate::compile::op::{Op, Operands, Register, real};
 use crate::compile::{Fault, Program, Trouble};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::interface::{Action, Reading};
@@ -72,6 +72,7 @@ impl<'p> Machine<'p> {
         &mut self.registers[self.program.state.clone()]
     }
 
+    #[inline]
     pub fn set_last_action(&mut self, action: Option<Action>) {
         let register = self.program.last_action as usize;
         self.registers[register] =
@@ -79,6 +80,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Takes an action or, without one, starts an episode.
+    #[inline]
     pub fn advance(&mut self, action: Option<Action>, chance: &mut impl Chance) -> Result<(), Fault> {
         let program = self.program;
         (self.reward, self.ended) = (0.0, false);
@@ -88,6 +90,7 @@ impl<'p> Machine<'p> {
         self.run(if overt { &program.after_overt } else { &program.settle }, chance)
     }
 
+    #[inline]
     pub fn sense(&mut self, sensor: usize, chance: &mut impl Chance) -> Result<Reading, Fault> {
         let sensor = &self.program.sensors[sensor];
         self.run(&sensor.code, chance)?;
@@ -101,94 +104,148 @@ impl<'p> Machine<'p> {
         Ok(Some(self.registers[*holds as usize] != 0))
     }
 
+    #[inline(always)]
     fn run(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
-        let registers = &mut self.registers[..];
+        if code.is_empty() { Ok(()) } else { self.execute(code, chance) }
+    }
+
+    /// Each arm stores its own result. A shared ending would take twice the instructions.
+    fn execute(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
+        let mut file = Registers(&mut self.registers);
         let lookups = &self.program.store.lookups;
         let (mut next, mut rounds) = (0, 0);
         while let Some(op) = code.get(next) {
             next += 1;
-            let read = |register: u32| registers[register as usize];
-            let (to, site, result) = match *op {
-                Op::Move { to, from } => (to, 0, Ok(read(from))),
-                Op::Unary { function, to, from, site } => (to, site, function.apply(read(from))),
-                Op::Binary { function, to, left, right, site } => (to, site, function.apply(read(left), read(right))),
-                Op::Load { to, base, offset } => (to, 0, Ok(read(base + read(offset) as u32))),
-                Op::Store { base, offset, from } => (base + read(offset) as u32, 0, Ok(read(from))),
+            match *op {
+                Op::Move { to, from } => file.set(to, file.get(from)),
+                Op::Unary { function, to, from, site } => file.put(to, site, function.apply(file.get(from)))?,
+                Op::Binary { function, to, left, right, site } => {
+                    file.combine(function, &Operands { to, left, right, site })?;
+                }
+                Op::Sum(ref operands) => file.combine(Binary::RealAdd, operands)?,
+                Op::Difference(ref operands) => file.combine(Binary::RealSubtract, operands)?,
+                Op::Product(ref operands) => file.combine(Binary::RealMultiply, operands)?,
+                Op::Quotient(ref operands) => file.combine(Binary::RealDivide, operands)?,
+                Op::AddProduct { base, product: Operands { to, left, right, site } } => {
+                    file.put(to, site, finite(file.real(base) + file.real(left) * file.real(right)))?;
+                }
+                Op::SubtractProduct { base, product: Operands { to, left, right, site } } => {
+                    file.put(to, site, finite(file.real(base) - file.real(left) * file.real(right)))?;
+                }
+                Op::Load { to, base, offset } => file.set(to, file.get(base + file.get(offset) as u32)),
+                Op::Store { base, offset, from } => file.set(base + file.get(offset) as u32, file.get(from)),
                 Op::Position { to, from, lookup, site } => {
-                    (to, site, lookups[lookup as usize].position(read(from)).ok_or(Trouble::Outside(read(from))))
+                    let value = file.get(from);
+                    file.put(to, site, lookups[lookup as usize].position(value).ok_or(Trouble::Outside(value)))?;
                 }
                 Op::Find { to, from, lookup, absent } => {
-                    (to, 0, Ok(lookups[lookup as usize].position(read(from)).unwrap_or(absent.into())))
+                    file.set(to, lookups[lookup as usize].position(file.get(from)).unwrap_or(absent.into()));
                 }
-                Op::Skip(count) => {
-                    next += count as usize;
-                    continue;
+                Op::Skip(count) => next += count as usize,
+                Op::SkipIf { test, is, count } => skip_if((file.get(test) != 0) == is, count, &mut next),
+                Op::SkipIfEqual { left, right, is, count } => {
+                    skip_if((file.get(left) == file.get(right)) == is, count, &mut next);
                 }
-                Op::SkipIf { test, is, count } => {
-                    if (read(test) != 0) == is {
-                        next += count as usize;
-                    }
-                    continue;
+                Op::SkipIfLess { left, right, is, count } => {
+                    skip_if((file.get(left) < file.get(right)) == is, count, &mut next);
                 }
-                Op::SkipBy(count) => {
-                    next += read(count) as usize;
-                    continue;
-                }
-                Op::Repeat { counter, last, .. } if read(counter) >= read(last) => continue,
+                Op::SkipBy(count) => next += file.get(count) as usize,
+                Op::Repeat { counter, last, .. } if file.get(counter) >= file.get(last) => {}
                 Op::Repeat { counter, back, site, .. } => {
                     (next, rounds) = (next - back as usize, rounds + 1);
-                    (
-                        counter,
-                        site,
-                        if rounds < MOST_ROUNDS { Ok(read(counter) + 1) } else { Err(Trouble::TooManyRounds) },
-                    )
+                    let counted =
+                        if rounds < MOST_ROUNDS { Ok(file.get(counter) + 1) } else { Err(Trouble::TooManyRounds) };
+                    file.put(counter, site, counted)?;
                 }
-                Op::Leave(_) => continue,
-                Op::Coin { to, probability: odds, site } => {
-                    (to, site, probability(real(read(odds))).map(|odds| chance.coin(odds).into()))
-                }
-                Op::Uniform { to, least, most, site } => (to, site, uniform(read(least), read(most), chance)),
-                Op::Weighted { to, first, count, rest, site } => {
-                    let weights = registers[first as usize..][..count as usize].iter().map(|weight| real(*weight));
-                    let checked = weights.clone().map(|weight| probability(weight).unwrap_or(0.0));
-                    (to, site, leftover(weights, rest).map(|left| chance.weighted(checked.chain([left])) as i64))
-                }
-                Op::UniformReal { to, least, most, site } => {
-                    let (least, most) = (real(read(least)), real(read(most)));
-                    (
-                        to,
-                        site,
-                        if least <= most {
-                            finite(least + (most - least) * chance.unit())
-                        } else {
-                            Err(Trouble::NothingToDraw)
-                        },
-                    )
-                }
-                Op::Normal { to, mean, deviation, site } => match real(read(deviation)) {
-                    deviation if deviation < 0.0 => (to, site, Err(Trouble::NegativeDeviation(deviation))),
-                    deviation => (to, site, finite(real(read(mean)) + deviation * chance.normal())),
-                },
+                Op::Leave(_) => {}
+                Op::Coin { to, site, .. }
+                | Op::Uniform { to, site, .. }
+                | Op::Weighted { to, site, .. }
+                | Op::UniformReal { to, site, .. }
+                | Op::Normal { to, site, .. } => file.put(to, site, draw(op, file.0, chance))?,
                 Op::Reward { amount, mark, site } => {
-                    self.marks[mark as usize] |= read(amount) != 0;
+                    self.marks[mark as usize] |= file.get(amount) != 0;
                     self.reward =
-                        real(finite(self.reward + real(read(amount))).map_err(|trouble| Fault { site, trouble })?);
-                    continue;
+                        real(finite(self.reward + file.real(amount)).map_err(|trouble| Fault { site, trouble })?);
                 }
                 Op::End { test, mark } => {
-                    self.marks[mark as usize] |= read(test) != 0;
-                    self.ended |= read(test) != 0;
-                    continue;
+                    self.marks[mark as usize] |= file.get(test) != 0;
+                    self.ended |= file.get(test) != 0;
                 }
                 Op::Once { flag, site } => {
-                    (flag, site, if read(flag) == 0 { Ok(1) } else { Err(Trouble::SecondArrow) })
+                    file.put(flag, site, if file.get(flag) == 0 { Ok(1) } else { Err(Trouble::SecondArrow) })?;
                 }
                 Op::Fail(site) => return Err(Fault { site, trouble: Trouble::Foreseen }),
-            };
-            registers[to as usize] = result.map_err(|trouble| Fault { site, trouble })?;
+            }
         }
         self.rounds += u64::from(rounds);
         Ok(())
+    }
+}
+
+struct Registers<'r>(&'r mut [i64]);
+
+impl Registers<'_> {
+    #[inline(always)]
+    fn get(&self, register: Register) -> i64 {
+        self.0[register as usize]
+    }
+
+    #[inline(always)]
+    fn real(&self, register: Register) -> f64 {
+        real(self.get(register))
+    }
+
+    #[inline(always)]
+    fn set(&mut self, register: Register, value: i64) {
+        self.0[register as usize] = value;
+    }
+
+    #[inline(always)]
+    fn put(&mut self, register: Register, site: u32, result: Result<i64, Trouble>) -> Result<(), Fault> {
+        let value = result.map_err(|trouble| {
+            std::hint::cold_path();
+            Fault { site, trouble }
+        })?;
+        self.set(register, value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn combine(&mut self, function: Binary, operands: &Operands) -> Result<(), Fault> {
+        self.put(operands.to, operands.site, function.apply(self.get(operands.left), self.get(operands.right)))
+    }
+}
+
+#[inline(always)]
+fn skip_if(holds: bool, count: u32, next: &mut usize) {
+    if holds {
+        // Keeps this a branch. As a conditional move it would make the next instruction wait for the test.
+        std::hint::cold_path();
+        *next += count as usize;
+    }
+}
+
+#[inline(never)]
+fn draw(op: &Op, registers: &[i64], chance: &mut impl Chance) -> Result<i64, Trouble> {
+    let read = |register: Register| registers[register as usize];
+    match *op {
+        Op::Coin { probability: odds, .. } => probability(real(read(odds))).map(|odds| chance.coin(odds).into()),
+        Op::Uniform { least, most, .. } => uniform(read(least), read(most), chance),
+        Op::Weighted { first, count, rest, .. } => {
+            let weights = registers[first as usize..][..count as usize].iter().map(|weight| real(*weight));
+            let checked = weights.clone().map(|weight| probability(weight).unwrap_or(0.0));
+            leftover(weights, rest).map(|left| chance.weighted(checked.chain([left])) as i64)
+        }
+        Op::UniformReal { least, most, .. } => match (real(read(least)), real(read(most))) {
+            (least, most) if least <= most => finite(least + (most - least) * chance.unit()),
+            _ => Err(Trouble::NothingToDraw),
+        },
+        Op::Normal { mean, deviation, .. } => match real(read(deviation)) {
+            deviation if deviation < 0.0 => Err(Trouble::NegativeDeviation(deviation)),
+            deviation => finite(real(read(mean)) + deviation * chance.normal()),
+        },
+        _ => unreachable!("only an instruction that draws comes here"),
     }
 }
 

@@ -35,6 +35,7 @@ impl<'m> SampledWorld<'m> {
         self.machine.rounds
     }
 
+    #[inline]
     fn sense(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
         for sensor in 0..self.readings.len() {
             self.readings[sensor] = self.machine.sense(sensor, stream).map_err(|fault| self.explain(fault))?;
@@ -68,6 +69,7 @@ impl World for SampledWorld<'_> {
         &self.readings
     }
 
+    #[inline]
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
         Observation::new(&self.readings, &mut self.id, observer)
     }
