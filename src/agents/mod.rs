@@ -22,6 +22,7 @@ pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
 pub(crate) use stored::{Restored, Stored, require};
+use tabular::q_learning::QLearning;
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
@@ -116,6 +117,11 @@ pub(crate) trait Agent: Actor {
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored;
 
     fn obey(&mut self, _: Directive) {}
+
+    /// Its step is so short that a call would double it, so the runner compiles a copy of its loop around it.
+    fn as_q_learning(&mut self) -> Option<&mut QLearning> {
+        None
+    }
 
     /// For an agent that predicts its next sensation and reward: the recent squared error of a step.
     fn prediction_error(&self) -> Option<f64> {

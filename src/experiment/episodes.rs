@@ -48,6 +48,13 @@ impl Limits {
         })
     }
 
+    /// The fewest steps in which an episode that goes on could reach a limit.
+    #[inline(always)]
+    fn room(&self, steps: u64, perceptual_steps: u64) -> u64 {
+        let [all, overt, perceptual] = self.0;
+        (all - steps).min(overt - (steps - perceptual_steps)).min(perceptual - perceptual_steps).max(1)
+    }
+
     #[inline(always)]
     pub fn ending(&self, terminal: bool, steps: u64, perceptual_steps: u64) -> Ending {
         let taken = [steps, steps - perceptual_steps, perceptual_steps];
@@ -105,9 +112,10 @@ impl<W: World> Episodes<W> {
         }
     }
 
+    #[inline(never)]
     pub fn run(
         &mut self,
-        actor: &mut dyn Actor,
+        actor: &mut (impl Actor + ?Sized),
         observer: &mut Observer,
         witness: &mut impl Witness,
         stop: Count,
@@ -138,17 +146,30 @@ impl<W: World> Episodes<W> {
     fn play(
         &mut self,
         mut episode: UnderWay,
-        actor: &mut dyn Actor,
+        actor: &mut (impl Actor + ?Sized),
         observer: &mut Observer,
         witness: &mut impl Witness,
         stop: u64,
     ) -> Result<(), Box<Diagnostic>> {
         while self.done.steps < stop {
-            let Step { reward, terminal } = self.world.step(episode.action, &mut self.world_stream)?;
-            witness.paid(reward);
-            let perceptual = u64::from(self.perceptual[episode.action]);
-            (self.done.steps, self.perceptual_steps) = (self.done.steps + 1, self.perceptual_steps + perceptual);
-            (episode.steps, episode.perceptual_steps) = (episode.steps + 1, episode.perceptual_steps + perceptual);
+            // Before the last of these steps only an ending can interrupt, so nothing else is looked for.
+            let span = self.limits.room(episode.steps, episode.perceptual_steps).min(stop - self.done.steps);
+            let (mut left, mut perceptual, mut action) = (span, 0, episode.action);
+            let Step { reward, terminal } = loop {
+                let step = self.world.step(action, &mut self.world_stream)?;
+                witness.paid(step.reward);
+                (left, perceptual) = (left - 1, perceptual + u64::from(self.perceptual[action]));
+                if step.terminal || left == 0 {
+                    break step;
+                }
+                let mut observation = self.world.observation(observer);
+                action = actor.step(step.reward, Ending::Continues, &mut observation, &mut self.actor_stream);
+                witness.chose(&mut observation, action);
+            };
+            (self.done.steps, self.perceptual_steps) =
+                (self.done.steps + span - left, self.perceptual_steps + perceptual);
+            (episode.steps, episode.perceptual_steps) =
+                (episode.steps + span - left, episode.perceptual_steps + perceptual);
             let ending = self.limits.ending(terminal, episode.steps, episode.perceptual_steps);
             let mut observation = self.world.observation(observer);
             episode.action = actor.step(reward, ending, &mut observation, &mut self.actor_stream);

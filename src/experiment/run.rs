@@ -10,7 +10,7 @@ use super::record::{ActionValues, Checkpoint, Evaluation, Run, Showcase};
 use super::scale::Scale;
 use super::trained::{Graduate, Trained};
 use super::witness::SampledValues;
-use crate::agents::{Agent, Insight};
+use crate::agents::{Actor, Agent, Insight};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{ObservationId, Observer};
 use crate::model::{Form, SampledWorld, TableWorld, World};
@@ -170,9 +170,10 @@ impl<'c, W: World> Trainee<'c, W> {
     fn advance(&mut self, stop: Count) -> Faulty<()> {
         let now = || self.job.clock.map_or(0.0, |clock| clock());
         let (Graduate { agent, observer }, begun) = (&mut self.graduate, now());
-        match &mut self.sampled {
-            Some(sampled) => self.episodes.run(&mut **agent, observer, sampled, stop)?,
-            None => self.episodes.run(&mut **agent, observer, &mut (), stop)?,
+        match (&mut self.sampled, agent.as_q_learning()) {
+            (Some(sampled), _) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, sampled, stop)?,
+            (None, Some(learner)) => self.episodes.run(learner, observer, &mut (), stop)?,
+            (None, None) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, &mut (), stop)?,
         }
         self.cpu_seconds.iter_mut().for_each(|seconds| *seconds += now() - begun);
         Ok(())

@@ -146,6 +146,7 @@ impl World for TableWorld<'_> {
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
         let (emission, sensors) = (self.now.emission as usize, self.drawn.len());
         if emission >= self.ids.len() {
+            std::hint::cold_path();
             self.ids.resize(emission + 1, UNNUMBERED);
         }
         match self.now.noisy {

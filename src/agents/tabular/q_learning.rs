@@ -44,7 +44,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     build: Build::Learner(|settings, interface| Box::new(QLearning::new(settings, interface))),
 };
 
-struct QLearning {
+pub(crate) struct QLearning {
     table: ValueTable,
     learning_rate: Schedule,
     explore: Explore,
@@ -96,10 +96,15 @@ impl QLearning {
     fn meet(&mut self, observation: &mut Observation<'_>) -> ObservationId {
         let id = observation.id();
         if id as usize >= self.leaders.len() {
-            self.table.admit(id);
-            self.leaders.resize(id as usize + 1, Leader::of(self.table.row(id)));
+            self.admit(id);
         }
         id
+    }
+
+    #[cold]
+    fn admit(&mut self, id: ObservationId) {
+        self.table.admit(id);
+        self.leaders.resize(id as usize + 1, Leader::of(self.table.row(id)));
     }
 
     #[inline(always)]
@@ -132,6 +137,7 @@ impl Actor for QLearning {
         self.act(id, observation, stream)
     }
 
+    #[inline(always)]
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         if ending == Ending::Terminal {
             self.learn(reward);
@@ -161,6 +167,10 @@ impl Agent for QLearning {
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
         self.held = Preset::restore(stored, interface)?.map(|preset| Held::Preset(Arc::new(preset)));
         self.table.restore("values", stored)
+    }
+
+    fn as_q_learning(&mut self) -> Option<&mut Self> {
+        Some(self)
     }
 
     fn obey(&mut self, directive: Directive) {
