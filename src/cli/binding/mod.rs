@@ -20,7 +20,7 @@ pub use task::Task;
 use super::input::Input;
 use super::recipe::{FORMAT, Recipe};
 use super::run::{Choices, limit};
-use super::{Command, capture, dispatch, files, terminal};
+use super::{Command, capture, dispatch, terminal};
 use crate::diagnostic::{Checked, Diagnostic, Renderer};
 use crate::experiment::Project;
 use crate::export::json;
@@ -91,7 +91,7 @@ impl Notice {
 
 impl Request {
     fn open(&self) -> Checked<(Project, Recipe)> {
-        let root = files::read(&self.input.file)?;
+        let root = self.input.read()?;
         let project = self.input.open_read(root.clone(), limit(self.choices.limit))?;
         let recipe = Recipe::new(&root, &project, &self.input, &self.choices);
         Ok((project, recipe))

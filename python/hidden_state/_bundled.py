@@ -1,0 +1,30 @@
+"""The tasks that come with the package."""
+
+import functools
+import re
+from pathlib import Path
+
+import gymnasium
+
+
+@functools.cache
+def _catalogue() -> dict[str, tuple[Path, str]]:
+    # The files are formatted, so a task's name follows `task` at the start of a line.
+    return {
+        f"hidden_state/{name}-v0": (path, name)
+        for path in sorted((Path(__file__).parent / "tasks").rglob("*.task"))
+        for name in re.findall(r"^task (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    }
+
+
+def bundled() -> dict[str, tuple[Path, str]]:
+    """The file and the task of each registered id."""
+    return dict(_catalogue())
+
+
+def register() -> None:
+    for name in _catalogue():
+        # The id stands for the path, so that a stored spec does not depend on where the package is installed.
+        gymnasium.register(
+            name, entry_point="hidden_state:Env", vector_entry_point="hidden_state:VectorEnv", kwargs={"path": name}
+        )

@@ -1,0 +1,95 @@
+"""A task as a Gymnasium environment."""
+
+import os
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from ._sampler import RENDER_MODES, Sampler, drawn, fitted
+from ._words import File, task_words
+
+
+class Env(Sampler, gymnasium.Env[Any, Any]):
+    """One task. See `make` for the arguments, and `Sampler` for the attributes."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 4}  # noqa: RUF012 (Gymnasium declares it so)
+
+    def __init__(
+        self,
+        path: File,
+        task: str | None = None,
+        *,
+        render_mode: str | None = None,
+        true_state: bool = False,
+        **parameters: Any,
+    ) -> None:
+        self._open(task_words(path, task, parameters), 1, render_mode, true_state)
+        self.render_mode = render_mode
+        self.observation_space = self._observation_space()
+        self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """With a seed, the episodes are those of ``hidden-state play --seed``."""
+        super().reset(seed=seed)
+        if seed is None and self.np_random is not self._seeded_under:
+            seed = drawn(self.np_random)
+        self._seeded_under = self.np_random
+        self._copies.reset([(0, None if seed is None else fitted(seed))])
+        return self._copies.observe(), self._report({})
+
+    def step(self, action: int | np.integer[Any]) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        step = self._copies.step(action)
+        if self._true_state or self.render_mode:
+            self._report(step[4])
+        return step
+
+    def render(self) -> Any:
+        """What the agent sees, the true state, and the task's picture if it has one."""
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() shows nothing without a render_mode, such as 'ansi'")
+        elif self.render_mode == "ansi":
+            return self._copies.scenes()[0]
+        else:
+            print(self._copies.scenes()[0])
+        return None
+
+    def _report(self, info: dict[str, Any]) -> dict[str, Any]:
+        if self._true_state:
+            info["state"] = self._copies.states()[0]
+        if self.render_mode == "human":
+            self.render()
+        return info
+
+
+def make(
+    path: File,
+    task: str | None = None,
+    *,
+    render_mode: str | None = None,
+    true_state: bool = False,
+    **parameters: Any,
+) -> Env:
+    """Makes an environment of a task.
+
+    Args:
+        path: A ``.task`` or ``.POMDP`` file, or a registered id.
+        task: Such as ``"TMaze"`` or ``"TMaze(length = 9)"``. By default, the file's first.
+        render_mode: ``"ansi"`` or ``"human"``.
+        true_state: Whether ``info["state"]`` names the true state.
+        parameters: The task's parameters. Where it has none of the name, ``discount``, ``limit``,
+            ``first_observation``, ``constants`` and the ``max_`` limits act as the command's flags do.
+
+    Raises:
+        TaskError: If the task cannot be built.
+    """
+    arguments = {"path": os.fspath(path), "task": task, "render_mode": render_mode, "true_state": true_state}
+    env = Env(path, task, render_mode=render_mode, true_state=true_state, **parameters)
+    env.spec = EnvSpec(
+        "hidden_state/Task-v0",
+        entry_point="hidden_state:Env",
+        vector_entry_point="hidden_state:VectorEnv",
+        kwargs=arguments | parameters,
+    )
+    return env

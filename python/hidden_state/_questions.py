@@ -1,0 +1,101 @@
+"""Questions about a task. Each function takes ``path``, ``task`` and ``parameters`` as `make` does."""
+
+import json
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._errors import TaskError
+from ._words import File, flags, locate, reading, several, task_words
+
+# A gigabyte of reals.
+_MOST_DENSE_ENTRIES = 2**27
+
+
+def ask(command: str, words: list[str]) -> dict[str, Any]:
+    answer: dict[str, Any] = json.loads(_native.command([command, "--json", *words]))
+    return answer
+
+
+def analyze(
+    path: File,
+    task: str | None = None,
+    *,
+    observe_reward: bool = False,
+    policy: str | None = None,
+    exploration: float | None = None,
+    **parameters: Any,
+) -> dict[str, Any]:
+    """What a finite task hides and how much that costs, with the keys of ``hidden-state analyze --json``."""
+    options = flags(observe_reward=observe_reward, policy=policy, exploration=exploration)
+    return ask("analyze", options + task_words(path, task, parameters))
+
+
+def solve(
+    path: File,
+    task: str | None = None,
+    *,
+    precision: float | None = None,
+    timeout: float | None = None,
+    horizon: int | None = None,
+    observe_reward: bool = False,
+    out: File | None = None,
+    **parameters: Any,
+) -> dict[str, Any]:
+    """Bounds on the optimal value, as ``lower`` and ``upper``, with the other keys of ``hidden-state solve --json``."""
+    options = flags(precision=precision, timeout=timeout, horizon=horizon, observe_reward=observe_reward, out=out)
+    return ask("solve", options + task_words(path, task, parameters))
+
+
+def lint(
+    paths: File | Iterable[File],
+    *,
+    allow: Iterable[str] = (),
+    warn: Iterable[str] = (),
+    deny: Iterable[str] = (),
+    **options: Any,
+) -> list[dict[str, Any]]:
+    """A row for each mistake in the files, with the keys of ``hidden-state lint --json``. Errors are rows too."""
+    levels = flags(allow=several(allow), warn=several(warn), deny=several(deny))
+    files = [locate(path)[0] for path in several(paths)]
+    return list(ask("lint", [*levels, *reading(options), "--", *files])["diagnostics"])
+
+
+def score(mean_return: float, path: File, task: str | None = None, **parameters: Any) -> dict[str, Any]:
+    """Places your own agent's mean discounted return on the scale that `run` uses.
+
+    ``score`` is 0 for a random policy and ``memory_gain`` is 0 for the best memoryless one. Both are 1 at the optimum.
+    The three values are given too, as ``random_value``, ``memoryless_value`` and ``optimal_value``.
+    """
+    if not math.isfinite(mean_return):
+        raise ValueError(f"mean_return is {mean_return}, but must be finite")
+    return dict(json.loads(_native.Task(task_words(path, task, parameters)).score(mean_return)))
+
+
+def matrices(path: File, task: str | None = None, *, sparse: bool = False, **parameters: Any) -> dict[str, Any]:
+    """A finite task as arrays.
+
+    ``states``, ``actions`` and ``observations`` name the positions in ``start[s]``, ``terminal[s]``, ``reward[a, s]``,
+    ``transition[a, s, next]``, ``observation[a, next, o]`` and ``first_observation[s, o]``.
+    With ``sparse``, each of the last three is ``(values, indices)``, as ``scipy.sparse.coo_array`` takes them.
+    """
+    model = _native.matrices(task_words(path, task, parameters))
+    states, actions, observations = (len(model[key]) for key in ["states", "actions", "observations"])
+    model["reward"] = model["reward"].reshape(actions, states)
+    shapes = {
+        "transition": (actions, states, states),
+        "observation": (actions, states, observations),
+        "first_observation": (states, observations),
+    }
+    if not sparse and (entries := sum(map(math.prod, shapes.values()))) > _MOST_DENSE_ENTRIES:
+        raise TaskError(f"`{model['task']}` would take {entries * 8 / 1e9:.1f} GB as dense arrays; pass sparse=True")
+    for key, shape in shapes.items():
+        positions, values = model[key]
+        indices = tuple(positions.reshape(-1, len(shape)).T.astype(np.int64))
+        model[key] = (values, indices) if sparse else np.zeros(shape)
+        if not sparse:
+            model[key][indices] = values
+    return model

@@ -1,0 +1,114 @@
+"""Running experiments, here or on an executor."""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from concurrent.futures import Executor, as_completed
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._questions import ask
+from ._words import File, flags, several, task_words
+
+Row = dict[str, Any]
+
+# Each shard plans its tasks again, so more of them is not always sooner.
+_USUAL_SHARDS = 16
+
+
+class Results(list[Row]):
+    """A row for each task and agent: the ``results`` of ``hidden-state run --json``.
+
+    The attributes ``claims``, ``comparisons``, ``failures`` and ``tables`` are that JSON's other lists.
+    """
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        super().__init__(document["results"])
+        self.claims: list[Row] = document["claims"]
+        self.comparisons: list[Row] = document["comparisons"]
+        self.failures: list[Row] = document["failures"]
+        self.tables: list[Row] = document["tables"]
+
+    @property
+    def runs(self) -> list[Row]:
+        """A row for each seed of each result."""
+        return self._spread_out("runs")
+
+    @property
+    def curves(self) -> list[Row]:
+        """A row for each point of each learning curve."""
+        return self._spread_out("curve")
+
+    def _spread_out(self, key: str) -> list[Row]:
+        return [
+            {name: result[name] for name in ["experiment", "task", "agent"]}
+            | {f"sweep_{name}": value for name, value in result["sweep"].items()}
+            | row
+            for result in self
+            for row in result[key]
+        ]
+
+
+def run(
+    path: File,
+    task: str | None = None,
+    *,
+    experiment: str | None = None,
+    agents: str | Iterable[str] = (),
+    steps: int | None = None,
+    seeds: int | None = None,
+    jobs: int | None = None,
+    out: File | None = None,
+    save_agents: bool = False,
+    executor: Executor | None = None,
+    shards: int | None = None,
+    **parameters: Any,
+) -> Results:
+    """Runs a file's experiments, or the agents given, as ``hidden-state run`` does with the flags of these names.
+
+    A claim that does not hold and a run that fails are warnings, and are in the results.
+
+    Args:
+        executor: Any ``concurrent.futures`` executor. Its workers need this package, but none of your files.
+            The results are the same as without it.
+        shards: How many pieces of work to give it. By default, 16.
+        jobs: The threads of this process or, with an executor, of each shard, where the default is 1.
+    """
+    if min(1 if count is None else count for count in [shards, jobs]) < 1:
+        raise ValueError("shards and jobs must be at least 1")
+    words = flags(experiment=experiment, agent=several(agents), steps=steps, seeds=seeds)
+    words += flags(out=out, save_agents=save_agents) + task_words(path, task, parameters)
+    if executor is None:
+        return Results(ask("run", flags(jobs=jobs) + words))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch if out is None else out)
+        recipe, positions = _native.unfinished(words, folder)
+        count = min(shards or _USUAL_SHARDS, len(positions))
+        futures = [executor.submit(_make_runs, recipe, positions[first::count], jobs or 1) for first in range(count)]
+        try:
+            for future in as_completed(futures):
+                _keep(future.result(), folder)
+        finally:
+            for future in futures:
+                future.cancel()
+        return Results(json.loads(_native.conclude(recipe, folder, out is not None, jobs)))
+
+
+def _make_runs(recipe: str, positions: list[int], jobs: int) -> dict[str, bytes]:
+    """On a worker: the files that these runs add to a result folder."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        _native.make_runs(recipe, positions, Path(scratch), jobs)
+        # A run's own file marks it as finished, so it comes after its agent's.
+        paths = [*Path(scratch).glob("agents/*"), *Path(scratch).glob("runs/*")]
+        return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
+
+
+def _keep(files: dict[str, bytes], folder: Path) -> None:
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(exist_ok=True)
+        # Whole or not at all, under the name that a later run knows to clear away.
+        draft = path.with_name(f".hidden-state-draft-{path.name}")
+        draft.write_bytes(content)
+        draft.replace(path)

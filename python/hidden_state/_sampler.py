@@ -1,0 +1,70 @@
+"""What one environment and a vector of them share: the task's interface, its copies, and how they are pickled."""
+
+import json
+import weakref
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from . import _native
+
+RENDER_MODES = ["ansi", "human"]
+
+# So that copying an environment does not build its task again.
+_built: weakref.WeakValueDictionary[str, _native.Task] = weakref.WeakValueDictionary()
+
+
+class Sampler:
+    """Copies of one task.
+
+    Attributes:
+        task: Its name, with its arguments.
+        discount: The discount that its values are defined by.
+        action_names: By number.
+        sensors: For each, its ``name``, its ``cost``, and the ``values`` that its readings 0, 1, 2… stand for,
+            which is ``None`` for a real one.
+    """
+
+    def _open(self, words: list[str], count: int, render_mode: str | None, true_state: bool) -> None:
+        if render_mode not in [None, *RENDER_MODES]:
+            raise ValueError(f"render_mode is {render_mode!r}, but must be None, 'ansi' or 'human'")
+        self._task = _native.Task(words)
+        self._copies = _native.Copies(self._task, count)
+        self._true_state = true_state
+        # The generator that was in place when the copies were last seeded.
+        self._seeded_under: np.random.Generator | None = None
+        interface = json.loads(self._task.interface())
+        self.task: str = interface["name"]
+        self.discount: float = interface["discount"]
+        self.action_names: list[str] = interface["actions"]
+        self.sensors: list[dict[str, Any]] = interface["sensors"]
+        for sensor in self.sensors:
+            if (ends := sensor.pop("range")) is not None:
+                sensor["values"] = range(ends[0], ends[1] + 1)
+
+    def _observation_space(self) -> spaces.Space[Any]:
+        counts = [len(sensor["values"]) for sensor in self.sensors if sensor["values"] is not None]
+        reals = len(self.sensors) - len(counts)
+        if not reals:
+            return spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0] if counts else 1)
+        real = spaces.Box(-np.inf, np.inf, (reals,), np.float64)
+        return spaces.Dict({"discrete": spaces.MultiDiscrete(counts), "real": real}) if counts else real
+
+    def __getstate__(self) -> dict[str, Any]:
+        _built[self._task.recipe] = self._task
+        return {**self.__dict__, "_task": self._task.recipe, "_copies": self._copies.save()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._task = _built.get(state["_task"]) or _native.Task.reopen(state["_task"])
+        self._copies = _native.Copies.restore(self._task, state["_copies"])
+
+
+def fitted(seed: int) -> int:
+    """Gymnasium allows seeds of any size, and a stream takes 64 bits."""
+    return seed if seed < 2**64 else int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
+
+
+def drawn(generator: np.random.Generator) -> int:
+    return int(generator.integers(2**63))
