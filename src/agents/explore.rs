@@ -35,8 +35,8 @@ pub(super) fn best_value(values: &[f64]) -> f64 {
 
 /// The best of some values, and how many actions have it.
 #[derive(Clone, Copy)]
-pub(super) struct Leader {
-    pub value: f64,
+struct Leader {
+    value: f64,
     ties: u32,
     /// The sum of those actions, which for a lone one is itself. Summing has no branch to mispredict.
     sum: u32,
@@ -44,7 +44,7 @@ pub(super) struct Leader {
 
 impl Leader {
     #[inline(always)]
-    pub fn of(values: &[f64]) -> Self {
+    fn of(values: &[f64]) -> Self {
         // With its length known, a short row's loops unroll.
         match *values {
             [a, b] => Self::among(&[a, b]),
@@ -64,7 +64,7 @@ impl Leader {
     }
 
     #[inline(always)]
-    pub fn sole(self) -> Option<Action> {
+    fn sole(self) -> Option<Action> {
         (self.ties == 1).then_some(self.sum as Action)
     }
 }

@@ -22,7 +22,7 @@ pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
 pub(crate) use stored::{Restored, Stored, require};
-use tabular::q_learning::QLearning;
+use tabular::q_learning::Steady;
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
@@ -118,8 +118,8 @@ pub(crate) trait Agent: Actor {
 
     fn obey(&mut self, _: Directive) {}
 
-    /// Its step is so short that a call would double it, so the runner compiles a copy of its loop around it.
-    fn as_q_learning(&mut self) -> Option<&mut QLearning> {
+    /// Plain Q-learning's step is so short that a call would double it, so the runner compiles its loop around it too.
+    fn steady(&mut self) -> Option<Steady<'_>> {
         None
     }
 

@@ -1,6 +1,7 @@
 //! `hidden-state analyze`.
 
-use super::input::{Input, fraction, reference};
+use super::flags::fraction;
+use super::input::{Input, reference};
 use super::{Status, terminal};
 use crate::analysis::{Options, analyze};
 use crate::export::{analysis, json};

@@ -1,8 +1,8 @@
 //! `hidden-state dot`.
 
 use super::execute::with_trained;
+use super::flags::whole_number;
 use super::input::Input;
-use super::run::whole_number;
 use super::{Status, terminal};
 use crate::diagnostic::{Checked, Diagnostic, rounded};
 use crate::export::dot::{self, Options};

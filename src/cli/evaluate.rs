@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::flags::limit;
 use super::input::Input;
-use super::run::limit;
 use super::{Status, files, terminal};
 use crate::diagnostic::Diagnostic;
 use crate::experiment::{Ceiling, Graduate, check_episodes_end};

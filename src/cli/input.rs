@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::flags::fraction;
 use super::{files, terminal};
 use crate::capacity::Capacity;
 use crate::compile::{Limit, Loader};
@@ -38,10 +39,6 @@ pub(super) struct Reading {
     #[command(flatten)]
     #[serde(rename = "limits")]
     pub capacity: Capacity,
-}
-
-pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("expected a number from 0 to 1")
 }
 
 impl Reading {

@@ -2,7 +2,7 @@
 
 use clap::{Arg, ArgMatches, Args, Command, Error, FromArgMatches};
 
-use super::run::whole_number;
+use super::flags::whole_number;
 use crate::capacity::{Capacity, Quota, QuotaInfo};
 
 impl Args for Capacity {

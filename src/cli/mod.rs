@@ -3,6 +3,7 @@
 mod analyze;
 pub mod binding;
 mod capture;
+mod choices;
 mod convert;
 mod digest;
 mod dot;
@@ -11,6 +12,7 @@ mod evaluate;
 mod execute;
 mod explain;
 mod files;
+mod flags;
 mod fmt;
 mod folder;
 mod input;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::execute::with_trained;
+use super::flags::{limit, whole_number};
 use super::input::Input;
-use super::run::{limit, whole_number};
 use super::{Status, evaluate, terminal};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span, counted, rounded};
 use crate::experiment::{Graduate, Session, check_episodes_end};

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::choices::Choices;
+use super::flags::limit;
 use super::input::{Input, Reading, checked, task};
-use super::run::{Choices, limit};
 use crate::diagnostic::{Checked, Source};
 use crate::experiment::Project;
 use crate::export::html::Origin;

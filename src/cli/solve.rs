@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+use super::flags::not_negative;
 use super::input::Input;
 use super::{Status, files, terminal};
 use crate::diagnostic::{Diagnostic, counted, rounded};
@@ -52,10 +53,6 @@ struct Bounds<'a> {
     seconds: f64,
     load_seconds: f64,
     stopped: &'static str,
-}
-
-fn not_negative(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value| *value >= 0.0).ok_or("expected a number of at least 0")
 }
 
 pub(super) fn run(arguments: &Arguments) -> Status {

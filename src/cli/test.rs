@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use super::choices::plan_all;
 use super::execute::{Jobs, complaints, execute};
-use super::run::plan_all;
 use super::scratch::Scratch;
 use super::{Status, files, input, terminal};
 use crate::capacity::Capacity;

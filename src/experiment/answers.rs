@@ -1,10 +1,9 @@
 //! Works out the results that claims and tables ask for.
 
 use super::outcome::{CaseResult, Comparison};
-use super::queries::{Query, Time};
 use super::record::{ActionValues, Checkpoint, Run};
 use crate::compile::Value;
-use crate::interface::{Action, Interface};
+use crate::interface::{Action, Interface, Reading};
 use crate::stats::{Tally, mean, median, median_interval};
 
 /// An error is the reason why there is no such result.
@@ -12,6 +11,23 @@ type Answer<T> = Result<T, String>;
 
 const UNPLANNED: &str = "the task cannot be planned";
 const NO_INTERVAL: &str = "one seed gives no interval";
+
+/// A call whose arguments have been understood.
+pub(super) struct Query {
+    pub case: usize,
+    pub seed: Option<u64>,
+    pub time: Time,
+    pub target: Option<f64>,
+    pub observation: Vec<Reading>,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Time {
+    Last,
+    At(u64),
+    EndOfPhase(usize),
+}
 
 /// Something of each run that a query is about.
 fn each_run<T: Send>(query: &Query, result: &CaseResult, part: impl Fn(&Run) -> Answer<T> + Sync) -> Answer<Vec<T>> {

@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::archive::{Archive, RunKey, Runs};
-use super::claims::Findings;
+use super::case::Case;
+use super::findings::Findings;
 use super::outcome::{CaseResult, Failure, Outcome};
-use super::plan::{Case, Plan};
-use super::queries::Needs;
-use super::record::Run;
+use super::plan::Plan;
+use super::record::{Needs, Run};
 use super::run::{Job, Monitor, TICKS_PER_RUN, train};
 use super::scale::{Ceiling, Scale};
 use super::trained::Trained;

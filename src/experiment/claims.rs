@@ -2,52 +2,17 @@
 
 use indexmap::IndexSet;
 
+use super::findings::{Claim, Exhibit, Findings};
 use super::outcome::CaseResult;
 use super::plan::Plan;
 use super::queries::Queries;
 use crate::compile::{Evaluator, Value};
-use crate::diagnostic::{Checked, Diagnostic, Span};
+use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Word;
 use crate::syntax::ast::{self, ClauseKind, Expr, Form, Name};
 
 /// How many of a claim's last calls are shown with it. A search stops at the call that decides it.
 const CALLS_SHOWN: usize = 4;
-
-#[derive(Default)]
-pub(crate) struct Findings {
-    pub claims: Vec<Claim>,
-    pub exhibits: Vec<Exhibit>,
-}
-
-pub(crate) struct Claim {
-    pub span: Span,
-    pub holds: bool,
-    /// The results that it asked for, or why one is missing.
-    pub evidence: Vec<String>,
-}
-
-pub(crate) struct Exhibit {
-    pub form: Form,
-    pub title: Word,
-    /// A grid has none.
-    pub headings: Vec<String>,
-    /// `None` where there is no such result.
-    pub rows: Vec<Vec<Option<Value>>>,
-}
-
-impl Exhibit {
-    /// The name and the points of each line of a plot.
-    pub fn lines(&self) -> Vec<(String, Vec<(f64, f64)>)> {
-        let number = |cell: &Option<Value>| cell.as_ref()?.as_real();
-        let points = |column: usize| self.rows.iter().filter_map(move |row| number(&row[0]).zip(number(&row[column])));
-        self.headings
-            .iter()
-            .enumerate()
-            .skip(1)
-            .map(|(column, name)| (name.clone(), points(column).collect()))
-            .collect()
-    }
-}
 
 impl Plan<'_> {
     /// Finds the mistakes in claims and tables before any time is spent on training.

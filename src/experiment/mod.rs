@@ -3,10 +3,13 @@
 mod answers;
 mod archive;
 mod campaign;
+mod case;
+mod checking;
 mod claims;
 mod entrant;
 mod episodes;
 mod facts;
+mod findings;
 mod outcome;
 mod plan;
 mod pooled;
@@ -23,10 +26,11 @@ mod witness;
 
 pub(crate) use archive::{Archive, RunKey};
 pub(crate) use campaign::Campaign;
-pub(crate) use claims::{Claim, Exhibit};
+pub(crate) use case::{Case, check_episodes_end};
 pub(crate) use episodes::Limits;
+pub(crate) use findings::{Claim, Exhibit};
 pub(crate) use outcome::{CaseResult, Comparison, Failure, Outcome};
-pub(crate) use plan::{Case, Overrides, Plan, check_episodes_end};
+pub(crate) use plan::{Overrides, Plan};
 pub(crate) use project::{Adjustments, Project};
 pub(crate) use record::{Checkpoint, Evaluation, Run};
 pub(crate) use run::{Monitor, TICKS_PER_RUN};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::archive::Runs;
-use super::claims::Findings;
-use super::plan::Case;
+use super::case::Case;
+use super::findings::Findings;
 use super::record::Evaluation;
 use super::scale::Scale;
 use crate::diagnostic::Diagnostic;
@@ -131,8 +131,6 @@ impl CaseResult {
 
     /// The return that counts as learned: most of the memory gain, or of the score where memory does not help.
     pub(super) fn learned_return(&self) -> Option<f64> {
-        let Scale { random, memoryless, optimal, .. } = self.scale?;
-        let floor = if self.memory_gain(optimal).is_some() { memoryless? } else { random };
-        Some(floor + LEARNED * (optimal - floor))
+        self.scale.map(|scale| scale.floor() + LEARNED * (scale.optimal - scale.floor()))
     }
 }

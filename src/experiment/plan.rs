@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use super::case::{Case, check_episodes_end};
 use super::entrant::{Entrant, check_agent, swept_task};
-use super::queries::Needs;
+use super::record::Needs;
 use super::timetable::Timetable;
 use super::{Project, preset};
-use crate::agents::{Algorithm, Settings};
 use crate::capacity::Quota;
 use crate::compile::{Evaluator, Host, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
@@ -36,19 +36,6 @@ pub(crate) struct Plan<'a> {
     pub seeds: Vec<u64>,
     pub cases: Vec<Arc<Case>>,
     pub(super) needs: Needs,
-}
-
-pub(crate) struct Case {
-    pub task: Entrant,
-    pub agent: Entrant,
-    /// The value of each sweep.
-    pub point: Vec<Value>,
-    pub model: Arc<Model>,
-    /// What evaluation runs on, equally: the same task, unless the experiment names others.
-    pub tests: Vec<Arc<Model>>,
-    pub algorithm: &'static Algorithm,
-    pub settings: Settings,
-    pub timetable: Timetable,
 }
 
 /// The tasks and agents of an experiment.
@@ -320,17 +307,6 @@ impl<'a> Plan<'a> {
         };
         idle.map(error).collect()
     }
-}
-
-pub(crate) fn check_episodes_end(model: &Model, blamed: &Span) -> Result<(), Diagnostic> {
-    if model.interface.discount == 1.0 && model.limit.is_none() {
-        let error = Diagnostic::error(
-            "experiment",
-            format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name),
-        );
-        return Err(error.at(blamed).help("give the task one, such as `limit 1000 steps`, or pass `--limit 1000`"));
-    }
-    Ok(())
 }
 
 /// A number of seeds, which count from 0, or a range or a list of them.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::entrant::check_agent;
-use super::plan::{Overrides, Plan};
 use super::preset;
 use crate::capacity::Capacity;
 use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, check_definitions, compile};
@@ -80,7 +79,7 @@ impl Project {
         items.filter_map(|item| if let Item::Experiment(experiment) = item { Some(experiment) } else { None })
     }
 
-    fn runnable_tasks(&self) -> impl Iterator<Item = Reference> {
+    pub(super) fn runnable_tasks(&self) -> impl Iterator<Item = Reference> {
         self.runnable.iter().map(|(name, _)| Reference::from(name))
     }
 
@@ -137,18 +136,6 @@ impl Project {
         self.models.borrow_mut().entry((call.name().span.clone(), written(false))).or_insert_with(build).clone()
     }
 
-    /// Builds every task and plans every experiment that can be, and adds the errors that this brings out.
-    pub fn check_all(&self, errors: &mut Vec<Diagnostic>) -> Vec<Plan<'_>> {
-        // With lines left out, a task is not the one that was written. One too large would only cost the time again.
-        if errors.iter().any(|error| matches!(error.code, "syntax" | "import" | "too-large")) {
-            return Vec::new();
-        }
-        let built: Vec<_> = self.runnable_tasks().map(|task| self.model(&task).map(drop)).collect();
-        errors.extend(built.into_iter().filter_map(Result::err).flatten());
-        let plans = self.experiments().map(|experiment| self.plan(Some(experiment), &Overrides::default()));
-        plans.filter_map(|plan| plan.map_err(|found| errors.extend(found)).ok()).collect()
-    }
-
     /// Whether a model's task is defined in the user's own file.
     pub fn owns(&self, model: &Model) -> bool {
         self.imported.is_some() || Arc::ptr_eq(model.outline.name.span.source(), self.source())
@@ -168,10 +155,5 @@ impl Project {
         let errors = evaluator.into_errors();
         let preset = preset.filter(|_| errors.is_empty()).ok_or(errors)?;
         Ok(preset::by_observation(&preset, model).map_err(|error| error.at(&agent.span))?)
-    }
-
-    /// With no experiment, a short comparison of the file's agents, or of the usual ones.
-    pub fn plan<'a>(&'a self, experiment: Option<&'a ast::Experiment>, overrides: &Overrides) -> Checked<Plan<'a>> {
-        Plan::new(self, experiment, overrides)
     }
 }

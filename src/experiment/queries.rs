@@ -2,14 +2,16 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::answers::{answer, compare};
+use super::answers::{Query, Time, answer, compare};
+use super::case::Case;
 use super::entrant::Entrant;
 use super::outcome::CaseResult;
-use super::plan::{Case, Plan};
+use super::plan::Plan;
 use super::pooled;
+use super::record::Needs;
 use crate::compile::{Given, Host, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
-use crate::interface::{Action, Interface, Reading, Scalar};
+use crate::interface::{Interface, Reading, Scalar};
 
 const FUNCTIONS: &[&str] = &[
     "mean_return",
@@ -51,14 +53,6 @@ const FUNCTIONS: &[&str] = &[
     "learned_states",
 ];
 
-/// What must be kept during training, beyond returns.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Needs {
-    pub learned: bool,
-    pub sampled: bool,
-    pub timed: bool,
-}
-
 pub(super) struct Queries<'q> {
     pub plan: &'q Plan<'q>,
     /// Before anything has run there are none, and calls are only checked.
@@ -66,23 +60,6 @@ pub(super) struct Queries<'q> {
     pub needs: Cell<Needs>,
     /// Each call and its answer, to show why a claim fails.
     pub log: RefCell<Vec<String>>,
-}
-
-/// A call whose arguments have been understood.
-pub(super) struct Query {
-    pub case: usize,
-    pub seed: Option<u64>,
-    pub time: Time,
-    pub target: Option<f64>,
-    pub observation: Vec<Reading>,
-    pub action: Action,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Time {
-    Last,
-    At(u64),
-    EndOfPhase(usize),
 }
 
 impl Host for Queries<'_> {

@@ -7,6 +7,14 @@ use super::episodes::Count;
 use crate::interface::{Action, Reading};
 use crate::stats::mean;
 
+/// What must be kept during training, beyond returns.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs {
+    pub learned: bool,
+    pub sampled: bool,
+    pub timed: bool,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Run {
     pub seed: u64,

@@ -2,11 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::case::Case;
 use super::episodes::{Count, Episodes};
 use super::facts::facts;
-use super::plan::Case;
-use super::queries::Needs;
-use super::record::{ActionValues, Checkpoint, Evaluation, Run, Showcase};
+use super::record::{ActionValues, Checkpoint, Evaluation, Needs, Run, Showcase};
 use super::scale::Scale;
 use super::trained::{Graduate, Trained};
 use super::witness::SampledValues;
@@ -170,9 +169,9 @@ impl<'c, W: World> Trainee<'c, W> {
     fn advance(&mut self, stop: Count) -> Faulty<()> {
         let now = || self.job.clock.map_or(0.0, |clock| clock());
         let (Graduate { agent, observer }, begun) = (&mut self.graduate, now());
-        match (&mut self.sampled, agent.as_q_learning()) {
+        match (&mut self.sampled, agent.steady()) {
             (Some(sampled), _) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, sampled, stop)?,
-            (None, Some(learner)) => self.episodes.run(learner, observer, &mut (), stop)?,
+            (None, Some(mut steady)) => self.episodes.run(&mut steady, observer, &mut (), stop)?,
             (None, None) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, &mut (), stop)?,
         }
         self.cpu_seconds.iter_mut().for_each(|seconds| *seconds += now() - begun);

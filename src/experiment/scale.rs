@@ -74,7 +74,12 @@ impl Scale {
 
     /// The memory gain, or the score where memory does not help.
     pub fn progress(&self, mean_return: f64) -> Option<f64> {
-        self.memory_gain(mean_return).or(self.score(mean_return))
+        self.share(self.floor(), mean_return)
+    }
+
+    /// The value at which `progress` is 0.
+    pub(super) fn floor(&self) -> f64 {
+        self.memoryless.filter(|value| exceeds(self.optimal, *value)).unwrap_or(self.random)
     }
 
     /// Whether the bounds show that nothing beats this value.

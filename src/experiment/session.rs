@@ -5,12 +5,12 @@ use super::record::Moment;
 use crate::agents::Actor;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Observer};
-use crate::model::{Filter, Model, Step, World};
+use crate::model::{AnyWorld, Filter, Model, Step, World};
 use crate::random::{Purpose, Stream};
 
 pub(crate) struct Session<'m> {
     model: &'m Model,
-    world: Box<dyn World + 'm>,
+    world: AnyWorld<'m>,
     observer: &'m mut Observer,
     world_stream: Stream,
     actor_stream: Stream,

@@ -1,7 +1,7 @@
 //! An agent apart from its training, to evaluate or to watch.
 
+use super::case::Case;
 use super::episodes::{Count, Episodes};
-use super::plan::Case;
 use super::record::{Evaluation, Moment};
 use super::session::Session;
 use super::witness::Returns;

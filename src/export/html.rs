@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::figure::{self, Figure};
+use super::template::fill;
 use super::{analysis, dot, report, svg};
 use crate::analysis::{Options, analyze};
 use crate::diagnostic::{Diagnostic, counted, rounded};
@@ -33,12 +34,6 @@ pub(crate) struct Report {
     pub page: String,
     /// The name and the SVG of each figure in it.
     pub figures: Vec<(String, String)>,
-}
-
-/// Everything put into a template is escaped, as its name's extension demands.
-pub(super) fn fill(name: &str, template: &str, context: &Json) -> String {
-    let filled = minijinja::Environment::new().render_named_str(name, template, minijinja::value::Serde(context));
-    filled.expect("the template fits its context") + "\n"
 }
 
 pub(crate) fn write(outcomes: &[Outcome], origin: &Origin<'_>, drawer: Drawer<'_>) -> Result<Report, Diagnostic> {

@@ -25,6 +25,7 @@ mod spelling;
 mod svg;
 mod table;
 pub(crate) mod task;
+mod template;
 #[cfg(test)]
 mod written_tests;
 

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::figure::{Figure, Line, Point};
-use super::html::fill;
+use super::template::fill;
 use crate::diagnostic::rounded;
 
 const WIDTH: f64 = 560.0;

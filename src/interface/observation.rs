@@ -93,6 +93,7 @@ impl<'a> Observation<'a> {
     #[inline]
     pub fn id_without_charge(&mut self) -> ObservationId {
         if *self.memo == UNNUMBERED {
+            std::hint::cold_path();
             *self.memo = self.observer.number(self.readings);
         }
         *self.memo

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::pomdp::Outcome;
-use super::table_world::Table;
+use super::table::Table;
 use crate::compile::Program;
 use crate::interface::{Action, Reading, Word};
 use crate::rows::{Packer, Rows};

@@ -1,6 +1,8 @@
 //! Runs compiled code. Sampling and enumeration share it, and differ only in their source of chance.
 
-use crate::compile::compute::{Binary, finite, leftover, probability};
+use std::slice::Iter;
+
+use crate::compile::compute::{finite, leftover, probability};
 use crate::compile::op::{Op, Operands, Register, real};
 use crate::compile::{Fault, Program, Trouble};
 use crate::diagnostic::{Diagnostic, counted};
@@ -80,7 +82,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Takes an action or, without one, starts an episode.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, action: Option<Action>, chance: &mut impl Chance) -> Result<(), Fault> {
         let program = self.program;
         (self.reward, self.ended) = (0.0, false);
@@ -90,7 +92,7 @@ impl<'p> Machine<'p> {
         self.run(if overt { &program.after_overt } else { &program.settle }, chance)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sense(&mut self, sensor: usize, chance: &mut impl Chance) -> Result<Reading, Fault> {
         let sensor = &self.program.sensors[sensor];
         self.run(&sensor.code, chance)?;
@@ -110,27 +112,34 @@ impl<'p> Machine<'p> {
     }
 
     /// Each arm stores its own result. A shared ending would take twice the instructions.
+    #[inline(never)]
     fn execute(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
         let mut file = Registers(&mut self.registers);
         let lookups = &self.program.store.lookups;
-        let (mut next, mut rounds) = (0, 0);
-        while let Some(op) = code.get(next) {
-            next += 1;
+        let (mut ahead, mut rounds) = (code.iter(), 0);
+        while let Some(op) = ahead.next() {
             match *op {
                 Op::Move { to, from } => file.set(to, file.get(from)),
                 Op::Unary { function, to, from, site } => file.put(to, site, function.apply(file.get(from)))?,
                 Op::Binary { function, to, left, right, site } => {
-                    file.combine(function, &Operands { to, left, right, site })?;
+                    file.put(to, site, function.apply(file.get(left), file.get(right)))?;
                 }
-                Op::Sum(ref operands) => file.combine(Binary::RealAdd, operands)?,
-                Op::Difference(ref operands) => file.combine(Binary::RealSubtract, operands)?,
-                Op::Product(ref operands) => file.combine(Binary::RealMultiply, operands)?,
-                Op::Quotient(ref operands) => file.combine(Binary::RealDivide, operands)?,
-                Op::AddProduct { base, product: Operands { to, left, right, site } } => {
-                    file.put(to, site, finite(file.real(base) + file.real(left) * file.real(right)))?;
+                // Without a negative zero among the registers, a sum cannot make one. Adding 0 rids a product of it.
+                Op::Sum(ref of) => file.put_real(of, file.real(of.left) + file.real(of.right))?,
+                Op::Difference(ref of) => file.put_real(of, file.real(of.left) - file.real(of.right))?,
+                Op::Product(ref of) => file.put_real(of, file.real(of.left) * file.real(of.right) + 0.0)?,
+                Op::Quotient(ref of) => {
+                    let divisor = file.real(of.right);
+                    file.put_real(of, file.real(of.left) / divisor + 0.0).map_err(|fault| match divisor {
+                        0.0 => Fault { trouble: Trouble::DivisionByZero, ..fault },
+                        _ => fault,
+                    })?;
                 }
-                Op::SubtractProduct { base, product: Operands { to, left, right, site } } => {
-                    file.put(to, site, finite(file.real(base) - file.real(left) * file.real(right)))?;
+                Op::AddProduct { base, product: ref of } => {
+                    file.put_real(of, file.real(base) + file.real(of.left) * file.real(of.right))?;
+                }
+                Op::SubtractProduct { base, product: ref of } => {
+                    file.put_real(of, file.real(base) - file.real(of.left) * file.real(of.right))?;
                 }
                 Op::Load { to, base, offset } => file.set(to, file.get(base + file.get(offset) as u32)),
                 Op::Store { base, offset, from } => file.set(base + file.get(offset) as u32, file.get(from)),
@@ -141,18 +150,18 @@ impl<'p> Machine<'p> {
                 Op::Find { to, from, lookup, absent } => {
                     file.set(to, lookups[lookup as usize].position(file.get(from)).unwrap_or(absent.into()));
                 }
-                Op::Skip(count) => next += count as usize,
-                Op::SkipIf { test, is, count } => skip_if((file.get(test) != 0) == is, count, &mut next),
+                Op::Skip(count) => skip(&mut ahead, count as usize),
+                Op::SkipIf { test, is, count } => skip_if((file.get(test) != 0) == is, count, &mut ahead),
                 Op::SkipIfEqual { left, right, is, count } => {
-                    skip_if((file.get(left) == file.get(right)) == is, count, &mut next);
+                    skip_if((file.get(left) == file.get(right)) == is, count, &mut ahead);
                 }
                 Op::SkipIfLess { left, right, is, count } => {
-                    skip_if((file.get(left) < file.get(right)) == is, count, &mut next);
+                    skip_if((file.get(left) < file.get(right)) == is, count, &mut ahead);
                 }
-                Op::SkipBy(count) => next += file.get(count) as usize,
+                Op::SkipBy(count) => skip(&mut ahead, file.get(count) as usize),
                 Op::Repeat { counter, last, .. } if file.get(counter) >= file.get(last) => {}
                 Op::Repeat { counter, back, site, .. } => {
-                    (next, rounds) = (next - back as usize, rounds + 1);
+                    (ahead, rounds) = (code[code.len() - ahead.len() - back as usize..].iter(), rounds + 1);
                     let counted =
                         if rounds < MOST_ROUNDS { Ok(file.get(counter) + 1) } else { Err(Trouble::TooManyRounds) };
                     file.put(counter, site, counted)?;
@@ -211,18 +220,30 @@ impl Registers<'_> {
         Ok(())
     }
 
+    /// Arithmetic on finite reals can go wrong only by overflow, or by a division by zero that its caller tells apart.
     #[inline(always)]
-    fn combine(&mut self, function: Binary, operands: &Operands) -> Result<(), Fault> {
-        self.put(operands.to, operands.site, function.apply(self.get(operands.left), self.get(operands.right)))
+    #[expect(clippy::eq_op, reason = "it is the shortest test that a real is not finite")]
+    fn put_real(&mut self, operands: &Operands, value: f64) -> Result<(), Fault> {
+        if (value - value).is_nan() {
+            std::hint::cold_path();
+            return Err(Fault { site: operands.site, trouble: Trouble::Overflow });
+        }
+        self.set(operands.to, value.to_bits() as i64);
+        Ok(())
     }
 }
 
 #[inline(always)]
-fn skip_if(holds: bool, count: u32, next: &mut usize) {
+fn skip(ahead: &mut Iter<'_, Op>, count: usize) {
+    *ahead = ahead.as_slice().get(count..).unwrap_or_default().iter();
+}
+
+#[inline(always)]
+fn skip_if(holds: bool, count: u32, ahead: &mut Iter<'_, Op>) {
     if holds {
         // Keeps this a branch. As a conditional move it would make the next instruction wait for the test.
         std::hint::cold_path();
-        *next += count as usize;
+        skip(ahead, count as usize);
     }
 }
 

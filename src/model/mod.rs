@@ -1,5 +1,6 @@
 //! A task as a world to sample and, if finite, as a transition graph.
 
+mod any_world;
 mod cost;
 mod enumerate;
 mod filter;
@@ -12,6 +13,7 @@ mod pomdp;
 mod probe;
 mod replay;
 mod sampled_world;
+mod table;
 mod table_world;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -20,6 +22,7 @@ mod world;
 
 use std::sync::OnceLock;
 
+pub(crate) use any_world::AnyWorld;
 pub(crate) use enumerate::readings_in;
 pub(crate) use filter::Filter;
 pub(crate) use finite::Finite;
@@ -74,11 +77,10 @@ impl Model {
         }
     }
 
-    /// For work in which the cost of a step does not matter.
-    pub fn world(&self) -> Box<dyn World + '_> {
+    pub fn world(&self) -> AnyWorld<'_> {
         match &self.form {
-            Form::Finite(finite) => Box::new(TableWorld::new(finite)),
-            Form::Sampled(program, _) => Box::new(SampledWorld::new(program)),
+            Form::Finite(finite) => AnyWorld::Table(TableWorld::new(finite)),
+            Form::Sampled(program, _) => AnyWorld::Sampled(Box::new(SampledWorld::new(program))),
         }
     }
 

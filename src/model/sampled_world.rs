@@ -35,10 +35,13 @@ impl<'m> SampledWorld<'m> {
         self.machine.rounds
     }
 
-    #[inline]
+    #[inline(always)]
     fn sense(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
-        for sensor in 0..self.readings.len() {
-            self.readings[sensor] = self.machine.sense(sensor, stream).map_err(|fault| self.explain(fault))?;
+        for (sensor, reading) in self.readings.iter_mut().enumerate() {
+            match self.machine.sense(sensor, stream) {
+                Ok(shown) => *reading = shown,
+                Err(fault) => return Err(self.explain(fault)),
+            }
         }
         self.id = UNNUMBERED;
         Ok(Step { reward: self.machine.reward, terminal: self.machine.ended })

@@ -1,35 +1,10 @@
 //! Steps a finite task from flat tables.
 
+use super::table::{Arrival, Cell, Table};
 use super::{Finite, Outcome, State, Step, World};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
 use crate::random::Stream;
-
-pub(super) struct Table {
-    /// One for each node and action, then one for the start.
-    cells: Vec<Cell>,
-    /// The outcomes of the cells that have several, and the running sums of their probabilities.
-    arrivals: Vec<Arrival>,
-    thresholds: Vec<f64>,
-    /// For each emission without chance in it, what the sensors show.
-    readings: Vec<Reading>,
-}
-
-#[derive(Clone, Copy)]
-enum Cell {
-    Sure(Arrival),
-    Drawn { first: u32, count: u32 },
-}
-
-#[derive(Clone, Copy, Default)]
-struct Arrival {
-    reward: f64,
-    /// Where the next node's cells begin.
-    row: u32,
-    emission: u32,
-    terminal: bool,
-    noisy: bool,
-}
 
 impl Table {
     fn new(finite: &Finite) -> Self {
@@ -71,7 +46,10 @@ impl Table {
 pub(crate) struct TableWorld<'m> {
     finite: &'m Finite,
     table: &'m Table,
-    now: Arrival,
+    /// Of the last arrival.
+    row: u32,
+    emission: u32,
+    noisy: bool,
     /// The id of each emission without chance in it, up to the last that has been observed.
     ids: Vec<ObservationId>,
     /// What noisy sensors show now, and its id.
@@ -84,7 +62,9 @@ impl<'m> TableWorld<'m> {
         Self {
             finite,
             table: finite.table.get_or_init(|| Table::new(finite)),
-            now: Arrival::default(),
+            row: 0,
+            emission: 0,
+            noisy: false,
             ids: Vec::new(),
             drawn: vec![0; finite.sensing.columns.len()],
             drawn_id: UNNUMBERED,
@@ -93,25 +73,26 @@ impl<'m> TableWorld<'m> {
 
     #[inline(always)]
     fn enter(&mut self, cell: usize, stream: &mut Stream) -> Step {
-        self.now = match self.table.cells[cell] {
-            Cell::Sure(arrival) => arrival,
+        let &Arrival { reward, row, emission, terminal, noisy } = match self.table.cells[cell] {
+            Cell::Sure(ref arrival) => arrival,
             Cell::Drawn { first, count } => {
                 // The last outcome takes whatever rounding has left over.
                 let (thresholds, draw) =
                     (&self.table.thresholds[first as usize..][..count as usize - 1], stream.unit());
-                self.table.arrivals[first as usize + thresholds.partition_point(|threshold| *threshold <= draw)]
+                &self.table.arrivals[first as usize + thresholds.partition_point(|threshold| *threshold <= draw)]
             }
         };
-        if self.now.noisy {
+        (self.row, self.emission, self.noisy) = (row, emission, noisy);
+        if noisy {
             self.draw_readings(stream);
         }
-        Step { reward: self.now.reward, terminal: self.now.terminal }
+        Step { reward, terminal }
     }
 
     #[inline(never)]
     fn draw_readings(&mut self, stream: &mut Stream) {
         for (sensor, reading) in self.drawn.iter_mut().enumerate() {
-            *reading = match self.finite.sensing.distribution(self.now.emission as usize, sensor) {
+            *reading = match self.finite.sensing.distribution(self.emission as usize, sensor) {
                 [(sure, _)] => *sure,
                 [first, second] => std::hint::select_unpredictable(stream.coin(first.1), first.0, second.0),
                 many => many[stream.weighted(many.iter().map(|(_, chance)| *chance), 1.0)].0,
@@ -129,43 +110,40 @@ impl World for TableWorld<'_> {
 
     #[inline(always)]
     fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
-        Ok(self.enter(self.now.row as usize + action, stream))
+        Ok(self.enter(self.row as usize + action, stream))
     }
 
-    #[inline]
+    #[inline(always)]
     fn readings(&self) -> &[Reading] {
-        let sensors = self.drawn.len();
-        if self.now.noisy {
-            &self.drawn
-        } else {
-            &self.table.readings[self.now.emission as usize * sensors..][..sensors]
-        }
+        if self.noisy { &self.drawn } else { self.table.sure_readings(self.emission, self.drawn.len()) }
     }
 
     #[inline(always)]
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
-        let (emission, sensors) = (self.now.emission as usize, self.drawn.len());
-        if emission >= self.ids.len() {
-            std::hint::cold_path();
-            self.ids.resize(emission + 1, UNNUMBERED);
+        if self.noisy {
+            return Observation::new(&self.drawn, &mut self.drawn_id, observer);
         }
-        match self.now.noisy {
-            true => Observation::new(&self.drawn, &mut self.drawn_id, observer),
-            false => Observation::new(
-                &self.table.readings[emission * sensors..][..sensors],
-                &mut self.ids[emission],
-                observer,
-            ),
-        }
+        let emission = self.emission as usize;
+        let memo = match emission < self.ids.len() {
+            true => &mut self.ids[emission],
+            false => extended(&mut self.ids, emission),
+        };
+        Observation::new(self.table.sure_readings(self.emission, self.drawn.len()), memo, observer)
     }
 
     fn state(&mut self) -> State {
-        let node = self.now.row as usize / self.finite.actions;
+        let node = self.row as usize / self.finite.actions;
         State { name: self.finite.name(node), place: self.finite.place(node) }
     }
 
     #[inline]
     fn succeeded(&mut self, _: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
-        Ok(self.finite.node(self.now.row as usize / self.finite.actions).success)
+        Ok(self.finite.node(self.row as usize / self.finite.actions).success)
     }
+}
+
+#[cold]
+fn extended(ids: &mut Vec<ObservationId>, emission: usize) -> &mut ObservationId {
+    ids.resize(emission + 1, UNNUMBERED);
+    &mut ids[emission]
 }

@@ -18,7 +18,7 @@ pub(crate) struct State {
 }
 
 /// Only a sampled world can fault: enumeration has ruled that out for the others.
-pub(crate) trait World: Send + Sync {
+pub(crate) trait World {
     /// Starts an episode, which may be over at once.
     fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>>;
 

@@ -11,8 +11,9 @@
 
 use std::sync::Arc;
 
+use super::ranking::Ranking;
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
-use crate::agents::explore::{Explore, Leader};
+use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
 use crate::agents::stored::{Restored, Stored};
@@ -44,17 +45,16 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     build: Build::Learner(|settings, interface| Box::new(QLearning::new(settings, interface))),
 };
 
-pub(crate) struct QLearning {
+struct QLearning {
     table: ValueTable,
     learning_rate: Schedule,
     explore: Explore,
     discount: f64,
-    /// The figure's `f` and `U`, for each observation. Keeping them takes the search for a maximum off each step's critical path.
-    leaders: Vec<Leader>,
+    /// The figure's `f` and `U`, for each observation.
+    rankings: Vec<Ranking>,
     held: Option<Held>,
     steps: u64,
-    /// The observation being acted on, and the place of the action's value.
-    taken: (ObservationId, usize),
+    taken: (ObservationId, Action),
 }
 
 enum Held {
@@ -72,11 +72,10 @@ impl QLearning {
             held: settings.preset.clone().map(Held::Preset),
             steps: 0,
             taken: (0, 0),
-            leaders: Vec::new(),
+            rankings: Vec::new(),
         }
     }
 
-    #[inline(never)]
     fn choose(
         &self,
         explore: &Explore,
@@ -95,7 +94,7 @@ impl QLearning {
     #[inline(always)]
     fn meet(&mut self, observation: &mut Observation<'_>) -> ObservationId {
         let id = observation.id();
-        if id as usize >= self.leaders.len() {
+        if id as usize >= self.rankings.len() {
             self.admit(id);
         }
         id
@@ -104,30 +103,31 @@ impl QLearning {
     #[cold]
     fn admit(&mut self, id: ObservationId) {
         self.table.admit(id);
-        self.leaders.resize(id as usize + 1, Leader::of(self.table.row(id)));
+        self.rankings.resize(id as usize + 1, Ranking::of(self.table.row(id)));
     }
 
-    #[inline(always)]
     fn act(&mut self, id: ObservationId, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        let action =
-            match (&self.explore, self.leaders[id as usize].sole()) {
-                (Explore::Epsilon(Schedule::Constant(rate)), Some(best)) if self.held.is_none() => {
-                    if stream.coin(*rate) { stream.below(self.table.actions) } else { best }
-                }
-                _ => self.choose(&self.explore, id, observation, stream),
-            };
-        self.taken = (id, id as usize * self.table.actions + action);
-        action
+        self.taken = (id, self.choose(&self.explore, id, observation, stream));
+        self.taken.1
     }
 
+    /// The place of the value of the action taken.
     #[inline(always)]
-    fn learn(&mut self, target: f64) {
-        let (id, cell) = self.taken;
-        let rate = self.table.rate(cell, &self.learning_rate, self.steps);
-        let value = &mut self.table.values[cell];
-        *value += rate * (target - *value);
-        self.leaders[id as usize] = Leader::of(self.table.row(id));
+    fn cell(&self) -> usize {
+        self.taken.0 as usize * self.table.actions + self.taken.1
+    }
+
+    /// Gives the next observation, unless the episode has truly ended.
+    #[inline(always)]
+    fn learn(&mut self, rate: f64, reward: f64, ending: Ending, next: &mut Observation<'_>) -> Option<ObservationId> {
+        let next = if ending == Ending::Terminal { None } else { Some(self.meet(next)) };
+        let target = next.map_or(reward, |next| reward + self.discount * self.rankings[next as usize].best);
+        let ((id, action), cell) = (self.taken, self.cell());
+        let value = self.table.values[cell] + rate * (target - self.table.values[cell]);
+        self.table.values[cell] = value;
+        self.rankings[id as usize].revise(action, value, || self.table.row(id));
         self.steps += 1;
+        next
     }
 }
 
@@ -137,15 +137,45 @@ impl Actor for QLearning {
         self.act(id, observation, stream)
     }
 
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let rate = self.table.rate(self.cell(), &self.learning_rate, self.steps);
+        self.learn(rate, reward, ending, observation).map_or(0, |id| self.act(id, observation, stream))
+    }
+}
+
+/// The same learner while its rates are constant and its policy is free, with nothing left to look up at each step.
+pub(crate) struct Steady<'q> {
+    learner: &'q mut QLearning,
+    rate: f64,
+    epsilon: f64,
+}
+
+impl Steady<'_> {
+    #[inline(always)]
+    fn act(&mut self, id: ObservationId, stream: &mut Stream) -> Action {
+        let QLearning { table, rankings, taken, .. } = self.learner;
+        let action = match stream.coin(self.epsilon) {
+            true => stream.below(table.actions),
+            false => rankings[id as usize].sole().unwrap_or_else(|| greedy(table.row(id), stream)),
+        };
+        *taken = (id, action);
+        action
+    }
+}
+
+impl Actor for Steady<'_> {
+    #[inline(always)]
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        let id = self.learner.meet(observation);
+        self.act(id, stream)
+    }
+
     #[inline(always)]
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if ending == Ending::Terminal {
-            self.learn(reward);
-            return 0;
+        match self.learner.learn(self.rate, reward, ending, observation) {
+            Some(id) => self.act(id, stream),
+            None => 0,
         }
-        let id = self.meet(observation);
-        self.learn(reward + self.discount * self.leaders[id as usize].value);
-        self.act(id, observation, stream)
     }
 }
 
@@ -169,8 +199,13 @@ impl Agent for QLearning {
         self.table.restore("values", stored)
     }
 
-    fn as_q_learning(&mut self) -> Option<&mut Self> {
-        Some(self)
+    fn steady(&mut self) -> Option<Steady<'_>> {
+        match (self.learning_rate, self.explore, &self.held) {
+            (Schedule::Constant(rate), Explore::Epsilon(Schedule::Constant(epsilon)), None) => {
+                Some(Steady { learner: self, rate, epsilon })
+            }
+            _ => None,
+        }
     }
 
     fn obey(&mut self, directive: Directive) {

@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::experiment::Limits;
 use crate::export::{json, scene};
 use crate::interface::{Action, Ending, Values};
-use crate::model::{Model, World};
+use crate::model::{AnyWorld, Model, World};
 use crate::random::{Purpose, Stream};
 
 /// Of saved copies: the newest that this release reads, and the one that it writes.
@@ -35,7 +35,7 @@ self_cell::self_cell!(
 type Episodes<'m> = Vec<Episode<'m>>;
 
 struct Episode<'m> {
-    world: Box<dyn World + 'm>,
+    world: AnyWorld<'m>,
     stream: Stream,
     history: History,
     perceptual_steps: u64,
@@ -95,7 +95,7 @@ impl Episode<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, action: Action, perceptual: bool, limits: &Limits) -> Result<Move, Stopped> {
         let (reward, terminal) = match self.phase {
             Phase::Running => {

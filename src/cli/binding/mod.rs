@@ -17,9 +17,10 @@ pub use copies::{Copies, Move, Stopped};
 pub use matrices::Matrices;
 pub use task::Task;
 
+use super::choices::Choices;
+use super::flags::limit;
 use super::input::Input;
 use super::recipe::{FORMAT, Recipe};
-use super::run::{Choices, limit};
 use super::{Command, capture, dispatch, terminal};
 use crate::diagnostic::{Checked, Diagnostic, Renderer};
 use crate::experiment::Project;

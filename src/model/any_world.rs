@@ -1,0 +1,50 @@
+//! A world of either kind, for code that is not compiled once for each.
+
+use super::sampled_world::SampledWorld;
+use super::table_world::TableWorld;
+use super::world::{State, Step, World};
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Action, Observation, Observer, Reading};
+use crate::random::Stream;
+
+pub(crate) enum AnyWorld<'m> {
+    Table(TableWorld<'m>),
+    Sampled(Box<SampledWorld<'m>>),
+}
+
+macro_rules! either {
+    ($any:expr, $world:ident => $call:expr) => {
+        match $any {
+            AnyWorld::Table($world) => $call,
+            AnyWorld::Sampled($world) => $call,
+        }
+    };
+}
+
+impl World for AnyWorld<'_> {
+    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+        either!(self, world => world.reset(stream))
+    }
+
+    #[inline(always)]
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+        either!(self, world => world.step(action, stream))
+    }
+
+    #[inline(always)]
+    fn readings(&self) -> &[Reading] {
+        either!(self, world => world.readings())
+    }
+
+    fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
+        either!(self, world => world.observation(observer))
+    }
+
+    fn state(&mut self) -> State {
+        either!(self, world => world.state())
+    }
+
+    fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
+        either!(self, world => world.succeeded(stream))
+    }
+}

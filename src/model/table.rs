@@ -1,0 +1,38 @@
+//! A finite task laid out flat, so that a step is one look-up.
+
+use crate::interface::Reading;
+
+pub(super) struct Table {
+    /// One for each node and action, then one for the start.
+    pub cells: Vec<Cell>,
+    /// The outcomes of the cells that have several, and the running sums of their probabilities.
+    pub arrivals: Vec<Arrival>,
+    pub thresholds: Vec<f64>,
+    /// For each emission without chance in it, what the sensors show.
+    pub readings: Vec<Reading>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Cell {
+    Sure(Arrival),
+    Drawn { first: u32, count: u32 },
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Arrival {
+    pub reward: f64,
+    /// Where the next node's cells begin.
+    pub row: u32,
+    pub emission: u32,
+    pub terminal: bool,
+    pub noisy: bool,
+}
+
+impl Table {
+    /// It cannot panic, so for an agent that wants only an id, the compiler leaves it out.
+    #[inline(always)]
+    pub fn sure_readings(&self, emission: u32, sensors: usize) -> &[Reading] {
+        let first = emission as usize * sensors;
+        self.readings.get(first..first + sensors).unwrap_or_default()
+    }
+}
