@@ -1,6 +1,6 @@
 //! Recurrent-Q acting and learning on a T-maze, beside the same networks wholly inside one JAX jit.
 //!
-//! `cargo bench --bench recurrent_q -- [PYTHON SCRIPT]`. Without `SCRIPT`, the JAX program, ours runs alone.
+//! `cargo bench --bench recurrent_q -- [PYTHON]`, where `PYTHON` has jax and optax.
 
 mod support;
 
@@ -28,17 +28,15 @@ experiment Timed { seeds 10; train 200_000 steps; evaluate at 200_000 steps; eva
 const STEPS: f64 = 2e6;
 const ROUNDS: usize = 5;
 
-/// The peer's steps for each second of processor time, from its line with this name.
-fn peers_rate(report: &str, name: &str) -> Option<f64> {
-    let line = report.lines().find(|line| line.contains(&format!(" {name} compile=")))?;
-    line.split_whitespace().find_map(|word| word.strip_prefix("cpu="))?.replace(',', "").parse().ok()
+fn peers_rate(report: &str, cell: &str, seeds: usize) -> Option<f64> {
+    report.lines().find_map(|line| line.strip_prefix(&format!("{cell} {seeds} ")))?.parse().ok()
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<_> = std::env::args_os().skip(1).filter(|argument| argument != "--bench").collect();
     let mut report = String::new();
-    if !arguments.is_empty() {
-        let output = Command::new("taskset").args(["--cpu-list", "0"]).args(&arguments).output()?;
+    if let Some(python) = std::env::args_os().skip(1).find(|argument| argument != "--bench") {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/recurrent_q_jax.py");
+        let output = Command::new("taskset").args(["--cpu-list", "0"]).arg(python).arg(script).output()?;
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         report = String::from_utf8(output.stdout)?;
     }
@@ -57,8 +55,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         ]);
         let ours = STEPS / (0..ROUNDS).map(|_| seconds(&mut command)).fold(f64::INFINITY, f64::min);
         println!("{cell}-{units}: {ours:.0} steps a second");
-        for (peer, suffix) in [("JAX", ""), ("JAX with 32 seeds at once", " vmap32seeds")] {
-            if let Some(theirs) = peers_rate(&report, &format!("{cell}{units} act+learn tmaze{suffix}")) {
+        for (peer, seeds) in [("JAX", 1), ("JAX with 32 seeds at once", 32)] {
+            if let Some(theirs) = peers_rate(&report, cell, seeds) {
                 println!("  {:.1} times {peer} ({theirs:.0})", ours / theirs);
             }
         }
