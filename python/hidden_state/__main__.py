@@ -1,16 +1,8 @@
-"""The ``hidden-state`` command."""
+"""``python -m hidden_state`` is the ``hidden-state`` command."""
 
-import signal
 import sys
 
-from . import _native
-
-
-def main() -> int:
-    # Python's own handler would wait for the command to return.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _native.main(["hidden-state", *sys.argv[1:]])
-
+from hidden_state_command import main
 
 if __name__ == "__main__":
     sys.exit(main())

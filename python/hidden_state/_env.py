@@ -40,10 +40,10 @@ class Env(Sampler, gymnasium.Env[Any, Any]):
         return self._copies.observe(), self._report({})
 
     def step(self, action: int | np.integer[Any]) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        step = self._copies.step(action)
-        if self._true_state or self.render_mode:
-            self._report(step[4])
-        return step
+        if not (self._true_state or self.render_mode):
+            return self._copies.step(action)
+        seen, reward, terminated, truncated, info = self._copies.step(action)
+        return seen, reward, terminated, truncated, self._report(info)
 
     def render(self) -> Any:
         """What the agent sees, the true state, and the task's picture if it has one."""

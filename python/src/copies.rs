@@ -16,32 +16,46 @@ type Shown<'py> = PyResult<Bound<'py, PyAny>>;
 type Stepped<'py, Reward, Flag> = PyResult<(Bound<'py, PyAny>, Reward, Flag, Flag, Bound<'py, PyDict>)>;
 
 #[pyclass(module = "hidden_state._native")]
-pub(crate) struct Copies(binding::Copies);
+pub(crate) struct Copies {
+    copies: binding::Copies,
+    /// Room for one copy's discrete and real readings, so that its step allocates only what it returns.
+    lone: (Vec<i64>, Vec<f64>),
+}
+
+impl From<binding::Copies> for Copies {
+    fn from(copies: binding::Copies) -> Self {
+        let [discrete, real] = copies.widths();
+        Self { copies, lone: (vec![0; discrete], vec![0.0; real]) }
+    }
+}
 
 #[pymethods]
 impl Copies {
     #[new]
     fn new(task: &Task, count: usize) -> Self {
-        Self(binding::Copies::new(&task.0, count))
+        binding::Copies::new(&task.0, count).into()
     }
 
     #[staticmethod]
     fn restore(task: &Task, saved: &str) -> PyResult<Self> {
         let refusal = |cause| PyValueError::new_err(format!("cannot restore the environment: {cause}"));
-        binding::Copies::restore(&task.0, saved).map(Self).map_err(refusal)
+        binding::Copies::restore(&task.0, saved).map(Self::from).map_err(refusal)
     }
 
     fn save(&self) -> String {
-        self.0.save()
+        self.copies.save()
     }
 
     /// Takes the copies to reset, each with its seed if it has one.
     fn reset(&mut self, py: Python<'_>, copies: Vec<(usize, Option<u64>)>) -> PyResult<()> {
-        copies.into_iter().try_for_each(|(copy, seed)| self.0.reset(copy, seed)).map_err(|cause| exception(py, cause))
+        copies
+            .into_iter()
+            .try_for_each(|(copy, seed)| self.copies.reset(copy, seed))
+            .map_err(|cause| exception(py, cause))
     }
 
     fn step<'py>(&mut self, py: Python<'py>, action: i64) -> Stepped<'py, f64, bool> {
-        let made = self.0.step(0, self.action(action)?).map_err(|cause| exception(py, cause))?;
+        let made = self.copies.step(0, self.action(action)?).map_err(|cause| exception(py, cause))?;
         Ok((self.observe(py)?, made.reward, made.terminated, made.truncated, PyDict::new(py)))
     }
 
@@ -52,12 +66,12 @@ impl Copies {
         autoreset: bool,
     ) -> Stepped<'py, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<bool>>> {
         // They are copied first, as another thread may write to the array once the lock is released.
-        let (given, count) = (actions.as_slice()?, self.0.actions());
+        let (given, count) = (actions.as_slice()?, self.copies.actions());
         let actions: Vec<usize> = given.iter().map(|action| *action as usize).collect();
         if actions.iter().max().is_some_and(|highest| *highest >= count) {
             given.iter().try_for_each(|action| self.action(*action).map(drop))?;
         }
-        let stepped = py.detach(|| self.0.step_all(&actions, autoreset).map(|moves| (moves, self.readings())));
+        let stepped = py.detach(|| self.copies.step_all(&actions, autoreset).map(|moves| (moves, self.readings())));
         let (moves, readings) = stepped.map_err(|cause| exception(py, cause))?;
         Ok((
             self.batched(py, readings)?,
@@ -68,18 +82,13 @@ impl Copies {
         ))
     }
 
-    /// The observation of a lone copy. `_interface.py` gives the spaces that these shapes belong to.
-    fn observe<'py>(&self, py: Python<'py>) -> Shown<'py> {
-        match self.0.widths() {
-            [0 | 1, 0] => {
-                let mut lone = [0];
-                self.0.observe(&mut lone, &mut []);
-                lone[0].into_bound_py_any(py)
-            }
-            _ => {
-                let (discrete, real) = self.readings();
-                either(py, self.0.widths(), || Ok(flat(py, &discrete)), || Ok(flat(py, &real)))
-            }
+    /// The observation of a lone copy. `_sampler.py` gives the spaces that these shapes belong to.
+    fn observe<'py>(&mut self, py: Python<'py>) -> Shown<'py> {
+        let (discrete, real) = &mut self.lone;
+        self.copies.observe(discrete, real);
+        match self.copies.widths() {
+            [0 | 1, 0] => discrete.first().unwrap_or(&0).into_bound_py_any(py),
+            widths => either(py, widths, || Ok(flat(py, discrete)), || Ok(flat(py, real))),
         }
     }
 
@@ -89,35 +98,39 @@ impl Copies {
     }
 
     fn states(&mut self) -> PyResult<Vec<String>> {
-        self.check_begun().map(|()| self.0.states())
+        self.check_begun().map(|()| self.copies.states())
     }
 
     fn scenes(&mut self) -> PyResult<Vec<String>> {
-        self.check_begun().map(|()| self.0.scenes())
+        self.check_begun().map(|()| self.copies.scenes())
     }
 }
 
 impl Copies {
     fn action(&self, number: i64) -> PyResult<usize> {
-        let count = self.0.actions();
+        let count = self.copies.actions();
         usize::try_from(number).ok().filter(|action| *action < count).ok_or_else(|| {
             PyValueError::new_err(format!("{number} is not an action: they are numbered from 0 to {}", count - 1))
         })
     }
 
     fn check_begun(&self) -> PyResult<()> {
-        if self.0.have_begun() { Ok(()) } else { Err(ResetNeeded::new_err("there is nothing to show until `reset`")) }
+        if self.copies.have_begun() {
+            Ok(())
+        } else {
+            Err(ResetNeeded::new_err("there is nothing to show until `reset`"))
+        }
     }
 
     fn readings(&self) -> (Vec<i64>, Vec<f64>) {
-        let [discrete, real] = self.0.widths().map(|width| width * self.0.count());
+        let [discrete, real] = self.copies.widths().map(|width| width * self.copies.count());
         let (mut discrete, mut real) = (vec![0; discrete], vec![0.0; real]);
-        self.0.observe(&mut discrete, &mut real);
+        self.copies.observe(&mut discrete, &mut real);
         (discrete, real)
     }
 
     fn batched<'py>(&self, py: Python<'py>, (mut discrete, real): (Vec<i64>, Vec<f64>)) -> Shown<'py> {
-        match (self.0.count(), self.0.widths()) {
+        match (self.copies.count(), self.copies.widths()) {
             (count, [0 | 1, 0]) => {
                 discrete.resize(count, 0);
                 Ok(discrete.into_pyarray(py).into_any())

@@ -1,0 +1,112 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hidden_state as hs
+
+CHEESE, TIGER = "hidden_state/Cheese-v0", "hidden_state/Tiger-v0"
+KINDS = """const scale = 1
+task T(n = 1, r = 1.0, on = false, side = left, word = "a", list = [1], pair = (1, 2), limit = 1) {
+  discount 0.5
+  var s: {left, right} = side
+  action a { reward scale * (n + r + sum(x for x in list) + limit + count(on and s == right and word == "b" for _ in 1..1)) }
+}"""
+
+
+def test_parameters_of_every_kind_reach_the_task(write):
+    given = {"r": np.float32(0.5), "on": True, "side": "right", "word": "b", "list": np.array([10, 20]), "limit": 100}
+    env = hs.make(write(KINDS), "T(n = 2,)", pair=(3, 4), constants={"scale": 2}, discount=0.25, **given)
+    env.reset()
+    assert env.step(0)[1] == 2 * (2 + 0.5 + 30 + 100 + 1)
+    assert env.discount == 0.25
+    assert 'word = "\\"é\\\\"' in hs.make(write(KINDS), word='"é\\').task
+
+
+def test_a_layout_is_read_as_in_a_file():
+    assert hs.analyze(CHEESE, layout="\n    ..\n    .G\n    ")["states"] == 3
+
+
+def test_errors_show_the_diagnostic_and_carry_its_data(write):
+    with pytest.raises(hs.TaskError, match=r"(?s)a\.task:2.*reward oops") as caught:
+        hs.make(write("task T {\n  discount 0.9; action a { reward oops }\n}"))
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert [(entry["code"], entry["line"]) for entry in error.diagnostics] == [("unknown-name", 2)]
+    for call, complaint in [
+        (lambda: hs.make(TIGER, acuracy=0.9), "did you mean `accuracy`"),
+        (lambda: hs.make("-missing.task"), "cannot read -missing.task"),
+        (lambda: hs.make("a.POMDP", size=3), "no parameters"),
+        (lambda: hs.solve(TIGER, timeout=-1), "at least 0"),
+        (lambda: hs.analyze("hidden_state/Pole-v0"), "no exact model"),
+        (lambda: hs.analyze(CHEESE, max_states=3), "no exact model"),
+        (lambda: hs.score(0, "hidden_state/Pole-v0"), "no scale"),
+    ]:
+        with pytest.raises(hs.TaskError, match=complaint):
+            call()
+    with pytest.raises(TypeError, match="finite"):
+        hs.make(TIGER, accuracy=float("nan"))
+
+
+def test_analyze_gives_the_commands_json(command):
+    found = hs.analyze(CHEESE)
+    assert found == json.loads(command("analyze", hs.bundled()[CHEESE][0], "--json"))
+    assert pd.json_normalize(found)["values.optimal.lower"][0] == pytest.approx(0.425456, abs=1e-6)
+
+
+def test_solve_meets_the_published_value_and_a_closed_form():
+    assert hs.solve(TIGER)["lower"] == pytest.approx(19.371368, abs=1e-5)
+    assert hs.solve(TIGER, accuracy=1.0, horizon=2)["upper"] == pytest.approx(-1 + 0.95 * 10)
+
+
+def test_lint_gives_rows(write):
+    path = write("const spare = 1\ntask T { discount 0.5; action a { reward 1 } }")
+    rows = pd.DataFrame(hs.lint(path, deny="unused-name")).set_index("code")
+    assert rows.loc["unused-name", ["severity", "line"]].tolist() == ["error", 1]
+    assert "unused-name" not in [row["code"] for row in hs.lint([path], allow=["unused-name"])]
+    assert [row["code"] for row in hs.lint(write("task {"))] == ["syntax"]
+
+
+def test_a_score_runs_from_random_through_memoryless_to_optimal():
+    floor, top = hs.score(-4.994605, CHEESE), hs.score(0.425456, CHEESE)
+    assert (floor["score"], top["score"], top["memory_gain"]) == pytest.approx((0, 1, 1), abs=1e-5)
+    assert hs.score(top["memoryless_value"], CHEESE)["memory_gain"] == 0
+
+
+def test_tigers_matrices_are_the_textbooks():
+    tiger = hs.matrices(TIGER)
+    assert tiger["actions"] == ["listen", "open(left)", "open(right)"]
+    states = [tiger["states"].index(f"tiger={side}") for side in ["left", "right"]]
+    heard = [tiger["observations"].index(side) for side in ["left", "right"]]
+    assert np.allclose(tiger["observation"][0][np.ix_(states, heard)], [[0.85, 0.15], [0.15, 0.85]])
+    assert np.allclose(tiger["transition"], [np.eye(2), np.full((2, 2), 0.5), np.full((2, 2), 0.5)])
+    assert np.allclose(tiger["reward"][:, states], [[-1, -1], [-100, 10], [10, -100]])
+    assert np.allclose(tiger["first_observation"], 0.5)
+
+
+def test_value_iteration_on_the_matrices_gives_the_known_values():
+    maze = hs.matrices(CHEESE)
+    for table in ["start", "transition", "observation", "first_observation"]:
+        assert np.allclose(maze[table].sum(axis=-1), 1)
+    for combine, expected in [(np.max, 0.494236), (np.mean, -4.994605)]:
+        values = np.zeros(len(maze["states"]))
+        for _ in range(300):
+            values = combine(maze["reward"] + maze["discount"] * maze["transition"] @ values, axis=0)
+        assert maze["start"] @ values == pytest.approx(expected, abs=1e-6)
+        assert not values[maze["terminal"]].any()
+
+
+def test_a_large_model_comes_only_sparse(write):
+    path = write("task T { discount 0.5; var x: 0..19999 = 0; action a { x = (x + 1) % 20000 } }")
+    with pytest.raises(hs.TaskError, match="sparse=True"):
+        hs.matrices(path)
+    values, (_, state, following) = hs.matrices(path, sparse=True)["transition"]
+    assert values.tolist() == [1] * 20000
+    assert np.array_equal(following, (state + 1) % 20000)
+
+
+def test_a_pomdp_file_keeps_its_states_and_their_order(root):
+    model = hs.matrices(root / "tests/pomdp/start_include.POMDP")
+    assert model["states"] == ["a", "b", "c", "d"]
+    assert sorted(model["start"]) == [0, 0, 0.5, 0.5]
