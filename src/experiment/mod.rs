@@ -32,6 +32,8 @@ pub(crate) use findings::{Claim, Exhibit};
 pub(crate) use outcome::{CaseResult, Comparison, Failure, Outcome};
 pub(crate) use plan::{Overrides, Plan};
 pub(crate) use project::{Adjustments, Project};
+#[cfg(test)]
+pub(crate) use queries::FUNCTIONS as RESULT_FUNCTIONS;
 pub(crate) use record::{Checkpoint, Evaluation, Run};
 pub(crate) use run::{Monitor, TICKS_PER_RUN};
 pub(crate) use scale::{Ceiling, Scale};

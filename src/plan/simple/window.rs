@@ -1,0 +1,87 @@
+//! The best deterministic policies that see the current observation and the last few observations and actions.
+
+use super::effort::{Effort, allowance_for};
+use super::memoryless::Memoryless;
+use super::policy_search::Search;
+use super::unfolding::Unfolding;
+use super::window_policy::WindowPolicy;
+use crate::model::Pomdp;
+use crate::plan::fully_observed::FullyObserved;
+
+/// On a small model, the effort for settling which windows are enough to be optimal, and as much again for finding
+/// what they are worth.
+const EFFORT: u64 = 150_000_000;
+/// After this many windows in a row that may or may not be enough, a longer one is unlikely to be settled.
+const MOST_UNDECIDED: usize = 4;
+
+/// The values that count as optimal, allowing for rounding and for what the planner left open.
+#[derive(Clone, Copy)]
+pub(crate) struct Optimal {
+    /// No policy worth this or less is optimal.
+    pub possibly: f64,
+    /// A policy worth this or more is.
+    pub surely: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub(crate) struct WindowValue {
+    pub steps: usize,
+    /// Of the best policy found. `None` if none was found with a bounded value.
+    pub value: Option<f64>,
+    /// Whether no deterministic policy with this window is better.
+    pub exact: bool,
+}
+
+pub(crate) struct Windows {
+    /// The best memoryless value, which the search for an optimal policy may have raised.
+    pub memoryless: Option<f64>,
+    /// For a window of 1, 2, … steps, up to the first that is known to be optimal or as far as the effort went.
+    pub values: Vec<WindowValue>,
+    /// No shorter window has an optimal policy.
+    pub least_depth: usize,
+    /// This window has one.
+    pub sufficient_depth: Option<usize>,
+}
+
+pub(crate) fn best_windows(
+    pomdp: &Pomdp,
+    ceiling: &FullyObserved,
+    memoryless: &Memoryless,
+    optimal: Optimal,
+) -> Windows {
+    let mut found = Windows { memoryless: None, values: Vec::new(), least_depth: 0, sufficient_depth: None };
+    let mut policy = WindowPolicy::memoryless(memoryless.policy.clone());
+    let mut value = memoryless.deterministic.unwrap_or(f64::NEG_INFINITY);
+    let allowance = allowance_for(pomdp, EFFORT);
+    let (mut deciding, mut valuing) = (Effort::new(allowance), Effort::new(allowance));
+    for steps in 0.. {
+        let mut search = Search::new(Unfolding::new(pomdp, steps, &policy), ceiling, value);
+        // Asking only for an optimal policy prunes far more than asking for the best one.
+        let mut is_decided = steps == 0 && memoryless.is_exact
+            || deciding.lend(allowance / 5, |effort| search.branch(optimal.possibly, optimal.surely, effort)).is_some();
+        let mut exact = is_decided && search.value > optimal.possibly;
+        if !exact && steps > 0 {
+            exact = valuing.lend(allowance / 4, |effort| search.maximise(optimal.surely, effort));
+            is_decided |= exact;
+        }
+        value = search.value;
+        let bounded = Some(value).filter(|value| value.is_finite());
+        match steps {
+            0 => found.memoryless = bounded,
+            _ => found.values.push(WindowValue { steps, value: bounded, exact }),
+        }
+        if value >= optimal.surely {
+            found.sufficient_depth = Some(steps);
+            break;
+        }
+        if is_decided && value <= optimal.possibly {
+            found.least_depth = steps + 1;
+        }
+        deciding.spend(100_000);
+        if deciding.check().is_none() || steps >= found.least_depth + MOST_UNDECIDED {
+            break;
+        }
+        policy = policy.extended(steps, search.choices());
+    }
+    found
+}
