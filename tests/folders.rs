@@ -103,8 +103,10 @@ fn a_folder_of_other_results_is_refused_and_left_alone() {
     run(&["out"]).fails(1, "differs from inner/maze.task at line 3");
     assert!(desk.contents("out") == before);
 
-    desk.write("mine/runs.csv", "precious");
-    run(&["mine"]).fails(1, "mine holds `runs.csv`, but no recipe.json");
+    for name in ["shards.txt", "runs.csv", "learned-12.task", "learned-0.dot"] {
+        desk.write(&format!("mine/{name}"), "precious");
+        run(&["mine"]).fails(1, &format!("mine holds `{name}`, but no recipe.json"));
+    }
     desk.write("out/recipe.json", before["recipe.json"].replace("\"format\": 1", "\"format\": 2"));
     run(&["out"]).fails(1, "it has format 2, from a newer release");
 }

@@ -1,4 +1,7 @@
-use crate::support::{Desk, command, finish, prepared, read};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::support::{Desk, command, finish, prepared, read, root};
 
 #[test]
 fn the_belief_follows_bayes_rule() {
@@ -52,4 +55,18 @@ fn a_sampled_task_has_a_state_but_no_belief() {
         Desk::new("task T { var x: real = 0.5; action double { x = 2 * x + 0 * normal(0, 1) } sensor big = x > 1 }");
     assert!(desk.command(&["play", "a.task", "--state", "--actions", "double"]).ok().stdout.contains("state x=1.0"));
     desk.command(&["play", "a.task", "--belief"]).fails(1, "has no exact belief");
+}
+
+#[test]
+fn an_undiscounted_episode_without_a_limit_goes_on() {
+    let flags = ["play", "tests/examples/tiger.task", "--discount", "1", "--actions", "listen listen listen"];
+    assert!(command(&flags).ok().stdout.contains("   3  listen"));
+}
+
+#[test]
+fn a_closed_pipe_ends_an_endless_game_quietly() {
+    let flags = ["play", "tests/examples/tiger.task", "--agent", "random", "--episodes", "1000000000000"];
+    let mut game = prepared(root(), &flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    assert_eq!(BufReader::new(game.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "Episode 1");
+    assert!(game.wait().unwrap().success());
 }

@@ -32,7 +32,9 @@ OPTIMISER = optax.adam(3e-3)
 def first_weights(key: Tree, kind: str, units: int) -> Tree:
     gates = 3 * units if kind == "gru" else units
     shapes, bound = [(20, gates), (units, gates), (gates,), (units, 4), (4,)], units**-0.5
-    return [random.uniform(k, s, minval=-bound, maxval=bound) for k, s in zip(random.split(key, 5), shapes, strict=True)]
+    return [
+        random.uniform(k, s, minval=-bound, maxval=bound) for k, s in zip(random.split(key, 5), shapes, strict=True)
+    ]
 
 
 def cell(weights: Tree, hidden: Tree, inputs: Tree) -> Tree:

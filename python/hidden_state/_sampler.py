@@ -45,11 +45,15 @@ class Sampler:
 
     def _observation_space(self) -> spaces.Space[Any]:
         counts = [len(sensor["values"]) for sensor in self.sensors if sensor["values"] is not None]
-        reals = len(self.sensors) - len(counts)
-        if not reals:
-            return spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0] if counts else 1)
-        real = spaces.Box(-np.inf, np.inf, (reals,), np.float64)
-        return spaces.Dict({"discrete": spaces.MultiDiscrete(counts), "real": real}) if counts else real
+        bits, positions, reals = self._copies.widths()
+        if not bits and not reals and positions <= 1:
+            return spaces.Discrete(counts[0] if counts else 1)
+        parts: dict[str, spaces.Space[Any]] = {}
+        if counts:
+            parts["discrete"] = spaces.MultiBinary(bits) if bits else spaces.MultiDiscrete(counts)
+        if reals:
+            parts["real"] = spaces.Box(-np.inf, np.inf, (reals,), np.float64)
+        return spaces.Dict(parts) if len(parts) > 1 else parts.popitem()[1]
 
     def __getstate__(self) -> dict[str, Any]:
         _built[self._task.recipe] = self._task

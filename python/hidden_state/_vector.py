@@ -71,7 +71,7 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
         seen, rewards, terminated, truncated, info = self._copies.step_all(numbers, is_next_step)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
             info = self._final_info(seen, ended)
-            self._copies.reset([(copy, None) for copy in np.flatnonzero(ended)])
+            self._copies.reset([(copy, None) for copy in np.flatnonzero(ended).tolist()])
             seen = self._copies.observe_all()
         if self._true_state or self.render_mode:
             info |= self._report(np.ones(self.num_envs, bool))

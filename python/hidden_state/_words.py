@@ -45,7 +45,9 @@ def locate(path: File) -> tuple[str, str | None]:
 def reading(options: Mapping[str, Any]) -> list[str]:
     """The flags that say how to read a file. A constant's string is the language's own text, as for ``--set``."""
     constants = (options.get("constants") or {}).items()
-    assignments = [f"{name} = {value if isinstance(value, str) else _literal(value, True)}" for name, value in constants]
+    assignments = [
+        f"{name} = {value if isinstance(value, str) else _literal(value, True)}" for name, value in constants
+    ]
     return flags(**{name: value for name, value in options.items() if name != "constants"}, set=assignments)
 
 

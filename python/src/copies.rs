@@ -1,7 +1,7 @@
 //! Steps one copy of a task, or many, and gives what Gymnasium's `step` returns.
 
-use hidden_state::binding::{self, Move, Stopped};
-use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use hidden_state::binding::{self, Move, Part, Sight, Stopped};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -16,46 +16,32 @@ type Shown<'py> = PyResult<Bound<'py, PyAny>>;
 type Stepped<'py, Reward, Flag> = PyResult<(Bound<'py, PyAny>, Reward, Flag, Flag, Bound<'py, PyDict>)>;
 
 #[pyclass(module = "hidden_state._native")]
-pub(crate) struct Copies {
-    copies: binding::Copies,
-    /// Room for one copy's discrete and real readings, so that its step allocates only what it returns.
-    lone: (Vec<i64>, Vec<f64>),
-}
-
-impl From<binding::Copies> for Copies {
-    fn from(copies: binding::Copies) -> Self {
-        let [discrete, real] = copies.widths();
-        Self { copies, lone: (vec![0; discrete], vec![0.0; real]) }
-    }
-}
+pub(crate) struct Copies(binding::Copies);
 
 #[pymethods]
 impl Copies {
     #[new]
     fn new(task: &Task, count: usize) -> Self {
-        binding::Copies::new(&task.0, count).into()
+        Self(binding::Copies::new(&task.0, count))
     }
 
     #[staticmethod]
     fn restore(task: &Task, saved: &str) -> PyResult<Self> {
         let refusal = |cause| PyValueError::new_err(format!("cannot restore the environment: {cause}"));
-        binding::Copies::restore(&task.0, saved).map(Self::from).map_err(refusal)
+        binding::Copies::restore(&task.0, saved).map(Self).map_err(refusal)
     }
 
     fn save(&self) -> String {
-        self.copies.save()
+        self.0.save()
     }
 
     /// Takes the copies to reset, each with its seed if it has one.
     fn reset(&mut self, py: Python<'_>, copies: Vec<(usize, Option<u64>)>) -> PyResult<()> {
-        copies
-            .into_iter()
-            .try_for_each(|(copy, seed)| self.copies.reset(copy, seed))
-            .map_err(|cause| exception(py, cause))
+        copies.into_iter().try_for_each(|(copy, seed)| self.0.reset(copy, seed)).map_err(|cause| exception(py, cause))
     }
 
     fn step<'py>(&mut self, py: Python<'py>, action: i64) -> Stepped<'py, f64, bool> {
-        let made = self.copies.step(0, self.action(action)?).map_err(|cause| exception(py, cause))?;
+        let made = self.0.step(0, self.action(action)?).map_err(|cause| exception(py, cause))?;
         Ok((self.observe(py)?, made.reward, made.terminated, made.truncated, PyDict::new(py)))
     }
 
@@ -66,15 +52,14 @@ impl Copies {
         autoreset: bool,
     ) -> Stepped<'py, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<bool>>> {
         // They are copied first, as another thread may write to the array once the lock is released.
-        let (given, count) = (actions.as_slice()?, self.copies.actions());
+        let (given, count) = (actions.as_slice()?, self.0.actions());
         let actions: Vec<usize> = given.iter().map(|action| *action as usize).collect();
         if actions.iter().max().is_some_and(|highest| *highest >= count) {
             given.iter().try_for_each(|action| self.action(*action).map(drop))?;
         }
-        let stepped = py.detach(|| self.copies.step_all(&actions, autoreset).map(|moves| (moves, self.readings())));
-        let (moves, readings) = stepped.map_err(|cause| exception(py, cause))?;
+        let moves = py.detach(|| self.0.step_all(&actions, autoreset)).map_err(|cause| exception(py, cause))?;
         Ok((
-            self.batched(py, readings)?,
+            self.shown(py, Some(self.0.count()))?,
             column(py, &moves, |made| made.reward),
             column(py, &moves, |made| made.terminated),
             column(py, &moves, |made| made.truncated),
@@ -82,90 +67,68 @@ impl Copies {
         ))
     }
 
-    /// The observation of a lone copy. `_sampler.py` gives the spaces that these shapes belong to.
-    fn observe<'py>(&mut self, py: Python<'py>) -> Shown<'py> {
-        let (discrete, real) = &mut self.lone;
-        self.copies.observe(discrete, real);
-        match self.copies.widths() {
-            [0 | 1, 0] => discrete.first().unwrap_or(&0).into_bound_py_any(py),
-            widths => either(py, widths, || Ok(flat(py, discrete)), || Ok(flat(py, real))),
-        }
+    /// How many sensors show bits, positions and reals.
+    fn widths(&self) -> (usize, usize, usize) {
+        let Sight { bits, positions, reals } = self.0.sight();
+        (bits.width(), positions.width(), reals.width())
+    }
+
+    fn observe<'py>(&self, py: Python<'py>) -> Shown<'py> {
+        self.shown(py, None)
     }
 
     fn observe_all<'py>(&self, py: Python<'py>) -> Shown<'py> {
         self.check_begun()?;
-        self.batched(py, self.readings())
+        self.shown(py, Some(self.0.count()))
     }
 
     fn states(&mut self) -> PyResult<Vec<String>> {
-        self.check_begun().map(|()| self.copies.states())
+        self.check_begun().map(|()| self.0.states())
     }
 
     fn scenes(&mut self) -> PyResult<Vec<String>> {
-        self.check_begun().map(|()| self.copies.scenes())
+        self.check_begun().map(|()| self.0.scenes())
     }
 }
 
 impl Copies {
     fn action(&self, number: i64) -> PyResult<usize> {
-        let count = self.copies.actions();
+        let count = self.0.actions();
         usize::try_from(number).ok().filter(|action| *action < count).ok_or_else(|| {
             PyValueError::new_err(format!("{number} is not an action: they are numbered from 0 to {}", count - 1))
         })
     }
 
     fn check_begun(&self) -> PyResult<()> {
-        if self.copies.have_begun() {
-            Ok(())
-        } else {
-            Err(ResetNeeded::new_err("there is nothing to show until `reset`"))
-        }
+        if self.0.have_begun() { Ok(()) } else { Err(ResetNeeded::new_err("there is nothing to show until `reset`")) }
     }
 
-    fn readings(&self) -> (Vec<i64>, Vec<f64>) {
-        let [discrete, real] = self.copies.widths().map(|width| width * self.copies.count());
-        let (mut discrete, mut real) = (vec![0; discrete], vec![0.0; real]);
-        self.copies.observe(&mut discrete, &mut real);
-        (discrete, real)
-    }
-
-    fn batched<'py>(&self, py: Python<'py>, (mut discrete, real): (Vec<i64>, Vec<f64>)) -> Shown<'py> {
-        match (self.copies.count(), self.copies.widths()) {
-            (count, [0 | 1, 0]) => {
-                discrete.resize(count, 0);
-                Ok(discrete.into_pyarray(py).into_any())
+    /// The observation of a lone copy, or those of several as rows. `_sampler.py` gives the spaces that they lie in.
+    fn shown<'py>(&self, py: Python<'py>, rows: Option<usize>) -> Shown<'py> {
+        let Sight { bits, positions, reals } = self.0.sight();
+        let discrete = || if bits.width() > 0 { array(py, bits, rows) } else { array(py, positions, rows) };
+        match (self.widths(), rows) {
+            ((0, 0 | 1, 0), None) => positions.values.first().unwrap_or(&0).into_bound_py_any(py),
+            ((0, 0, 0), Some(rows)) => Ok(PyArray1::<i64>::zeros(py, rows, false).into_any()),
+            ((0, 1, 0), Some(_)) => array(py, positions, None),
+            ((_, _, 0), _) => discrete(),
+            ((0, 0, _), _) => array(py, reals, rows),
+            _ => {
+                let both = PyDict::new(py);
+                both.set_item(intern!(py, "discrete"), discrete()?)?;
+                both.set_item(intern!(py, "real"), array(py, reals, rows)?)?;
+                Ok(both.into_any())
             }
-            (count, widths) => either(py, widths, || rows(py, discrete, count), || rows(py, real, count)),
         }
     }
 }
 
-/// The discrete part of an observation, or the real part, or a dictionary of both.
-fn either<'py>(
-    py: Python<'py>,
-    widths: [usize; 2],
-    discrete: impl FnOnce() -> Shown<'py>,
-    real: impl FnOnce() -> Shown<'py>,
-) -> Shown<'py> {
-    match widths {
-        [_, 0] => discrete(),
-        [0, _] => real(),
-        _ => {
-            let both = PyDict::new(py);
-            both.set_item(intern!(py, "discrete"), discrete()?)?;
-            both.set_item(intern!(py, "real"), real()?)?;
-            Ok(both.into_any())
-        }
+fn array<'py, T: Element + Clone + Default>(py: Python<'py>, part: &Part<T>, rows: Option<usize>) -> Shown<'py> {
+    let flat = PyArray1::from_slice(py, &part.values);
+    match rows {
+        Some(rows) => Ok(flat.reshape([rows, part.width()])?.into_any()),
+        None => Ok(flat.into_any()),
     }
-}
-
-fn flat<'py, T: Element>(py: Python<'py>, values: &[T]) -> Bound<'py, PyAny> {
-    PyArray1::from_slice(py, values).into_any()
-}
-
-fn rows<T: Element>(py: Python<'_>, values: Vec<T>, count: usize) -> Shown<'_> {
-    let width = values.len() / count;
-    Ok(values.into_pyarray(py).reshape([count, width])?.into_any())
 }
 
 fn column<'py, T: Element>(py: Python<'py>, moves: &[Move], part: impl Fn(&Move) -> T) -> Bound<'py, PyArray1<T>> {

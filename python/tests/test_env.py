@@ -120,11 +120,13 @@ def test_an_undiscounted_task_without_a_limit_is_never_cut_off():
         ("", spaces.Discrete(1), 0),
         ("sensor a: {p, q, r} = q", spaces.Discrete(3), 1),
         ("sensor a = true; sensor b: -2..2 = -1", spaces.MultiDiscrete([2, 5]), np.array([1, 1])),
+        ("sensor a = true", spaces.Discrete(2), 1),
+        ("sensor a = true; sensor b = false", spaces.MultiBinary(2), np.array([1, 0], np.int8)),
         ("sensor a = 0.1", spaces.Box(-np.inf, np.inf, (1,), np.float64), np.array([0.1])),
         (
             "sensor a = -0.5; sensor b = true",
-            spaces.Dict(discrete=spaces.MultiDiscrete([2]), real=spaces.Box(-np.inf, np.inf, (1,), np.float64)),
-            {"discrete": np.array([1]), "real": np.array([-0.5])},
+            spaces.Dict(discrete=spaces.MultiBinary(1), real=spaces.Box(-np.inf, np.inf, (1,), np.float64)),
+            {"discrete": np.array([1], np.int8), "real": np.array([-0.5])},
         ),
     ],
 )
@@ -139,7 +141,10 @@ def test_spaces_fit_the_sensors(write, sensors, space, seen):
 
 def test_sensors_say_what_their_readings_stand_for(write):
     env = hs.make(write("task T { discount 0.5; action a {}; sensor b cost 2 = true; sensor c: -2..2 = -1 }"))
-    assert [sensor["values"][reading] for sensor, reading in zip(env.sensors, env.reset()[0], strict=True)] == [True, -1]
+    assert [sensor["values"][reading] for sensor, reading in zip(env.sensors, env.reset()[0], strict=True)] == [
+        True,
+        -1,
+    ]
     assert [(sensor["name"], sensor["cost"]) for sensor in env.sensors] == [("b", 2), ("c", 0)]
 
 

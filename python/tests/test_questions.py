@@ -12,7 +12,8 @@ KINDS = """const scale = 1
 task T(n = 1, r = 1.0, on = false, side = left, word = "a", list = [1], pair = (1, 2), limit = 1) {
   discount 0.5
   var s: {left, right} = side
-  action a { reward scale * (n + r + sum(x for x in list) + limit + count(on and s == right and word == "b" for _ in 1..1)) }
+  const bonus = if on and word == "b" then 1 else 0
+  action a { reward scale * (n + r + sum(x for x in list) + limit + (if s == right then bonus else 0)) }
 }"""
 
 

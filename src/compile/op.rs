@@ -129,6 +129,7 @@ pub(crate) enum Op {
     Difference(Operands),
     Product(Operands),
     Quotient(Operands),
+    RealLess(Operands),
     /// Rounds twice, as the two instructions that it replaces do.
     AddProduct {
         base: Register,

@@ -92,6 +92,7 @@ fn inputs(op: &Op) -> [Option<Register>; 2] {
         | Op::Difference(_)
         | Op::Product(_)
         | Op::Quotient(_)
+        | Op::RealLess(_)
         | Op::AddProduct { .. }
         | Op::SubtractProduct { .. }
         | Op::SkipIfEqual { .. }
@@ -107,6 +108,7 @@ fn specialised(op: Op) -> Op {
         Binary::RealSubtract => Op::Difference(operands),
         Binary::RealMultiply => Op::Product(operands),
         Binary::RealDivide => Op::Quotient(operands),
+        Binary::RealLess => Op::RealLess(operands),
         _ => op,
     }
 }
@@ -145,9 +147,11 @@ fn joined(mut first: Op, second: Op, has_one_reader: impl Fn(Register) -> bool) 
 fn output(op: &mut Op) -> Option<&mut Register> {
     match op {
         Op::Unary { to, .. } | Op::Binary { to, .. } => Some(to),
-        Op::Sum(operands) | Op::Difference(operands) | Op::Product(operands) | Op::Quotient(operands) => {
-            Some(&mut operands.to)
-        }
+        Op::Sum(operands)
+        | Op::Difference(operands)
+        | Op::Product(operands)
+        | Op::Quotient(operands)
+        | Op::RealLess(operands) => Some(&mut operands.to),
         Op::AddProduct { product, .. } | Op::SubtractProduct { product, .. } => Some(&mut product.to),
         _ => None,
     }

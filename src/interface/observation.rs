@@ -69,7 +69,9 @@ impl Observer {
 
 /// What the sensors show now. An agent pays for them when it first reads them.
 pub(crate) struct Observation<'a> {
-    readings: &'a [Reading],
+    /// The readings are a range of these. It is cut out only on demand, since many agents want just the id.
+    rows: &'a [Reading],
+    first: usize,
     /// The world's memo of this observation's id, which saves a hash where the world can keep it.
     memo: &'a mut ObservationId,
     observer: &'a mut Observer,
@@ -79,22 +81,28 @@ pub(crate) struct Observation<'a> {
 impl<'a> Observation<'a> {
     #[inline]
     pub fn new(readings: &'a [Reading], memo: &'a mut ObservationId, observer: &'a mut Observer) -> Self {
-        Self { readings, memo, observer, paid: false }
+        Self::within(readings, 0, memo, observer)
+    }
+
+    /// The readings begin at `first`.
+    #[inline(always)]
+    pub fn within(rows: &'a [Reading], first: usize, memo: &'a mut ObservationId, observer: &'a mut Observer) -> Self {
+        Self { rows, first, memo, observer, paid: false }
     }
 
     /// One number for the whole observation.
-    #[inline]
+    #[inline(always)]
     pub fn id(&mut self) -> ObservationId {
-        self.features();
+        self.pay();
         self.id_without_charge()
     }
 
     /// For the runner's own records, which are no cost of the agent's.
-    #[inline]
+    #[inline(always)]
     pub fn id_without_charge(&mut self) -> ObservationId {
         if *self.memo == UNNUMBERED {
             std::hint::cold_path();
-            *self.memo = self.observer.number(self.readings);
+            *self.memo = self.observer.number(self.readings());
         }
         *self.memo
     }
@@ -105,14 +113,24 @@ impl<'a> Observation<'a> {
         if !self.paid {
             self.observer.bill.for_single_sensors += self.observer.costs[sensor];
         }
-        self.readings[sensor]
+        self.rows[self.first + sensor]
     }
 
     /// Each sensor's reading.
     #[inline]
     pub fn features(&mut self) -> &'a [Reading] {
+        self.pay();
+        self.readings()
+    }
+
+    #[inline(always)]
+    fn pay(&mut self) {
         self.observer.bill.full_readings += u64::from(!self.paid);
         self.paid = true;
-        self.readings
+    }
+
+    #[inline(always)]
+    fn readings(&self) -> &'a [Reading] {
+        &self.rows[self.first..][..self.observer.costs.len()]
     }
 }

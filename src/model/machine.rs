@@ -12,6 +12,9 @@ use crate::random::Stream;
 /// How often the loops of one routine may go round. Every loop is bounded, but a bound may be astronomical.
 const MOST_ROUNDS: u32 = 20_000_000;
 
+/// With no more registers than this, a byte can name one, and then no access needs a check.
+const FEW_REGISTERS: usize = 256;
+
 pub(super) trait Chance {
     fn coin(&mut self, probability: f64) -> bool;
     fn below(&mut self, count: usize) -> usize;
@@ -59,9 +62,11 @@ pub(super) struct Machine<'p> {
 
 impl<'p> Machine<'p> {
     pub fn new(program: &'p Program) -> Self {
+        let mut registers = program.store.registers.clone();
+        registers.resize(registers.len().max(FEW_REGISTERS), 0);
         Self {
             program,
-            registers: program.store.registers.clone(),
+            registers,
             action_words: program.interface.actions.iter().map(|action| program.store.word(&action.name)).collect(),
             reward: 0.0,
             ended: false,
@@ -108,13 +113,17 @@ impl<'p> Machine<'p> {
 
     #[inline(always)]
     fn run(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
-        if code.is_empty() { Ok(()) } else { self.execute(code, chance) }
+        match self.registers.len() {
+            _ if code.is_empty() => Ok(()),
+            FEW_REGISTERS => self.execute::<true>(code, chance),
+            _ => self.execute::<false>(code, chance),
+        }
     }
 
     /// Each arm stores its own result. A shared ending would take twice the instructions.
     #[inline(never)]
-    fn execute(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
-        let mut file = Registers(&mut self.registers);
+    fn execute<const FEW: bool>(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
+        let mut file = Registers::<FEW>(if FEW { &mut self.registers[..FEW_REGISTERS] } else { &mut self.registers });
         let lookups = &self.program.store.lookups;
         let (mut ahead, mut rounds) = (code.iter(), 0);
         while let Some(op) = ahead.next() {
@@ -141,6 +150,7 @@ impl<'p> Machine<'p> {
                 Op::SubtractProduct { base, product: ref of } => {
                     file.put_real(of, file.real(base) - file.real(of.left) * file.real(of.right))?;
                 }
+                Op::RealLess(ref of) => file.set(of.to, (file.real(of.left) < file.real(of.right)).into()),
                 Op::Load { to, base, offset } => file.set(to, file.get(base + file.get(offset) as u32)),
                 Op::Store { base, offset, from } => file.set(base + file.get(offset) as u32, file.get(from)),
                 Op::Position { to, from, lookup, site } => {
@@ -192,12 +202,17 @@ impl<'p> Machine<'p> {
     }
 }
 
-struct Registers<'r>(&'r mut [i64]);
+struct Registers<'r, const FEW: bool>(&'r mut [i64]);
 
-impl Registers<'_> {
+impl<const FEW: bool> Registers<'_, FEW> {
+    #[inline(always)]
+    fn place(register: Register) -> usize {
+        if FEW { usize::from(register as u8) } else { register as usize }
+    }
+
     #[inline(always)]
     fn get(&self, register: Register) -> i64 {
-        self.0[register as usize]
+        self.0[Self::place(register)]
     }
 
     #[inline(always)]
@@ -207,7 +222,7 @@ impl Registers<'_> {
 
     #[inline(always)]
     fn set(&mut self, register: Register, value: i64) {
-        self.0[register as usize] = value;
+        self.0[Self::place(register)] = value;
     }
 
     #[inline(always)]

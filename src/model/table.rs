@@ -27,12 +27,3 @@ pub(super) struct Arrival {
     pub terminal: bool,
     pub noisy: bool,
 }
-
-impl Table {
-    /// It cannot panic, so for an agent that wants only an id, the compiler leaves it out.
-    #[inline(always)]
-    pub fn sure_readings(&self, emission: u32, sensors: usize) -> &[Reading] {
-        let first = emission as usize * sensors;
-        self.readings.get(first..first + sensors).unwrap_or_default()
-    }
-}

@@ -115,7 +115,8 @@ impl World for TableWorld<'_> {
 
     #[inline(always)]
     fn readings(&self) -> &[Reading] {
-        if self.noisy { &self.drawn } else { self.table.sure_readings(self.emission, self.drawn.len()) }
+        let sensors = self.drawn.len();
+        if self.noisy { &self.drawn } else { &self.table.readings[self.emission as usize * sensors..][..sensors] }
     }
 
     #[inline(always)]
@@ -128,7 +129,7 @@ impl World for TableWorld<'_> {
             true => &mut self.ids[emission],
             false => extended(&mut self.ids, emission),
         };
-        Observation::new(self.table.sure_readings(self.emission, self.drawn.len()), memo, observer)
+        Observation::within(&self.table.readings, emission * self.drawn.len(), memo, observer)
     }
 
     fn state(&mut self) -> State {

@@ -75,6 +75,25 @@ const FORMS: &[(&str, Meaning)] = &[
     ("floor(A / 2) + clamp(B, -1, 2) * sign(C)", |a, b, c| a.div_euclid(2) + b.clamp(-1, 2) * c.signum()),
 ];
 
+/// Real arithmetic on `x`, with every shape that instructions are joined in. Its values stay small.
+fn real_formula() -> impl Strategy<Value = String> {
+    let forms = vec![
+        "A + B * C",
+        "A * B + C",
+        "A - B * C",
+        "A * B - C",
+        "A * -0.5",
+        "A ^ 2 / (1.5 + abs(B))",
+        "sin(A) * cos(B)",
+        "if A < B or B * C >= 0.1 then A * C else B + C",
+        "sum(A * i for i in 0..int(B > C))",
+    ];
+    prop::sample::select(vec!["x", "0.3", "0.0"]).prop_map(str::to_owned).prop_recursive(3, 12, 3, move |inner| {
+        let parts = (prop::sample::select(forms.clone()), [inner.clone(), inner.clone(), inner]);
+        parts.prop_map(|(form, [a, b, c])| format!("({})", form.replace('A', &a).replace('B', &b).replace('C', &c)))
+    })
+}
+
 /// Statements with every kind of chance, over `a: 0..3` and `b: bool`.
 fn statements() -> impl Strategy<Value = String> {
     let plain = prop::sample::select(vec![
@@ -159,6 +178,22 @@ proptest! {
             let reading = |sensor: usize| finite.sensing.distribution(outcome.emission as usize, sensor)[0].0;
             let shown = [1, 2].map(|sensor| model.interface.sensors[sensor].values.value(reading(sensor)));
             prop_assert_eq!(shown, [0; 2].map(|_| Scalar::Int(values[reading(0) as usize])));
+        }
+    }
+
+    /// Folding works one operation at a time, so it is a check on the joined instructions.
+    #[test]
+    fn real_arithmetic_has_the_same_bits_whether_folded_or_run(text in real_formula()) {
+        let program = program(&format!(
+            "task T {{ var v: -3..3 = uniform(-3..3); var w: real = 0; fn f(x) = {text}
+               const table = [f(x / 7) for x in -3..3]
+               action work {{ let y = v / 7; let once = f(y); w = once; reward once }}
+               sensor run = w; sensor folded = table[v + 3] }}"
+        ));
+        let (mut world, mut stream) = (SampledWorld::new(&program), Stream::new(0, Purpose::Search));
+        for _ in 0..20 {
+            world.reset(&mut stream).and_then(|_| world.step(0, &mut stream)).unwrap();
+            prop_assert_eq!(world.readings()[0], world.readings()[1]);
         }
     }
 }

@@ -154,13 +154,19 @@ impl Steady<'_> {
     #[inline(always)]
     fn act(&mut self, id: ObservationId, stream: &mut Stream) -> Action {
         let QLearning { table, rankings, taken, .. } = self.learner;
-        let action = match stream.coin(self.epsilon) {
-            true => stream.below(table.actions),
-            false => rankings[id as usize].sole().unwrap_or_else(|| greedy(table.row(id), stream)),
+        let action = match (stream.coin(self.epsilon), rankings[id as usize].sole()) {
+            (true, _) => stream.below(table.actions),
+            (false, Some(best)) => best,
+            (false, None) => break_tie(table, id, stream),
         };
         *taken = (id, action);
         action
     }
+}
+
+#[inline(never)]
+fn break_tie(table: &ValueTable, id: ObservationId, stream: &mut Stream) -> Action {
+    greedy(table.row(id), stream)
 }
 
 impl Actor for Steady<'_> {

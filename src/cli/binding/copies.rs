@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Notice, Task};
+use super::{Notice, Sight, Task};
 use crate::diagnostic::Diagnostic;
 use crate::experiment::Limits;
 use crate::export::{json, scene};
-use crate::interface::{Action, Ending, Values};
+use crate::interface::{Action, Ending};
 use crate::model::{AnyWorld, Model, World};
 use crate::random::{Purpose, Stream};
 
@@ -19,9 +19,7 @@ pub struct Copies {
     cell: Cell,
     limits: Limits,
     perceptual: Vec<bool>,
-    /// The sensors that show one of a number of values, and those that show a real.
-    discrete: Vec<usize>,
-    real: Vec<usize>,
+    sight: Sight,
 }
 
 self_cell::self_cell!(
@@ -115,8 +113,7 @@ impl Episode<'_> {
 
 impl Copies {
     pub fn new(Task { model, .. }: &Task, count: usize) -> Self {
-        let (sensors, stream) = (&model.interface.sensors, Stream::new(0, Purpose::EvaluationWorld));
-        let (real, discrete) = (0..sensors.len()).partition(|sensor| sensors[*sensor].values == Values::Reals);
+        let stream = Stream::new(0, Purpose::EvaluationWorld);
         let cell = Cell::new(model.clone(), |model| {
             let history = History { first_stream: stream.clone(), actions: Vec::new() };
             let episode = |_| Episode {
@@ -129,7 +126,7 @@ impl Copies {
             (0..count).map(episode).collect()
         });
         let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
-        Self { cell, limits: Limits::of(model), perceptual, discrete, real }
+        Self { cell, limits: Limits::of(model), perceptual, sight: Sight::new(&model.interface, count) }
     }
 
     pub fn count(&self) -> usize {
@@ -140,9 +137,9 @@ impl Copies {
         self.perceptual.len()
     }
 
-    /// How many sensors are discrete, and how many real.
-    pub fn widths(&self) -> [usize; 2] {
-        [self.discrete.len(), self.real.len()]
+    /// What every copy's sensors show now.
+    pub fn sight(&self) -> &Sight {
+        &self.sight
     }
 
     /// Without a seed, the copy's stream goes on.
@@ -150,13 +147,17 @@ impl Copies {
         self.cell.with_dependent_mut(|_, episodes| {
             let episode = &mut episodes[copy];
             episode.stream = seed.map_or(episode.stream.clone(), |seed| Stream::new(seed, Purpose::EvaluationWorld));
-            episode.reset()
+            episode.reset().map(|()| self.sight.note(copy, episode.world.readings()))
         })
     }
 
     #[inline]
     pub fn step(&mut self, copy: usize, action: Action) -> Result<Move, Stopped> {
-        self.cell.with_dependent_mut(|_, episodes| episodes[copy].step(action, self.perceptual[action], &self.limits))
+        self.cell.with_dependent_mut(|_, episodes| {
+            let made = episodes[copy].step(action, self.perceptual[action], &self.limits)?;
+            self.sight.note(copy, episodes[copy].world.readings());
+            Ok(made)
+        })
     }
 
     /// Steps every copy, or none if one has to be reset. With `autoreset`, one that has ended is reset in place of its step.
@@ -166,11 +167,12 @@ impl Copies {
                 return Err(Stopped::NeedsReset);
             }
             let mut moves = vec![Move::default(); episodes.len()];
-            for ((episode, &action), made) in episodes.iter_mut().zip(actions).zip(&mut moves) {
+            for (copy, ((episode, &action), made)) in episodes.iter_mut().zip(actions).zip(&mut moves).enumerate() {
                 match episode.phase {
                     Phase::Ended => episode.reset()?,
                     _ => *made = episode.step(action, self.perceptual[action], &self.limits)?,
                 }
+                self.sight.note(copy, episode.world.readings());
             }
             Ok(moves)
         })
@@ -179,21 +181,6 @@ impl Copies {
     /// Whether every copy has something to show.
     pub fn have_begun(&self) -> bool {
         self.cell.borrow_dependent().iter().all(|episode| episode.phase != Phase::Void)
-    }
-
-    /// What the sensors show, copy after copy. A discrete sensor shows a position among its values.
-    pub fn observe(&self, discrete: &mut [i64], real: &mut [f64]) {
-        let (episodes, [discretes, reals]) = (self.cell.borrow_dependent(), self.widths());
-        for (episode, row) in episodes.iter().zip(discrete.chunks_exact_mut(discretes.max(1))) {
-            let readings = episode.world.readings();
-            row.iter_mut().zip(&self.discrete).for_each(|(shown, sensor)| *shown = readings[*sensor]);
-        }
-        for (episode, row) in episodes.iter().zip(real.chunks_exact_mut(reals.max(1))) {
-            let readings = episode.world.readings();
-            row.iter_mut()
-                .zip(&self.real)
-                .for_each(|(shown, sensor)| *shown = f64::from_bits(readings[*sensor] as u64));
-        }
     }
 
     /// The name of each copy's true state.

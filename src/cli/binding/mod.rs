@@ -5,6 +5,7 @@
 mod copies;
 mod matrices;
 mod shards;
+mod sight;
 mod task;
 
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ use clap::Parser;
 
 pub use copies::{Copies, Move, Stopped};
 pub use matrices::Matrices;
+pub use sight::{Part, Sight};
 pub use task::Task;
 
 use super::choices::Choices;
