@@ -10,7 +10,7 @@ use crate::experiment::{Adjustments, Project};
 use crate::export::{json, saved, snapshot};
 use crate::format::formatted;
 use crate::interface::Observer;
-use crate::model::{Model, import};
+use crate::model::{Model, World, import};
 use crate::random::{Purpose, Stream};
 use crate::syntax::parse_file;
 
