@@ -1,3 +1,6 @@
+use petgraph::algo::tarjan_scc;
+use petgraph::graph::DiGraph;
+
 use crate::support::{files_in, read};
 
 /// The product's own code in each source file, without its tests.
@@ -15,6 +18,23 @@ fn a_module_imports_only_from_those_before_it() {
         for later in &order[own + 1..] {
             assert!(!text.contains(&format!("crate::{later}")), "{path} imports from `{later}`");
         }
+    }
+}
+
+#[test]
+fn files_in_one_folder_do_not_import_each_other_in_a_circle() {
+    let files: Vec<_> = sources().filter(|(_, path)| !path.ends_with("/mod.rs")).collect();
+    let mut imports = Vec::new();
+    for (from, (text, path)) in (0..).zip(&files) {
+        let (folder, _) = path.rsplit_once('/').unwrap();
+        for name in text.split("super::").skip(1).filter_map(|rest| rest.split([':', ';']).next()) {
+            let to = files.iter().position(|(_, other)| *other == format!("{folder}/{name}.rs"));
+            imports.extend(to.map(|to| (from, to as u32)));
+        }
+    }
+    assert!(imports.len() > 100);
+    for circle in tarjan_scc(&DiGraph::<(), ()>::from_edges(imports)) {
+        assert!(circle.len() == 1, "{:?}", Vec::from_iter(circle.iter().map(|file| &files[file.index()].1)));
     }
 }
 

@@ -13,6 +13,9 @@ from ._env import Env
 from ._sampler import Sampler, drawn, fitted
 from ._words import File, task_words
 
+# Rust cannot raise MemoryError, so a slip of several zeros is caught here.
+_MOST_COPIES = 10_000_000
+
 
 class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
     """It gives what Gymnasium's ``SyncVectorEnv`` of `Env` would. See `make_vec` for the arguments."""
@@ -30,8 +33,8 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
         true_state: bool = False,
         **parameters: Any,
     ) -> None:
-        if num_envs < 1:
-            raise ValueError(f"num_envs is {num_envs}, but must be at least 1")
+        if not 1 <= num_envs <= _MOST_COPIES:
+            raise ValueError(f"num_envs is {num_envs}, but must be from 1 to {_MOST_COPIES}")
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self._open(task_words(path, task, parameters), num_envs, render_mode, true_state)
         self.metadata = {**Env.metadata, "autoreset_mode": self.autoreset_mode}
@@ -57,9 +60,10 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
             raise ValueError(f"reset_mask needs {self.num_envs} booleans")
         if self.np_random is not self._seeded_under:
             seeds = [drawn(self.np_random) if seed is None else seed for seed in seeds]
-            self._seeded_under = self.np_random
         self._copies.reset([(copy, seed and fitted(seed)) for copy, seed in enumerate(seeds) if mask[copy]])
-        return self._copies.observe_all(), self._report(mask)
+        seen = self._copies.observe_all()
+        self._seeded_under = self.np_random
+        return seen, self._report(mask)
 
     def step(
         self, actions: ArrayLike

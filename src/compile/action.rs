@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::budget::COST_OF_A_MEMBER;
 use super::layers::Members;
-use super::op::{Code, Register};
+use super::op::Code;
+use super::register::Register;
 use super::scope::{Home, Local};
 use super::{Compiler, Family, Place, Type, Value};
 use crate::diagnostic::Diagnostic;

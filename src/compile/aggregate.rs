@@ -1,6 +1,7 @@
 //! Searching and counting: `any`, `all`, `count`, `sum`, `min`, `max`, `first`, `mean` and `median`.
 
-use super::op::{Op, Register};
+use super::op::Op;
+use super::register::Register;
 use super::{Compiler, Place, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{Argument, Arithmetic, Binder, Expr, ExprKind, Grouping, Logic, Name};

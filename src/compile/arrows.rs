@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::op::{Code, Op, Register};
+use super::op::{Code, Op};
+use super::register::Register;
 use super::scope::Entity;
 use super::value::Array;
 use super::{Compiler, Place, Value};

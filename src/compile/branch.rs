@@ -1,6 +1,7 @@
 //! Expressions that evaluate only what they need: `and`, `or`, `if` and `match`.
 
-use super::op::{Code, Op, Register};
+use super::op::{Code, Op};
+use super::register::Register;
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{Arm, Expr, Logic};

@@ -74,7 +74,7 @@ impl Compiler<'_> {
                 return Value::int(sure as i64);
             }
         }
-        let first = self.registers(chances.iter().map(|chance| super::op::bits(chance.as_real().unwrap_or(0.0))));
+        let first = self.registers(chances.iter().map(|chance| super::register::bits(chance.as_real().unwrap_or(0.0))));
         for (to, chance) in (first..).zip(&chances).filter(|(_, chance)| !chance.is_constant()) {
             self.copy(to, chance);
         }

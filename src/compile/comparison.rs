@@ -124,7 +124,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn is_among(&mut self, register: super::op::Register, keys: Vec<Scalar>, span: &Span) -> Value {
+    fn is_among(&mut self, register: super::register::Register, keys: Vec<Scalar>, span: &Span) -> Value {
         let absent = Value::int(keys.len() as i64);
         let position = Value::Held(self.find(register, keys), Type::ANY_INT);
         self.binary(Binary::Unequal, [&position, &absent], Type::Bool, span)

@@ -1,7 +1,7 @@
 //! Arithmetic on register values. The compiler folds constants with the very functions that run a task.
 
 use super::fault::Trouble;
-use super::op::{bits, real};
+use super::register::{bits, real};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Unary {

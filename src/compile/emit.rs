@@ -2,7 +2,8 @@
 
 use super::compute::{Binary, Unary};
 use super::fault::{Bounds, Role, Site};
-use super::op::{Code, Lookup, Op, Register};
+use super::op::{Code, Lookup, Op};
+use super::register::Register;
 use super::value::Array;
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::fault::Role;
-use super::op::{Op, Register};
+use super::op::Op;
+use super::register::Register;
 use super::value::{Array, Family};
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, counted};

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::imports::{Loader, Parsed, gather};
+use super::module::Module;
 use super::replace::replace_constants;
 use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span};
@@ -19,20 +20,6 @@ pub(crate) struct Library {
     pub capacity: Capacity,
     /// Each definition that has been met, by the place of its name.
     usage: RefCell<IndexMap<Span, Usage, FxBuildHasher>>,
-}
-
-pub(crate) struct Module {
-    pub source: Arc<Source>,
-    pub file: ast::File,
-    /// Whether something here or in an import could not be read, so that any name might be missing.
-    pub incomplete: bool,
-    imports: Vec<usize>,
-    /// Each visible name's module and item. Two mean that it is ambiguous.
-    visible: FxHashMap<Word, Vec<(usize, usize)>>,
-    /// Symbols declared outside tasks, here or in an import.
-    pub(super) shared_symbols: FxHashSet<Word>,
-    /// Those and the symbols of every task.
-    pub(super) all_symbols: FxHashSet<Word>,
 }
 
 #[derive(Default)]

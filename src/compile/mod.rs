@@ -22,11 +22,13 @@ mod index;
 mod layers;
 mod library;
 mod loops;
+mod module;
 pub(crate) mod op;
 mod operator;
 mod parameters;
 mod picture;
 mod program;
+pub(crate) mod register;
 mod replace;
 mod scope;
 mod sensor;
@@ -55,7 +57,8 @@ pub(crate) use value::{Family, Type, Value};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Word;
-use op::{Code, Register};
+use op::Code;
+use register::Register;
 
 struct Compiler<'a> {
     library: &'a Library,

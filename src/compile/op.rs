@@ -3,9 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::compute::{Binary, Unary};
-
-/// Holds an integer, a boolean as 0 or 1, the number of a word, or the bits of a real.
-pub(crate) type Register = u32;
+use super::register::Register;
 
 /// Jumps are relative, so pieces of code can be joined without patching.
 pub(crate) type Code = Vec<Op>;
@@ -186,15 +184,4 @@ impl Lookup {
             Self::Among(positions) => positions.get(&value).copied(),
         }
     }
-}
-
-#[inline(always)]
-pub(crate) fn real(register: i64) -> f64 {
-    f64::from_bits(register as u64)
-}
-
-/// Negative zero becomes zero, so that equal reals have equal bits.
-#[inline(always)]
-pub(crate) fn bits(real: f64) -> i64 {
-    (real + 0.0).to_bits() as i64
 }

@@ -1,18 +1,11 @@
 //! `picture layout at x, y`: how to show a state to a person. It has no bearing on results.
 
-use super::program::Slot;
+use super::program::{Picture, Slot};
 use super::scope::Home;
 use super::{Compiler, Type, Value};
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Scalar, Word};
+use crate::interface::Scalar;
 use crate::syntax::ast::{self, Name};
-
-#[derive(Clone)]
-pub(crate) struct Picture {
-    pub layout: Word,
-    /// Of the variables that hold the column and the row.
-    pub(super) slots: [usize; 2],
-}
 
 impl Compiler<'_> {
     pub(super) fn picture(&mut self, picture: &ast::Picture, home: Home, slots: &[Slot]) -> Option<Picture> {

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::fault::{Fault, Site};
-use super::op::{Code, Lookup, Register, bits, real};
-use super::picture::Picture;
+use super::op::{Code, Lookup};
+use super::register::{Register, bits, real};
 use super::value::Type;
 use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Span};
@@ -89,6 +89,13 @@ pub(crate) struct Outline {
     pub needs_memory: Option<Span>,
     pub defines_success: bool,
     pub picture: Option<Picture>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Picture {
+    pub layout: Word,
+    /// Of the variables that hold the column and the row.
+    pub(super) slots: [usize; 2],
 }
 
 #[derive(Clone)]

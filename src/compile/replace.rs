@@ -1,6 +1,6 @@
 //! Gives constants other values than their files do.
 
-use super::library::Module;
+use super::module::Module;
 use super::repeated;
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{ClauseKind, Constant, File, Item, MemberKind, Name};

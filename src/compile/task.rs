@@ -1,9 +1,10 @@
 //! Assembles the parts of a task into a program.
 
 use super::layers::{Declared, Layer, Members, Requirement, lineage};
-use super::op::{Code, Op, Register};
+use super::op::{Code, Op};
 use super::parameters::Given;
 use super::program::{Limit, Outline, Program, Reads};
+use super::register::Register;
 use super::scope::Home;
 use super::{Compiler, Library, Mark, Place, Type, Value};
 use crate::diagnostic::{Checked, Diagnostic, Span};

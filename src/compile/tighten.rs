@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::Program;
 use super::compute::Binary;
-use super::op::{Code, Op, Operands, Register};
+use super::op::{Code, Op, Operands};
+use super::register::Register;
 
 pub(super) fn tighten(program: &mut Program) {
     for code in

@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::op::Register;
+use super::register::Register;
 use crate::interface::{Scalar, Values, Word};
 use crate::syntax::ast::Grouping;
 

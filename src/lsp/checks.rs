@@ -1,49 +1,17 @@
 //! Runs the compiler and the lints on the documents that have changed, and drops what is stale by the time it is known.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use gen_lsp_types::Uri;
-use rustc_hash::FxHashSet;
 
+use super::progress::{Depth, Progress};
 use super::workspace::{Document, Documents, Text, Workspace};
 use super::{address, diagnostics};
 use crate::diagnostic::{Diagnostic, tidy};
 use crate::lint::{Levels, lint};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Depth {
-    /// Syntax, names and types. This stands in while a large task is being enumerated, which cannot be cut short.
-    Definitions,
-    Everything,
-}
-
-impl Depth {
-    /// How long a document must have gone without a change, and without its results.
-    fn delay(self) -> Duration {
-        Duration::from_millis(match self {
-            Self::Definitions => 1000,
-            Self::Everything => 50,
-        })
-    }
-}
-
-/// How far the checks have come since a document, or a file that it uses, last changed.
-pub(super) struct Progress {
-    /// The identity of each file that they have asked for.
-    pub uses: FxHashSet<PathBuf>,
-    since: Instant,
-    begun: Vec<Depth>,
-    complete: bool,
-}
-
-impl Progress {
-    pub fn due() -> Self {
-        Self { uses: FxHashSet::default(), since: Instant::now(), begun: Vec::new(), complete: false }
-    }
-}
 
 struct Check {
     uri: Uri,
@@ -71,7 +39,7 @@ pub(super) fn run(workspace: &Workspace, depth: Depth) {
         let mut documents = workspace.documents();
         if let Some(document) = check.document(&mut documents).filter(|document| !document.progress.complete) {
             document.progress.complete = depth == Depth::Everything;
-            workspace.send(diagnostics::notification(&check.uri, Some(document.version), found));
+            workspace.publish(&check.uri, Some(document.version), found);
         }
     }
 }

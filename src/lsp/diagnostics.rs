@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use gen_lsp_types::{self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location, Uri};
-use lsp_server::Notification;
+use gen_lsp_types::{self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location};
 
 use super::position::Lines;
 use super::workspace::{Text, Workspace};
@@ -11,11 +10,6 @@ use crate::diagnostic::{Diagnostic, Severity, Span};
 
 /// An editor would slow down under more, and a reader would not get to them.
 const MOST_SHOWN: usize = 200;
-
-pub(super) fn notification(uri: &Uri, version: Option<i32>, diagnostics: Vec<lsp::Diagnostic>) -> Notification {
-    let parameters = lsp::PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics };
-    Notification::new("textDocument/publishDiagnostics".into(), parameters)
-}
 
 pub(super) fn translated(workspace: &Workspace, text: &Text, diagnostics: &[Diagnostic]) -> Vec<lsp::Diagnostic> {
     let lines = Lines::new(text.source.text(), workspace.encoding);

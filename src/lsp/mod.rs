@@ -12,6 +12,7 @@ mod hover;
 mod names;
 mod outline;
 mod position;
+mod progress;
 mod requests;
 mod spot;
 mod workspace;
@@ -27,8 +28,8 @@ use serde_json::{Value, from_value, json};
 
 use crate::diagnostic::{Checked, Diagnostic, Source};
 use crate::experiment::Project;
-use checks::Depth;
 use position::Encoding;
+use progress::Depth;
 use workspace::Workspace;
 
 /// Gives the editor's text for a path, if it has the file open.

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use gen_lsp_types::{DidChangeTextDocumentParams, TextDocumentContentChangeEvent, TextDocumentItem, Uri};
+use gen_lsp_types::{
+    Diagnostic, DidChangeTextDocumentParams, PublishDiagnosticsParams, TextDocumentContentChangeEvent,
+    TextDocumentItem, Uri,
+};
 use indexmap::IndexMap;
 use lsp_server::{Message, Notification, RequestId};
 use rustc_hash::FxHashSet;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::checks::Progress;
 use super::outline::Outline;
 use super::position::{Encoding, Lines};
+use super::progress::Progress;
 use super::{Files, address};
 use crate::compile::standard_modules;
 use crate::diagnostic::Source;
@@ -85,6 +88,11 @@ impl Workspace {
         }
     }
 
+    pub fn publish(&self, uri: &Uri, version: Option<i32>, diagnostics: Vec<Diagnostic>) {
+        let parameters = PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics };
+        self.send(Notification::new("textDocument/publishDiagnostics".into(), parameters));
+    }
+
     pub fn log(&self, error: &str) {
         self.send(Notification::new("window/logMessage".into(), json!({ "type": 1, "message": error })));
     }
@@ -136,7 +144,7 @@ impl Workspace {
 
     pub fn close(&self, uri: &Uri) {
         self.documents().shift_remove(uri);
-        self.send(super::diagnostics::notification(uri, None, Vec::new()));
+        self.publish(uri, None, Vec::new());
         self.check_users_of(uri);
     }
 

@@ -2,49 +2,17 @@
 
 use std::slice::Iter;
 
-use crate::compile::compute::{finite, leftover, probability};
-use crate::compile::op::{Op, Operands, Register, real};
+use super::chance::{Chance, draw};
+use super::registers::{FEW_REGISTERS, Registers};
+use crate::compile::compute::finite;
+use crate::compile::op::Op;
+use crate::compile::register::real;
 use crate::compile::{Fault, Program, Trouble};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::interface::{Action, Reading};
-use crate::random::Stream;
 
 /// How often the loops of one routine may go round. Every loop is bounded, but a bound may be astronomical.
 const MOST_ROUNDS: u32 = 20_000_000;
-
-/// With no more registers than this, a byte can name one, and then no access needs a check.
-const FEW_REGISTERS: usize = 256;
-
-pub(super) trait Chance {
-    fn coin(&mut self, probability: f64) -> bool;
-    fn below(&mut self, count: usize) -> usize;
-    /// The weights sum to 1.
-    fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> usize;
-    fn unit(&mut self) -> f64;
-    fn normal(&mut self) -> f64;
-}
-
-impl Chance for Stream {
-    fn coin(&mut self, probability: f64) -> bool {
-        self.coin(probability)
-    }
-
-    fn below(&mut self, count: usize) -> usize {
-        self.below(count)
-    }
-
-    fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> usize {
-        self.weighted(weights, 1.0)
-    }
-
-    fn unit(&mut self) -> f64 {
-        self.unit()
-    }
-
-    fn normal(&mut self) -> f64 {
-        self.normal()
-    }
-}
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
@@ -202,52 +170,6 @@ impl<'p> Machine<'p> {
     }
 }
 
-struct Registers<'r, const FEW: bool>(&'r mut [i64]);
-
-impl<const FEW: bool> Registers<'_, FEW> {
-    #[inline(always)]
-    fn place(register: Register) -> usize {
-        if FEW { usize::from(register as u8) } else { register as usize }
-    }
-
-    #[inline(always)]
-    fn get(&self, register: Register) -> i64 {
-        self.0[Self::place(register)]
-    }
-
-    #[inline(always)]
-    fn real(&self, register: Register) -> f64 {
-        real(self.get(register))
-    }
-
-    #[inline(always)]
-    fn set(&mut self, register: Register, value: i64) {
-        self.0[Self::place(register)] = value;
-    }
-
-    #[inline(always)]
-    fn put(&mut self, register: Register, site: u32, result: Result<i64, Trouble>) -> Result<(), Fault> {
-        let value = result.map_err(|trouble| {
-            std::hint::cold_path();
-            Fault { site, trouble }
-        })?;
-        self.set(register, value);
-        Ok(())
-    }
-
-    /// Arithmetic on finite reals can go wrong only by overflow, or by a division by zero that its caller tells apart.
-    #[inline(always)]
-    #[expect(clippy::eq_op, reason = "it is the shortest test that a real is not finite")]
-    fn put_real(&mut self, operands: &Operands, value: f64) -> Result<(), Fault> {
-        if (value - value).is_nan() {
-            std::hint::cold_path();
-            return Err(Fault { site: operands.site, trouble: Trouble::Overflow });
-        }
-        self.set(operands.to, value.to_bits() as i64);
-        Ok(())
-    }
-}
-
 #[inline(always)]
 fn skip(ahead: &mut Iter<'_, Op>, count: usize) {
     *ahead = ahead.as_slice().get(count..).unwrap_or_default().iter();
@@ -260,38 +182,6 @@ fn skip_if(holds: bool, count: u32, ahead: &mut Iter<'_, Op>) {
         std::hint::cold_path();
         skip(ahead, count as usize);
     }
-}
-
-#[inline(never)]
-fn draw(op: &Op, registers: &[i64], chance: &mut impl Chance) -> Result<i64, Trouble> {
-    let read = |register: Register| registers[register as usize];
-    match *op {
-        Op::Coin { probability: odds, .. } => probability(real(read(odds))).map(|odds| chance.coin(odds).into()),
-        Op::Uniform { least, most, .. } => uniform(read(least), read(most), chance),
-        Op::Weighted { first, count, rest, .. } => {
-            let weights = registers[first as usize..][..count as usize].iter().map(|weight| real(*weight));
-            let checked = weights.clone().map(|weight| probability(weight).unwrap_or(0.0));
-            leftover(weights, rest).map(|left| chance.weighted(checked.chain([left])) as i64)
-        }
-        Op::UniformReal { least, most, .. } => match (real(read(least)), real(read(most))) {
-            (least, most) if least <= most => finite(least + (most - least) * chance.unit()),
-            _ => Err(Trouble::NothingToDraw),
-        },
-        Op::Normal { mean, deviation, .. } => match real(read(deviation)) {
-            deviation if deviation < 0.0 => Err(Trouble::NegativeDeviation(deviation)),
-            deviation => finite(real(read(mean)) + deviation * chance.normal()),
-        },
-        _ => unreachable!("only an instruction that draws comes here"),
-    }
-}
-
-fn uniform(least: i64, most: i64, chance: &mut impl Chance) -> Result<i64, Trouble> {
-    if least > most {
-        return Err(Trouble::NothingToDraw);
-    }
-    let count =
-        usize::try_from(most.abs_diff(least)).ok().and_then(|gap| gap.checked_add(1)).ok_or(Trouble::Overflow)?;
-    Ok(least.wrapping_add(chance.below(count) as i64))
 }
 
 /// A fault, with the way to it: the first state if there is one yet, and the actions taken.

@@ -1,6 +1,7 @@
 //! A task as a world to sample and, if finite, as a transition graph.
 
 mod any_world;
+mod chance;
 mod cost;
 mod enumerate;
 mod filter;
@@ -11,6 +12,7 @@ mod listed;
 mod machine;
 mod pomdp;
 mod probe;
+mod registers;
 mod replay;
 mod sampled_world;
 mod table;

@@ -1,6 +1,6 @@
 //! A source of chance that, run again and again, goes every way in turn.
 
-use super::machine::Chance;
+use super::chance::Chance;
 
 #[derive(Default)]
 pub(super) struct Replay {
