@@ -1,7 +1,7 @@
 //! Steps one copy of a task, or many, and gives what Gymnasium's `step` returns.
 
-use hidden_state::binding::{self, Move, Stopped};
-use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use hidden_state::binding::{self, Move, Part, Sight, Stopped};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -57,10 +57,9 @@ impl Copies {
         if actions.iter().max().is_some_and(|highest| *highest >= count) {
             given.iter().try_for_each(|action| self.action(*action).map(drop))?;
         }
-        let stepped = py.detach(|| self.0.step_all(&actions, autoreset).map(|moves| (moves, self.readings())));
-        let (moves, readings) = stepped.map_err(|cause| exception(py, cause))?;
+        let moves = py.detach(|| self.0.step_all(&actions, autoreset)).map_err(|cause| exception(py, cause))?;
         Ok((
-            self.batched(py, readings)?,
+            self.shown(py, Some(self.0.count()))?,
             column(py, &moves, |made| made.reward),
             column(py, &moves, |made| made.terminated),
             column(py, &moves, |made| made.truncated),
@@ -68,24 +67,19 @@ impl Copies {
         ))
     }
 
-    /// The observation of a lone copy. `_interface.py` gives the spaces that these shapes belong to.
+    /// How many sensors show bits, positions and reals.
+    fn widths(&self) -> (usize, usize, usize) {
+        let Sight { bits, positions, reals } = self.0.sight();
+        (bits.width(), positions.width(), reals.width())
+    }
+
     fn observe<'py>(&self, py: Python<'py>) -> Shown<'py> {
-        match self.0.widths() {
-            [0 | 1, 0] => {
-                let mut lone = [0];
-                self.0.observe(&mut lone, &mut []);
-                lone[0].into_bound_py_any(py)
-            }
-            _ => {
-                let (discrete, real) = self.readings();
-                either(py, self.0.widths(), || Ok(flat(py, &discrete)), || Ok(flat(py, &real)))
-            }
-        }
+        self.shown(py, None)
     }
 
     fn observe_all<'py>(&self, py: Python<'py>) -> Shown<'py> {
         self.check_begun()?;
-        self.batched(py, self.readings())
+        self.shown(py, Some(self.0.count()))
     }
 
     fn states(&mut self) -> PyResult<Vec<String>> {
@@ -109,50 +103,32 @@ impl Copies {
         if self.0.have_begun() { Ok(()) } else { Err(ResetNeeded::new_err("there is nothing to show until `reset`")) }
     }
 
-    fn readings(&self) -> (Vec<i64>, Vec<f64>) {
-        let [discrete, real] = self.0.widths().map(|width| width * self.0.count());
-        let (mut discrete, mut real) = (vec![0; discrete], vec![0.0; real]);
-        self.0.observe(&mut discrete, &mut real);
-        (discrete, real)
-    }
-
-    fn batched<'py>(&self, py: Python<'py>, (mut discrete, real): (Vec<i64>, Vec<f64>)) -> Shown<'py> {
-        match (self.0.count(), self.0.widths()) {
-            (count, [0 | 1, 0]) => {
-                discrete.resize(count, 0);
-                Ok(discrete.into_pyarray(py).into_any())
+    /// The observation of a lone copy, or those of several as rows. `_sampler.py` gives the spaces that they lie in.
+    fn shown<'py>(&self, py: Python<'py>, rows: Option<usize>) -> Shown<'py> {
+        let Sight { bits, positions, reals } = self.0.sight();
+        let discrete = || if bits.width() > 0 { array(py, bits, rows) } else { array(py, positions, rows) };
+        match (self.widths(), rows) {
+            ((0, 0 | 1, 0), None) => positions.values.first().unwrap_or(&0).into_bound_py_any(py),
+            ((0, 0, 0), Some(rows)) => Ok(PyArray1::<i64>::zeros(py, rows, false).into_any()),
+            ((0, 1, 0), Some(_)) => array(py, positions, None),
+            ((_, _, 0), _) => discrete(),
+            ((0, 0, _), _) => array(py, reals, rows),
+            _ => {
+                let both = PyDict::new(py);
+                both.set_item(intern!(py, "discrete"), discrete()?)?;
+                both.set_item(intern!(py, "real"), array(py, reals, rows)?)?;
+                Ok(both.into_any())
             }
-            (count, widths) => either(py, widths, || rows(py, discrete, count), || rows(py, real, count)),
         }
     }
 }
 
-/// The discrete part of an observation, or the real part, or a dictionary of both.
-fn either<'py>(
-    py: Python<'py>,
-    widths: [usize; 2],
-    discrete: impl FnOnce() -> Shown<'py>,
-    real: impl FnOnce() -> Shown<'py>,
-) -> Shown<'py> {
-    match widths {
-        [_, 0] => discrete(),
-        [0, _] => real(),
-        _ => {
-            let both = PyDict::new(py);
-            both.set_item(intern!(py, "discrete"), discrete()?)?;
-            both.set_item(intern!(py, "real"), real()?)?;
-            Ok(both.into_any())
-        }
+fn array<'py, T: Element + Clone + Default>(py: Python<'py>, part: &Part<T>, rows: Option<usize>) -> Shown<'py> {
+    let flat = PyArray1::from_slice(py, &part.values);
+    match rows {
+        Some(rows) => Ok(flat.reshape([rows, part.width()])?.into_any()),
+        None => Ok(flat.into_any()),
     }
-}
-
-fn flat<'py, T: Element>(py: Python<'py>, values: &[T]) -> Bound<'py, PyAny> {
-    PyArray1::from_slice(py, values).into_any()
-}
-
-fn rows<T: Element>(py: Python<'_>, values: Vec<T>, count: usize) -> Shown<'_> {
-    let width = values.len() / count;
-    Ok(values.into_pyarray(py).reshape([count, width])?.into_any())
 }
 
 fn column<'py, T: Element>(py: Python<'py>, moves: &[Move], part: impl Fn(&Move) -> T) -> Bound<'py, PyArray1<T>> {

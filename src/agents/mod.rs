@@ -21,6 +21,7 @@ pub(crate) use planner::{Briefing, Planner};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Knob, Settings};
 pub(crate) use stored::{Restored, Stored, require};
+use tabular::q_learning::Steady;
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId, Reading};
@@ -131,6 +132,11 @@ pub(crate) trait Agent: Actor {
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored;
 
     fn obey(&mut self, _: Directive) {}
+
+    /// Plain Q-learning's step is so short that a call would double it, so the runner compiles its loop around it too.
+    fn steady(&mut self) -> Option<Steady<'_>> {
+        None
+    }
 
     /// For an agent that predicts its next sensation and reward: the recent squared error of a step.
     fn prediction_error(&self) -> Option<f64> {

@@ -3,6 +3,7 @@
 mod analyze;
 pub mod binding;
 mod capture;
+mod choices;
 mod completions;
 mod convert;
 mod digest;
@@ -12,6 +13,7 @@ mod evaluate;
 mod execute;
 mod explain;
 mod files;
+mod flags;
 mod fmt;
 mod folder;
 mod input;

@@ -1,6 +1,7 @@
 //! Expressions that evaluate only what they need: `and`, `or`, `if` and `match`.
 
-use super::op::{Code, Op, Register};
+use super::op::{Code, Op};
+use super::register::Register;
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{Arm, Expr, Logic};
@@ -22,8 +23,9 @@ impl Compiler<'_> {
                     let right = right(compiler);
                     compiler.copy(to, &right);
                 });
-                self.emit_if(&left, !decisive, code);
-                Value::Held(to, Type::Bool)
+                let result = Value::Held(to, Type::Bool);
+                self.emit_if(&result, !decisive, code);
+                result
             }
             _ if left == Value::bool(!decisive) => right(self),
             _ => {

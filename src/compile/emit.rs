@@ -2,7 +2,8 @@
 
 use super::compute::{Binary, Unary};
 use super::fault::{Bounds, Role, Site};
-use super::op::{Code, Lookup, Op, Register};
+use super::op::{Code, Lookup, Op};
+use super::register::Register;
 use super::value::Array;
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
@@ -143,6 +144,9 @@ impl Compiler<'_> {
             (Value::Known(left), Value::Known(right)) => {
                 let result = function.apply(self.store.encode(left), self.store.encode(right));
                 self.folded(result, &kind, span)
+            }
+            _ if function == Binary::RealPower && *right == Value::real(2.0) => {
+                self.binary(Binary::RealMultiply, [left, left], kind, span)
             }
             _ => {
                 let (left, right, to, site) =

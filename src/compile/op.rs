@@ -3,15 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::compute::{Binary, Unary};
-
-/// Holds an integer, a boolean as 0 or 1, the number of a word, or the bits of a real.
-pub(crate) type Register = u32;
+use super::register::Register;
 
 /// Jumps are relative, so pieces of code can be joined without patching.
 pub(crate) type Code = Vec<Op>;
 
 /// `site` is a position in `Program::sites`, which says whom to blame for a fault.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub(crate) enum Op {
     Move {
         to: Register,
@@ -122,6 +121,43 @@ pub(crate) enum Op {
         site: u32,
     },
     Fail(u32),
+
+    // The rest are made by `tighten`. They do what others do, but sooner.
+    Sum(Operands),
+    Difference(Operands),
+    Product(Operands),
+    Quotient(Operands),
+    RealLess(Operands),
+    /// Rounds twice, as the two instructions that it replaces do.
+    AddProduct {
+        base: Register,
+        product: Operands,
+    },
+    SubtractProduct {
+        base: Register,
+        product: Operands,
+    },
+    SkipIfEqual {
+        left: Register,
+        right: Register,
+        is: bool,
+        count: u32,
+    },
+    SkipIfLess {
+        left: Register,
+        right: Register,
+        is: bool,
+        count: u32,
+    },
+}
+
+/// Of arithmetic on reals.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operands {
+    pub to: Register,
+    pub left: Register,
+    pub right: Register,
+    pub site: u32,
 }
 
 impl Op {
@@ -148,15 +184,4 @@ impl Lookup {
             Self::Among(positions) => positions.get(&value).copied(),
         }
     }
-}
-
-#[inline(always)]
-pub(crate) fn real(register: i64) -> f64 {
-    f64::from_bits(register as u64)
-}
-
-/// Negative zero becomes zero, so that equal reals have equal bits.
-#[inline(always)]
-pub(crate) fn bits(real: f64) -> i64 {
-    (real + 0.0).to_bits() as i64
 }

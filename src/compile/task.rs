@@ -1,9 +1,10 @@
 //! Assembles the parts of a task into a program.
 
 use super::layers::{Declared, Layer, Members, Requirement, lineage};
-use super::op::{Code, Op, Register};
+use super::op::{Code, Op};
 use super::parameters::Given;
 use super::program::{Limit, Outline, Program, Reads};
+use super::register::Register;
 use super::scope::Home;
 use super::{Compiler, Library, Mark, Place, Type, Value};
 use crate::diagnostic::{Checked, Diagnostic, Span};
@@ -111,7 +112,7 @@ impl<'a> Compiler<'a> {
             discount,
         };
         let store = std::mem::take(&mut self.store);
-        Some(Program {
+        let mut program = Program {
             interface,
             limit,
             store,
@@ -126,7 +127,9 @@ impl<'a> Compiler<'a> {
             sensors: sensors.codes,
             outline,
             capacity: self.library.capacity,
-        })
+        };
+        super::tighten::tighten(&mut program);
+        Some(program)
     }
 
     fn each<T: Copy>(&mut self, parts: &[(T, Home)], mut build: impl FnMut(&mut Self, T)) {

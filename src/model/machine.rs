@@ -1,45 +1,18 @@
 //! Runs compiled code. Sampling and enumeration share it, and differ only in their source of chance.
 
-use crate::compile::compute::{finite, leftover, probability};
-use crate::compile::op::{Op, real};
+use std::slice::Iter;
+
+use super::chance::{Chance, draw};
+use super::registers::{FEW_REGISTERS, Registers};
+use crate::compile::compute::finite;
+use crate::compile::op::Op;
+use crate::compile::register::real;
 use crate::compile::{Fault, Program, Trouble};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::interface::{Action, Reading};
-use crate::random::Stream;
 
 /// How often the loops of one routine may go round. Every loop is bounded, but a bound may be astronomical.
 const MOST_ROUNDS: u32 = 20_000_000;
-
-pub(super) trait Chance {
-    fn coin(&mut self, probability: f64) -> bool;
-    fn below(&mut self, count: usize) -> usize;
-    /// The weights sum to 1.
-    fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> usize;
-    fn unit(&mut self) -> f64;
-    fn normal(&mut self) -> f64;
-}
-
-impl Chance for Stream {
-    fn coin(&mut self, probability: f64) -> bool {
-        self.coin(probability)
-    }
-
-    fn below(&mut self, count: usize) -> usize {
-        self.below(count)
-    }
-
-    fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> usize {
-        self.weighted(weights, 1.0)
-    }
-
-    fn unit(&mut self) -> f64 {
-        self.unit()
-    }
-
-    fn normal(&mut self) -> f64 {
-        self.normal()
-    }
-}
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
@@ -57,9 +30,11 @@ pub(super) struct Machine<'p> {
 
 impl<'p> Machine<'p> {
     pub fn new(program: &'p Program) -> Self {
+        let mut registers = program.store.registers.clone();
+        registers.resize(registers.len().max(FEW_REGISTERS), 0);
         Self {
             program,
-            registers: program.store.registers.clone(),
+            registers,
             action_words: program.interface.actions.iter().map(|action| program.store.word(&action.name)).collect(),
             reward: 0.0,
             ended: false,
@@ -72,6 +47,7 @@ impl<'p> Machine<'p> {
         &mut self.registers[self.program.state.clone()]
     }
 
+    #[inline]
     pub fn set_last_action(&mut self, action: Option<Action>) {
         let register = self.program.last_action as usize;
         self.registers[register] =
@@ -79,6 +55,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Takes an action or, without one, starts an episode.
+    #[inline(always)]
     pub fn advance(&mut self, action: Option<Action>, chance: &mut impl Chance) -> Result<(), Fault> {
         let program = self.program;
         (self.reward, self.ended) = (0.0, false);
@@ -88,6 +65,7 @@ impl<'p> Machine<'p> {
         self.run(if overt { &program.after_overt } else { &program.settle }, chance)
     }
 
+    #[inline(always)]
     pub fn sense(&mut self, sensor: usize, chance: &mut impl Chance) -> Result<Reading, Fault> {
         let sensor = &self.program.sensors[sensor];
         self.run(&sensor.code, chance)?;
@@ -101,104 +79,109 @@ impl<'p> Machine<'p> {
         Ok(Some(self.registers[*holds as usize] != 0))
     }
 
+    #[inline(always)]
     fn run(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
-        let registers = &mut self.registers[..];
+        match self.registers.len() {
+            _ if code.is_empty() => Ok(()),
+            FEW_REGISTERS => self.execute::<true>(code, chance),
+            _ => self.execute::<false>(code, chance),
+        }
+    }
+
+    /// Each arm stores its own result. A shared ending would take twice the instructions.
+    #[inline(never)]
+    fn execute<const FEW: bool>(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
+        let mut file = Registers::<FEW>(if FEW { &mut self.registers[..FEW_REGISTERS] } else { &mut self.registers });
         let lookups = &self.program.store.lookups;
-        let (mut next, mut rounds) = (0, 0);
-        while let Some(op) = code.get(next) {
-            next += 1;
-            let read = |register: u32| registers[register as usize];
-            let (to, site, result) = match *op {
-                Op::Move { to, from } => (to, 0, Ok(read(from))),
-                Op::Unary { function, to, from, site } => (to, site, function.apply(read(from))),
-                Op::Binary { function, to, left, right, site } => (to, site, function.apply(read(left), read(right))),
-                Op::Load { to, base, offset } => (to, 0, Ok(read(base + read(offset) as u32))),
-                Op::Store { base, offset, from } => (base + read(offset) as u32, 0, Ok(read(from))),
+        let (mut ahead, mut rounds) = (code.iter(), 0);
+        while let Some(op) = ahead.next() {
+            match *op {
+                Op::Move { to, from } => file.set(to, file.get(from)),
+                Op::Unary { function, to, from, site } => file.put(to, site, function.apply(file.get(from)))?,
+                Op::Binary { function, to, left, right, site } => {
+                    file.put(to, site, function.apply(file.get(left), file.get(right)))?;
+                }
+                // Without a negative zero among the registers, a sum cannot make one. Adding 0 rids a product of it.
+                Op::Sum(ref of) => file.put_real(of, file.real(of.left) + file.real(of.right))?,
+                Op::Difference(ref of) => file.put_real(of, file.real(of.left) - file.real(of.right))?,
+                Op::Product(ref of) => file.put_real(of, file.real(of.left) * file.real(of.right) + 0.0)?,
+                Op::Quotient(ref of) => {
+                    let divisor = file.real(of.right);
+                    file.put_real(of, file.real(of.left) / divisor + 0.0).map_err(|fault| match divisor {
+                        0.0 => Fault { trouble: Trouble::DivisionByZero, ..fault },
+                        _ => fault,
+                    })?;
+                }
+                Op::AddProduct { base, product: ref of } => {
+                    file.put_real(of, file.real(base) + file.real(of.left) * file.real(of.right))?;
+                }
+                Op::SubtractProduct { base, product: ref of } => {
+                    file.put_real(of, file.real(base) - file.real(of.left) * file.real(of.right))?;
+                }
+                Op::RealLess(ref of) => file.set(of.to, (file.real(of.left) < file.real(of.right)).into()),
+                Op::Load { to, base, offset } => file.set(to, file.get(base + file.get(offset) as u32)),
+                Op::Store { base, offset, from } => file.set(base + file.get(offset) as u32, file.get(from)),
                 Op::Position { to, from, lookup, site } => {
-                    (to, site, lookups[lookup as usize].position(read(from)).ok_or(Trouble::Outside(read(from))))
+                    let value = file.get(from);
+                    file.put(to, site, lookups[lookup as usize].position(value).ok_or(Trouble::Outside(value)))?;
                 }
                 Op::Find { to, from, lookup, absent } => {
-                    (to, 0, Ok(lookups[lookup as usize].position(read(from)).unwrap_or(absent.into())))
+                    file.set(to, lookups[lookup as usize].position(file.get(from)).unwrap_or(absent.into()));
                 }
-                Op::Skip(count) => {
-                    next += count as usize;
-                    continue;
+                Op::Skip(count) => skip(&mut ahead, count as usize),
+                Op::SkipIf { test, is, count } => skip_if((file.get(test) != 0) == is, count, &mut ahead),
+                Op::SkipIfEqual { left, right, is, count } => {
+                    skip_if((file.get(left) == file.get(right)) == is, count, &mut ahead);
                 }
-                Op::SkipIf { test, is, count } => {
-                    if (read(test) != 0) == is {
-                        next += count as usize;
-                    }
-                    continue;
+                Op::SkipIfLess { left, right, is, count } => {
+                    skip_if((file.get(left) < file.get(right)) == is, count, &mut ahead);
                 }
-                Op::SkipBy(count) => {
-                    next += read(count) as usize;
-                    continue;
-                }
-                Op::Repeat { counter, last, .. } if read(counter) >= read(last) => continue,
+                Op::SkipBy(count) => skip(&mut ahead, file.get(count) as usize),
+                Op::Repeat { counter, last, .. } if file.get(counter) >= file.get(last) => {}
                 Op::Repeat { counter, back, site, .. } => {
-                    (next, rounds) = (next - back as usize, rounds + 1);
-                    (
-                        counter,
-                        site,
-                        if rounds < MOST_ROUNDS { Ok(read(counter) + 1) } else { Err(Trouble::TooManyRounds) },
-                    )
+                    (ahead, rounds) = (code[code.len() - ahead.len() - back as usize..].iter(), rounds + 1);
+                    let counted =
+                        if rounds < MOST_ROUNDS { Ok(file.get(counter) + 1) } else { Err(Trouble::TooManyRounds) };
+                    file.put(counter, site, counted)?;
                 }
-                Op::Leave(_) => continue,
-                Op::Coin { to, probability: odds, site } => {
-                    (to, site, probability(real(read(odds))).map(|odds| chance.coin(odds).into()))
-                }
-                Op::Uniform { to, least, most, site } => (to, site, uniform(read(least), read(most), chance)),
-                Op::Weighted { to, first, count, rest, site } => {
-                    let weights = registers[first as usize..][..count as usize].iter().map(|weight| real(*weight));
-                    let checked = weights.clone().map(|weight| probability(weight).unwrap_or(0.0));
-                    (to, site, leftover(weights, rest).map(|left| chance.weighted(checked.chain([left])) as i64))
-                }
-                Op::UniformReal { to, least, most, site } => {
-                    let (least, most) = (real(read(least)), real(read(most)));
-                    (
-                        to,
-                        site,
-                        if least <= most {
-                            finite(least + (most - least) * chance.unit())
-                        } else {
-                            Err(Trouble::NothingToDraw)
-                        },
-                    )
-                }
-                Op::Normal { to, mean, deviation, site } => match real(read(deviation)) {
-                    deviation if deviation < 0.0 => (to, site, Err(Trouble::NegativeDeviation(deviation))),
-                    deviation => (to, site, finite(real(read(mean)) + deviation * chance.normal())),
-                },
+                Op::Leave(_) => {}
+                Op::Coin { to, site, .. }
+                | Op::Uniform { to, site, .. }
+                | Op::Weighted { to, site, .. }
+                | Op::UniformReal { to, site, .. }
+                | Op::Normal { to, site, .. } => file.put(to, site, draw(op, file.0, chance))?,
                 Op::Reward { amount, mark, site } => {
-                    self.marks[mark as usize] |= read(amount) != 0;
+                    self.marks[mark as usize] |= file.get(amount) != 0;
                     self.reward =
-                        real(finite(self.reward + real(read(amount))).map_err(|trouble| Fault { site, trouble })?);
-                    continue;
+                        real(finite(self.reward + file.real(amount)).map_err(|trouble| Fault { site, trouble })?);
                 }
                 Op::End { test, mark } => {
-                    self.marks[mark as usize] |= read(test) != 0;
-                    self.ended |= read(test) != 0;
-                    continue;
+                    self.marks[mark as usize] |= file.get(test) != 0;
+                    self.ended |= file.get(test) != 0;
                 }
                 Op::Once { flag, site } => {
-                    (flag, site, if read(flag) == 0 { Ok(1) } else { Err(Trouble::SecondArrow) })
+                    file.put(flag, site, if file.get(flag) == 0 { Ok(1) } else { Err(Trouble::SecondArrow) })?;
                 }
                 Op::Fail(site) => return Err(Fault { site, trouble: Trouble::Foreseen }),
-            };
-            registers[to as usize] = result.map_err(|trouble| Fault { site, trouble })?;
+            }
         }
         self.rounds += u64::from(rounds);
         Ok(())
     }
 }
 
-fn uniform(least: i64, most: i64, chance: &mut impl Chance) -> Result<i64, Trouble> {
-    if least > most {
-        return Err(Trouble::NothingToDraw);
+#[inline(always)]
+fn skip(ahead: &mut Iter<'_, Op>, count: usize) {
+    *ahead = ahead.as_slice().get(count..).unwrap_or_default().iter();
+}
+
+#[inline(always)]
+fn skip_if(holds: bool, count: u32, ahead: &mut Iter<'_, Op>) {
+    if holds {
+        // Keeps this a branch. As a conditional move it would make the next instruction wait for the test.
+        std::hint::cold_path();
+        skip(ahead, count as usize);
     }
-    let count =
-        usize::try_from(most.abs_diff(least)).ok().and_then(|gap| gap.checked_add(1)).ok_or(Trouble::Overflow)?;
-    Ok(least.wrapping_add(chance.below(count) as i64))
 }
 
 /// A fault, with the way to it: the first state if there is one yet, and the actions taken.

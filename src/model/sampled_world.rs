@@ -35,9 +35,13 @@ impl<'m> SampledWorld<'m> {
         self.machine.rounds
     }
 
+    #[inline(always)]
     fn sense(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
-        for sensor in 0..self.readings.len() {
-            self.readings[sensor] = self.machine.sense(sensor, stream).map_err(|fault| self.explain(fault))?;
+        for (sensor, reading) in self.readings.iter_mut().enumerate() {
+            match self.machine.sense(sensor, stream) {
+                Ok(shown) => *reading = shown,
+                Err(fault) => return Err(self.explain(fault)),
+            }
         }
         self.id = UNNUMBERED;
         Ok(Step { reward: self.machine.reward, terminal: self.machine.ended })
@@ -68,6 +72,7 @@ impl World for SampledWorld<'_> {
         &self.readings
     }
 
+    #[inline]
     fn observation<'a>(&'a mut self, observer: &'a mut Observer) -> Observation<'a> {
         Observation::new(&self.readings, &mut self.id, observer)
     }

@@ -5,6 +5,7 @@
 mod copies;
 mod matrices;
 mod shards;
+mod sight;
 mod task;
 
 use std::ffi::OsString;
@@ -15,12 +16,14 @@ use clap::Parser;
 
 pub use copies::{Copies, Move, Stopped};
 pub use matrices::Matrices;
+pub use sight::{Part, Sight};
 pub use task::Task;
 
+use super::choices::Choices;
+use super::flags::limit;
 use super::input::Input;
 use super::recipe::{FORMAT, Recipe};
-use super::run::{Choices, limit};
-use super::{Command, capture, dispatch, files, terminal};
+use super::{Command, capture, dispatch, terminal};
 use crate::diagnostic::{Checked, Diagnostic, Renderer};
 use crate::experiment::Project;
 use crate::export::json;
@@ -91,7 +94,7 @@ impl Notice {
 
 impl Request {
     fn open(&self) -> Checked<(Project, Recipe)> {
-        let root = files::read(&self.input.file)?;
+        let root = self.input.read()?;
         let project = self.input.open_read(root.clone(), limit(self.choices.limit))?;
         let recipe = Recipe::new(&root, &project, &self.input, &self.choices);
         Ok((project, recipe))
