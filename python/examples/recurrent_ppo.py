@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 from sb3_contrib import RecurrentPPO
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 import hidden_state
 
@@ -27,9 +28,13 @@ def mean_return(agent: RecurrentPPO, seed: int) -> float:
     return float(returns.mean())
 
 
-def main(steps: int = 30_000, seed: int = 0) -> None:
-    env = hidden_state.make(TASK)
-    agent = RecurrentPPO("MlpLstmPolicy", env, gamma=env.discount, policy_kwargs={"lstm_hidden_size": 64}, seed=seed)
+def main(steps: int = 60_000, seed: int = 0) -> None:
+    envs = DummyVecEnv([lambda: hidden_state.make(TASK)] * 16)
+    settings = {"n_steps": 32, "batch_size": 512, "learning_rate": 0.003, "ent_coef": 0.01}
+    [discount] = envs.get_attr("discount", 0)
+    agent = RecurrentPPO(
+        "MlpLstmPolicy", envs, gamma=discount, policy_kwargs={"lstm_hidden_size": 32}, seed=seed, **settings
+    )
     agent.learn(steps)
     for name, value in hidden_state.score(mean_return(agent, seed + 1), TASK).items():
         print(f"{name:17} {value:.4f}" if isinstance(value, float) else f"{name:17} {value}")

@@ -6,12 +6,32 @@ from pathlib import Path
 
 import gymnasium
 
+# Ids for the tasks whose names make sense only in their own files.
+_NAMES = {
+    "Eight": "Maze8",
+    "Fourteen": "Maze14",
+    "Fifteen": "Maze15",
+    "Four": "Blocks4",
+    "FourCovered": "Blocks4Covered",
+    "LargeCovered": "BlocksLargeCovered",
+    "UpToTen": "BlocksUpTo10",
+    "UpToFifty": "BlocksUpTo50",
+    "Grid": "Grid4x3",
+    "PublicGrid": "PublicGrid4x3",
+    "Plain": "PlainCorridor",
+    "Shoot": "AlignAndShoot",
+    "Parity": "JointBits",
+    "Small": "SmallNavigation",
+    "Large": "LargeNavigation",
+    "Lamps": "NavigationWithLamps",
+}
+
 
 @functools.cache
 def _catalogue() -> dict[str, tuple[Path, str]]:
     # The files are formatted, so a task's name follows `task` at the start of a line.
     return {
-        f"hidden_state/{name}-v0": (path, name)
+        f"hidden_state/{_NAMES.get(name, name)}-v0": (path, name)
         for path in sorted((Path(__file__).parent / "tasks").rglob("*.task"))
         for name in re.findall(r"^task (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
     }

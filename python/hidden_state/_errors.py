@@ -32,7 +32,11 @@ def announce(notices: list[tuple[str, str]], has_failed: bool) -> None:
         raise TaskError("\n".join(rendered for rendered, _ in found), (entry for _, entry in found))
     for rendered, entry in found:
         if entry["severity"] != "note":
-            warnings.warn(rendered, TaskWarning, stacklevel=_depth_of_caller())
+            warn(rendered)
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, TaskWarning, stacklevel=_depth_of_caller())
 
 
 def _depth_of_caller() -> int:

@@ -30,8 +30,8 @@ def analyze(
     **parameters: Any,
 ) -> dict[str, Any]:
     """What a finite task hides and how much that costs, with the keys of ``hidden-state analyze --json``."""
-    options = flags(observe_reward=observe_reward, policy=policy, exploration=exploration)
-    return ask("analyze", options + task_words(path, task, parameters))
+    words = task_words(path, task, parameters, policy=policy, exploration=exploration)
+    return ask("analyze", flags(observe_reward=bool(observe_reward)) + words)
 
 
 def solve(
@@ -42,12 +42,13 @@ def solve(
     timeout: float | None = None,
     horizon: int | None = None,
     observe_reward: bool = False,
+    jobs: int | None = None,
     out: File | None = None,
     **parameters: Any,
 ) -> dict[str, Any]:
     """Bounds on the optimal value, as ``lower`` and ``upper``, with the other keys of ``hidden-state solve --json``."""
-    options = flags(precision=precision, timeout=timeout, horizon=horizon, observe_reward=observe_reward, out=out)
-    return ask("solve", options + task_words(path, task, parameters))
+    words = task_words(path, task, parameters, precision=precision, timeout=timeout, horizon=horizon)
+    return ask("solve", flags(observe_reward=bool(observe_reward), jobs=jobs, out=out) + words)
 
 
 def lint(
@@ -72,7 +73,7 @@ def score(mean_return: float, path: File, task: str | None = None, **parameters:
     """
     if not math.isfinite(mean_return):
         raise ValueError(f"mean_return is {mean_return}, but must be finite")
-    return dict(json.loads(_native.Task(task_words(path, task, parameters)).score(mean_return)))
+    return dict(json.loads(_native.score(task_words(path, task, parameters), mean_return)))
 
 
 def matrices(path: File, task: str | None = None, *, sparse: bool = False, **parameters: Any) -> dict[str, Any]:

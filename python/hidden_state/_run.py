@@ -2,8 +2,9 @@
 
 import json
 import tempfile
+import uuid
 from collections.abc import Iterable
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import CancelledError, Executor, as_completed
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ Row = dict[str, Any]
 
 # Each shard plans its tasks again, so more of them is not always sooner.
 _USUAL_SHARDS = 16
+
+# The calls that nobody waits for any more. Their shards on this process's threads hear no Ctrl-C, but can see this.
+_abandoned: set[uuid.UUID] = set()
 
 
 class Results(list[Row]):
@@ -77,28 +81,39 @@ def run(
     """
     if min(1 if count is None else count for count in [shards, jobs]) < 1:
         raise ValueError("shards and jobs must be at least 1")
-    words = flags(experiment=experiment, agent=several(agents), steps=steps, seeds=seeds)
-    words += flags(out=out, save_agents=save_agents) + task_words(path, task, parameters)
+    if "agent" in parameters:
+        raise TypeError("run() takes `agents`, which may be one name or a list")
+    choices = {"experiment": experiment, "agent": several(agents), "steps": steps, "seeds": seeds}
+    words = flags(out=out, save_agents=bool(save_agents)) + task_words(path, task, parameters, is_run=True, **choices)
     if executor is None:
         return Results(ask("run", flags(jobs=jobs) + words))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch if out is None else out)
         recipe, positions = _native.unfinished(words, folder)
-        count = min(shards or _USUAL_SHARDS, len(positions))
-        futures = [executor.submit(_make_runs, recipe, positions[first::count], jobs or 1) for first in range(count)]
+        call, count = uuid.uuid4(), min(shards or _USUAL_SHARDS, len(positions))
+        futures = []
         try:
+            for first in range(count):
+                futures.append(executor.submit(_make_runs, call, recipe, positions[first::count], jobs or 1))
             for future in as_completed(futures):
                 _keep(future.result(), folder)
-        finally:
+        except BaseException:
+            _abandoned.add(call)
             for future in futures:
                 future.cancel()
+            raise
         return Results(json.loads(_native.conclude(recipe, folder, out is not None, jobs)))
 
 
-def _make_runs(recipe: str, positions: list[int], jobs: int) -> dict[str, bytes]:
+def _make_runs(call: uuid.UUID, recipe: str, positions: list[int], jobs: int) -> dict[str, bytes]:
     """On a worker: the files that these runs add to a result folder."""
+
+    def go_on() -> None:
+        if call in _abandoned:
+            raise CancelledError
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        _native.make_runs(recipe, positions, Path(scratch), jobs)
+        _native.make_runs(recipe, positions, Path(scratch), jobs, go_on)
         # A run's own file marks it as finished, so it comes after its agent's.
         paths = [*Path(scratch).glob("agents/*"), *Path(scratch).glob("runs/*")]
         return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}

@@ -49,10 +49,11 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """A lone seed gives the copies ``seed``, ``seed + 1`` and so on. ``options["reset_mask"]`` picks copies."""
         if seed is None or isinstance(seed, int | np.integer):
+            seed = None if seed is None else int(seed)
             super().reset(seed=seed)
             seeds = [None if seed is None else seed + copy for copy in range(self.num_envs)]
         else:
-            seeds = list(seed)
+            seeds = [None if one is None else int(one) for one in seed]
         mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if len(seeds) != self.num_envs or any(seed is not None and seed < 0 for seed in seeds):
             raise ValueError(f"a list of seeds needs {self.num_envs} of them, none negative")

@@ -1,8 +1,10 @@
 """Python's arguments as the words of a command line."""
 
+import difflib
 import math
 import numbers
 import os
+import re
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from . import _native
 from ._bundled import bundled
-from ._errors import TaskError
+from ._errors import TaskError, warn
 
 File = str | os.PathLike[str]
 
@@ -26,6 +28,9 @@ def flags(**options: Any) -> list[str]:
     for name, given in options.items():
         flag = "--" + name.replace("_", "-")
         for value in given if isinstance(given, list) else [given]:
+            value = value.item() if isinstance(value, np.generic) else value
+            if isinstance(value, float) and value.is_integer():
+                value = int(value)
             if value is not None and value is not False:
                 words.append(flag if value is True else f"{flag}={value}")
     return words
@@ -38,8 +43,14 @@ def several(given: Any) -> list[Any]:
 
 def locate(path: File) -> tuple[str, str | None]:
     """The file that a path or a registered id means, and the id's task."""
-    file, task = bundled().get(os.fspath(path), (path, None))
-    return os.fspath(file), task
+    name = os.fspath(path)
+    if name in bundled():
+        file, task = bundled()[name]
+        return os.fspath(file), task
+    if name.startswith("hidden_state/") and not os.path.splitext(name)[1]:
+        [nearest] = difflib.get_close_matches(name, bundled(), n=1, cutoff=0)
+        raise TaskError(f"`{name}` is not a registered id; did you mean `{nearest}`?")
+    return name, None
 
 
 def reading(options: Mapping[str, Any]) -> list[str]:
@@ -51,25 +62,32 @@ def reading(options: Mapping[str, Any]) -> list[str]:
     return flags(**{name: value for name, value in options.items() if name != "constants"}, set=assignments)
 
 
-def task_words(path: File, task: str | None, parameters: Mapping[str, Any]) -> list[str]:
-    """The words that pick a file and one of its tasks. They go last on a line."""
-    file, own_task = locate(path)
-    task = own_task if task is None else task
-    options = {name: value for name, value in parameters.items() if name in _OPTIONS}
-    if parameters and not file.lower().endswith(".pomdp"):
-        opening = reading({name: value for name, value in options.items() if name in _OPENING_OPTIONS})
-        first_name, declared = _native.signature([*flags(task=task), *opening, "--", file])
-        takes_text = dict(reversed(declared))
-        options = {name: value for name, value in options.items() if name not in takes_text}
-        arguments = [
-            f"{name} = {_literal(value, takes_text.get(name, False))}"
-            for name, value in parameters.items()
-            if name not in options
-        ]
-        task = _applied(task or first_name, arguments) if arguments else task
-    elif unknown := parameters.keys() - options.keys():
-        raise TaskError(f"a .POMDP file has no parameters, so `{min(unknown)}` cannot be set")
-    return [*flags(task=task), *reading(options), "--", file]
+def task_words(
+    path: File, task: str | None, parameters: Mapping[str, Any], *, is_run: bool = False, **own: Any
+) -> list[str]:
+    """The flags of a function's ``own`` arguments, and then the words that pick a file and one of its tasks."""
+    file, task_of_id = locate(path)
+    task = task_of_id if task is None else task
+    signature = None
+    if (parameters or flags(**own)) and not file.lower().endswith(".pomdp"):
+        opening = reading({name: value for name, value in parameters.items() if name in _OPENING_OPTIONS})
+        choices = flags(task=task, experiment=own.get("experiment"), agent=own.get("agent"))
+        signature = _native.signature([*choices, *opening, "--", file], is_run)
+    name_of_task, takes_text = (signature[0], dict(reversed(signature[1]))) if signature else (None, {})
+    for name, value in own.items():
+        if value is not None and name in takes_text and not re.search(rf"\b{name}\s*=", task or ""):
+            warn(f"`{name}` is the function's own; for the task's parameter, write task='{name_of_task}({name} = …)'")
+
+    options = {name: value for name, value in parameters.items() if name in _OPTIONS and name not in takes_text}
+    if given := {name: value for name, value in parameters.items() if name not in options}:
+        if name_of_task is None:
+            cause = "a .POMDP file has no parameters"
+            if not file.lower().endswith(".pomdp"):
+                cause = "experiments name their own tasks, and no `task` is given in their place"
+            raise TaskError(f"`{min(given)}` cannot be set: {cause}")
+        arguments = (f"{name} = {_literal(value, takes_text.get(name, False))}" for name, value in given.items())
+        task = _applied(task or name_of_task, arguments)
+    return [*flags(**own, task=task), *reading(options), "--", file]
 
 
 def _applied(task: str, arguments: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::interruptible::interruptible;
+use crate::interruptible::{interruptible, watched};
 
 #[pyfunction]
 pub(crate) fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
@@ -22,8 +22,13 @@ pub(crate) fn command(py: Python<'_>, words: Vec<OsString>) -> PyResult<String> 
 }
 
 #[pyfunction]
-pub(crate) fn signature(py: Python<'_>, words: Vec<OsString>) -> PyResult<(String, Vec<(String, bool)>)> {
-    interruptible(py, |call| call.signature(words))
+pub(crate) fn signature(py: Python<'_>, words: Vec<OsString>, is_run: bool) -> PyResult<Option<binding::Signature>> {
+    interruptible(py, move |call| call.signature(words, is_run))
+}
+
+#[pyfunction]
+pub(crate) fn score(py: Python<'_>, words: Vec<OsString>, mean_return: f64) -> PyResult<String> {
+    interruptible(py, move |call| call.score(words, mean_return))
 }
 
 #[pyfunction]
@@ -31,6 +36,7 @@ pub(crate) fn unfinished(py: Python<'_>, words: Vec<OsString>, folder: PathBuf) 
     interruptible(py, move |call| call.unfinished(words, &folder))
 }
 
+/// It may be on a thread that hears no Ctrl-C, so it also stops if `go_on` raises.
 #[pyfunction]
 pub(crate) fn make_runs(
     py: Python<'_>,
@@ -38,8 +44,9 @@ pub(crate) fn make_runs(
     positions: Vec<usize>,
     folder: PathBuf,
     jobs: Option<NonZeroUsize>,
+    go_on: Py<PyAny>,
 ) -> PyResult<()> {
-    interruptible(py, move |call| call.make_runs(&recipe, &positions, &folder, jobs))
+    watched(py, |py| go_on.call0(py).map(drop), move |call| call.make_runs(&recipe, &positions, &folder, jobs))
 }
 
 #[pyfunction]

@@ -31,7 +31,7 @@ impl Copies {
         binding::Copies::restore(&task.0, saved).map(Self).map_err(refusal)
     }
 
-    fn save(&self) -> String {
+    fn save(&mut self) -> String {
         self.0.save()
     }
 

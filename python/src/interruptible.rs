@@ -18,6 +18,15 @@ pub(crate) fn interruptible<T: Send + 'static>(
     py: Python<'_>,
     work: impl FnOnce(&Call) -> Reply<T> + Send + 'static,
 ) -> PyResult<T> {
+    watched(py, |_| Ok(()), work)
+}
+
+/// As `interruptible`, and an error from `go_on` does what Ctrl-C does.
+pub(crate) fn watched<T: Send + 'static>(
+    py: Python<'_>,
+    go_on: impl Fn(Python<'_>) -> PyResult<()> + Send,
+    work: impl FnOnce(&Call) -> Reply<T> + Send + 'static,
+) -> PyResult<T> {
     let (call, (sender, receiver)) = (Call::default(), mpsc::channel());
     let cancelled = call.cancelled.clone();
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || _ = sender.send(work(&call)))?;
@@ -25,7 +34,7 @@ pub(crate) fn interruptible<T: Send + 'static>(
         loop {
             match receiver.recv_timeout(PATIENCE) {
                 Ok(reply) => return Ok(reply),
-                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())?,
+                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals().and_then(|()| go_on(py)))?,
                 Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("hidden-state has a bug")),
             }
         }

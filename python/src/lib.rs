@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::calls::{command, conclude, main, make_runs, matrices, signature, unfinished};
+    use super::calls::{command, conclude, main, make_runs, matrices, score, signature, unfinished};
     #[pymodule_export]
     use super::copies::Copies;
     #[pymodule_export]

@@ -44,12 +44,17 @@ def test_every_task_in_the_repository_has_an_id(root):
     assert sorted(names) == sorted(task for _, task in hs.bundled().values())
 
 
+def test_no_released_id_goes_missing(root):
+    released = (root / "python/tests/released_ids.txt").read_text().split()
+    assert released and set(released) <= set(gymnasium.registry)
+
+
 def test_files_pass_gymnasiums_checks(root):
     for path in [*(root / "tests/examples").glob("*.task"), root / "tests/pomdp/discount_one.POMDP"]:
         check_env(hs.make(path, true_state=True))
 
 
-@pytest.mark.parametrize("name", ["Cheese", "Tiger", "NoisyHallway", "Pole", "UpToTen"])
+@pytest.mark.parametrize("name", ["Cheese", "Tiger", "NoisyHallway", "Pole", "BlocksUpTo10"])
 def test_a_seed_gives_the_episodes_of_the_rust_sampler(name, command):
     path, task = hs.bundled()[f"hidden_state/{name}-v0"]
     env = hs.make(path, task, true_state=True, render_mode="ansi")
@@ -181,6 +186,19 @@ def test_a_pickle_opens_in_another_process_without_its_files(write):
     script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).step(0))"
     printed = subprocess.run([sys.executable, "-c", script], input=pickle.dumps(env), capture_output=True, check=True)
     assert printed.stdout.strip() == b"(2, 2.0, True, False, {})"
+
+
+def test_a_pickle_does_not_grow_with_the_episode_and_another_release_must_reset_it():
+    env = hs.make(TIGER, discount=1)
+    env.reset(seed=0)
+    size = len(pickle.dumps(env))
+    wander(env, 5000)
+    assert len(pickle.dumps(env)) < size + 50
+    stamp = f'"release":"{hs.__version__}"'.encode()
+    older = pickle.loads(pickle.dumps(env).replace(stamp, stamp[:-2] + b'x"'))
+    with pytest.raises(ResetNeeded):
+        older.step(0)
+    assert older.reset() == env.reset() and wander(older, 50) == wander(env, 50)
 
 
 def test_rendering_marks_the_place(capsys):

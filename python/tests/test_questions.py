@@ -38,6 +38,7 @@ def test_errors_show_the_diagnostic_and_carry_its_data(write):
     for call, complaint in [
         (lambda: hs.make(TIGER, acuracy=0.9), "did you mean `accuracy`"),
         (lambda: hs.make("-missing.task"), "cannot read -missing.task"),
+        (lambda: hs.make("hidden_state/Chese"), "did you mean `hidden_state/Cheese-v0`"),
         (lambda: hs.make("a.POMDP", size=3), "no parameters"),
         (lambda: hs.solve(TIGER, timeout=-1), "at least 0"),
         (lambda: hs.analyze("hidden_state/Pole-v0"), "no exact model"),
@@ -73,6 +74,18 @@ def test_a_score_runs_from_random_through_memoryless_to_optimal():
     floor, top = hs.score(-4.994605, CHEESE), hs.score(0.425456, CHEESE)
     assert (floor["score"], top["score"], top["memory_gain"]) == pytest.approx((0, 1, 1), abs=1e-5)
     assert hs.score(top["memoryless_value"], CHEESE)["memory_gain"] == 0
+
+
+def test_what_would_silently_mislead_is_a_warning(write):
+    with pytest.warns(hs.TaskWarning, match="short-limit"):
+        hs.score(0, CHEESE, limit=2)
+    path = write("task T(horizon = 2) { discount 0.5; action a { reward horizon } }")
+    with pytest.warns(hs.TaskWarning, match="function's own"):
+        assert hs.solve(path, horizon=1)["lower"] == pytest.approx(2)
+    assert hs.solve(path, "T(horizon = 3)", horizon=np.int64(1), observe_reward=0)["lower"] == pytest.approx(3)
+    with pytest.warns(hs.TaskWarning, match="read as two numbers") as warned:
+        hs.make(write("const pay = [0,5, 1,25]\ntask T(n = 0) { action a { reward pay[n] } }"), n=1)
+    assert len(warned) == 1
 
 
 def test_tigers_matrices_are_the_textbooks():

@@ -80,6 +80,15 @@ def test_workers_make_the_same_folder_and_only_what_it_lacks(path, tmp_path):
     assert contents(tmp_path / "spread") == contents(tmp_path / "alone")
 
 
+def test_a_parameter_never_changes_which_task_an_experiment_runs(path):
+    path.write_text(EXPERIMENTS + 'task First = Maze(layout = ".G")\nuse std.maze')
+    assert hs.run(path, experiment="Two", discount=0.5)[0]["task"] == "Hook"
+    with pytest.raises(hs.TaskError, match="experiments name their own tasks"):
+        hs.run(path, experiment="Two", slip=0.5)
+    assert hs.run(path, "Hook", experiment="Two", slip=0.5)[0]["task"] == "Hook(slip = 0.5)"
+    assert hs.run(path, agents="random", steps=1e2, slip=0.5)[0]["task"] == "First(slip = 0.5)"
+
+
 def test_a_failed_claim_warns_at_the_callers_line(path):
     path.write_text(EXPERIMENTS.replace("> -10", "> 10"))
     with pytest.warns(hs.TaskWarning, match="does not hold") as warned:
@@ -101,12 +110,14 @@ def test_failed_runs_are_the_same_on_an_executor(write):
     "call",
     [
         "hs.run('hidden_state/Cheese-v0', agents='q_learning', steps=10**13, seeds=50)",
+        "hs.run('hidden_state/Cheese-v0', agents='random', steps=10**13, executor=ThreadPoolExecutor(2))",
         "hs.solve('hidden_state/NoisyHallway-v0', precision=0)",
     ],
 )
 def test_ctrl_c_stops_a_long_call_and_its_work(call):
     script = f"""
 import os, signal, threading, time, hidden_state as hs
+from concurrent.futures import ThreadPoolExecutor
 signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:

@@ -3,7 +3,7 @@
 use super::flags::fraction;
 use super::input::{Input, reference};
 use super::{Status, terminal};
-use crate::analysis::{Options, analyze};
+use crate::analysis::{Analysis, Options, analyze};
 use crate::export::{analysis, json};
 use crate::plan::visible_rewards;
 
@@ -25,6 +25,13 @@ pub(super) struct Arguments {
     json: bool,
 }
 
+#[derive(serde::Serialize)]
+struct Named<'a> {
+    task: &'a str,
+    #[serde(flatten)]
+    found: &'a Analysis,
+}
+
 pub(super) fn run(arguments: &Arguments) -> Status {
     let project = arguments.input.open(None)?;
     let model = arguments.input.model_in(&project)?;
@@ -38,5 +45,9 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     let options = Options { perceptual: &perceptual, policy: policy.as_deref(), exploration: arguments.exploration };
     let visible = arguments.observe_reward.then(|| visible_rewards(pomdp).pomdp);
     let found = analyze(visible.as_ref().unwrap_or(pomdp), options);
-    terminal::print(&if arguments.json { json::document(&found) } else { analysis::write(&found, &model.name) })
+    terminal::print(&if arguments.json {
+        json::document(Named { task: &model.name, found: &found })
+    } else {
+        analysis::write(&found, &model.name)
+    })
 }

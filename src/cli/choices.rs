@@ -41,7 +41,7 @@ impl Choices {
     }
 
     /// `None` stands for a comparison that no experiment describes.
-    fn experiments<'p>(&self, project: &'p Project) -> Result<Vec<Option<&'p Experiment>>, Diagnostic> {
+    pub fn experiments<'p>(&self, project: &'p Project) -> Result<Vec<Option<&'p Experiment>>, Diagnostic> {
         let Some(name) = &self.experiment else {
             let is_comparison = !self.agents.is_empty() || project.experiments().next().is_none();
             return Ok(if is_comparison { vec![None] } else { project.experiments().map(Some).collect() });

@@ -59,6 +59,8 @@ fn format(path: &Path, check: bool, capacity: Capacity) -> Checked<bool> {
     let text = formatted(&source)?;
     let after = files::encode_like(&before, &text);
     let differs = after != before;
+    // The space that a comma gets would hide that it may have been meant as a decimal point.
+    terminal::report(if differs { crate::lint::in_text(&source) } else { Vec::new() });
     match (check, is_piped) {
         (true, _) if differs => terminal::print(&difference(source.name(), source.text(), &text))?,
         (false, true) => terminal::print_with(|output| output.write_all(&after))?,

@@ -142,6 +142,7 @@ pub(super) fn checked((project, mut diagnostics): (Project, Vec<Diagnostic>)) ->
         project.check_all(&mut diagnostics);
         return Err(diagnostics);
     }
+    diagnostics.extend(crate::lint::on_opening(&project));
     terminal::report(diagnostics);
     Ok(project)
 }

@@ -174,7 +174,14 @@ impl Page<'_> {
         let group = self.join(Joint::Block, gaps, start, Indent::Deeper);
         for block in blocks {
             if let [open, statements @ .., close] = &block[..] {
-                self.enclose(group, self.first(open), self.first(close), start);
+                let (open, close) = (self.first(open), self.first(close));
+                self.enclose(group, open, close, start);
+                // Only a comment breaks the line before these, and they are no part of what the braces hold.
+                let otherwise = Some(close + 1).filter(|next| self.tokens[*next].rule == Rule::kw_else);
+                otherwise
+                    .into_iter()
+                    .chain([open])
+                    .for_each(|position| self.tokens[position].gap.indent = Indent::Level);
                 for statement in statements.iter().skip(1) {
                     let first = self.first(statement);
                     self.tokens[first - 1].separator = ";";

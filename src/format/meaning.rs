@@ -3,7 +3,8 @@
 use crate::syntax::{Rule, Tree, comments};
 
 pub(super) fn is_same(one: &Tree<'_>, other: &Tree<'_>) -> bool {
-    outline(one).eq(outline(other)) && comments(one.get_input()).eq(comments(other.get_input()))
+    let [ours, theirs] = [one, other].map(|tree| comments(tree.get_input()).map(|(_, comment)| comment));
+    outline(one).eq(outline(other)) && ours.eq(theirs)
 }
 
 /// Each node in order, with its number of children and any text of its own.

@@ -7,7 +7,7 @@ mod wording;
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Severity, tidy};
+use crate::diagnostic::{Diagnostic, Severity, Source, tidy};
 use crate::experiment::{Plan, Project};
 use crate::model::Model;
 use crate::syntax::ast::{ClauseKind, Name};
@@ -54,23 +54,36 @@ pub(crate) fn lint(project: &Project, mut errors: Vec<Diagnostic>, levels: &Leve
     errors
 }
 
+/// The warnings that text may not be read as its author meant, which every command gives.
+pub(crate) fn on_opening(project: &Project) -> Vec<Diagnostic> {
+    let levels = Levels::default();
+    Report::new(project, &levels).check_text(project.source())
+}
+
+/// As `on_opening`, for a file that is only parsed.
+pub(crate) fn in_text(source: &Arc<Source>) -> Vec<Diagnostic> {
+    Report { levels: &Levels::default(), allowed: Vec::new(), findings: Vec::new() }.check_text(source)
+}
+
 /// The warnings that anyone about to run an experiment should see.
 pub(crate) fn before_running(project: &Project, plan: &Plan<'_>) -> Vec<Diagnostic> {
     let levels = Levels::default();
     let mut report = Report::new(project, &levels);
-    let tests = plan.cases.chunk_by(|a, b| Arc::ptr_eq(&a.tests[0], &b.tests[0])).map(|cases| &cases[0].tests[0]);
     for rule in RULES {
-        match rule.check {
-            Check::Experiment(check) => report.add(rule, check(plan), &[]),
-            Check::Text(check) => report.add(rule, check(project.source()), &[]),
-            Check::Tested(check) => {
-                for test in tests.clone() {
-                    report.add(rule, check(&Subject::new(test)).unwrap_or_default(), &test.outline.allowed);
-                }
-            }
-            _ => {}
+        if let Check::Experiment(check) = rule.check {
+            report.add(rule, check(plan), &[]);
         }
     }
+    let alike = plan.cases.chunk_by(|a, b| Arc::ptr_eq(&a.tests[0], &b.tests[0]));
+    alike.for_each(|cases| report.check_tested(&cases[0].tests[0]));
+    report.findings
+}
+
+/// The warnings that a task's returns may not be comparable with its planned values.
+pub(crate) fn before_scoring(project: &Project, model: &Model) -> Vec<Diagnostic> {
+    let levels = Levels::default();
+    let mut report = Report::new(project, &levels);
+    report.check_tested(model);
     report.findings
 }
 
@@ -108,6 +121,23 @@ impl<'r> Report<'r> {
     fn is_allowed(&self, rule: &Rule, in_task: &[Name]) -> bool {
         let in_file = self.allowed.iter().copied().chain(in_task).map(|name| &*name.text);
         in_file.chain(self.levels.allow.iter().map(String::as_str)).any(|name| name == rule.name)
+    }
+
+    fn check_text(mut self, source: &Arc<Source>) -> Vec<Diagnostic> {
+        for rule in RULES {
+            if let Check::Text(check) = rule.check {
+                self.add(rule, check(source), &[]);
+            }
+        }
+        self.findings
+    }
+
+    fn check_tested(&mut self, model: &Model) {
+        for rule in RULES {
+            if let Check::Tested(check) = rule.check {
+                self.add(rule, check(&Subject::new(model)).unwrap_or_default(), &model.outline.allowed);
+            }
+        }
     }
 
     fn check_task(&mut self, model: &Model) {

@@ -44,6 +44,14 @@ impl World for AnyWorld<'_> {
         either!(self, world => world.state())
     }
 
+    fn bookmark(&mut self) -> Vec<i64> {
+        either!(self, world => world.bookmark())
+    }
+
+    fn resume(&mut self, bookmark: &[i64]) -> Option<()> {
+        either!(self, world => world.resume(bookmark))
+    }
+
     fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
         either!(self, world => world.succeeded(stream))
     }

@@ -7,6 +7,9 @@ use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
 use crate::random::Stream;
 
+/// A longer way to a fault would be of no help, and an endless episode must not fill the memory.
+const MOST_ACTIONS_KEPT: usize = 10_000;
+
 pub(crate) struct SampledWorld<'m> {
     program: &'m Program,
     machine: Machine<'m>,
@@ -15,6 +18,7 @@ pub(crate) struct SampledWorld<'m> {
     /// This episode's first state and its actions, to show the way to a fault.
     first_state: Vec<i64>,
     actions: Vec<Action>,
+    knows_the_way: bool,
 }
 
 impl<'m> SampledWorld<'m> {
@@ -27,6 +31,7 @@ impl<'m> SampledWorld<'m> {
             id: UNNUMBERED,
             first_state: Vec::new(),
             actions: Vec::new(),
+            knows_the_way: false,
         }
     }
 
@@ -49,6 +54,9 @@ impl<'m> SampledWorld<'m> {
 
     #[cold]
     fn explain(&self, fault: Fault) -> Box<Diagnostic> {
+        if !self.knows_the_way {
+            return Box::new(self.program.store.explain(fault));
+        }
         let start = self.program.state_name(self.first_state.iter().copied());
         Box::new(explain(self.program, fault, Some(start), &self.actions, "one way to it is"))
     }
@@ -59,11 +67,15 @@ impl World for SampledWorld<'_> {
         self.machine.advance(None, stream).map_err(|fault| explain(self.program, fault, None, &[], ""))?;
         self.machine.state().clone_into(&mut self.first_state);
         self.actions.clear();
+        self.knows_the_way = true;
         self.sense(stream)
     }
 
     fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
-        self.actions.push(action);
+        self.knows_the_way &= self.actions.len() < MOST_ACTIONS_KEPT;
+        if self.knows_the_way {
+            self.actions.push(action);
+        }
         self.machine.advance(Some(action), stream).map_err(|fault| self.explain(fault))?;
         self.sense(stream)
     }
@@ -80,6 +92,17 @@ impl World for SampledWorld<'_> {
     fn state(&mut self) -> State {
         let values = self.machine.state();
         State { name: self.program.state_name(values.iter().copied()), place: self.program.place(values) }
+    }
+
+    fn bookmark(&mut self) -> Vec<i64> {
+        [self.machine.state(), &self.readings[..]].concat()
+    }
+
+    fn resume(&mut self, bookmark: &[i64]) -> Option<()> {
+        let (state, readings) = bookmark.split_at_checked(self.program.state.len())?;
+        self.machine.state().copy_from_slice(state);
+        (self.id, self.knows_the_way) = (UNNUMBERED, false);
+        (readings.len() == self.readings.len()).then(|| self.readings.copy_from_slice(readings))
     }
 
     fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {

@@ -137,6 +137,17 @@ impl World for TableWorld<'_> {
         State { name: self.finite.name(node), place: self.finite.place(node) }
     }
 
+    fn bookmark(&mut self) -> Vec<i64> {
+        [&[self.row.into(), self.emission.into(), self.noisy.into()], &self.drawn[..]].concat()
+    }
+
+    fn resume(&mut self, bookmark: &[i64]) -> Option<()> {
+        let (&[row, emission, noisy], drawn) = bookmark.split_first_chunk()?;
+        (self.row, self.emission, self.noisy) = (row.try_into().ok()?, emission.try_into().ok()?, noisy != 0);
+        self.drawn_id = UNNUMBERED;
+        (drawn.len() == self.drawn.len()).then(|| self.drawn.copy_from_slice(drawn))
+    }
+
     #[inline]
     fn succeeded(&mut self, _: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
         Ok(self.finite.node(self.row as usize / self.finite.actions).success)

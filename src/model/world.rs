@@ -32,6 +32,12 @@ pub(crate) trait World {
 
     fn state(&mut self) -> State;
 
+    /// Where it stands, in numbers that mean something only to this release.
+    fn bookmark(&mut self) -> Vec<i64>;
+
+    /// `None` if the bookmark is not one of this task's.
+    fn resume(&mut self, bookmark: &[i64]) -> Option<()>;
+
     /// `None` where the task does not say what success is.
     fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>>;
 }

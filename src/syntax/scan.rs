@@ -23,8 +23,9 @@ pub(crate) fn code_characters(text: &str) -> impl Iterator<Item = (usize, char)>
     pieces(text).filter_map(|(offset, piece)| Some((offset, piece.parse().ok().filter(|character| *character != '#')?)))
 }
 
-pub(crate) fn comments(text: &str) -> impl Iterator<Item = &str> {
-    pieces(text).map(|(_, piece)| piece.trim_end()).filter(|piece| piece.starts_with('#'))
+/// Each with its offset.
+pub(crate) fn comments(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    pieces(text).map(|(offset, piece)| (offset, piece.trim_end())).filter(|(_, piece)| piece.starts_with('#'))
 }
 
 /// Each word, number, quoted text and mark, with its offset. This only approximates the grammar, but is far quicker.

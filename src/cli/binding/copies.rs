@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Notice, Sight, Task};
+use crate::cli::recipe::RELEASE;
 use crate::diagnostic::Diagnostic;
 use crate::experiment::Limits;
 use crate::export::{json, scene};
 use crate::interface::{Action, Ending};
-use crate::model::{AnyWorld, Model, World};
+use crate::model::{AnyWorld, Model, Step, World};
 use crate::random::{Purpose, Stream};
 
 /// Of saved copies: the newest that this release reads, and the one that it writes.
@@ -34,34 +35,33 @@ type Episodes<'m> = Vec<Episode<'m>>;
 
 struct Episode<'m> {
     world: AnyWorld<'m>,
+    progress: Progress,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Progress {
     stream: Stream,
-    history: History,
+    steps: u64,
     perceptual_steps: u64,
     phase: Phase,
 }
 
-/// All that decides where an episode stands. It is what is saved, since it does not depend on how a world is stored.
-#[derive(Clone, Serialize, Deserialize)]
-struct History {
-    first_stream: Stream,
-    actions: Vec<u32>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    format: u32,
-    /// `None` for a copy that has to be reset before it shows anything.
-    copies: Vec<(Stream, Option<History>)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Phase {
     /// Not yet begun, or left in mid-step by a fault.
     Void,
     Running,
     /// It ended as it began. Gymnasium can only be told so by a step.
-    Stillborn,
+    OverAtOnce,
     Ended,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    format: u32,
+    release: String,
+    /// Each with its world's bookmark.
+    copies: Vec<(Progress, Vec<i64>)>,
 }
 
 /// What a step gave.
@@ -86,27 +86,23 @@ impl From<Box<Diagnostic>> for Stopped {
 
 impl Episode<'_> {
     fn reset(&mut self) -> Result<(), Stopped> {
-        self.history.first_stream = self.stream.clone();
-        self.history.actions.clear();
-        (self.perceptual_steps, self.phase) = (0, Phase::Void);
-        self.phase = if self.world.reset(&mut self.stream)?.terminal { Phase::Stillborn } else { Phase::Running };
+        let Progress { stream, steps, perceptual_steps, phase } = &mut self.progress;
+        (*steps, *perceptual_steps, *phase) = (0, 0, Phase::Void);
+        *phase = if self.world.reset(stream)?.terminal { Phase::OverAtOnce } else { Phase::Running };
         Ok(())
     }
 
     #[inline(always)]
     fn step(&mut self, action: Action, perceptual: bool, limits: &Limits) -> Result<Move, Stopped> {
-        let (reward, terminal) = match self.phase {
-            Phase::Running => {
-                let step = self.world.step(action, &mut self.stream).inspect_err(|_| self.phase = Phase::Void)?;
-                (step.reward, step.terminal)
-            }
-            Phase::Stillborn => (0.0, true),
+        let Progress { stream, steps, perceptual_steps, phase } = &mut self.progress;
+        let Step { reward, terminal } = match phase {
+            Phase::Running => self.world.step(action, stream).inspect_err(|_| *phase = Phase::Void)?,
+            Phase::OverAtOnce => Step { reward: 0.0, terminal: true },
             Phase::Void | Phase::Ended => return Err(Stopped::NeedsReset),
         };
-        self.history.actions.push(action as u32);
-        self.perceptual_steps += u64::from(perceptual);
-        let ending = limits.ending(terminal, self.history.actions.len() as u64, self.perceptual_steps);
-        self.phase = if ending == Ending::Continues { Phase::Running } else { Phase::Ended };
+        (*steps, *perceptual_steps) = (*steps + 1, *perceptual_steps + u64::from(perceptual));
+        let ending = limits.ending(terminal, *steps, *perceptual_steps);
+        *phase = if ending == Ending::Continues { Phase::Running } else { Phase::Ended };
         Ok(Move { reward, terminated: ending == Ending::Terminal, truncated: ending == Ending::Truncated })
     }
 }
@@ -114,16 +110,9 @@ impl Episode<'_> {
 impl Copies {
     pub fn new(Task { model, .. }: &Task, count: usize) -> Self {
         let stream = Stream::new(0, Purpose::EvaluationWorld);
+        let progress = Progress { stream, steps: 0, perceptual_steps: 0, phase: Phase::Void };
         let cell = Cell::new(model.clone(), |model| {
-            let history = History { first_stream: stream.clone(), actions: Vec::new() };
-            let episode = |_| Episode {
-                world: model.world(),
-                stream: stream.clone(),
-                history: history.clone(),
-                perceptual_steps: 0,
-                phase: Phase::Void,
-            };
-            (0..count).map(episode).collect()
+            (0..count).map(|_| Episode { world: model.world(), progress: progress.clone() }).collect()
         });
         let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
         Self { cell, limits: Limits::of(model), perceptual, sight: Sight::new(&model.interface, count) }
@@ -146,7 +135,9 @@ impl Copies {
     pub fn reset(&mut self, copy: usize, seed: Option<u64>) -> Result<(), Stopped> {
         self.cell.with_dependent_mut(|_, episodes| {
             let episode = &mut episodes[copy];
-            episode.stream = seed.map_or(episode.stream.clone(), |seed| Stream::new(seed, Purpose::EvaluationWorld));
+            if let Some(seed) = seed {
+                episode.progress.stream = Stream::new(seed, Purpose::EvaluationWorld);
+            }
             episode.reset().map(|()| self.sight.note(copy, episode.world.readings()))
         })
     }
@@ -163,12 +154,15 @@ impl Copies {
     /// Steps every copy, or none if one has to be reset. With `autoreset`, one that has ended is reset in place of its step.
     pub fn step_all(&mut self, actions: &[Action], autoreset: bool) -> Result<Vec<Move>, Stopped> {
         self.cell.with_dependent_mut(|_, episodes| {
-            if episodes.iter().any(|copy| copy.phase == Phase::Void || !autoreset && copy.phase == Phase::Ended) {
+            if episodes
+                .iter()
+                .any(|copy| copy.progress.phase == Phase::Void || !autoreset && copy.progress.phase == Phase::Ended)
+            {
                 return Err(Stopped::NeedsReset);
             }
             let mut moves = vec![Move::default(); episodes.len()];
             for (copy, ((episode, &action), made)) in episodes.iter_mut().zip(actions).zip(&mut moves).enumerate() {
-                match episode.phase {
+                match episode.progress.phase {
                     Phase::Ended => episode.reset()?,
                     _ => *made = episode.step(action, self.perceptual[action], &self.limits)?,
                 }
@@ -180,7 +174,7 @@ impl Copies {
 
     /// Whether every copy has something to show.
     pub fn have_begun(&self) -> bool {
-        self.cell.borrow_dependent().iter().all(|episode| episode.phase != Phase::Void)
+        self.cell.borrow_dependent().iter().all(|episode| episode.progress.phase != Phase::Void)
     }
 
     /// The name of each copy's true state.
@@ -200,27 +194,29 @@ impl Copies {
         })
     }
 
-    pub fn save(&self) -> String {
-        let saved =
-            |copy: &Episode<'_>| (copy.stream.clone(), (copy.phase != Phase::Void).then(|| copy.history.clone()));
-        let copies = self.cell.borrow_dependent().iter().map(saved).collect();
-        serde_json::to_string(&Saved { format: FORMAT, copies }).expect("every key is text")
+    pub fn save(&mut self) -> String {
+        let saved = |copy: &mut Episode<'_>| (copy.progress.clone(), copy.world.bookmark());
+        let copies = self.cell.with_dependent_mut(|_, episodes| episodes.iter_mut().map(saved).collect());
+        serde_json::to_string(&Saved { format: FORMAT, release: RELEASE.to_owned(), copies })
+            .expect("every key is text")
     }
 
-    /// Plays each copy's episode again, up to where it was saved. An error says why that cannot be done.
+    /// Another release may number states differently, so its copies keep their streams but have to be reset.
     pub fn restore(task: &Task, text: &str) -> Result<Self, String> {
-        let saved: Saved = json::read(text, FORMAT)?;
-        let mut copies = Self::new(task, saved.copies.len());
-        for (copy, (stream, history)) in saved.copies.into_iter().enumerate() {
-            let first = history.as_ref().map_or(stream, |history| history.first_stream.clone());
-            copies.cell.with_dependent_mut(|_, episodes| episodes[copy].stream = first);
-            let Some(History { actions, .. }) = history else { continue };
-            let has_begun = copies.reset(copy, None).is_ok();
-            let mut actions = actions.into_iter().map(|action| action as Action);
-            if !(has_begun && actions.all(|action| action < copies.actions() && copies.step(copy, action).is_ok())) {
-                return Err("its episode does not fit its task".to_owned());
+        let Saved { release, copies: saved, .. } = json::read(text, FORMAT)?;
+        let mut copies = Self::new(task, saved.len());
+        copies.cell.with_dependent_mut(|_, episodes| {
+            for (copy, (episode, (progress, bookmark))) in episodes.iter_mut().zip(saved).enumerate() {
+                episode.progress = progress;
+                if release == RELEASE && episode.progress.phase != Phase::Void {
+                    episode.world.resume(&bookmark).ok_or("its episode does not fit its task")?;
+                    copies.sight.note(copy, episode.world.readings());
+                } else {
+                    episode.progress.phase = Phase::Void;
+                }
             }
-        }
+            Ok::<_, String>(())
+        })?;
         Ok(copies)
     }
 }

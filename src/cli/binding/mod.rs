@@ -17,7 +17,7 @@ use clap::Parser;
 pub use copies::{Copies, Move, Stopped};
 pub use matrices::Matrices;
 pub use sight::{Part, Sight};
-pub use task::Task;
+pub use task::{Signature, Task};
 
 use super::choices::Choices;
 use super::flags::limit;
@@ -82,6 +82,14 @@ impl Call {
     fn transcribe<T>(&self, work: impl FnOnce() -> Checked<T>) -> (Reply<T>, Vec<u8>) {
         let (value, transcript) = capture::captured(self.cancelled.clone(), || work().map_err(terminal::report).ok());
         (Reply { value, notices: transcript.diagnostics.iter().map(Notice::of).collect() }, transcript.output)
+    }
+}
+
+impl<T> Reply<T> {
+    /// For a step whose warnings a later one gives again.
+    fn without_warnings(mut self) -> Self {
+        self.notices.retain(|_| self.value.is_none());
+        self
     }
 }
 

@@ -26,19 +26,18 @@ impl Call {
             positions.first().map(|_| folder.check_release(RELEASE)).transpose()?;
             Ok((json::pretty(&recipe), positions))
         })
+        .without_warnings()
     }
 
     /// Makes the runs at these positions, which are in order. One that fails is left for `conclude`.
     pub fn make_runs(&self, recipe: &str, positions: &[usize], folder: &Path, jobs: Option<NonZeroUsize>) -> Reply<()> {
-        let mut reply = self.answer(|| {
+        self.answer(|| {
             following(recipe, folder, |project, plans, folder| {
                 let wanted = |position| positions.binary_search(&position).is_ok();
                 Ok(run_some(project, plans, &Jobs { jobs }, &*folder, &wanted).map(drop)?)
             })
-        });
-        // `conclude` gives the same warnings, and gives them once.
-        reply.notices.retain(|_| reply.value.is_none());
-        reply
+        })
+        .without_warnings()
     }
 
     /// Makes any runs that the folder still lacks, and gives `run`'s JSON.

@@ -7,10 +7,12 @@ use serde_json::json;
 
 use super::{Call, Reply, Request, parse, read_recipe};
 use crate::cli::recipe::Recipe;
+use crate::cli::terminal;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{Ceiling, Project};
 use crate::export::json;
 use crate::interface::Values;
+use crate::lint::before_scoring;
 use crate::model::Model;
 use crate::syntax::ast::{Parameter, Reference};
 
@@ -19,6 +21,9 @@ pub struct Task {
     /// Its files and flags, from which [`Call::reopen`] builds it again anywhere.
     pub recipe: String,
 }
+
+/// The name of a task, and each of its parameters with whether it takes text.
+pub type Signature = (String, Vec<(String, bool)>);
 
 fn chosen(project: &Project, recipe: &Recipe) -> Checked<Reference> {
     Ok(recipe.task()?.map_or_else(|| project.first_task(), Ok)?)
@@ -44,28 +49,35 @@ impl Call {
         })
     }
 
-    /// The name of a `.task` file's task, and each parameter with whether it takes text. Nothing is enumerated.
-    pub fn signature(&self, words: Vec<OsString>) -> Reply<(String, Vec<(String, bool)>)> {
-        self.answer(|| {
+    /// Nothing is enumerated. A `run` has no one task, and so no signature, where experiments name their own.
+    pub fn signature(&self, words: Vec<OsString>, is_run: bool) -> Reply<Option<Signature>> {
+        let reply = self.answer(|| {
             let (project, recipe) = parse::<Request>(words)?.open()?;
+            if is_run && recipe.task.is_none() && recipe.choices.experiments(&project)?.iter().any(Option::is_some) {
+                return Ok(None);
+            }
             let call = project.call(&chosen(&project, &recipe)?)?;
             let parameters = call.parameters(&project.library);
             let parameters = parameters.map(|parameter| (parameter.name.text.to_string(), takes_text(parameter)));
-            Ok((call.name().text.to_string(), parameters.collect()))
-        })
+            Ok(Some((call.name().text.to_string(), parameters.collect())))
+        });
+        reply.without_warnings()
     }
 
     /// Places a mean return on the scale that `run` uses, as JSON with `run`'s keys.
-    pub fn score(&self, task: &Task, mean_return: f64) -> Reply<String> {
+    pub fn score(&self, words: Vec<OsString>, mean_return: f64) -> Reply<String> {
         self.answer(|| {
-            let ceiling = Ceiling::of(&task.model);
+            let (project, recipe) = parse::<Request>(words)?.open()?;
+            let model = project.model(&chosen(&project, &recipe)?)?;
+            terminal::report(before_scoring(&project, &model));
+            let ceiling = Ceiling::of(&model);
             let scale = ceiling.and_then(|ceiling| ceiling.scale.ok_or("a random policy's value is unbounded".into()));
             let scale = scale.map_err(|cause| {
-                let error = Diagnostic::error("unplannable", format!("`{}` has no scale: {cause}", task.model.name));
-                error.at(&task.model.outline.name.span)
+                let error = Diagnostic::error("unplannable", format!("`{}` has no scale: {cause}", model.name));
+                error.at(&model.outline.name.span)
             })?;
             Ok(json::pretty(&json!({
-                "task": task.model.name,
+                "task": model.name,
                 "mean_return": mean_return,
                 "score": scale.score(mean_return),
                 "memory_gain": scale.memory_gain(mean_return),

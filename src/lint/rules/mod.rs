@@ -32,6 +32,7 @@ rules! {
     mod broken_assumption;
     mod continuous_sensor;
     mod decimal_comma;
+    mod hidden_line_break;
     mod unused_name;
     mod unchecked;
 }
@@ -56,6 +57,6 @@ pub(super) enum Check {
     Experiment(fn(&Plan<'_>) -> Vec<Diagnostic>),
     /// Runs only on a file without errors, as what failed to compile may be what uses a name.
     File(fn(&Project) -> Vec<Diagnostic>),
-    /// Runs only on a file in the language that has no errors.
+    /// Runs only on a file in the language that has no errors, and then for every command.
     Text(fn(&Arc<Source>) -> Vec<Diagnostic>),
 }
