@@ -148,6 +148,10 @@ impl<'a> Compiler<'a> {
                 complaint.is_none()
             });
             compiler.check_body(requirement.generator, &requirement.message.span, |compiler| {
+                // With parameters unknown, the loop above may not have reached the condition.
+                if !requirement.generator.is_empty() {
+                    compiler.condition(requirement.condition);
+                }
                 drop(compiler.expression(requirement.message))
             });
         });
