@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::ranking::Ranking;
 use super::schedule::Schedule;
 use crate::interface::Action;
 use crate::random::Stream;
@@ -33,52 +34,21 @@ pub(super) fn best_value(values: &[f64]) -> f64 {
     values.iter().fold(f64::NEG_INFINITY, |best, value| if *value > best { *value } else { best })
 }
 
-/// The best of some values, and how many actions have it.
-#[derive(Clone, Copy)]
-struct Leader {
-    value: f64,
-    ties: u32,
-    /// The sum of those actions, which for a lone one is itself. Summing has no branch to mispredict.
-    sum: u32,
-}
-
-impl Leader {
-    #[inline(always)]
-    fn of(values: &[f64]) -> Self {
-        // With its length known, a short row's loops unroll.
-        match *values {
-            [a, b] => Self::among(&[a, b]),
-            [a, b, c] => Self::among(&[a, b, c]),
-            [a, b, c, d] => Self::among(&[a, b, c, d]),
-            _ => Self::among(values),
-        }
-    }
-
-    #[inline(always)]
-    fn among(values: &[f64]) -> Self {
-        let value = best_value(values);
-        let (ties, sum) = (0..).zip(values).fold((0, 0u32), |(ties, sum), (action, own)| {
-            (ties + u32::from(*own == value), sum.wrapping_add(action * u32::from(*own == value)))
-        });
-        Self { value, ties, sum }
-    }
-
-    #[inline(always)]
-    fn sole(self) -> Option<Action> {
-        (self.ties == 1).then_some(self.sum as Action)
-    }
-}
-
 /// Breaks ties at random.
 #[inline(always)]
 pub(super) fn greedy(values: &[f64], stream: &mut Stream) -> Action {
-    let leader = Leader::of(values);
-    leader.sole().unwrap_or_else(|| among_ties(values, leader.value, stream.below(leader.ties as usize)))
+    match Ranking::of(values).sole() {
+        Some(best) => best,
+        None => among_ties(values, stream),
+    }
 }
 
 #[inline(never)]
-fn among_ties(values: &[f64], best: f64, tie: usize) -> Action {
-    (0..values.len()).filter(|action| values[*action] == best).nth(tie).unwrap_or(0)
+pub(super) fn among_ties(values: &[f64], stream: &mut Stream) -> Action {
+    let best = best_value(values);
+    let mut ties = (0..values.len()).filter(|action| values[*action] == best);
+    let chosen = stream.below(ties.clone().count());
+    ties.nth(chosen).unwrap_or(0)
 }
 
 #[inline(never)]

@@ -10,6 +10,7 @@ mod instance;
 mod neural;
 mod planner;
 mod preset;
+mod ranking;
 mod schedule;
 mod settings;
 mod stored;

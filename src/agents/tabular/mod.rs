@@ -1,7 +1,6 @@
 //! Learners that keep one value for each observation and action, and so have no memory.
 
 pub(super) mod q_learning;
-mod ranking;
 pub(super) mod sarsa_lambda;
 
 use super::schedule::Schedule;

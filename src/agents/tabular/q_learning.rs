@@ -11,9 +11,9 @@
 
 use std::sync::Arc;
 
-use super::ranking::Ranking;
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
-use crate::agents::explore::{Explore, greedy};
+use crate::agents::explore::{Explore, among_ties};
+use crate::agents::ranking::Ranking;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
 use crate::agents::stored::{Restored, Stored};
@@ -157,16 +157,11 @@ impl Steady<'_> {
         let action = match (stream.coin(self.epsilon), rankings[id as usize].sole()) {
             (true, _) => stream.below(table.actions),
             (false, Some(best)) => best,
-            (false, None) => break_tie(table, id, stream),
+            (false, None) => among_ties(table.row(id), stream),
         };
         *taken = (id, action);
         action
     }
-}
-
-#[inline(never)]
-fn break_tie(table: &ValueTable, id: ObservationId, stream: &mut Stream) -> Action {
-    greedy(table.row(id), stream)
 }
 
 impl Actor for Steady<'_> {

@@ -24,7 +24,7 @@ impl Ranking {
 
     #[inline(always)]
     fn among(values: &[f64]) -> Self {
-        let first = Self { best: values[0], rival: f64::NEG_INFINITY, leader: 0 };
+        let first = Self { best: *values.first().unwrap_or(&f64::NEG_INFINITY), rival: f64::NEG_INFINITY, leader: 0 };
         values.iter().enumerate().skip(1).fold(first, |Self { best, rival, leader }, (action, &value)| Self {
             best: greater(value, best),
             rival: greater(if value < best { value } else { best }, rival),
