@@ -44,7 +44,9 @@ fn longest_way(code: &[Op]) -> usize {
         let after = |skipped: usize| from[at + 1 + skipped];
         from[at] = 1 + match *op {
             Op::Skip(count) => after(count as usize),
-            Op::SkipIf { count, .. } => after(0).max(after(count as usize)),
+            Op::SkipIf { count, .. } | Op::SkipIfEqual { count, .. } | Op::SkipIfLess { count, .. } => {
+                after(0).max(after(count as usize))
+            }
             Op::SkipBy(_) => {
                 let table = code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count();
                 (0..=table).map(after).max().unwrap_or(0)
