@@ -140,7 +140,7 @@ impl Sensing {
     }
 
     /// What a sensor may show on an arrival, and with what probabilities.
-    #[inline]
+    #[inline(always)]
     pub fn distribution(&self, emission: usize, sensor: usize) -> &[(Reading, f64)] {
         &self.distributions[match self.columns[sensor] {
             Column::Fixed(distribution) => distribution,
