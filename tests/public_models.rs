@@ -55,6 +55,7 @@ fn each_other_file_is_read_with_a_warning_or_refused_with_its_cause() {
         let complaint = String::from_utf8_lossy(&output.stderr);
         let severity = if output.status.success() { "warning[" } else { "error[" };
         assert!(matches!(output.status.code(), Some(0 | 1)), "{}: {complaint}", row["file"]);
+        assert!(!complaint.contains(".task"), "{} is taken for a task: {complaint}", row["file"]);
         assert!(
             complaint.contains(severity) && complaint.contains(&format!("{}:", row["file"])),
             "{}: {complaint}",

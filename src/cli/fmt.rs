@@ -6,7 +6,7 @@ use super::{Status, files, terminal, test};
 use crate::capacity::Capacity;
 use crate::diagnostic::{Checked, Diagnostic, counted};
 use crate::format::formatted;
-use crate::syntax::count_tokens;
+use crate::syntax::{count_tokens, pomdp::is_pomdp};
 
 const STANDARD_INPUT: &str = "-";
 
@@ -47,7 +47,7 @@ pub(super) fn run(Arguments { paths, check, capacity }: &Arguments) -> Status {
 
 /// Returns whether the file was not yet formatted.
 fn format(path: &Path, check: bool, capacity: Capacity) -> Checked<bool> {
-    if files::has_extension(path, "pomdp") {
+    if is_pomdp(path) {
         return Err(Diagnostic::error("format", format!("{} is not a .task file", path.display())).into());
     }
     let is_piped = path == STANDARD_INPUT;

@@ -10,7 +10,7 @@ use crate::compile::{Limit, Loader};
 use crate::diagnostic::{Checked, Diagnostic, Source};
 use crate::experiment::{Adjustments, Project};
 use crate::model::{Model, Pomdp, import};
-use crate::syntax::{ast::Reference, parse_assignment, parse_reference};
+use crate::syntax::{ast::Reference, parse_assignment, parse_reference, pomdp::is_pomdp};
 
 #[derive(clap::Args)]
 pub(super) struct Input {
@@ -55,7 +55,7 @@ impl Reading {
         limit: Option<Limit>,
     ) -> Checked<(Project, Vec<Diagnostic>)> {
         let path = Path::new(root.name());
-        if !files::has_extension(path, "pomdp") {
+        if !is_pomdp(path) {
             let constants = self.constants.iter().map(|text| parse_assignment(&Source::new("--set", &**text)));
             let adjustments = Adjustments {
                 discount: self.discount,
@@ -111,7 +111,7 @@ impl Input {
     }
 
     pub fn task(&self) -> Checked<Option<Reference>> {
-        task(self.task.as_deref(), files::has_extension(&self.file, "pomdp"))
+        task(self.task.as_deref(), is_pomdp(&self.file))
     }
 
     pub fn model_in(&self, project: &Project) -> Checked<Arc<Model>> {
@@ -125,7 +125,7 @@ impl Input {
     /// The task's name and its numbered model, and the task itself unless the file is a .POMDP.
     /// Such a file keeps all its states and its own order, which other solvers' tools rely on.
     pub fn pomdp(&self) -> Checked<(String, Pomdp, Option<Arc<Model>>)> {
-        if files::has_extension(&self.file, "pomdp") {
+        if is_pomdp(&self.file) {
             self.task()?;
             let imported = self.reading.import(&self.read()?)?;
             terminal::report(imported.warnings);

@@ -1,6 +1,5 @@
 //! All that decides a command's results: its files and its flags. A result folder stores this as `recipe.json`.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -12,7 +11,7 @@ use super::input::{Input, Reading, checked, task};
 use crate::diagnostic::{Checked, Source};
 use crate::experiment::Project;
 use crate::export::html::Origin;
-use crate::syntax::ast::Reference;
+use crate::syntax::{ast::Reference, pomdp::is_pomdp};
 
 /// Of result folders: the newest that this release reads, and the one that it writes.
 pub(super) const FORMAT: u32 = 1;
@@ -101,7 +100,7 @@ impl Recipe {
 
     /// What `--task` named.
     pub fn task(&self) -> Checked<Option<Reference>> {
-        task(self.task.as_deref(), super::files::has_extension(Path::new(self.file()), "pomdp"))
+        task(self.task.as_deref(), is_pomdp(self.file()))
     }
 
     fn flags(&self) -> String {

@@ -15,7 +15,7 @@ use super::workspace::{Text, Workspace};
 use super::{completion, hover};
 use crate::capacity::Capacity;
 use crate::format::{formatted, with_line_ends_of};
-use crate::syntax::count_tokens;
+use crate::syntax::{count_tokens, pomdp::is_pomdp};
 
 pub(super) struct Job {
     request: Request,
@@ -26,7 +26,7 @@ pub(super) struct Job {
 impl Job {
     pub fn new(workspace: &Workspace, request: Request) -> Self {
         workspace.expect(request.id.clone());
-        let uri = request.params["textDocument"]["uri"].as_str().filter(|uri| !uri.to_lowercase().ends_with(".pomdp"));
+        let uri = request.params["textDocument"]["uri"].as_str().filter(|uri| !is_pomdp(uri));
         let text = uri.and_then(|uri| Some(workspace.documents().get(&Uri::from(uri))?.text.clone()));
         Self { request, text }
     }

@@ -1,6 +1,10 @@
 //! A syntax error, with what is needed to go on after it.
 
-use crate::diagnostic::Diagnostic;
+use std::sync::Arc;
+
+use super::pomdp::HEADINGS;
+use super::scan::tokens;
+use crate::diagnostic::{Diagnostic, Source};
 
 pub(super) struct Mistake {
     /// Its place is on the line to leave out when parsing again.
@@ -16,5 +20,17 @@ impl Mistake {
 
     pub fn offset(&self) -> usize {
         self.diagnostic.span().map_or(0, |span| span.start())
+    }
+}
+
+/// A browser may save a model as `hallway.POMDP.txt`, and then every line of it would be an error.
+pub(super) fn check_format(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
+    match tokens(text).take(2).collect::<Vec<_>>()[..] {
+        [(start, heading), (colon, ":")] if HEADINGS.contains(&heading) => {
+            let error = Diagnostic::error("syntax", "this opens like a .POMDP file, but is read as a .task file");
+            let error = error.at(&source.span(start..colon + 1));
+            Err(Mistake::new(error.help("a command reads that format from a name that ends in .POMDP or .MDP"), true))
+        }
+        _ => Ok(()),
     }
 }

@@ -70,6 +70,7 @@ pub(crate) fn parse_assignment(source: &Arc<Source>) -> Checked<ast::Constant> {
 
 /// `text` is the source's own, perhaps with some lines erased.
 fn parse<'a>(rule: Rule, source: &'a Arc<Source>, text: &'a str) -> Result<Cursor<'a>, mistake::Mistake> {
+    mistake::check_format(source, text)?;
     brackets::check(source, text)?;
     extent::check_chains(source, text)?;
     match Grammar::parse(rule, text) {

@@ -4,6 +4,7 @@ mod mistake;
 mod plain;
 mod words;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use pest::Parser;
@@ -17,7 +18,7 @@ pub(crate) use words::{Number, numbers, words};
 struct Grammar;
 
 /// What may open a line of the preamble.
-const HEADINGS: [&str; 6] = ["discount", "values", "states", "actions", "observations", "start"];
+pub(super) const HEADINGS: [&str; 6] = ["discount", "values", "states", "actions", "observations", "start"];
 const OTHER_KEYWORDS: [&str; 10] =
     ["T", "O", "R", "uniform", "identity", "reward", "cost", "include", "exclude", "reset"];
 
@@ -47,6 +48,11 @@ pub(crate) struct Entry<'a> {
     /// Numbers, a word such as `uniform`, or nothing.
     pub data: &'a str,
     pub colon_before_data: bool,
+}
+
+/// Whether a file of this name is in this format.
+pub(crate) fn is_pomdp(path: impl AsRef<Path>) -> bool {
+    path.as_ref().extension().is_some_and(|own| own.eq_ignore_ascii_case("pomdp") || own.eq_ignore_ascii_case("mdp"))
 }
 
 pub(crate) fn is_keyword(word: &str) -> bool {
