@@ -8,6 +8,7 @@ fn a_file_means_the_same_however_it_was_saved() {
     for (names, clean) in [
         (["a.task", "été/迷路 1.TASK"], &*read("tests/examples/cheese.task")),
         (["a.POMDP", "été/迷路 1.pOmDp"], MODEL),
+        (["a.POMDP", "été/迷路 1.Mdp"], MODEL),
     ] {
         let diagram = |name: &str, bytes: &[u8]| {
             let desk = Desk::new("");
@@ -39,6 +40,44 @@ fn names_and_paths_may_be_in_any_script() {
     desk.write("b.POMDP", MODEL.replace("go", "नमस्ते"));
     assert_eq!(desk.results(&["--agent", "random", "--steps", "0"])[0]["mean_return"], -3.0);
     assert!(desk.command(&["dot", "b.POMDP"]).ok().stdout.contains("नमस्ते"));
+}
+
+#[test]
+fn a_model_with_another_extension_gets_one_error_that_says_so() {
+    let desk = Desk::new("");
+    desk.write("a.POMDP.txt", MODEL);
+    let refusal = desk.command(&["solve", "a.POMDP.txt"]).fails(1, "a name that ends in .POMDP");
+    assert_eq!(refusal.stderr.matches("error[").count(), 1);
+}
+
+#[test]
+fn an_accent_is_the_same_whether_saved_as_one_character_or_two() {
+    // `é` is one character, and `§` stands for either form. A path is looked up as it is typed.
+    let text = "use \"§.task\"
+        task Caf§(th§ = 2) { limit 1 step; var x[§ in 0..2]: 0..9 = é; var cup: {thé, th§, vid§} = th§
+          action go { reward sum(x) + len(\"§\") + columns(\"\"\"§.\"\"\") + len({vidé, vid§}) + thé + pr§t when cup == th§ } }";
+    for accent in ["é", "e\u{301}"] {
+        let desk = Desk::new(text.replace('§', accent));
+        desk.write(&format!("{accent}.task"), "const prét = 10");
+        let results = desk.results(&["--task", "Café", "--agent", "random", "--steps", "0"]);
+        assert_eq!(results[0]["mean_return"], f64::from(3 + 1 + 2 + 1 + 2 + 10));
+    }
+}
+
+#[test]
+fn an_index_is_seen_beside_a_typographic_minus() {
+    let desk = Desk::new("task T { limit 1 step; var x[i in 0..2]: 0..9 = 5−i; action go { reward sum(x) } }");
+    assert_eq!(desk.results(&["--agent", "random", "--steps", "0"])[0]["mean_return"], f64::from(5 + 4 + 3));
+}
+
+#[test]
+fn a_preset_policy_reads_a_sensor_named_in_any_script() {
+    let desk = Desk::new(
+        "task T { limit 1 step; var b: bool = bernoulli(0.5); sensor नमस्ते = b
+           action yes { reward 1 when b } action no { reward 1 when not b } }
+         experiment E { agents q_learning(policy = if नमस्ते then yes else no); seeds 1; train 0 steps }",
+    );
+    assert_eq!(desk.results(&[])[0]["mean_return"], 1.0);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use super::register::Register;
 use super::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{Arm, Expr, Logic};
+use crate::syntax::composed;
 
 impl Compiler<'_> {
     pub(super) fn logic(
@@ -120,9 +121,20 @@ impl Compiler<'_> {
 
     /// The option at a position that is known to be in range.
     pub(super) fn select(&mut self, position: &Value, options: &[Value], span: &Span) -> Value {
+        self.build_selected(position, options, span, |_, option| option.clone())
+    }
+
+    /// As `distribute`, but a position that is known already spares the other options.
+    pub(super) fn build_selected<T>(
+        &mut self,
+        position: &Value,
+        options: &[T],
+        span: &Span,
+        mut build: impl FnMut(&mut Self, &T) -> Value,
+    ) -> Value {
         match position {
-            Value::Held(selector, _) => self.distribute(*selector, options, span, |_, option| option.clone()),
-            _ => position.as_whole().map_or(Value::Unknown, |position| options[position as usize].clone()),
+            Value::Held(selector, _) => self.distribute(*selector, options, span, build),
+            _ => position.as_whole().map_or(Value::Unknown, |position| build(self, &options[position as usize])),
         }
     }
 
@@ -138,7 +150,7 @@ impl Compiler<'_> {
                 let value = self.expression(key);
                 let value = self.unshadowed(value, &key.span, subject.kind().as_ref());
                 self.check_can_hold(&subject, key, &value);
-                if let (Some(scalar), true) = (value.scalar(), key.span.text() == value.to_string())
+                if let (Some(scalar), true) = (value.scalar(), *composed(key.span.text()) == value.to_string())
                     && let Some(first) = seen.insert(scalar.to_string(), &key.span)
                 {
                     let error = Diagnostic::error("duplicate-name", format!("`{scalar}` has two arms"));
@@ -156,13 +168,9 @@ impl Compiler<'_> {
                 Diagnostic::error("fault", format!("no arm of this `match` takes {value}")).at(&subject_expr.span);
             compiler.fail(error.help("add an arm, or `else: …`"))
         };
-        let target = |compiler: &mut Self, target: &Option<usize>| {
+        let selector = self.build_selected(&position, &targets, span, |compiler, target| {
             target.map_or_else(|| unmatched(compiler), |arm| Value::int(arm as i64))
-        };
-        let selector = match position {
-            Value::Held(position, _) => self.distribute(position, &targets, span, target),
-            _ => position.as_whole().map_or(Value::Unknown, |position| target(self, &targets[position as usize])),
-        };
+        });
         self.pick(&selector, &arms.iter().map(|arm| &arm.value).collect::<Vec<_>>(), span)
     }
 

@@ -196,12 +196,9 @@ impl Compiler<'_> {
             let error = Diagnostic::error("fault", format!("there is no such `{}`", family.name)).at(span);
             error.help(format!("there are {}", abridged(names(), 8)))
         };
-        let option =
-            |compiler: &mut Self, option: &Option<&Value>| option.cloned().unwrap_or_else(|| compiler.fail(missing()));
-        match position {
-            Value::Held(position, _) => self.distribute(position, &options, span, option),
-            _ => position.as_whole().map_or(Value::Unknown, |position| option(self, &options[position as usize])),
-        }
+        self.build_selected(&position, &options, span, |compiler, option| {
+            option.cloned().unwrap_or_else(|| compiler.fail(missing()))
+        })
     }
 }
 

@@ -14,6 +14,7 @@ use super::{Compiler, Place, Type, Value, builtin};
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::interface::Word;
 use crate::syntax::ast::{self, Expr, Grouping, Item, Name, Pattern};
+use crate::syntax::composed;
 
 /// Where code was written, and the locals that it can see.
 #[derive(Default)]
@@ -183,7 +184,8 @@ impl<'a> Compiler<'a> {
     /// Where a symbol is wanted, a bare word means the symbol, even if a parameter or a variable has that name too.
     pub(super) fn unshadowed(&self, value: Value, span: &Span, wanted: Option<&Type>) -> Value {
         let is_hidden = matches!(wanted, Some(Type::Symbol(_))) && !matches!(value.broad_kind(), Some(Type::Symbol(_)));
-        if is_hidden && !value.is_unknown() && self.is_symbol(span.text()) { Value::symbol(span.text()) } else { value }
+        let word = (is_hidden && !value.is_unknown()).then(|| composed(span.text()));
+        word.filter(|word| self.is_symbol(word)).map_or(value, Value::symbol)
     }
 
     pub(super) fn is_symbol(&self, word: &str) -> bool {

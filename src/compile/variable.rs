@@ -13,6 +13,7 @@ use super::{Compiler, Place, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Scalar, Values, Word, applied};
 use crate::syntax::ast::{Binder, Expr, ExprKind, Grouping, Name};
+use crate::syntax::{composed, words_in};
 
 impl<'a> Compiler<'a> {
     /// The word of a type that is written as one, such as `real`.
@@ -160,9 +161,8 @@ impl<'a> Compiler<'a> {
             return self.check_body(indices, &initial.span, |compiler| drop(compiler.expression(initial)));
         };
         // A list of the elements is worked out once, unless it could come out differently for each.
-        let mut words =
-            initial.span.text().split(|next: char| next.is_ascii_punctuation() && next != '_' || next.is_whitespace());
-        let reads_index = words.any(|word| indices.iter().any(|index| index.pattern.span.text() == word));
+        let is_index = |word| indices.iter().flat_map(|index| &index.pattern.names).any(|index| index.text == word);
+        let reads_index = words_in(initial.span.text()).any(is_index);
         let mut shared = None;
         for offset in 0..array.length {
             self.scoped(|compiler| {
@@ -238,7 +238,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn fitted(&mut self, value: Value, values: &Values, kind: &Type, holder: &str, span: &Span) -> Value {
         match (self.expect(self.unshadowed(value, span, Some(kind)), kind, span), values) {
             (Value::Known(Scalar::Symbol(word)), Values::Listed(listed))
-                if span.text() == &*word && !listed.contains(&Scalar::Symbol(word.clone())) =>
+                if composed(span.text()) == word && !listed.contains(&Scalar::Symbol(word.clone())) =>
             {
                 let error = Diagnostic::error("type", format!("`{holder}` cannot be `{word}`")).at(span);
                 let error = error.suggest(&word, listed.iter().map(Scalar::to_string));

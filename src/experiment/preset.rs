@@ -8,15 +8,15 @@ use crate::compile::{Deferred, Evaluator, Family, Value};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Scalar, Word};
 use crate::model::Model;
+use crate::syntax::words_in;
 
 const MOST_CASES: usize = 1 << 16;
 
 pub(super) fn tabulate(policy: &Deferred, model: &Model, evaluator: &mut Evaluator<'_>) -> Option<Preset> {
     let (interface, span) = (&model.interface, &policy.expr.span);
     evaluator.declare_interface(interface);
-    let words: Vec<&str> =
-        span.text().split(|character: char| !character.is_alphanumeric() && character != '_').collect();
-    let families: Vec<_> = model.outline.sensors.iter().filter(|family| words.contains(&&*family.name.text)).collect();
+    let words: Vec<Word> = words_in(span.text()).collect();
+    let families: Vec<_> = model.outline.sensors.iter().filter(|family| words.contains(&family.name.text)).collect();
     let count = |sensor: usize| {
         usize::try_from(interface.sensors[sensor].values.bounds().1).map_or(0, |last| last.saturating_add(1))
     };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pest::iterators::{Pair, Pairs};
 
-use super::{Rule, ast::Name};
+use super::{Rule, ast::Name, composed};
 use crate::diagnostic::{Source, Span};
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn as_name(&self) -> Name {
-        Name { text: self.text().into(), span: self.span() }
+        Name { text: composed(self.text()), span: self.span() }
     }
 
     /// The next child, which the grammar guarantees.

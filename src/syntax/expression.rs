@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use pest::iterators::Pair;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
-use super::{Rule, ast::*, builder::Builder, cursor::Cursor, text};
+use super::{Rule, ast::*, builder::Builder, composed, cursor::Cursor, text};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Scalar;
 
@@ -118,7 +118,7 @@ impl Builder {
         node.optional(Rule::generator).map(|generator| self.binders(&generator)).unwrap_or_default()
     }
 
-    /// Text in double quotes, with its place.
+    /// Text in double quotes, with its place. Its accents stay as typed, since a path must.
     pub fn quoted(&mut self, node: &Cursor<'_>) -> Name {
         let span = node.span();
         let text = text::unescape(&span).unwrap_or_else(|error| {
@@ -132,10 +132,10 @@ impl Builder {
         let span = node.span();
         let kind = match node.rule() {
             Rule::number => self.number(&span),
-            Rule::text => ExprKind::Literal(Scalar::Text(self.quoted(&node).text)),
-            Rule::long_text => ExprKind::Literal(Scalar::Text(text::dedent(node.text()).into())),
+            Rule::text => ExprKind::Literal(Scalar::Text(composed(&self.quoted(&node).text))),
+            Rule::long_text => ExprKind::Literal(Scalar::Text(composed(&text::dedent(node.text())))),
             Rule::kw_true | Rule::kw_false => ExprKind::Literal(Scalar::Bool(node.rule() == Rule::kw_true)),
-            Rule::name => ExprKind::Name(node.text().into()),
+            Rule::name => ExprKind::Name(composed(node.text())),
             Rule::call => ExprKind::Call(node.name(), self.arguments(&node.child(Rule::arguments))),
             Rule::conditional => ExprKind::If(Box::new(std::array::from_fn(|_| self.next_expression(&mut node)))),
             Rule::choose => ExprKind::Choose(self.arms(&node)),

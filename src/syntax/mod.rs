@@ -21,6 +21,7 @@ mod salvage;
 mod scan;
 mod statement;
 mod text;
+mod word;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ use cursor::Cursor;
 pub(crate) use extent::count_tokens;
 pub(crate) use salvage::salvage;
 pub(crate) use scan::{code_characters, comments, is_word_character, tokens};
+pub(crate) use word::{composed, words_in};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/task.pest"]

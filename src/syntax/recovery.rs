@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::scan::{code_characters, is_word_character};
-use super::{Rule, cursor::Cursor, parse};
+use super::scan::code_characters;
+use super::{Rule, cursor::Cursor, parse, words_in};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::interface::Word;
 
@@ -92,11 +92,7 @@ impl Draft {
     }
 
     fn lost_words(&self, original: &str) -> Vec<Word> {
-        let words = self
-            .erased
-            .iter()
-            .flat_map(|(range, _)| original[range.clone()].split(|character| !is_word_character(character)));
-        words.map(Word::from).collect()
+        self.erased.iter().flat_map(|(range, _)| words_in(&original[range.clone()])).collect()
     }
 
     fn line_around(&self, offset: usize) -> Range<usize> {
