@@ -65,6 +65,17 @@ fn an_accent_is_the_same_whether_saved_as_one_character_or_two() {
 }
 
 #[test]
+fn a_model_names_one_thing_by_either_form_of_an_accent() {
+    let (desk, forms) = (Desk::new(""), ["é", "e\u{301}"]);
+    for [declared, used] in [forms, [forms[1], forms[0]]] {
+        desk.write("a.POMDP", MODEL.replace("actions: go", &format!("actions: {declared}")).replace("go", used));
+        assert!(desk.command(&["play", "a.POMDP", "--actions", used]).ok().stdout.contains("é: reward"));
+        desk.write("b.POMDP", MODEL.replace("actions: go", &format!("actions: go {declared} {used}")));
+        desk.command(&["solve", "b.POMDP"]).fails(1, "two actions are named");
+    }
+}
+
+#[test]
 fn an_index_is_seen_beside_a_typographic_minus() {
     let desk = Desk::new("task T { limit 1 step; var x[i in 0..2]: 0..9 = 5−i; action go { reward sum(x) } }");
     assert_eq!(desk.results(&["--agent", "random", "--steps", "0"])[0]["mean_return"], f64::from(5 + 4 + 3));

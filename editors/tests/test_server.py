@@ -113,6 +113,13 @@ async def test_definitions_in_the_file(editor):
         assert await editor.definition("a.task", use) == expected, use
 
 
+async def test_a_name_is_found_however_its_accent_was_saved(editor):
+    editor.open("a.task", "const e\u0301a = 1\nconst \u00e9b = 2\nconst c = \u00e9a + e\u0301b\n")
+    for use, definition in [("= «\u00e9a»", "const «e\u0301a»"), ("+ «e\u0301b»", "const «\u00e9b»")]:
+        expected = types.Location(editor.uri("a.task"), editor.range("a.task", definition))
+        assert await editor.definition("a.task", use) == expected, use
+
+
 async def test_definitions_in_other_files(editor):
     (editor.folder / "lib.task").write_text(LIBRARY, encoding="utf-16")
     editor.texts["lib.task"] = LIBRARY

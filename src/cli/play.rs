@@ -11,6 +11,7 @@ use crate::experiment::{Graduate, Session, check_episodes_end};
 use crate::export::scene;
 use crate::interface::{Action, Ending, Observer};
 use crate::model::{Filter, Model};
+use crate::syntax::composed;
 
 const HELP: &str = "Type an action's name or number. `:state` and `:belief` show what is hidden, `:new` starts \
     another episode, `:help` repeats this, and `:quit` stops.";
@@ -143,7 +144,7 @@ impl<'m> Game<'m> {
     /// A name is tried before a number, since a .POMDP file may name its actions by numbers from 0.
     fn action(&self, word: &Span) -> Result<Action, Diagnostic> {
         let actions = &self.model.interface.actions;
-        let squeezed = |text: &str| text.replace(char::is_whitespace, "");
+        let squeezed = |text: &str| composed(text).replace(char::is_whitespace, "");
         let named = actions.iter().position(|action| squeezed(&action.name) == squeezed(word.text()));
         let numbered = || word.text().parse::<usize>().ok()?.checked_sub(1).filter(|action| *action < actions.len());
         named.or_else(numbered).ok_or_else(|| {

@@ -24,7 +24,7 @@ pub(super) fn at(workspace: &Workspace, text: &Text, offset: usize) -> Vec<Compl
     let Some(spot) = Spot::at(draft.source.text(), offset) else { return Vec::new() };
     let names = Names::gather(workspace, draft.clone());
     let mut items = candidates(&names, &spot);
-    let mut seen = FxHashSet::from_iter([spot.word().to_owned()]);
+    let mut seen = FxHashSet::from_iter([spot.word().to_string()]);
     items.retain(|item| seen.insert(item.label.clone()));
     let typed = Lines::new(before, workspace.encoding).range(spot.range.start..offset);
     for (rank, item) in items.iter_mut().enumerate() {

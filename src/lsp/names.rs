@@ -12,6 +12,7 @@ use super::workspace::{Text, Workspace};
 use crate::agents::{ALGORITHMS, Algorithm, Knob};
 use crate::compile::standard_modules;
 use crate::lint::{RULES, Rule};
+use crate::syntax::composed;
 
 /// A file and all that it uses, nearest first.
 pub(super) struct Names(Vec<Arc<Text>>);
@@ -73,7 +74,7 @@ impl Names {
 
     pub fn meaning(&self, spot: &Spot<'_>) -> Option<Meaning<'_>> {
         let (word, offset) = (spot.word(), spot.range.start);
-        let is_word = |meaning: &Meaning<'_>| meaning.name() == word;
+        let is_word = |meaning: &Meaning<'_>| *meaning.name() == *word;
         if self.0[0].outline().keywords.binary_search(&offset).is_ok() {
             return glossary::KEYWORDS.iter().map(Meaning::Builtin).find(is_word);
         }
@@ -164,7 +165,8 @@ impl Names {
     }
 
     fn item(&self, name: &str, kind: Kind) -> Option<Defined<'_>> {
-        self.items().find(|item| item.definition.name == name && item.definition.kind == kind)
+        let name = composed(name);
+        self.items().find(|item| *item.definition.name == *name && item.definition.kind == kind)
     }
 
     fn items(&self) -> impl Iterator<Item = Defined<'_>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::capacity::Capacity;
 use crate::diagnostic::Source;
-use crate::syntax::{Rule, Tree, count_tokens, salvage};
+use crate::syntax::{Rule, Tree, composed, count_tokens, salvage};
 
 #[derive(Default)]
 pub(super) struct Outline {
@@ -169,10 +169,10 @@ impl Reader<'_> {
         let last_token = std::iter::successors(last_part, |part| part.clone().into_inner().next_back()).last();
         let extent = self.range(node);
         let heading = extent.start..last_token.map_or(extent.end, |token| self.range(&token).end);
-        let base = names_in(node, Rule::reference).next().map(|base| base.as_str().to_owned());
+        let base = names_in(node, Rule::reference).next().map(|base| composed(base.as_str()).to_string());
         for name in names {
             self.outline.definitions.push(Definition {
-                name: if name.as_rule() == Rule::kw_states { "state" } else { name.as_str() }.to_owned(),
+                name: composed(if name.as_rule() == Rule::kw_states { "state" } else { name.as_str() }).to_string(),
                 kind,
                 place: self.range(&name),
                 extent: extent.clone(),

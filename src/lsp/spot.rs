@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::syntax::{code_characters, is_word_character};
+use crate::interface::Word;
+use crate::syntax::{code_characters, composed, is_word_character};
 
 pub(super) struct Spot<'a> {
     text: &'a str,
@@ -38,8 +39,8 @@ impl<'a> Spot<'a> {
         None
     }
 
-    pub fn word(&self) -> &'a str {
-        &self.text[self.range.clone()]
+    pub fn word(&self) -> Word {
+        composed(&self.text[self.range.clone()])
     }
 
     /// The words before it on its line.

@@ -7,6 +7,7 @@ use super::{Options, findings::Findings};
 use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::counted;
 use crate::interface::Word;
+use crate::syntax::composed;
 use crate::syntax::pomdp::{Declaration, File, is_standard_name, numbers, shortened, words};
 
 pub(super) struct Preamble<'a> {
@@ -25,7 +26,7 @@ pub(super) struct List<'a> {
     pub heading: &'a str,
     pub count: usize,
     /// Empty where the file gives only a count.
-    names: IndexSet<&'a str, FxBuildHasher>,
+    names: IndexSet<Word, FxBuildHasher>,
 }
 
 impl<'a> Preamble<'a> {
@@ -157,7 +158,7 @@ impl<'a> List<'a> {
         if is_index(body) {
             list.count = body.parse().unwrap_or(usize::MAX);
         } else {
-            words(body).try_for_each(|word| list.declare(word, findings))?;
+            words(body).try_for_each(|word| list.declare(word, body, findings))?;
         }
         if list.count == 0 {
             let message = format!("a model needs at least one {}", list.noun());
@@ -171,12 +172,13 @@ impl<'a> List<'a> {
         Some(list)
     }
 
-    fn declare(&mut self, name: &'a str, findings: &mut Findings<'_>) -> Option<()> {
+    fn declare(&mut self, name: &str, body: &str, findings: &mut Findings<'_>) -> Option<()> {
         if name.starts_with(|first: char| first.is_ascii_digit() || "+-.*".contains(first)) {
             let error = findings.error("bad-value", name, format!("`{name}` cannot name one of the {}", self.heading));
             return findings.refuse(error.help("give one whole number, the count, or names that start with a letter"));
         }
-        if let Some(first) = self.names.get(name) {
+        if let (index, false) = self.names.insert_full(composed(name)) {
+            let first = words(body).nth(index).unwrap_or(name);
             let error =
                 findings.error("duplicate-declaration", name, format!("two {} are named `{name}`", self.heading));
             return findings.refuse(error.label(&findings.place(first), "the first"));
@@ -185,7 +187,6 @@ impl<'a> List<'a> {
             let advice = "start with an ASCII letter, and go on with letters, digits, `_` or `-`";
             findings.departure(name, "the format does not allow this name", advice);
         }
-        self.names.insert(name);
         self.count += 1;
         Some(())
     }
@@ -197,7 +198,8 @@ impl<'a> List<'a> {
     /// The item that a name or an index stands for.
     #[inline]
     pub fn find(&self, word: &str, findings: &mut Findings<'_>) -> Option<u32> {
-        let found = if is_index(word) { word.parse().ok() } else { self.names.get_index_of(word) };
+        let named = || self.names.get_index_of(word).or_else(|| self.names.get_index_of(&composed(word)));
+        let found = if is_index(word) { word.parse().ok() } else { named() };
         match found {
             Some(index) if index < self.count => Some(index as u32),
             _ => self.refuse(word, findings),
@@ -223,7 +225,7 @@ impl<'a> List<'a> {
     }
 
     pub fn name(&self, index: usize) -> Word {
-        self.names.get_index(index).map_or_else(|| index.to_string().into(), |name| Word::from(*name))
+        self.names.get_index(index).map_or_else(|| index.to_string().into(), Word::clone)
     }
 
     pub fn all_names(&self) -> Vec<Word> {
