@@ -1,4 +1,4 @@
-//! The limits that are a matter of memory, and so may be raised. `docs/limits.md` states them.
+//! The limits that are a matter of memory, and so may be raised. `docs/reference/limits.md` states them.
 
 use std::collections::BTreeMap;
 

@@ -184,7 +184,7 @@ fn overflow_division_by_zero_and_nan_are_errors_at_their_place() {
 
 #[test]
 fn the_page_of_limits_has_every_flag_with_its_default() {
-    let (help, page) = (command(&["lint", "--help"]).ok().stdout, read("docs/limits.md").replace(',', ""));
+    let (help, page) = (command(&["lint", "--help"]).ok().stdout, read("docs/reference/limits.md").replace(',', ""));
     let entries: Vec<_> = help.split("--max-").skip(1).collect();
     assert_eq!(entries.len(), page.matches("| `--max-").count());
     for entry in entries {

@@ -21,7 +21,7 @@ fn each_rule_finds_its_own_example_unless_allowed() {
             |text: &str, flags: &[&str]| codes(text, flags).iter().any(|code| code.ends_with(&format!(" {rule}")));
         assert!(finds(&example, &[]), "{rule} misses {example}");
         assert!(!finds(&example, &["--allow", rule]) && !finds(&format!("allow {rule}\n{example}"), &[]), "{rule}");
-        assert!(read("docs/lint.md").contains(&format!("`{rule}`")), "{rule} is not in the docs");
+        assert!(read("docs/reference/lint.md").contains(&format!("`{rule}`")), "{rule} is not in the docs");
     }
 }
 

@@ -138,7 +138,7 @@ fn the_figures_in_the_docs_are_current() {
 #[test]
 fn the_page_of_pinned_results_is_current() {
     assert!(
-        read("docs/results.md") == command(&["digest", "tasks"]).ok().stdout,
-        "run `hidden-state digest tasks > docs/results.md`"
+        read("docs/reproductions/results.md") == command(&["digest", "tasks"]).ok().stdout,
+        "run `hidden-state digest tasks > docs/reproductions/results.md`"
     );
 }

@@ -1,4 +1,4 @@
-//! The JSON that `--json` and `--out` give. docs/commands.md describes its keys, which only ever grow.
+//! The JSON that `--json` and `--out` give. docs/reference/commands.md describes its keys, which only ever grow.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -9,9 +9,9 @@
 //! ```
 //!
 //! Departures. That rule is `error = shared, suppress = value`. By default each input learns from its own error, and one
-//! that overestimates loses all its values, which is steadier (docs/blocks-world.md compares them). Exploration adds looks
-//! and never replaces one, since a missed look lowers `V`, and so suppresses good inputs. With learning off, it stops
-//! looking at an input that it trusts. `monitor = statistical` is what section 4.4 only proposes.
+//! that overestimates loses all its values, which is steadier (docs/reproductions/blocks-world.md compares them).
+//! Exploration adds looks and never replaces one, since a missed look lowers `V`, and so suppresses good inputs. With
+//! learning off, it stops looking at an input that it trusts. `monitor = statistical` is what section 4.4 only proposes.
 
 use super::controller::Controller;
 use super::cycle::{Cycle, Perception, Stage};
