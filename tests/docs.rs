@@ -1,6 +1,7 @@
 //! The examples in the README and in docs/ do what the pages say, and every link leads somewhere.
 //!
 //! A `task` block is a whole file, or adds to the one that its first line names: `# hall.task`. Its claims must hold.
+//! It must pass lint, unless that line ends in `(has a mistake)`.
 //! In a `console` block, each `$ hidden-state …` must print the lines that follow it, in order and spaced in any way.
 //! It must succeed, unless its line ends in `# fails`.
 
@@ -31,11 +32,14 @@ fn single_spaced(text: &str) -> String {
 }
 
 fn check_task(desk: &Desk, body: &str) {
-    let named = body.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|name| name.ends_with(".task"));
+    let first_line = body.lines().next().unwrap();
+    let mistaken = first_line.strip_suffix(" (has a mistake)");
+    let named = mistaken.unwrap_or(first_line).strip_prefix("# ").filter(|name| name.ends_with(".task"));
     let before = named.filter(|name| desk.path(name).exists()).map(|name| desk.read(name)).unwrap_or_default();
     let name = named.unwrap_or("a.task");
     desk.write(name, before + body);
-    desk.command(&["lint", name]).ok();
+    let linted = desk.command(&["lint", name]);
+    assert_eq!(linted.status, i32::from(mistaken.is_some()), "{body}{}", linted.stderr);
     if body.contains("expect ") {
         desk.command(&["run", name]).ok();
     }
