@@ -19,6 +19,7 @@ mod planning;
 mod play;
 mod pomdp_files;
 mod random_tasks;
+mod released;
 mod reports;
 mod reproductions;
 mod run;
