@@ -109,9 +109,9 @@ pub fn agent(text: &str) -> bool {
     PEEK.with(|model| {
         let Ok(saved) = saved::read(text) else { return false };
         saved.interface.mismatch(&model.interface).is_none()
-            && saved.graduate(&model.interface).is_ok_and(|mut graduate| {
-                graduate.evaluate(model, 3, saved.seed, saved.steps).is_ok()
-                    && graduate.record(model, 0, 1, STEPS).is_ok()
+            && saved.trained_agent(&model.interface).is_ok_and(|mut trained_agent| {
+                trained_agent.evaluate(model, 3, saved.seed, saved.steps).is_ok()
+                    && trained_agent.record(model, 0, 1, STEPS).is_ok()
             })
     })
 }

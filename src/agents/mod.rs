@@ -18,9 +18,9 @@ mod tabular;
 mod value_table;
 
 pub(crate) use insight::{Attention, Insight, Question, Subject, TreeNode};
-pub(crate) use planner::{Briefing, Planner};
+pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
-pub(crate) use settings::{Knob, Settings};
+pub(crate) use settings::{Hyperparameter, Settings};
 pub(crate) use stored::{Restored, Stored, require};
 use tabular::q_learning::Steady;
 
@@ -62,7 +62,7 @@ pub(crate) struct Algorithm {
     pub name: &'static str,
     pub summary: &'static str,
     pub explanation: &'static str,
-    pub knobs: &'static [Knob],
+    pub hyperparameters: &'static [Hyperparameter],
     /// The orders that it can follow between phases.
     pub obeys: &'static [Directive],
     pub demands: Demands,
@@ -101,7 +101,7 @@ pub(crate) enum Build {
 impl Algorithm {
     /// An agent that was saved. It can only act frozen. An error says why there is none.
     pub fn restore(&self, settings: &Stored, state: &Stored, interface: &Interface) -> Result<Box<dyn Agent>, String> {
-        let settings = Settings::restore(self.knobs, settings).map_err(|unfit| unfit.to_string())?;
+        let settings = Settings::restore(self.hyperparameters, settings).map_err(|unfit| unfit.to_string())?;
         (self.demands.lacks)(interface, &settings).map_or(Ok(()), Err)?;
         let mut agent = match self.build {
             Build::Learner(build) => build(&settings, interface),

@@ -14,7 +14,7 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     summary: "plays the best policy that the planner finds from the true model",
     explanation: "It learns nothing, and needs a finite task. Like a learner, it sees only observations and rewards. \
         Its expected return is the `optimal` that scores are measured against, unless the task's limit cuts its episodes short.",
-    knobs: &[],
+    hyperparameters: &[],
     obeys: &[],
     demands: Demands::NONE,
     build: Build::FromPlan,
@@ -22,14 +22,14 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
 
 /// A policy, and how to number what the sensors show as it does.
 #[derive(Default)]
-pub(crate) struct Briefing {
+pub(crate) struct SolvedPolicy {
     pub policy: Policy,
     pub pairings: Pairings,
     pub sensors: Vec<usize>,
     pub readings: RowSet<Reading>,
 }
 
-impl Briefing {
+impl SolvedPolicy {
     /// A plan's action is stored as one more than its position, and 0 is one drawn at random.
     fn store(&self, stored: &mut Stored) {
         let Policy { plans, start, .. } = &self.policy;
@@ -66,53 +66,53 @@ impl Briefing {
 }
 
 pub(crate) struct Planner {
-    briefing: Arc<Briefing>,
+    solved: Arc<SolvedPolicy>,
     memory: Memory,
     shown: Vec<Reading>,
 }
 
 impl Planner {
-    pub fn new(briefing: Arc<Briefing>) -> Self {
-        Self { memory: briefing.policy.start(0), briefing, shown: Vec::new() }
+    pub fn new(solved: Arc<SolvedPolicy>) -> Self {
+        Self { memory: solved.policy.start(0), solved, shown: Vec::new() }
     }
 
     /// An observation that the model lacks, as another task may give, gets a number that none has.
     fn number(&mut self, observation: &mut Observation<'_>, reward: f64) -> usize {
-        let (briefing, readings) = (&self.briefing, observation.features());
+        let (solved, readings) = (&self.solved, observation.features());
         self.shown.clear();
-        self.shown.extend(briefing.sensors.iter().map(|sensor| readings[*sensor]));
-        let seen = briefing.readings.find(&self.shown);
-        seen.and_then(|seen| briefing.pairings.observation(seen as usize, reward)).unwrap_or(usize::MAX)
+        self.shown.extend(solved.sensors.iter().map(|sensor| readings[*sensor]));
+        let seen = solved.readings.find(&self.shown);
+        seen.and_then(|seen| solved.pairings.observation(seen as usize, reward)).unwrap_or(usize::MAX)
     }
 }
 
 impl Actor for Planner {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         let seen = self.number(observation, 0.0);
-        self.memory = self.briefing.policy.start(seen);
-        self.briefing.policy.action(self.memory, stream)
+        self.memory = self.solved.policy.start(seen);
+        self.solved.policy.action(self.memory, stream)
     }
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         if ending == Ending::Continues {
             let seen = self.number(observation, reward);
-            self.memory = self.briefing.policy.next(self.memory, seen);
+            self.memory = self.solved.policy.next(self.memory, seen);
         }
-        self.briefing.policy.action(self.memory, stream)
+        self.solved.policy.action(self.memory, stream)
     }
 }
 
 impl Agent for Planner {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Self::new(self.briefing.clone()))
+        Box::new(Self::new(self.solved.clone()))
     }
 
     fn store(&self, stored: &mut Stored) {
-        self.briefing.store(stored);
+        self.solved.store(stored);
     }
 
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
-        *self = Self::new(Arc::new(Briefing::restore(stored, interface)?));
+        *self = Self::new(Arc::new(SolvedPolicy::restore(stored, interface)?));
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     name: "random",
     summary: "takes any action, and learns nothing",
     explanation: "Every action is equally likely at every step. It reads no sensor, so it pays for none.",
-    knobs: &[],
+    hyperparameters: &[],
     obeys: &[],
     demands: Demands::NONE,
     build: Build::Learner(|_, interface| Box::new(Random { actions: interface.actions.len() })),

@@ -3,7 +3,7 @@
 use super::flags::whole_number;
 use super::input::{first_task, reference};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::experiment::{Overrides, Plan, Project};
+use crate::experiment::{Design, Overrides, Project};
 use crate::syntax::ast::{Experiment, Reference};
 
 /// The flags that decide what is run. Result folders store them.
@@ -31,7 +31,7 @@ pub(super) struct Choices {
 }
 
 impl Choices {
-    pub fn plans<'p>(&self, project: &'p Project, mut task: Option<Reference>) -> Checked<Vec<Plan<'p>>> {
+    pub fn plans<'p>(&self, project: &'p Project, mut task: Option<Reference>) -> Checked<Vec<Design<'p>>> {
         let agents = self.agents.iter().map(|agent| reference("--agent", agent)).collect::<Checked<_>>()?;
         let experiments = self.experiments(project)?;
         if experiments.iter().all(Option::is_none) && task.is_none() {
@@ -60,11 +60,11 @@ pub(super) fn plan_all<'p>(
     project: &'p Project,
     experiments: &[Option<&'p Experiment>],
     overrides: &Overrides,
-) -> Checked<Vec<Plan<'p>>> {
+) -> Checked<Vec<Design<'p>>> {
     let mut errors = Vec::new();
     let plans: Vec<_> = experiments
         .iter()
-        .filter_map(|experiment| project.plan(*experiment, overrides).map_err(|found| errors.extend(found)).ok())
+        .filter_map(|experiment| project.design(*experiment, overrides).map_err(|found| errors.extend(found)).ok())
         .collect();
     if plans.len() == experiments.len() { Ok(plans) } else { Err(errors) }
 }

@@ -6,7 +6,7 @@ use super::flags::limit;
 use super::input::Input;
 use super::{Status, files, terminal};
 use crate::diagnostic::Diagnostic;
-use crate::experiment::{Ceiling, Graduate, check_episodes_end};
+use crate::experiment::{TrainedAgent, Yardsticks, check_episodes_end};
 use crate::export::results::Measures;
 use crate::export::saved::{self, Saved};
 use crate::model::Model;
@@ -31,11 +31,11 @@ pub(super) struct Arguments {
 }
 
 /// A saved agent that can act in this task.
-pub(super) fn load(path: &Path, model: &Model) -> Result<(Graduate, Saved), Diagnostic> {
+pub(super) fn load(path: &Path, model: &Model) -> Result<(TrainedAgent, Saved), Diagnostic> {
     let unusable = |cause| Diagnostic::error("saved-agent", format!("cannot use {}: {cause}", path.display()));
     let saved = saved::read(files::read(path)?.text()).map_err(unusable)?;
     let Some(cause) = saved.interface.mismatch(&model.interface) else {
-        return Ok((saved.graduate(&model.interface).map_err(unusable)?, saved));
+        return Ok((saved.trained_agent(&model.interface).map_err(unusable)?, saved));
     };
     let message = format!("an agent trained on `{}` cannot act in `{}`: {cause}", saved.task, model.name);
     Err(Diagnostic::error("saved-agent", message).at(&model.outline.name.span))
@@ -44,10 +44,10 @@ pub(super) fn load(path: &Path, model: &Model) -> Result<(Graduate, Saved), Diag
 pub(super) fn run(arguments: &Arguments) -> Status {
     let model = arguments.input.model_in(&arguments.input.open(limit(arguments.limit))?)?;
     check_episodes_end(&model, &model.outline.name.span)?;
-    let (mut graduate, card) = load(&arguments.agent, &model)?;
+    let (mut trained_agent, card) = load(&arguments.agent, &model)?;
     let seed = arguments.seed.unwrap_or(card.seed);
-    let evaluation = graduate.evaluate(&model, arguments.episodes, seed, card.steps).map_err(|fault| *fault)?;
-    let measures = Measures::of(evaluation, Ceiling::of(&model).ok().and_then(|ceiling| ceiling.scale));
+    let evaluation = trained_agent.evaluate(&model, arguments.episodes, seed, card.steps).map_err(|fault| *fault)?;
+    let measures = Measures::of(evaluation, Yardsticks::of(&model).ok().and_then(|yardsticks| yardsticks.scale));
     let verdict = saved::Verdict {
         agent: &card.agent,
         trained_on: &card.task,

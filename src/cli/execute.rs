@@ -11,7 +11,7 @@ use super::input::{first_task, reference};
 use super::{capture, terminal};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{
-    Archive, Campaign, Case, Failure, Monitor, Outcome, Overrides, Plan, Project, RunKey, TICKS_PER_RUN, Trained,
+    Archive, Case, Design, Failure, Monitor, Outcome, Overrides, Project, RunKey, Runner, TICKS_PER_RUN, Trained,
 };
 use crate::syntax::ast::Reference;
 
@@ -61,7 +61,7 @@ impl Jobs {
     }
 }
 
-pub(super) fn every_run<'p>(plans: &'p [Plan<'_>]) -> impl Iterator<Item = (RunKey, &'p Case)> {
+pub(super) fn every_run<'p>(plans: &'p [Design<'_>]) -> impl Iterator<Item = (RunKey, &'p Case)> {
     let cases = plans.iter().flat_map(|plan| plan.cases.iter().map(|case| (&**case, &plan.seeds)));
     cases.enumerate().flat_map(|(result, (case, seeds))| seeds.iter().map(move |&seed| (RunKey { result, seed }, case)))
 }
@@ -69,23 +69,23 @@ pub(super) fn every_run<'p>(plans: &'p [Plan<'_>]) -> impl Iterator<Item = (RunK
 /// Makes the runs that the archive lacks, and gathers them all.
 pub(super) fn execute(
     project: &Project,
-    plans: &[Plan<'_>],
+    plans: &[Design<'_>],
     jobs: &Jobs,
     archive: &Arc<dyn Archive>,
 ) -> Checked<Vec<Outcome>> {
-    let campaigns = run_some(project, plans, jobs, &**archive, &|_| true)?;
-    plans.iter().zip(campaigns).map(|(plan, (campaign, failures))| campaign.conclude(plan, archive, failures)).collect()
+    let runners = run_some(project, plans, jobs, &**archive, &|_| true)?;
+    plans.iter().zip(runners).map(|(plan, (runner, failures))| runner.conclude(plan, archive, failures)).collect()
 }
 
 /// Makes the runs that the archive lacks, of those that are `wanted` by their position in `every_run`.
 pub(super) fn run_some(
     project: &Project,
-    plans: &[Plan<'_>],
+    plans: &[Design<'_>],
     jobs: &Jobs,
     archive: &dyn Archive,
     wanted: &(dyn Fn(usize) -> bool + Sync),
-) -> Result<Vec<(Campaign, Vec<Failure>)>, Diagnostic> {
-    let (threads, mut campaigns, mut results, mut runs) = (jobs.threads()?, Vec::new(), 0, 0);
+) -> Result<Vec<(Runner, Vec<Failure>)>, Diagnostic> {
+    let (threads, mut runners, mut results, mut runs) = (jobs.threads()?, Vec::new(), 0, 0);
     note_sampling(project);
     for plan in plans {
         terminal::report(crate::lint::before_running(project, plan));
@@ -99,12 +99,12 @@ pub(super) fn run_some(
             title,
             (0..count).filter(|position| wanted(*position)).count() as u64 * TICKS_PER_RUN,
         );
-        let campaign = Campaign::new(plan, results, threads.clone())?;
-        let failures = monitored(&bar, |monitor| campaign.run(archive, &wanted, monitor))?;
-        campaigns.push((campaign, failures));
+        let runner = Runner::new(plan, results, threads.clone())?;
+        let failures = monitored(&bar, |monitor| runner.run(archive, &wanted, monitor))?;
+        runners.push((runner, failures));
         (results, runs) = (results + plan.cases.len(), runs + count);
     }
-    Ok(campaigns)
+    Ok(runners)
 }
 
 /// Trains one agent with seed 0, for some use.
@@ -116,14 +116,14 @@ pub(super) fn with_trained<T>(
     use_it: impl FnOnce(Trained<'_>) -> Checked<T>,
 ) -> Checked<T> {
     let (task, agents) = (task.map_or_else(|| first_task(project), Ok)?, vec![reference("--agent", agent)?]);
-    let plan = project.plan(None, &Overrides { task: Some(task), agents, steps: Some(steps), seeds: Some(1) })?;
+    let plan = project.design(None, &Overrides { task: Some(task), agents, steps: Some(steps), seeds: Some(1) })?;
     note_sampling(project);
     terminal::report(crate::lint::before_running(project, &plan));
-    let (campaign, bar) = (
-        Campaign::new(&plan, 0, Jobs::default().threads()?)?,
+    let (runner, bar) = (
+        Runner::new(&plan, 0, Jobs::default().threads()?)?,
         terminal::progress_bar("training".to_owned(), TICKS_PER_RUN),
     );
-    let (_, trained) = monitored(&bar, |monitor| campaign.train(0, 0, monitor)).map_err(|fault| *fault)?;
+    let (_, trained) = monitored(&bar, |monitor| runner.train(0, 0, monitor)).map_err(|fault| *fault)?;
     drop(bar);
     use_it(trained)
 }

@@ -48,12 +48,18 @@ fn about_rule(Rule { name, severity, summary, explanation, example, .. }: &Rule)
     )
 }
 
-fn about_algorithm(Algorithm { name, summary, explanation, knobs, .. }: &Algorithm) -> String {
-    let knobs = knobs
-        .iter()
-        .map(|knob| format!("  {} (default: {})\n{}\n", knob.name, knob.default(), filled(knob.meaning, "      ")));
-    let settings =
-        Some(knobs.collect::<String>()).filter(|settings| !settings.is_empty()).unwrap_or("  none\n".to_owned());
+fn about_algorithm(Algorithm { name, summary, explanation, hyperparameters, .. }: &Algorithm) -> String {
+    let hyperparameters = hyperparameters.iter().map(|hyperparameter| {
+        format!(
+            "  {} (default: {})\n{}\n",
+            hyperparameter.name,
+            hyperparameter.default(),
+            filled(hyperparameter.meaning, "      ")
+        )
+    });
+    let settings = Some(hyperparameters.collect::<String>())
+        .filter(|settings| !settings.is_empty())
+        .unwrap_or("  none\n".to_owned());
     format!("{name}: {summary}\n\n{}\n\nSettings:\n{settings}", filled(explanation, ""))
 }
 

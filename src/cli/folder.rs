@@ -146,11 +146,11 @@ impl Archive for Folder {
             self.keep_agent(key, &case.agent.name.text, &saved::write(&trained, &run))?;
         }
         if trained.is_first_seed {
-            run.showcase.diagram = learned::diagram(&trained).and_then(Result::ok);
-            run.showcase.task = learned::task(&trained);
+            run.details.diagram = learned::diagram(&trained).and_then(Result::ok);
+            run.details.task = learned::task(&trained);
             // A fault that only a recording meets is no reason to lose the run.
-            let episodes = trained.graduate.record(&case.tests[0], key.seed, EPISODES_RECORDED, STEPS_RECORDED);
-            run.showcase.episodes = episodes.unwrap_or_default();
+            let episodes = trained.trained_agent.record(&case.tests[0], key.seed, EPISODES_RECORDED, STEPS_RECORDED);
+            run.details.episodes = episodes.unwrap_or_default();
         }
         self.keep_run(key, &run)
     }

@@ -8,7 +8,7 @@ use super::folder::Folder;
 use super::run::present;
 use super::{Status, files, verdict};
 use crate::diagnostic::{Diagnostic, abridged, counted, listed};
-use crate::experiment::{Archive, Plan};
+use crate::experiment::{Archive, Design};
 
 const MOST_NAMED: usize = 8;
 
@@ -50,7 +50,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     present(&outcomes, arguments.json, Some(&whole))
 }
 
-fn check_each_run_is_there_once(shards: &[Folder], plans: &[Plan<'_>]) -> Status {
+fn check_each_run_is_there_once(shards: &[Folder], plans: &[Design<'_>]) -> Status {
     let (mut missing, mut doubled) = (Vec::new(), Vec::new());
     for (position, (key, case)) in every_run(plans).enumerate() {
         let holders: Vec<_> = shards.iter().filter(|shard| shard.has(key)).map(|shard| shard.path.display()).collect();

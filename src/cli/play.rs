@@ -7,7 +7,7 @@ use super::flags::{limit, whole_number};
 use super::input::Input;
 use super::{Status, evaluate, terminal};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span, counted, rounded};
-use crate::experiment::{Graduate, Session, check_episodes_end};
+use crate::experiment::{Session, TrainedAgent, check_episodes_end};
 use crate::export::scene;
 use crate::interface::{Action, Ending, Observer};
 use crate::model::{Filter, Model};
@@ -55,7 +55,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     if let Some(agent) = &arguments.agent {
         let task = arguments.input.task()?;
         return with_trained(&project, task, agent, arguments.steps, |trained| {
-            watch(trained.graduate, &trained.case.model, arguments)
+            watch(trained.trained_agent, &trained.case.model, arguments)
         });
     }
     let model = &*arguments.input.model_in(&project)?;
@@ -71,7 +71,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     }
 }
 
-fn watch(Graduate { agent, mut observer }: Graduate, model: &Model, arguments: &Arguments) -> Status {
+fn watch(TrainedAgent { agent, mut observer }: TrainedAgent, model: &Model, arguments: &Arguments) -> Status {
     let (mut actor, mut game) = (agent.frozen(), Game::new(model, &mut observer, arguments)?);
     for _ in (0..arguments.episodes).take_while(|_| terminal::is_read()) {
         game.begin()?;

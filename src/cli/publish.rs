@@ -13,8 +13,8 @@ pub(super) fn publish(folder: &Folder, outcomes: &[Outcome]) -> Result<(), Diagn
         files::write_with(&path.join(name), |output| write(outcomes, output))?;
     }
     for runs in outcomes.iter().flat_map(|outcome| &outcome.results).map(|result| &result.runs) {
-        let showcase = &runs.first()?.showcase;
-        for (extension, text) in [("dot", &showcase.diagram), ("task", &showcase.task)] {
+        let details = &runs.first()?.details;
+        for (extension, text) in [("dot", &details.diagram), ("task", &details.task)] {
             let place = path.join(format!("{LEARNED}{}.{extension}", runs.result));
             text.as_ref().map_or(Ok(()), |text| files::write(&place, text))?;
         }

@@ -59,7 +59,7 @@ pub(super) fn run(Arguments { input, choices, jobs, out, shard, json }: &Argumen
         return present(&execute(&project, &plans, jobs, &(folder.clone() as _))?, *json, Some(&folder));
     };
     folder.note_shard_count(shard.count)?;
-    let campaigns = run_some(&project, &plans, jobs, &*folder, &|position| shard.holds(position))?;
+    let runners = run_some(&project, &plans, jobs, &*folder, &|position| shard.holds(position))?;
     terminal::print(&format!(
         "Shard {}/{}: {} of {} finished\n",
         shard.number,
@@ -67,7 +67,7 @@ pub(super) fn run(Arguments { input, choices, jobs, out, shard, json }: &Argumen
         progress().0,
         counted(all, "run")
     ))?;
-    verdict(campaigns.iter().flat_map(|(_, failures)| causes(failures)).collect())
+    verdict(runners.iter().flat_map(|(_, failures)| causes(failures)).collect())
 }
 
 pub(super) fn present(outcomes: &[Outcome], as_json: bool, folder: Option<&Folder>) -> Status {

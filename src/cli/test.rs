@@ -11,7 +11,7 @@ use super::scratch::Scratch;
 use super::{Status, files, input, terminal};
 use crate::capacity::Capacity;
 use crate::diagnostic::{Checked, Diagnostic, counted};
-use crate::experiment::{Overrides, Plan};
+use crate::experiment::{Design, Overrides};
 use crate::export::{report, snapshot};
 
 #[derive(clap::Args)]
@@ -97,7 +97,7 @@ fn test(path: &Path, arguments: &Arguments) -> Checked<Verdict> {
         return Err(errors);
     }
     let plans = plan_all(&project, &project.experiments().map(Some).collect::<Vec<_>>(), &Overrides::default())?;
-    let (timed, plans): (Vec<_>, Vec<_>) = plans.into_iter().partition(Plan::is_timed);
+    let (timed, plans): (Vec<_>, Vec<_>) = plans.into_iter().partition(Design::is_timed);
     let outcomes = execute(&project, &plans, &arguments.jobs, &(Arc::new(Scratch::default()) as _))?;
     if outcomes.iter().any(|outcome| !outcome.failures.is_empty()) {
         return Err(complaints(&outcomes));

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::entrant::Entrant;
-use super::timetable::Timetable;
+use super::label::Label;
+use super::training_schedule::TrainingSchedule;
 use crate::agents::{Algorithm, Settings};
 use crate::compile::Value;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Model;
 
 pub(crate) struct Case {
-    pub task: Entrant,
-    pub agent: Entrant,
+    pub task: Label,
+    pub agent: Label,
     /// The value of each sweep.
     pub point: Vec<Value>,
     pub model: Arc<Model>,
@@ -19,7 +19,7 @@ pub(crate) struct Case {
     pub tests: Vec<Arc<Model>>,
     pub algorithm: &'static Algorithm,
     pub settings: Settings,
-    pub timetable: Timetable,
+    pub schedule: TrainingSchedule,
 }
 
 pub(crate) fn check_episodes_end(model: &Model, blamed: &Span) -> Result<(), Diagnostic> {

@@ -2,9 +2,9 @@
 
 use indexmap::IndexSet;
 
-use super::findings::{Claim, Exhibit, Findings};
+use super::design::Design;
+use super::findings::{Claim, Findings, ResultTable};
 use super::outcome::CaseResult;
-use super::plan::Plan;
 use super::queries::Queries;
 use crate::compile::{Evaluator, Value};
 use crate::diagnostic::{Checked, Diagnostic};
@@ -14,17 +14,17 @@ use crate::syntax::ast::{self, ClauseKind, Expr, Form, Name};
 /// How many of a claim's last calls are shown with it. A search stops at the call that decides it.
 const CALLS_SHOWN: usize = 4;
 
-impl Plan<'_> {
+impl Design<'_> {
     /// Finds the mistakes in claims and tables before any time is spent on training.
-    pub(super) fn rehearse_claims(&mut self) -> Vec<Diagnostic> {
+    pub(super) fn check_claims(&mut self) -> Vec<Diagnostic> {
         let queries = self.queries(None);
-        let errors = self.consult(&queries).err().unwrap_or_default();
+        let errors = self.evaluate(&queries).err().unwrap_or_default();
         self.needs = queries.needs.get();
         errors
     }
 
     pub(super) fn judge(&self, results: &[CaseResult]) -> Checked<Findings> {
-        if self.as_written { self.consult(&self.queries(Some(results))) } else { Ok(Findings::default()) }
+        if self.as_written { self.evaluate(&self.queries(Some(results))) } else { Ok(Findings::default()) }
     }
 
     /// Whether it reports processor time, and so does not give the same text twice.
@@ -37,10 +37,10 @@ impl Plan<'_> {
     }
 
     fn queries<'q>(&'q self, results: Option<&'q [CaseResult]>) -> Queries<'q> {
-        Queries { plan: self, results, needs: Default::default(), log: Default::default() }
+        Queries { design: self, results, needs: Default::default(), log: Default::default() }
     }
 
-    fn consult(&self, queries: &Queries<'_>) -> Checked<Findings> {
+    fn evaluate(&self, queries: &Queries<'_>) -> Checked<Findings> {
         let sweeps: Vec<Value> = self.sweeps.iter().map(|(_, values)| Value::list(values.iter().cloned())).collect();
         let mut evaluator = self.evaluator(Some(queries), &sweeps);
         self.introduce(&mut evaluator);
@@ -48,8 +48,8 @@ impl Plan<'_> {
         for clause in self.clauses {
             match &clause.kind {
                 ClauseKind::Expect(claim) => findings.claims.push(judge(claim, queries, &mut evaluator)),
-                ClauseKind::Exhibit(exhibit) => {
-                    findings.exhibits.push(fill(exhibit, queries.results.is_some(), &mut evaluator))
+                ClauseKind::Exhibit(table) => {
+                    findings.tables.push(fill(table, queries.results.is_some(), &mut evaluator))
                 }
                 _ => {}
             }
@@ -63,7 +63,7 @@ impl Plan<'_> {
     fn introduce(&self, evaluator: &mut Evaluator<'_>) {
         for case in &self.cases {
             evaluator.declare_interface(&case.model.interface);
-            let phases = case.timetable.phases.iter().flat_map(|phase| &phase.name);
+            let phases = case.schedule.phases.iter().flat_map(|phase| &phase.name);
             evaluator.declare_symbols(phases.chain([&case.agent.name, &case.task.name]).map(|name| name.text.clone()));
         }
         let labels = |labels: IndexSet<&Word>| Value::list(labels.into_iter().cloned().map(Value::symbol));
@@ -96,8 +96,8 @@ fn judge(claim: &Expr, queries: &Queries<'_>, evaluator: &mut Evaluator<'_>) -> 
     Claim { span: claim.span.clone(), holds, evidence }
 }
 
-fn fill(exhibit: &ast::Exhibit, is_real: bool, evaluator: &mut Evaluator<'_>) -> Exhibit {
-    let ast::Exhibit { form, title, generator, columns } = exhibit;
+fn fill(table: &ast::Exhibit, is_real: bool, evaluator: &mut Evaluator<'_>) -> ResultTable {
+    let ast::Exhibit { form, title, generator, columns } = table;
     let misshapen = match form {
         Form::Plot if columns.len() < 2 => Some("a plot takes a column for its x axis, and then one for each line"),
         Form::Grid if columns.len() != 1 || generator.len() != 2 => {
@@ -140,5 +140,5 @@ fn fill(exhibit: &ast::Exhibit, is_real: bool, evaluator: &mut Evaluator<'_>) ->
         }
         Form::Table => {}
     }
-    Exhibit { form: *form, title: title.text.clone(), headings, rows }
+    ResultTable { form: *form, title: title.text.clone(), headings, rows }
 }

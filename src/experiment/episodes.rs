@@ -67,7 +67,7 @@ impl Limits {
 }
 
 /// Watches the episodes go by.
-pub(super) trait Witness {
+pub(super) trait Recorder {
     /// An action is about to be taken on this observation.
     fn chose(&mut self, _: &mut Observation<'_>, _: Action) {}
 
@@ -76,7 +76,7 @@ pub(super) trait Witness {
     fn ended(&mut self, _: Ending, _succeeded: bool) {}
 }
 
-impl Witness for () {}
+impl Recorder for () {}
 
 /// It can stop in mid-episode, and go on later as if it had not.
 pub(super) struct Episodes<W> {
@@ -117,7 +117,7 @@ impl<W: World> Episodes<W> {
         &mut self,
         actor: &mut (impl Actor + ?Sized),
         observer: &mut Observer,
-        witness: &mut impl Witness,
+        recorder: &mut impl Recorder,
         stop: Count,
     ) -> Result<(), Box<Diagnostic>> {
         while !self.done.reaches(stop) {
@@ -126,17 +126,17 @@ impl<W: World> Episodes<W> {
                 None if self.world.reset(&mut self.world_stream)?.terminal => {
                     // It counts as a step, or a budget of steps might never be spent.
                     self.done.steps += 1;
-                    self.finish(Ending::Terminal, 0.0, witness)?;
+                    self.finish(Ending::Terminal, 0.0, recorder)?;
                     continue;
                 }
                 None => {
                     let mut observation = self.world.observation(observer);
                     let action = actor.begin(&mut observation, &mut self.actor_stream);
-                    witness.chose(&mut observation, action);
+                    recorder.chose(&mut observation, action);
                     UnderWay { action, steps: 0, perceptual_steps: 0 }
                 }
             };
-            self.play(episode, actor, observer, witness, stop.steps)?;
+            self.play(episode, actor, observer, recorder, stop.steps)?;
         }
         Ok(())
     }
@@ -148,7 +148,7 @@ impl<W: World> Episodes<W> {
         mut episode: UnderWay,
         actor: &mut (impl Actor + ?Sized),
         observer: &mut Observer,
-        witness: &mut impl Witness,
+        recorder: &mut impl Recorder,
         stop: u64,
     ) -> Result<(), Box<Diagnostic>> {
         while self.done.steps < stop {
@@ -157,14 +157,14 @@ impl<W: World> Episodes<W> {
             let (mut left, mut perceptual, mut action) = (span, 0, episode.action);
             let Step { reward, terminal } = loop {
                 let step = self.world.step(action, &mut self.world_stream)?;
-                witness.paid(step.reward);
+                recorder.paid(step.reward);
                 (left, perceptual) = (left - 1, perceptual + u64::from(self.perceptual[action]));
                 if step.terminal || left == 0 {
                     break step;
                 }
                 let mut observation = self.world.observation(observer);
                 action = actor.step(step.reward, Ending::Continues, &mut observation, &mut self.actor_stream);
-                witness.chose(&mut observation, action);
+                recorder.chose(&mut observation, action);
             };
             (self.done.steps, self.perceptual_steps) =
                 (self.done.steps + span - left, self.perceptual_steps + perceptual);
@@ -174,19 +174,24 @@ impl<W: World> Episodes<W> {
             let mut observation = self.world.observation(observer);
             episode.action = actor.step(reward, ending, &mut observation, &mut self.actor_stream);
             if ending != Ending::Continues {
-                return self.finish(ending, reward, witness);
+                return self.finish(ending, reward, recorder);
             }
-            witness.chose(&mut observation, episode.action);
+            recorder.chose(&mut observation, episode.action);
         }
         self.under_way = Some(episode);
         Ok(())
     }
 
     #[inline(always)]
-    fn finish(&mut self, ending: Ending, last_reward: f64, witness: &mut impl Witness) -> Result<(), Box<Diagnostic>> {
+    fn finish(
+        &mut self,
+        ending: Ending,
+        last_reward: f64,
+        recorder: &mut impl Recorder,
+    ) -> Result<(), Box<Diagnostic>> {
         self.done.episodes += 1;
         let succeeded = self.world.succeeded(&mut self.world_stream)?;
-        witness.ended(ending, succeeded.unwrap_or(ending == Ending::Terminal && last_reward > 0.0));
+        recorder.ended(ending, succeeded.unwrap_or(ending == Ending::Terminal && last_reward > 0.0));
         Ok(())
     }
 }

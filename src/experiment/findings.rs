@@ -8,7 +8,7 @@ use crate::syntax::ast::Form;
 #[derive(Default)]
 pub(crate) struct Findings {
     pub claims: Vec<Claim>,
-    pub exhibits: Vec<Exhibit>,
+    pub tables: Vec<ResultTable>,
 }
 
 pub(crate) struct Claim {
@@ -18,7 +18,7 @@ pub(crate) struct Claim {
     pub evidence: Vec<String>,
 }
 
-pub(crate) struct Exhibit {
+pub(crate) struct ResultTable {
     pub form: Form,
     pub title: Word,
     /// A grid has none.
@@ -27,7 +27,7 @@ pub(crate) struct Exhibit {
     pub rows: Vec<Vec<Option<Value>>>,
 }
 
-impl Exhibit {
+impl ResultTable {
     /// The name and the points of each line of a plot.
     pub fn lines(&self) -> Vec<(String, Vec<(f64, f64)>)> {
         let number = |cell: &Option<Value>| cell.as_ref()?.as_real();

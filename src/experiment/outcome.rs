@@ -65,7 +65,7 @@ pub(crate) struct Comparison {
 
 impl Outcome {
     /// The results that share a task and a point of the sweeps.
-    pub fn contests(&self) -> impl Iterator<Item = &[CaseResult]> {
+    pub fn by_setting(&self) -> impl Iterator<Item = &[CaseResult]> {
         self.results.chunk_by(|a, b| a.case.task.label == b.case.task.label && a.case.point == b.case.point)
     }
 }
@@ -80,11 +80,11 @@ impl Comparison {
         }
     }
 
-    /// Of each agent in a contest with each later one, by their last evaluations.
-    pub fn within(contest: &[CaseResult]) -> impl Iterator<Item = (&CaseResult, &CaseResult, Self)> {
+    /// Of each agent in one setting with each later one, by their last evaluations.
+    pub fn within(results: &[CaseResult]) -> impl Iterator<Item = (&CaseResult, &CaseResult, Self)> {
         let returns = |result: &CaseResult| result.finals.iter().map(|last| last.mean_return).collect::<Vec<_>>();
-        contest.iter().enumerate().flat_map(move |(position, one)| {
-            contest[position + 1..].iter().map(move |other| (one, other, Self::of(&returns(one), &returns(other))))
+        results.iter().enumerate().flat_map(move |(position, one)| {
+            results[position + 1..].iter().map(move |other| (one, other, Self::of(&returns(one), &returns(other))))
         })
     }
 }
@@ -108,7 +108,7 @@ impl CaseResult {
                 looks.entry(case.model.interface.actions[*look].name.clone()).or_default().add(*share);
             }
         }
-        let suppressed = first.showcase.suppressed.clone();
+        let suppressed = first.details.suppressed.clone();
         Ok(Self { case, scale, runs, finals, curve, steps, episodes, stopped, facts, looks, suppressed })
     }
 

@@ -12,7 +12,7 @@ pub(super) fn is_pooled(function: &str) -> bool {
     matches!(function, "iqm" | "iqm_interval")
 }
 
-/// Of one argument's interquartile mean, or of the first's less the second's. A rehearsal skips the bootstrap.
+/// Of one argument's interquartile mean, or of the first's less the second's. A dry run skips the bootstrap.
 pub(super) fn call(function: &str, arguments: &[Given], span: &Span, is_real: bool) -> Result<Value, Diagnostic> {
     if !(1..=2).contains(&arguments.len()) || arguments.iter().any(|given| given.name.is_some()) {
         let message = format!("write `{function}(results)`, or `{function}(results, others)` for their difference");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::entrant::check_agent;
+use super::label::check_agent;
 use super::preset;
 use crate::capacity::Capacity;
 use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, check_definitions, compile};

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 
 use super::answers::{Query, Time, answer, compare};
 use super::case::Case;
-use super::entrant::Entrant;
+use super::design::Design;
+use super::label::Label;
 use super::outcome::CaseResult;
-use super::plan::Plan;
 use super::pooled;
 use super::record::Needs;
 use crate::compile::{Given, Host, Value};
@@ -54,7 +54,7 @@ pub(crate) const FUNCTIONS: &[&str] = &[
 ];
 
 pub(super) struct Queries<'q> {
-    pub plan: &'q Plan<'q>,
+    pub design: &'q Design<'q>,
     /// Before anything has run there are none, and calls are only checked.
     pub results: Option<&'q [CaseResult]>,
     pub needs: Cell<Needs>,
@@ -134,7 +134,7 @@ impl Queries<'_> {
         };
         let of_task_alone = matches!(function, "random_value" | "memoryless_value" | "optimal_value");
         let position = self.select(entrants, &named, of_task_alone, span)?;
-        let case = &self.plan.cases[position];
+        let case = &self.design.cases[position];
         let interface = &case.model.interface;
         let mut query =
             Query { case: position, seed: None, time: Time::Last, target: None, observation: Vec::new(), action: 0 };
@@ -150,7 +150,7 @@ impl Queries<'_> {
             query.action =
                 interface.action_named(&word(&given.value)).ok_or_else(|| error.offer(&word(&given.value), actions))?;
         }
-        let is_sweep = |word: &str| self.plan.sweeps.iter().any(|(name, _)| *name.text == *word);
+        let is_sweep = |word: &str| self.design.sweeps.iter().any(|(name, _)| *name.text == *word);
         for (name, given) in named
             .iter()
             .filter_map(|given| Some((given.name.as_ref()?, given)))
@@ -169,12 +169,12 @@ impl Queries<'_> {
                 }
                 ("seed", _) => {
                     let seed =
-                        given.value.as_whole().map(|seed| seed as u64).filter(|seed| self.plan.seeds.contains(seed));
+                        given.value.as_whole().map(|seed| seed as u64).filter(|seed| self.design.seeds.contains(seed));
                     query.seed = Some(seed.ok_or_else(|| wrong("`seed` takes one of the experiment's seeds"))?);
                 }
                 (other, by_target) => {
                     let known = self
-                        .plan
+                        .design
                         .sweeps
                         .iter()
                         .map(|(name, _)| &*name.text)
@@ -196,16 +196,15 @@ impl Queries<'_> {
         of_task_alone: bool,
         span: &Span,
     ) -> Result<usize, Diagnostic> {
-        let cases = &self.plan.cases;
+        let cases = &self.design.cases;
         let mut left: Vec<usize> = (0..cases.len()).collect();
         for given in entrants {
             let wanted = word(&given.value);
             // A label is source text, whose spaces and commas `fmt` may change.
             let bare = |label: &str| label.replace(' ', "").replace(",)", ")").replace(",]", "]").replace(",}", "}");
-            let has_label = |entrant: &Entrant| bare(&entrant.label) == bare(&wanted);
+            let has_label = |named: &Label| bare(&named.label) == bare(&wanted);
             let by_label = left.iter().any(|case| has_label(&cases[*case].agent) || has_label(&cases[*case].task));
-            let is_wanted =
-                |entrant: &Entrant| if by_label { has_label(entrant) } else { *entrant.name.text == wanted };
+            let is_wanted = |named: &Label| if by_label { has_label(named) } else { *named.name.text == wanted };
             left.retain(|case| is_wanted(&cases[*case].agent) || is_wanted(&cases[*case].task));
             if left.is_empty() {
                 let labels: indexmap::IndexSet<_> =
@@ -217,7 +216,7 @@ impl Queries<'_> {
                 return Err(error.at(&given.span).offer(&wanted, labels));
             }
         }
-        for (sweep, (name, values)) in self.plan.sweeps.iter().enumerate() {
+        for (sweep, (name, values)) in self.design.sweeps.iter().enumerate() {
             let Some(given) = named.iter().find(|given| given.is_named(name)) else { continue };
             let is_given = |value: &Value| {
                 *value == given.value || value.as_real().is_some_and(|real| given.value.as_real() == Some(real))
@@ -236,7 +235,7 @@ impl Queries<'_> {
             .filter(|other| !of_task_alone || !std::sync::Arc::ptr_eq(&other.tests[0], &first.tests[0]))
         {
             let sweep = self
-                .plan
+                .design
                 .sweeps
                 .iter()
                 .zip(first.point.iter().zip(&other.point))
@@ -256,8 +255,8 @@ impl Queries<'_> {
     }
 }
 
-fn quoted(entrant: &Entrant) -> String {
-    if entrant.label == entrant.name.text { entrant.label.to_string() } else { format!("{:?}", entrant.label) }
+fn quoted(named: &Label) -> String {
+    if named.label == named.name.text { named.label.to_string() } else { format!("{:?}", named.label) }
 }
 
 fn word(value: &Value) -> String {
@@ -265,10 +264,10 @@ fn word(value: &Value) -> String {
 }
 
 fn time(case: &Case, value: &Value) -> Option<Time> {
-    let timetable = &case.timetable;
+    let schedule = &case.schedule;
     match value.as_whole() {
-        Some(amount) => u64::try_from(amount).ok().filter(|amount| timetable.evaluates_at(*amount)).map(Time::At),
-        None => timetable
+        Some(amount) => u64::try_from(amount).ok().filter(|amount| schedule.evaluates_at(*amount)).map(Time::At),
+        None => schedule
             .phases
             .iter()
             .position(|phase| phase.name.as_ref().is_some_and(|name| *name.text == word(value)))

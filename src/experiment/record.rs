@@ -30,12 +30,13 @@ pub(crate) struct Run {
     pub facts: IndexMap<String, f64>,
     /// For an agent that learns where to look: each perceptual action, and its share of the decisions.
     pub(super) looks: Vec<(Action, f64)>,
-    pub showcase: Showcase,
+    #[serde(rename = "showcase")]
+    pub details: FirstSeedDetails,
 }
 
 /// What is kept of the first seed alone.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Showcase {
+pub(crate) struct FirstSeedDetails {
     /// The inputs that it suppressed, in the order that it met them.
     pub suppressed: Vec<String>,
     /// What it learned, in DOT, and as a `.task` file.
@@ -51,7 +52,8 @@ pub(crate) struct Moment {
     pub place: Option<[i64; 2]>,
     pub seen: String,
     /// What the agent then did, and its reward. The last moment has none.
-    pub deed: Option<(String, f64)>,
+    #[serde(rename = "deed")]
+    pub taken: Option<(String, f64)>,
     /// How the episode ended here, if it did.
     pub ending: Option<String>,
 }

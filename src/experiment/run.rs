@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::case::Case;
 use super::episodes::{Count, Episodes};
 use super::facts::facts;
-use super::record::{ActionValues, Checkpoint, Evaluation, Needs, Run, Showcase};
+use super::record::{ActionValues, Checkpoint, Evaluation, FirstSeedDetails, Needs, Run};
+use super::recorder::SampledValues;
 use super::scale::Scale;
-use super::trained::{Graduate, Trained};
-use super::witness::SampledValues;
+use super::trained::{Trained, TrainedAgent};
 use crate::agents::{Actor, Agent, Insight};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{ObservationId, Observer};
@@ -21,7 +21,7 @@ pub(crate) const TICKS_PER_RUN: u64 = 1000;
 /// How many steps pass between reports.
 const STEPS_PER_REPORT: u64 = 4096;
 
-type Faulty<T> = Result<T, Box<Diagnostic>>;
+type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 /// How runs keep in touch with the world outside.
 #[derive(Clone, Copy)]
@@ -53,31 +53,31 @@ pub(super) struct Job<'c> {
     pub clock: Option<fn() -> f64>,
 }
 
-pub(super) fn train<'c>(agent: Box<dyn Agent>, job: Job<'c>, monitor: Monitor<'_>) -> Faulty<(Run, Trained<'c>)> {
+pub(super) fn train<'c>(agent: Box<dyn Agent>, job: Job<'c>, monitor: Monitor<'_>) -> Fallible<(Run, Trained<'c>)> {
     let Job { case, seed, .. } = job;
     let run = match &case.model.form {
-        Form::Finite(finite) => Trainee::new(TableWorld::new(finite), agent, job).train(monitor),
-        Form::Sampled(program, _) => Trainee::new(SampledWorld::new(program), agent, job).train(monitor),
+        Form::Finite(finite) => Trainer::new(TableWorld::new(finite), agent, job).train(monitor),
+        Form::Sampled(program, _) => Trainer::new(SampledWorld::new(program), agent, job).train(monitor),
     };
     run.map_err(|fault| Box::new(fault.help(format!("`{}` met it with seed {seed}", case.agent.label))))
 }
 
-struct Trainee<'c, W> {
+struct Trainer<'c, W> {
     job: Job<'c>,
     cpu_seconds: Option<f64>,
-    graduate: Graduate,
+    trained_agent: TrainedAgent,
     episodes: Episodes<W>,
     sampled: Option<SampledValues>,
 }
 
-impl<'c, W: World> Trainee<'c, W> {
+impl<'c, W: World> Trainer<'c, W> {
     fn new(world: W, agent: Box<dyn Agent>, job: Job<'c>) -> Self {
         let Job { case, seed, needs, .. } = job;
         let interface = &case.model.interface;
         Self {
             job,
             cpu_seconds: job.clock.map(|_| 0.0),
-            graduate: Graduate { agent, observer: Observer::new(interface) },
+            trained_agent: TrainedAgent { agent, observer: Observer::new(interface) },
             episodes: Episodes::new(
                 world,
                 &case.model,
@@ -87,21 +87,21 @@ impl<'c, W: World> Trainee<'c, W> {
         }
     }
 
-    fn train(mut self, monitor: Monitor<'_>) -> Faulty<(Run, Trained<'c>)> {
-        let (timetable, progress) = (&self.job.case.timetable, monitor.progress);
+    fn train(mut self, monitor: Monitor<'_>) -> Fallible<(Run, Trained<'c>)> {
+        let (schedule, progress) = (&self.job.case.schedule, monitor.progress);
         let (mut checkpoints, mut phase_ends, mut ticks) = (Vec::new(), Vec::new(), 0);
-        let (mut next, mut stopped) = (timetable.checkpoint_from(0), false);
-        for (position, phase) in timetable.phases.iter().enumerate() {
-            phase.orders.iter().for_each(|(directive, _)| self.graduate.agent.obey(*directive));
+        let (mut next, mut stopped) = (schedule.checkpoint_from(0), false);
+        for (position, phase) in schedule.phases.iter().enumerate() {
+            phase.orders.iter().for_each(|(directive, _)| self.trained_agent.agent.obey(*directive));
             self.sampled.iter_mut().for_each(SampledValues::forget);
             let begun = phase.unit.of(self.episodes.done);
             let end = phase.unit.stop(begun.saturating_add(phase.amount));
             while phase_ends.len() == position {
                 monitor.go_on()?;
-                let checkpoint = next.map_or(Count::ENDLESS, |amount| timetable.unit.stop(amount));
+                let checkpoint = next.map_or(Count::ENDLESS, |amount| schedule.unit.stop(amount));
                 let report = Count { steps: self.episodes.done.steps + STEPS_PER_REPORT, ..Count::ENDLESS };
                 self.advance(end.min(checkpoint).min(report))?;
-                if let Some(step) = self.graduate.agent.diverged_at() {
+                if let Some(step) = self.trained_agent.agent.diverged_at() {
                     let message = format!(
                         "the values that `{}` learns on `{}` ran away at step {step}",
                         self.job.case.agent.label, self.job.case.model.name
@@ -114,11 +114,11 @@ impl<'c, W: World> Trainee<'c, W> {
                 }
                 let done = self.episodes.done;
                 if done.reaches(end) || done.reaches(checkpoint) {
-                    let is_last = done.reaches(end) && position + 1 == timetable.phases.len();
-                    let episodes = if is_last { timetable.last_episodes } else { timetable.checkpoint_episodes };
+                    let is_last = done.reaches(end) && position + 1 == schedule.phases.len();
+                    let episodes = if is_last { schedule.last_episodes } else { schedule.checkpoint_episodes };
                     phase_ends.extend(done.reaches(end).then_some(checkpoints.len()));
-                    checkpoints.push((timetable.unit.of(done), self.checkpoint(episodes, done.steps)?));
-                    next = timetable.checkpoint_from(timetable.unit.of(done) + 1);
+                    checkpoints.push((schedule.unit.of(done), self.checkpoint(episodes, done.steps)?));
+                    next = schedule.checkpoint_from(schedule.unit.of(done) + 1);
                     if !is_last && self.has_stayed_optimal(&checkpoints) {
                         self.evaluate_the_rest(phase.amount, &mut checkpoints)?;
                         phase_ends.push(checkpoints.len() - 1);
@@ -128,7 +128,7 @@ impl<'c, W: World> Trainee<'c, W> {
                     }
                 }
                 let share = (position as f64 + (phase.unit.of(done) - begun) as f64 / phase.amount.max(1) as f64)
-                    / timetable.phases.len() as f64;
+                    / schedule.phases.len() as f64;
                 let reached = (share * TICKS_PER_RUN as f64) as u64;
                 if reached > ticks {
                     progress(reached - std::mem::replace(&mut ticks, reached));
@@ -141,17 +141,17 @@ impl<'c, W: World> Trainee<'c, W> {
             phase_ends,
             stopped,
             perceptual_steps: self.episodes.perceptual_steps,
-            sensing_cost: self.graduate.observer.spent(),
+            sensing_cost: self.trained_agent.observer.spent(),
             facts: Default::default(),
             looks: Vec::new(),
-            showcase: Showcase::default(),
+            details: FirstSeedDetails::default(),
         };
         self.note_what_was_learned(&mut run);
-        Ok((run, Trained { case: self.job.case, is_first_seed: self.job.is_first, graduate: self.graduate }))
+        Ok((run, Trained { case: self.job.case, is_first_seed: self.job.is_first, trained_agent: self.trained_agent }))
     }
 
     fn note_what_was_learned(&self, run: &mut Run) {
-        let (Graduate { agent, observer }, model) = (&self.graduate, &self.job.case.model);
+        let (TrainedAgent { agent, observer }, model) = (&self.trained_agent, &self.job.case.model);
         if let Some(insight) = agent.insight() {
             let seen: Vec<_> = observer.seen().collect();
             run.facts.extend(facts(&insight, &seen, model).into_iter().map(|(fact, value)| (fact.to_owned(), value)));
@@ -159,16 +159,16 @@ impl<'c, W: World> Trainee<'c, W> {
                 let suppressed =
                     attention.inputs.iter().filter(|(_, is_suppressed)| *is_suppressed && self.job.is_first);
                 let describe = |input: u32| model.interface.describe(seen[input as usize].iter().copied().enumerate());
-                run.showcase.suppressed = suppressed.map(|(input, _)| describe(*input)).collect();
+                run.details.suppressed = suppressed.map(|(input, _)| describe(*input)).collect();
                 run.looks = attention.looks;
             }
         }
         run.facts.extend(agent.prediction_error().map(|error| ("prediction_error".to_owned(), error)));
     }
 
-    fn advance(&mut self, stop: Count) -> Faulty<()> {
+    fn advance(&mut self, stop: Count) -> Fallible<()> {
         let now = || self.job.clock.map_or(0.0, |clock| clock());
-        let (Graduate { agent, observer }, begun) = (&mut self.graduate, now());
+        let (TrainedAgent { agent, observer }, begun) = (&mut self.trained_agent, now());
         match (&mut self.sampled, agent.steady()) {
             (Some(sampled), _) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, sampled, stop)?,
             (None, Some(mut steady)) => self.episodes.run(&mut steady, observer, &mut (), stop)?,
@@ -179,7 +179,7 @@ impl<'c, W: World> Trainee<'c, W> {
     }
 
     fn has_stayed_optimal(&self, checkpoints: &[(u64, Checkpoint)]) -> bool {
-        let Some((stop, scale)) = self.job.case.timetable.stop.zip(self.job.scale) else { return false };
+        let Some((stop, scale)) = self.job.case.schedule.stop.zip(self.job.scale) else { return false };
         let is_high = |(_, checkpoint): &&(u64, Checkpoint)| {
             scale.progress(checkpoint.evaluation.mean_return).is_some_and(|progress| progress >= stop.level)
         };
@@ -187,24 +187,24 @@ impl<'c, W: World> Trainee<'c, W> {
     }
 
     /// Evaluates the agent as it stopped at each later point, on fresh episodes, so that luck is not carried forward.
-    fn evaluate_the_rest(&mut self, total: u64, checkpoints: &mut Vec<(u64, Checkpoint)>) -> Faulty<()> {
-        let (timetable, done) = (&self.job.case.timetable, self.episodes.done);
-        let mut at = timetable.unit.of(done);
+    fn evaluate_the_rest(&mut self, total: u64, checkpoints: &mut Vec<(u64, Checkpoint)>) -> Fallible<()> {
+        let (schedule, done) = (&self.job.case.schedule, self.episodes.done);
+        let mut at = schedule.unit.of(done);
         while at < total {
-            at = timetable.checkpoint_from(at + 1).map_or(total, |next| next.min(total));
-            let episodes = if at == total { timetable.last_episodes } else { timetable.checkpoint_episodes };
-            checkpoints.push((at, self.checkpoint(episodes, done.steps.saturating_add(at - timetable.unit.of(done)))?));
+            at = schedule.checkpoint_from(at + 1).map_or(total, |next| next.min(total));
+            let episodes = if at == total { schedule.last_episodes } else { schedule.checkpoint_episodes };
+            checkpoints.push((at, self.checkpoint(episodes, done.steps.saturating_add(at - schedule.unit.of(done)))?));
         }
         Ok(())
     }
 
-    fn checkpoint(&mut self, episodes: u64, step: u64) -> Faulty<Checkpoint> {
+    fn checkpoint(&mut self, episodes: u64, step: u64) -> Fallible<Checkpoint> {
         let Job { case, seed, needs, .. } = self.job;
-        let evaluations = case.tests.iter().map(|test| self.graduate.evaluate(test, episodes, seed, step));
-        let evaluation = Evaluation::mean(&evaluations.collect::<Faulty<Vec<_>>>()?);
-        let seen = (0..).zip(self.graduate.observer.seen()).take_while(|_| needs.learned || needs.sampled);
+        let evaluations = case.tests.iter().map(|test| self.trained_agent.evaluate(test, episodes, seed, step));
+        let evaluation = Evaluation::mean(&evaluations.collect::<Fallible<Vec<_>>>()?);
+        let seen = (0..).zip(self.trained_agent.observer.seen()).take_while(|_| needs.learned || needs.sampled);
         let values = seen.map(|(id, readings): (ObservationId, _)| {
-            let learned = self.graduate.agent.action_values(id).map(<[f64]>::to_vec);
+            let learned = self.trained_agent.agent.action_values(id).map(<[f64]>::to_vec);
             (readings, ActionValues { learned, sampled: self.sampled.as_ref().map(|sampled| sampled.sums(id)) })
         });
         Ok(Checkpoint {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::agents::Briefing;
+use crate::agents::SolvedPolicy;
 use crate::model::{Model, TooLarge};
 use crate::plan::{self, Settings, allowance_for, best_memoryless, fully_observed, random_value, visible_rewards};
 
 /// A larger task is not planned for a run: the budget would be spent before the bounds meant anything.
 const MOST_STATES: usize = 100_000;
 
-/// The least work that the ceiling may take, if it needs it. A large model gets six times as much.
+/// The least work that the optimum may take, if it needs it. A large model gets six times as much.
 const PLANNING_WORK: u64 = 400_000_000;
 const PRECISION: f64 = 1e-7;
 
@@ -27,13 +27,13 @@ pub(crate) struct Scale {
 }
 
 /// What planning a task gives.
-pub(crate) struct Ceiling {
+pub(crate) struct Yardsticks {
     /// `None` where a random policy's value is unbounded.
     pub scale: Option<Scale>,
-    pub(super) briefing: Arc<Briefing>,
+    pub(super) solved: Arc<SolvedPolicy>,
 }
 
-impl Ceiling {
+impl Yardsticks {
     /// The work is bounded by a count and not by the clock, so results repeat. An error is the reason why not.
     pub fn of(model: &Model) -> Result<Self, String> {
         let flat = model.flat_within(MOST_STATES).map_err(|cause: TooLarge| cause.to_string())?;
@@ -48,13 +48,13 @@ impl Ceiling {
             let optimal = solution.lower.max(memoryless.unwrap_or(random));
             Scale { random, memoryless, optimal, upper: solution.upper.max(optimal) }
         });
-        let briefing = Briefing {
+        let solved = SolvedPolicy {
             policy: solution.policy,
             pairings: visible.pairings,
             sensors: flat.sensors.clone(),
             readings: flat.readings.clone(),
         };
-        Ok(Self { scale, briefing: Arc::new(briefing) })
+        Ok(Self { scale, solved: Arc::new(solved) })
     }
 }
 

@@ -83,7 +83,7 @@ impl<'m> Session<'m> {
             Ending::Truncated => Some("the episode is cut off".to_owned()),
         };
         let state = self.world.state();
-        Moment { state: state.name, place: state.place, seen, deed: None, ending }
+        Moment { state: state.name, place: state.place, seen, taken: None, ending }
     }
 
     fn arrive(&mut self, action: Option<Action>, step: Step) {

@@ -3,18 +3,18 @@
 use super::case::Case;
 use super::episodes::{Count, Episodes};
 use super::record::{Evaluation, Moment};
+use super::recorder::Returns;
 use super::session::Session;
-use super::witness::Returns;
 use crate::agents::Agent;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Ending, Observer};
 use crate::model::{Form, Model, SampledWorld, TableWorld, World};
 use crate::random::{Purpose, Stream};
 
-type Faulty<T> = Result<T, Box<Diagnostic>>;
+type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 /// An agent, with the numbering of observations that what it has learned is in terms of.
-pub(crate) struct Graduate {
+pub(crate) struct TrainedAgent {
     pub agent: Box<dyn Agent>,
     pub observer: Observer,
 }
@@ -23,12 +23,12 @@ pub(crate) struct Graduate {
 pub(crate) struct Trained<'c> {
     pub case: &'c Case,
     pub is_first_seed: bool,
-    pub graduate: Graduate,
+    pub trained_agent: TrainedAgent,
 }
 
-impl Graduate {
+impl TrainedAgent {
     /// The streams are numbered by the step of training, so that an evaluation does not depend on which others there are.
-    pub fn evaluate(&mut self, test: &Model, episodes: u64, seed: u64, step: u64) -> Faulty<Evaluation> {
+    pub fn evaluate(&mut self, test: &Model, episodes: u64, seed: u64, step: u64) -> Fallible<Evaluation> {
         let streams =
             [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(|purpose| Stream::numbered(seed, purpose, step));
         let (bill, prices) = (std::mem::take(&mut self.observer.bill), self.observer.reprice(test.interface.costs()));
@@ -44,7 +44,7 @@ impl Graduate {
         evaluation
     }
 
-    fn play(&mut self, mut episodes: Episodes<impl World>, test: &Model, count: u64) -> Faulty<Evaluation> {
+    fn play(&mut self, mut episodes: Episodes<impl World>, test: &Model, count: u64) -> Fallible<Evaluation> {
         let (mut returns, stop) = (Returns::new(test.interface.discount), Count { episodes: count, ..Count::ENDLESS });
         episodes.run(&mut *self.agent.frozen(), &mut self.observer, &mut returns, stop)?;
         let each = |total: f64| total / count as f64;
@@ -62,14 +62,20 @@ impl Graduate {
     }
 
     /// Plays some episodes, and keeps the first steps of each.
-    pub fn record(&mut self, test: &Model, seed: u64, episodes: usize, most_steps: usize) -> Faulty<Vec<Vec<Moment>>> {
+    pub fn record(
+        &mut self,
+        test: &Model,
+        seed: u64,
+        episodes: usize,
+        most_steps: usize,
+    ) -> Fallible<Vec<Vec<Moment>>> {
         let (mut actor, mut session) = (self.agent.frozen(), Session::new(test, &mut self.observer, seed));
         let mut episode = || {
             session.begin()?;
             let mut moments = vec![session.moment()];
             while session.ending == Ending::Continues && moments.len() <= most_steps {
                 let (action, last) = (session.consult(&mut *actor), moments.len() - 1);
-                moments[last].deed = Some((test.interface.actions[action].name.to_string(), session.act(action)?));
+                moments[last].taken = Some((test.interface.actions[action].name.to_string(), session.act(action)?));
                 moments.push(session.moment());
             }
             Ok(moments)

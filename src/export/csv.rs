@@ -75,7 +75,7 @@ fn comparisons(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
     let keys = Keys::of(outcomes);
     output.write_all(&keys.headings(&["rival", "lead", "lead_margin", "probability"]))?;
     outcomes.iter().try_for_each(|outcome| {
-        let rows = outcome.contests().flat_map(Comparison::within).map(|(one, other, comparison)| {
+        let rows = outcome.by_setting().flat_map(Comparison::within).map(|(one, other, comparison)| {
             let Comparison { lead, margin, probability } = comparison;
             let rest = vec![Json::from(&*other.case.agent.label), lead.into(), margin.into(), probability.into()];
             [keys.cells(outcome, &one.case), rest].concat()
@@ -107,7 +107,7 @@ fn measures(
 fn tables(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
     let mut rows = Vec::new();
     for (outcome, exhibit) in
-        outcomes.iter().flat_map(|outcome| outcome.findings.exhibits.iter().map(move |exhibit| (outcome, exhibit)))
+        outcomes.iter().flat_map(|outcome| outcome.findings.tables.iter().map(move |exhibit| (outcome, exhibit)))
     {
         for (row, cells) in exhibit.rows.iter().enumerate() {
             rows.extend(cells.iter().enumerate().map(|(column, cell)| {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::report::{cell, contest_name};
 use crate::compile::Value;
-use crate::experiment::{CaseResult, Exhibit, Outcome, Scale};
+use crate::experiment::{CaseResult, Outcome, ResultTable, Scale};
 use crate::stats::Tally;
 use crate::syntax::ast::Form;
 
@@ -66,7 +66,7 @@ pub(super) fn learning_curves(outcome: &Outcome, contest: &[CaseResult]) -> Opti
     let ends = [first.curve.first()?, first.curve.last()?].map(|(at, _)| Some((*at as f64, first.scale?)));
     Some(Figure {
         title: contest_name(outcome, &first.case),
-        x_name: format!("training {}s", first.case.timetable.unit.noun()),
+        x_name: format!("training {}s", first.case.schedule.unit.noun()),
         y_name: "mean return".to_owned(),
         lines: contest.iter().map(line).collect(),
         references: references(&ends.into_iter().flatten().collect::<Vec<_>>(), |_, value| Some(value)),
@@ -118,7 +118,7 @@ fn against_sweep(title: String, name: &str, sweep: usize, results: &[&CaseResult
     }
 }
 
-pub(super) fn plot(exhibit: &Exhibit) -> Option<Figure> {
+pub(super) fn plot(exhibit: &ResultTable) -> Option<Figure> {
     let line = |(name, points): (String, Vec<(f64, f64)>)| Line {
         name,
         points: points.into_iter().map(|(x, y)| Point::exact(x, y)).collect(),

@@ -78,9 +78,9 @@ impl Writer<'_> {
         let mut sweeps = figure::against_sweeps(outcome);
         let shown: Vec<Json> =
             sweeps.by_ref().take(MOST_CONTESTS).map(|figure| self.figure(stem, "sweep", &figure)).collect();
-        let contests = outcome.contests().take(MOST_CONTESTS).map(|contest| self.contest(stem, outcome, contest));
+        let contests = outcome.by_setting().take(MOST_CONTESTS).map(|contest| self.contest(stem, outcome, contest));
         let contests = contests.collect::<Result<Vec<_>, _>>()?;
-        let exhibits = outcome.findings.exhibits.iter().map(|exhibit| {
+        let exhibits = outcome.findings.tables.iter().map(|exhibit| {
             let figure = figure::plot(exhibit).map(|figure| self.figure(stem, "plot", &figure));
             json!({ "title": exhibit.title, "headings": exhibit.headings, "rows": report::cells(exhibit), "figure": figure })
         });
@@ -94,7 +94,7 @@ impl Writer<'_> {
             "sweeps_left_out": left_out(sweeps.count(), 0, "more figure"),
             "exhibits": Json::from_iter(exhibits),
             "contests": contests,
-            "contests_left_out": left_out(outcome.contests().count(), MOST_CONTESTS, "more setting"),
+            "contests_left_out": left_out(outcome.by_setting().count(), MOST_CONTESTS, "more setting"),
         }))
     }
 
@@ -108,9 +108,9 @@ impl Writer<'_> {
         for result in contest {
             let run = result.runs.first()?;
             let name = format!("{}, seed {}", result.case.agent.label, run.seed);
-            let diagram = run.showcase.diagram.clone().map(|diagram| self.diagram(Ok(diagram)));
+            let diagram = run.details.diagram.clone().map(|diagram| self.diagram(Ok(diagram)));
             diagrams.extend(diagram.map(|diagram| json!({ "name": name, "diagram": diagram })));
-            let numbered = (1..).zip(&run.showcase.episodes);
+            let numbered = (1..).zip(&run.details.episodes);
             episodes.extend(
                 numbered.map(
                     |(number, moments)| json!({ "name": format!("{name}, episode {number}"), "moments": moments }),

@@ -10,18 +10,18 @@ use crate::interface::Reading;
 use crate::model::Model;
 
 /// The agent's model as a `.task` file, if it learns one.
-pub(crate) fn task(Trained { case, graduate, .. }: &Trained<'_>) -> Option<String> {
-    let Insight::Model(learned) = graduate.agent.insight()? else { return None };
+pub(crate) fn task(Trained { case, trained_agent, .. }: &Trained<'_>) -> Option<String> {
+    let Insight::Model(learned) = trained_agent.agent.insight()? else { return None };
     Some(super::task::write(&learned, &format!("learned {}", case.task.name.text)))
 }
 
 /// The agent's tree or model, if it learns one.
-pub(crate) fn diagram(Trained { case, graduate, .. }: &Trained<'_>) -> Option<Result<String, Diagnostic>> {
+pub(crate) fn diagram(Trained { case, trained_agent, .. }: &Trained<'_>) -> Option<Result<String, Diagnostic>> {
     let (model, title) = (&case.model, format!("{} on {}", case.agent.label, case.model.name));
-    match graduate.agent.insight()? {
+    match trained_agent.agent.insight()? {
         Insight::Model(learned) => Some(learned_model::diagram(&learned, model)),
         Insight::Tree(nodes) => {
-            let seen: Vec<_> = graduate.observer.seen().collect();
+            let seen: Vec<_> = trained_agent.observer.seen().collect();
             Some(check_size(model, nodes.len()).map(|()| tree(&nodes, &seen, model, &title)))
         }
         Insight::Attention(_) => None,

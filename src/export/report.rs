@@ -4,7 +4,7 @@ use super::chart::Chart;
 use super::table;
 use crate::compile::Value;
 use crate::diagnostic::{abridged, counted, listed, rounded};
-use crate::experiment::{Case, CaseResult, Claim, Evaluation, Exhibit, Failure, Outcome};
+use crate::experiment::{Case, CaseResult, Claim, Evaluation, Failure, Outcome, ResultTable};
 use crate::interface::Scalar;
 use crate::syntax::ast::Form;
 
@@ -16,12 +16,12 @@ pub(crate) fn render(outcomes: &[Outcome]) -> String {
 
 fn sections(outcome: &Outcome) -> Vec<String> {
     let mut sections = vec![format!("{}: {}", title(outcome), protocol(outcome))];
-    for contest in outcome.contests() {
+    for contest in outcome.by_setting() {
         let (headings, rows) = summary(contest);
         let opening = heading(outcome, &contest[0]) + &table(&headings, &rows) + &learned(contest);
         sections.extend([opening].into_iter().chain(curves(contest)));
     }
-    sections.extend(outcome.findings.exhibits.iter().map(exhibit));
+    sections.extend(outcome.findings.tables.iter().map(exhibit));
     sections.extend((!outcome.findings.claims.is_empty()).then(|| outcome.findings.claims.iter().map(claim).collect()));
     sections
 }
@@ -33,7 +33,7 @@ pub(super) fn title(outcome: &Outcome) -> String {
 /// What was run, and which runs did not go their full length.
 pub(super) fn protocol(outcome: &Outcome) -> String {
     let Some(first) = outcome.results.first() else { return "every run failed\n".to_owned() };
-    let last = counted(first.case.timetable.last_episodes, "episode");
+    let last = counted(first.case.schedule.last_episodes, "episode");
     let failed = outcome
         .failures
         .iter()
@@ -50,7 +50,7 @@ pub(super) fn protocol(outcome: &Outcome) -> String {
 }
 
 fn stops(outcome: &Outcome) -> String {
-    let Some(stop) = outcome.results[0].case.timetable.stop else { return String::new() };
+    let Some(stop) = outcome.results[0].case.schedule.stop else { return String::new() };
     format!(
         "{} of {} stopped training early, at a memory gain or else a score of {} for {} in a row\n",
         outcome.results.iter().map(|result| result.stopped).sum::<usize>(),
@@ -81,7 +81,7 @@ pub(super) fn heading(outcome: &Outcome, result: &CaseResult) -> String {
     format!(
         "{}, after {}{}\n",
         contest_name(outcome, &result.case),
-        result.case.timetable.budget(),
+        result.case.schedule.budget(),
         if levels.is_empty() { String::new() } else { format!(" ({})", levels.join(", ")) }
     )
 }
@@ -155,7 +155,7 @@ fn curves(results: &[CaseResult]) -> Option<String> {
         )
     };
     let mut chart = Chart {
-        x_name: format!("{}s", results[0].case.timetable.unit.noun()),
+        x_name: format!("{}s", results[0].case.schedule.unit.noun()),
         lines: results.iter().map(line).collect(),
         levels: Vec::new(),
     };
@@ -168,7 +168,7 @@ fn curves(results: &[CaseResult]) -> Option<String> {
     (chart.lines[0].1.len() > 1).then(|| format!("  mean return\n{}", chart.draw()))
 }
 
-fn exhibit(exhibit: &Exhibit) -> String {
+fn exhibit(exhibit: &ResultTable) -> String {
     let rows = cells(exhibit);
     let body = match exhibit.form {
         Form::Table => table(&exhibit.headings, &rows),
@@ -188,7 +188,7 @@ fn exhibit(exhibit: &Exhibit) -> String {
     format!("{}\n{body}", exhibit.title)
 }
 
-pub(super) fn cells(exhibit: &Exhibit) -> Vec<Vec<String>> {
+pub(super) fn cells(exhibit: &ResultTable) -> Vec<Vec<String>> {
     let text = |value: &Option<Value>| value.as_ref().map_or(MISSING.to_owned(), cell);
     exhibit.rows.iter().map(|row| row.iter().map(text).collect()).collect()
 }

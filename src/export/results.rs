@@ -117,14 +117,14 @@ fn claims(outcome: &Outcome) -> impl Iterator<Item = Json> {
 }
 
 fn tables(outcome: &Outcome) -> impl Iterator<Item = Json> {
-    outcome.findings.exhibits.iter().map(|exhibit| {
+    outcome.findings.tables.iter().map(|exhibit| {
         let rows = exhibit.rows.iter().map(|row| Json::from_iter(row.iter().map(|cell| cell.as_ref().map(value))));
         json!({ "experiment": outcome.name, "title": exhibit.title, "columns": exhibit.headings, "rows": Json::from_iter(rows) })
     })
 }
 
 fn comparisons(outcome: &Outcome) -> impl Iterator<Item = Json> {
-    outcome.contests().flat_map(Comparison::within).map(|(one, other, Comparison { lead, margin, probability })| {
+    outcome.by_setting().flat_map(Comparison::within).map(|(one, other, Comparison { lead, margin, probability })| {
         json!({
             "experiment": outcome.name,
             "task": one.case.model.name,
@@ -184,7 +184,7 @@ fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry
         random_value: scale.map(|scale| scale.random),
         memoryless_value: scale.and_then(|scale| scale.memoryless),
         optimal_value: scale.map(|scale| scale.optimal),
-        curve_unit: format!("{}s", case.timetable.unit.noun()),
+        curve_unit: format!("{}s", case.schedule.unit.noun()),
         curve: curve.collect(),
         runs: Lazy::new(runs),
     }

@@ -8,7 +8,7 @@ use super::results::Measures;
 use super::{json, table};
 use crate::agents::{ALGORITHMS, Restored, Stored, require};
 use crate::diagnostic::{counted, rounded};
-use crate::experiment::{Graduate, Run, Trained};
+use crate::experiment::{Run, Trained, TrainedAgent};
 use crate::interface::{Interface, Observer, Reading};
 
 /// The newest format that this release reads, and the one that it writes.
@@ -30,10 +30,10 @@ pub(crate) struct Saved {
     state: Stored,
 }
 
-pub(crate) fn write(Trained { case, graduate, .. }: &Trained<'_>, run: &Run) -> String {
+pub(crate) fn write(Trained { case, trained_agent, .. }: &Trained<'_>, run: &Run) -> String {
     let mut state = Stored::default();
-    state.put_rows("seen", graduate.observer.seen());
-    graduate.agent.store(&mut state);
+    state.put_rows("seen", trained_agent.observer.seen());
+    trained_agent.agent.store(&mut state);
     let settings = case.settings.stored();
     json::pretty(&Saved {
         format: FORMAT,
@@ -69,12 +69,12 @@ pub(crate) fn read(text: &str) -> Result<Saved, String> {
 
 impl Saved {
     /// The agent, for a task whose interface has been found to match its own.
-    pub fn graduate(&self, interface: &Interface) -> Result<Graduate, String> {
+    pub fn trained_agent(&self, interface: &Interface) -> Result<TrainedAgent, String> {
         let algorithm = ALGORITHMS.iter().find(|algorithm| algorithm.name == self.algorithm);
         let algorithm = algorithm.ok_or(format!("there is no algorithm `{}`", self.algorithm))?;
         let agent = algorithm.restore(&self.settings, &self.state, interface)?;
         let seen = self.seen(interface).map_err(|unfit| unfit.to_string())?;
-        Ok(Graduate { agent, observer: Observer::having_seen(interface, &seen) })
+        Ok(TrainedAgent { agent, observer: Observer::having_seen(interface, &seen) })
     }
 
     fn seen(&self, interface: &Interface) -> Restored<Vec<Vec<Reading>>> {

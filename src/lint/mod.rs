@@ -8,7 +8,7 @@ mod wording;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Severity, Source, tidy};
-use crate::experiment::{Plan, Project};
+use crate::experiment::{Design, Project};
 use crate::model::Model;
 use crate::syntax::ast::{ClauseKind, Name};
 use rules::Check;
@@ -66,7 +66,7 @@ pub(crate) fn in_text(source: &Arc<Source>) -> Vec<Diagnostic> {
 }
 
 /// The warnings that anyone about to run an experiment should see.
-pub(crate) fn before_running(project: &Project, plan: &Plan<'_>) -> Vec<Diagnostic> {
+pub(crate) fn before_running(project: &Project, plan: &Design<'_>) -> Vec<Diagnostic> {
     let levels = Levels::default();
     let mut report = Report::new(project, &levels);
     for rule in RULES {

@@ -1,11 +1,11 @@
 //! Checks the preset policies of the agents that no experiment runs.
 
 use crate::diagnostic::Diagnostic;
-use crate::experiment::{Plan, Project};
+use crate::experiment::{Design, Project};
 use crate::syntax::ast::{Item, Reference};
 
 /// Such a policy is not tied to a task, so it is wrong only if it fits none. The errors are those for the first.
-pub(super) fn errors(project: &Project, plans: &[Plan<'_>]) -> Vec<Diagnostic> {
+pub(super) fn errors(project: &Project, plans: &[Design<'_>]) -> Vec<Diagnostic> {
     let is_run = |agent: &Reference| {
         plans.iter().flat_map(|plan| &plan.cases).any(|case| case.agent.name.text == agent.name.text)
     };

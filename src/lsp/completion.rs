@@ -90,8 +90,13 @@ fn in_call(
         return items;
     }
     if let Some(algorithm) = spot.callees().find_map(|callee| names.algorithm(callee)) {
-        let knob = algorithm.knobs.iter().filter(|knob| spot.line().last() == Some(&knob.name));
-        items.extend(knob.flat_map(|knob| knob.words()).map(|word| plain(word, CompletionItemKind::EnumMember)));
+        let hyperparameter =
+            algorithm.hyperparameters.iter().filter(|hyperparameter| spot.line().last() == Some(&hyperparameter.name));
+        items.extend(
+            hyperparameter
+                .flat_map(|hyperparameter| hyperparameter.words())
+                .map(|word| plain(word, CompletionItemKind::EnumMember)),
+        );
         items.extend(glossary::SETTING_FORMS.iter().map(|entry| item(Meaning::Builtin(entry))));
     }
     // A loop's names are on this very line, which may not parse yet.

@@ -2,7 +2,7 @@
 
 use super::names::{Defined, Meaning};
 use super::outline::Kind;
-use crate::agents::Knob;
+use crate::agents::Hyperparameter;
 
 /// A table or a map may be very long.
 const MOST_LINES: usize = 16;
@@ -14,10 +14,16 @@ pub(super) fn about(meaning: Meaning<'_>) -> String {
             format!("```task\n{}\n```\n\n{}", heading(defined), comment_above(defined)).trim_end().to_owned()
         }
         Meaning::Algorithm(algorithm) => {
-            let settings: String = algorithm.knobs.iter().map(|knob| format!("\n- {}", setting(knob))).collect();
+            let settings: String = algorithm
+                .hyperparameters
+                .iter()
+                .map(|hyperparameter| format!("\n- {}", setting(hyperparameter)))
+                .collect();
             format!("`{}`: {}\n\n{}\n{settings}", algorithm.name, algorithm.summary, algorithm.explanation)
         }
-        Meaning::Setting(algorithm, knob) => format!("{}\n\nA setting of `{}`.", setting(knob), algorithm.name),
+        Meaning::Setting(algorithm, hyperparameter) => {
+            format!("{}\n\nA setting of `{}`.", setting(hyperparameter), algorithm.name)
+        }
         Meaning::Rule(rule) => format!("`{}` ({}): {}\n\n{}", rule.name, rule.severity, rule.summary, rule.explanation),
         Meaning::Builtin(entry) => format!("```task\n{}\n```\n\n{}", entry.form(), entry.meaning()),
     }
@@ -28,14 +34,16 @@ pub(super) fn summary(meaning: Meaning<'_>) -> String {
     match meaning {
         Meaning::Defined(defined) => noun(defined.definition.kind).to_owned(),
         Meaning::Algorithm(algorithm) => algorithm.summary.to_owned(),
-        Meaning::Setting(_, knob) => format!("{} (default: {})", knob.meaning, knob.default()),
+        Meaning::Setting(_, hyperparameter) => {
+            format!("{} (default: {})", hyperparameter.meaning, hyperparameter.default())
+        }
         Meaning::Rule(rule) => rule.summary.to_owned(),
         Meaning::Builtin(entry) => entry.form().to_owned(),
     }
 }
 
-fn setting(knob: &Knob) -> String {
-    format!("`{}` (default: {}): {}", knob.name, knob.default(), knob.meaning)
+fn setting(hyperparameter: &Hyperparameter) -> String {
+    format!("`{}` (default: {}): {}", hyperparameter.name, hyperparameter.default(), hyperparameter.meaning)
 }
 
 fn noun(kind: Kind) -> &'static str {

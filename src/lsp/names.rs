@@ -9,7 +9,7 @@ use super::glossary::{self, Entry};
 use super::outline::{Definition, Import, Kind, WHOLE_FILE};
 use super::spot::Spot;
 use super::workspace::{Text, Workspace};
-use crate::agents::{ALGORITHMS, Algorithm, Knob};
+use crate::agents::{ALGORITHMS, Algorithm, Hyperparameter};
 use crate::compile::standard_modules;
 use crate::lint::{RULES, Rule};
 use crate::syntax::composed;
@@ -27,7 +27,7 @@ pub(super) struct Defined<'n> {
 pub(super) enum Meaning<'n> {
     Defined(Defined<'n>),
     Algorithm(&'static Algorithm),
-    Setting(&'static Algorithm, &'static Knob),
+    Setting(&'static Algorithm, &'static Hyperparameter),
     Rule(&'static Rule),
     Builtin(&'static Entry),
 }
@@ -37,7 +37,7 @@ impl<'n> Meaning<'n> {
         match self {
             Self::Defined(defined) => &defined.definition.name,
             Self::Algorithm(algorithm) => algorithm.name,
-            Self::Setting(_, knob) => knob.name,
+            Self::Setting(_, hyperparameter) => hyperparameter.name,
             Self::Rule(rule) => rule.name,
             Self::Builtin(entry) => entry.name(),
         }
@@ -135,7 +135,11 @@ impl Names {
     /// What may be given by name to a task, an agent or an algorithm.
     pub fn parameters(&self, callee: &str) -> Vec<Meaning<'_>> {
         if let Some(algorithm) = self.algorithm(callee) {
-            return algorithm.knobs.iter().map(|knob| Meaning::Setting(algorithm, knob)).collect();
+            return algorithm
+                .hyperparameters
+                .iter()
+                .map(|hyperparameter| Meaning::Setting(algorithm, hyperparameter))
+                .collect();
         }
         let tasks = self.item(callee, Kind::Task).into_iter().flat_map(|task| self.lineage(task));
         tasks

@@ -11,7 +11,7 @@ use super::curiosity::Curiosity;
 use super::policy::Policy;
 use super::search::{Fit, Search};
 use crate::agents::hidden::{Belief, Experience, Hmm, discrete_sensors, portrait};
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
@@ -24,14 +24,18 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "It chooses the number of states from the data, tells noise from structure, and explores where its \
         model is unsure. It is meant to need no tuning. It explores for as long as it trains, so it earns little \
         meanwhile. `dot --view learned` draws its model, and `run --out` saves it as a task.",
-    knobs: &[
-        Knob {
+    hyperparameters: &[
+        Hyperparameter {
             name: "capacity",
             meaning: "how many steps it keeps; the oldest go first",
             default: Choice::Count(100_000),
         },
-        Knob { name: "most_states", meaning: "the most states that its model may have", default: Choice::Count(256) },
-        Knob {
+        Hyperparameter {
+            name: "most_states",
+            meaning: "the most states that its model may have",
+            default: Choice::Count(256),
+        },
+        Hyperparameter {
             name: "effort",
             meaning: "its allowance of work for each step; a unit is a microsecond or two",
             default: Choice::Count(40),

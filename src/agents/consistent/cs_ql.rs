@@ -13,7 +13,7 @@ use super::monitor::Monitor;
 use super::tree::{Growth, MOST_SPLITS, Split, Tree, lacks, relevance};
 use super::{MONITOR, SIGNIFICANCE, WIDE_EXPLORE};
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Agent, Algorithm, Build, Demands, Settings};
 use crate::interface::Interface;
 
@@ -23,19 +23,19 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "Tan (1991). It needs discrete sensors that together identify the state, as far as reward depends on it.\n\
         The statistical monitor and `split = power_for_cost` need statistics, so with either it reads and pays for every sensor \
         while it trains. In evaluation it always pays only for its path. `dot --view learned` draws the tree.",
-    knobs: &[
+    hyperparameters: &[
         MONITOR,
-        Knob {
+        Hyperparameter {
             name: "split",
             meaning: "which test splits a leaf: the `cheapest`, or by `power_for_cost` the one that explains most for its price",
             default: Choice::Word("cheapest", &["cheapest", "power_for_cost"]),
         },
-        Knob {
+        Hyperparameter {
             name: "expect",
             meaning: "if `true`, it does not sense at all where its last state and action have always led to one state",
             default: Choice::Word("false", &["true", "false"]),
         },
-        Knob {
+        Hyperparameter {
             name: "learning_rate",
             meaning: "a number or a schedule; `visits(p)` starts at 1, as a deterministic task wants, and then averages out chance",
             default: Choice::Rate(Schedule::Visits { power: 0.5 }, true),

@@ -13,7 +13,7 @@ use super::monitor::Monitor;
 use super::tree::{Growth, MOST_SPLITS, Split, Tree, lacks, relevance};
 use super::{SIGNIFICANCE, WIDE_EXPLORE};
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -21,8 +21,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     summary: "grows a tree over the few input bits that predict reward, and ignores the rest",
     explanation: "Chapman & Kaelbling (1991). It needs discrete sensors, and copes with chance and with hundreds of irrelevant ones. \
         It misses sensors that matter only together, as in a parity. `dot --view learned` draws the tree.",
-    knobs: &[
-        Knob {
+    hyperparameters: &[
+        Hyperparameter {
             name: "learning_rate",
             meaning: "a number or a schedule",
             default: Choice::Rate(Schedule::Visits { power: 0.5 }, true),

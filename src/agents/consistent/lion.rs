@@ -20,7 +20,7 @@ use super::monitor::{Alarm, Monitor};
 use super::relevance::Relevance;
 use super::{MONITOR, SIGNIFICANCE, State};
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
 use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Agent, Algorithm, Attention, Build, Demands, Insight, Settings};
 use crate::interface::{Action, Interface, Observation, Reading};
@@ -38,30 +38,34 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         that shows all that reward depends on. It discounts only overt steps, and does not weigh what a look costs.\n\
         The paper's rule is `error = shared, suppress = value`. The statistical monitor asks whether what the other looks \
         showed predicts an input's rewards, and passes over the input while it does. It ignores `error` and `suppress`.",
-    knobs: &[
+    hyperparameters: &[
         MONITOR,
-        Knob { name: "looks", meaning: "perceptual actions before each overt one", default: Choice::Count(4) },
-        Knob {
+        Hyperparameter {
+            name: "looks",
+            meaning: "perceptual actions before each overt one",
+            default: Choice::Count(4),
+        },
+        Hyperparameter {
             name: "curiosity",
             meaning: "the chance, in training, of yet another look, taken at random",
             default: Choice::Fraction(0.5),
         },
-        Knob {
+        Hyperparameter {
             name: "trust",
             meaning: "in evaluation it stops looking at an input that has chosen this many actions since it was last suppressed",
             default: Choice::Count(30),
         },
-        Knob {
+        Hyperparameter {
             name: "error",
             meaning: "what the other buffered inputs learn from: their `own` error, or the lion's, `shared`",
             default: Choice::Word("own", &["own", "shared"]),
         },
-        Knob {
+        Hyperparameter {
             name: "suppress",
             meaning: "what an overestimate resets: every value of the `input`, or only that `value`",
             default: Choice::Word("input", &["input", "value"]),
         },
-        Knob {
+        Hyperparameter {
             name: "learning_rate",
             meaning: "a number or a schedule; a low one keeps an input that is often suppressed far below the lion",
             default: Choice::Rate(Schedule::Constant(0.2), true),

@@ -21,7 +21,7 @@ mod tree;
 
 use super::explore::Explore;
 use super::schedule::Schedule;
-use super::settings::{Choice, EXPLORE, Knob};
+use super::settings::{Choice, EXPLORE, Hyperparameter};
 use crate::interface::Reading;
 
 /// A situation as the perception module classes it.
@@ -43,17 +43,18 @@ struct Experience {
     next: Option<State>,
 }
 
-const MONITOR: Knob = Knob {
+const MONITOR: Hyperparameter = Hyperparameter {
     name: "monitor",
     meaning: "how it detects aliasing: `overestimation`, which needs a deterministic task without negative rewards, or `statistical`",
     default: Choice::Word("overestimation", &["overestimation", "statistical"]),
 };
 
-const SIGNIFICANCE: Knob = Knob {
+const SIGNIFICANCE: Hyperparameter = Hyperparameter {
     name: "significance",
     meaning: "for statistical tests: the chance that one round of them, over all the sensors, raises a false alarm",
     default: Choice::Fraction(0.0001),
 };
 
 /// Aliasing shows only when every action is tried in every situation, so these explore more than other learners.
-const WIDE_EXPLORE: Knob = Knob { default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.3))), ..EXPLORE };
+const WIDE_EXPLORE: Hyperparameter =
+    Hyperparameter { default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.3))), ..EXPLORE };

@@ -6,7 +6,7 @@ use super::cycle::{Perception, Stage};
 use super::expectation::Expectations;
 use super::monitor::Alarm;
 use super::relevance::Relevance;
-use crate::agents::settings::{Choice, Knob};
+use crate::agents::settings::{Choice, Hyperparameter};
 use crate::agents::stored::{ANY, Restored, Stored, require};
 use crate::agents::{Insight, Settings, TreeNode, too_many_values};
 use crate::interface::{Action, Interface, Observation, Reading};
@@ -15,8 +15,11 @@ use crate::random::Stream;
 /// Statistics are kept for each value of each sensor.
 const MOST_VALUES: Reading = 1024;
 
-pub(super) const MOST_SPLITS: Knob =
-    Knob { name: "most_splits", meaning: "the tree stops growing at this many tests", default: Choice::Count(2000) };
+pub(super) const MOST_SPLITS: Hyperparameter = Hyperparameter {
+    name: "most_splits",
+    meaning: "the tree stops growing at this many tests",
+    default: Choice::Count(2000),
+};
 
 /// How to pick the test that splits a leaf.
 #[derive(Clone, Copy, PartialEq)]

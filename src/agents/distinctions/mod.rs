@@ -23,42 +23,46 @@ pub(super) mod udm;
 
 use super::explore::Explore;
 use super::schedule::Schedule;
-use super::settings::{self, Choice, Knob};
+use super::settings::{self, Choice, Hyperparameter};
 
-const BATCH: Knob = Knob {
+const BATCH: Hyperparameter = Hyperparameter {
     name: "batch",
     meaning: "the steps between refits of the model; later, an eighth of all the steps so far",
     default: Choice::Count(100),
 };
 
-const CAPACITY: Knob = Knob {
+const CAPACITY: Hyperparameter = Hyperparameter {
     name: "capacity",
     meaning: "how many of the latest steps the model is fitted to",
     default: Choice::Size(4000, [10, 1_000_000]),
 };
 
-const MOST_STATES: Knob =
-    Knob { name: "most_states", meaning: "the model stops growing at this size", default: Choice::Size(40, [1, 1000]) };
+const MOST_STATES: Hyperparameter = Hyperparameter {
+    name: "most_states",
+    meaning: "the model stops growing at this size",
+    default: Choice::Size(40, [1, 1000]),
+};
 
-const SIGNIFICANCE: Knob = Knob {
+const SIGNIFICANCE: Hyperparameter = Hyperparameter {
     name: "significance",
     meaning: "the level of the test that splits a state",
     default: Choice::Fraction(0.05),
 };
 
-const LEARNING_RATE: Knob = Knob {
+const LEARNING_RATE: Hyperparameter = Hyperparameter {
     name: "learning_rate",
     meaning: "a number, `linear(from, to, steps)` or `exponential(from, to, steps)`",
     default: Choice::Rate(Schedule::Exponential { from: 0.3, to: 0.03, steps: 20_000.0 }, false),
 };
 
-const REPLAY: Knob = Knob {
+const REPLAY: Hyperparameter = Hyperparameter {
     name: "replay",
     meaning: "whether it learns its values again from the steps that it keeps, after each refit",
     default: Choice::Word("true", &["true", "false"]),
 };
 
-const EXPLORE: Knob = Knob { default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.3))), ..settings::EXPLORE };
+const EXPLORE: Hyperparameter =
+    Hyperparameter { default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.3))), ..settings::EXPLORE };
 
 /// The chance that a standard normal draw is above `z`.
 fn upper_tail(z: f64) -> f64 {

@@ -10,7 +10,7 @@ use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::hidden::{Edge, discrete_sensors};
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -18,7 +18,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     summary: "Perceptual Distinctions: learns a hidden Markov model, and splits the states that predict badly",
     explanation: "Chrisman (1992). It needs discrete sensors, and copes with noise in them. It notices a hidden distinction only \
         when its own changing behaviour shifts what follows a state. `dot --view learned` draws the model.",
-    knobs: &[BATCH, CAPACITY, MOST_STATES, LENIENT, LEARNING_RATE, REPLAY, EXPLORE, DISCOUNT],
+    hyperparameters: &[BATCH, CAPACITY, MOST_STATES, LENIENT, LEARNING_RATE, REPLAY, EXPLORE, DISCOUNT],
     obeys: &[],
     demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
     build: Build::Learner(|settings, interface| {
@@ -27,7 +27,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
 };
 
 /// The test has little power, and a needless split costs little.
-const LENIENT: Knob = Knob { default: Choice::Fraction(0.4), ..SIGNIFICANCE };
+const LENIENT: Hyperparameter = Hyperparameter { default: Choice::Fraction(0.4), ..SIGNIFICANCE };
 
 /// Outcomes that are counted less often than this, in both halves together, are left out of the test.
 const RARE: f64 = 3.0;

@@ -13,7 +13,7 @@ use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::explore::best_value;
 use crate::agents::hidden::{BEGIN, END, Passage, discrete_sensors};
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Demands};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -21,12 +21,12 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     summary: "Utile Distinction Memory: learns a hidden Markov model, and splits the states that predict reward badly",
     explanation: "McCallum (1993). It needs discrete sensors, and copes with noise in them. It looks one step back from a state, so \
         it finds a longer memory only if each step of it helps. `dot --view learned` draws the model.",
-    knobs: &[
+    hyperparameters: &[
         BATCH,
         CAPACITY,
         MOST_STATES,
         SIGNIFICANCE,
-        Knob {
+        Hyperparameter {
             name: "lambda",
             meaning: "the returns that it tests are λ-returns; 1 gives plain ones",
             default: Choice::Fraction(0.5),

@@ -6,9 +6,11 @@
 //! - Now and then the tree is grown afresh from the root, by the values that the old one gave the instances.
 //! - Of `n` questions, each is followed into the next level of the fringe with only the newest `1/n` of the instances.
 
-use super::suffix::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag};
+use super::suffix::hyperparameters::{
+    CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag,
+};
 use super::suffix::{MOST_ANSWERS, Questions, SuffixLearner};
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Demands, too_many_values};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -17,10 +19,10 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "McCallum (1996). It needs discrete sensors, and ignores those that do not matter. It cannot recall what lies \
         more than `most_lag` steps back. A step costs time in proportion to `most_lag` times the number of sensors. \
         `dot --view learned` draws the tree.",
-    knobs: &[
+    hyperparameters: &[
         fringe(2),
         most_lag(12),
-        Knob { default: Choice::Fraction(0.05), ..SIGNIFICANCE },
+        Hyperparameter { default: Choice::Fraction(0.05), ..SIGNIFICANCE },
         TOLERANCE,
         STATISTIC,
         CAPACITY,

@@ -4,7 +4,9 @@
 //! that helps to predict reward. `suffix` has the rule and our departures. One more: the tree starts as a lone root,
 //! and not with a leaf for each percept.
 
-use super::suffix::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag};
+use super::suffix::hyperparameters::{
+    CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag,
+};
 use super::suffix::{Questions, SuffixLearner};
 use crate::agents::settings::DISCOUNT;
 use crate::agents::{Algorithm, Build, Demands};
@@ -14,7 +16,17 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     summary: "Utile Suffix Memory: remembers as far back as helps to predict reward, and plans",
     explanation: "McCallum (1995). It tells noise from structure by statistical tests, so it needs more steps than `nsm` and ends \
         nearer the optimum. It takes each observation whole: with irrelevant sensors, use `u_tree`. `dot --view learned` draws the tree.",
-    knobs: &[fringe(24), most_lag(50), SIGNIFICANCE, TOLERANCE, STATISTIC, CAPACITY, MOST_NODES, EXPLORE, DISCOUNT],
+    hyperparameters: &[
+        fringe(24),
+        most_lag(50),
+        SIGNIFICANCE,
+        TOLERANCE,
+        STATISTIC,
+        CAPACITY,
+        MOST_NODES,
+        EXPLORE,
+        DISCOUNT,
+    ],
     obeys: &[],
     demands: Demands::REPEATS,
     build: Build::Learner(|settings, interface| Box::new(SuffixLearner::new(Questions::Suffix, settings, interface))),

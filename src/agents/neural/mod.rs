@@ -19,7 +19,7 @@ mod window_table;
 use super::Settings;
 use super::explore::Explore;
 use super::schedule::Schedule;
-use super::settings::{Choice, EXPLORE, Knob};
+use super::settings::{Choice, EXPLORE, Hyperparameter};
 use crate::interface::Interface;
 use encoder::{Encoder, Past};
 use network::{Cell, Shape};
@@ -27,38 +27,41 @@ use network::{Cell, Shape};
 /// With its gradient and Adam's two means, a weight takes 16 bytes, so this is half a gigabyte for each run.
 const MOST_WEIGHTS: usize = 32_000_000;
 
-const UNITS: Knob =
-    Knob { name: "hidden", meaning: "how many hidden units it has", default: Choice::Size(32, [1, 1024]) };
-const CELL: Knob = Knob {
+const UNITS: Hyperparameter =
+    Hyperparameter { name: "hidden", meaning: "how many hidden units it has", default: Choice::Size(32, [1, 1024]) };
+const CELL: Hyperparameter = Hyperparameter {
     name: "cell",
     meaning: "`elman`, as in the paper, or `gru`",
     default: Choice::Word("elman", &["elman", "gru"]),
 };
-const WINDOW: Knob = Knob {
+const WINDOW: Hyperparameter = Hyperparameter {
     name: "window",
     meaning: "how many earlier sensations and actions are among its inputs",
     default: Choice::Size(0, [0, 1000]),
 };
-const LEARNING_RATE: Knob = Knob {
+const LEARNING_RATE: Hyperparameter = Hyperparameter {
     name: "learning_rate",
     meaning: "Adam's step size: a number or a schedule",
     default: Choice::Rate(Schedule::Constant(0.001), false),
 };
-const LAMBDA: Knob =
-    Knob { name: "lambda", meaning: "how far TD(λ) looks ahead: 0 is one step", default: Choice::Fraction(0.7) };
-const REPLAYS: Knob = Knob {
+const LAMBDA: Hyperparameter = Hyperparameter {
+    name: "lambda",
+    meaning: "how far TD(λ) looks ahead: 0 is one step",
+    default: Choice::Fraction(0.7),
+};
+const REPLAYS: Hyperparameter = Hyperparameter {
     name: "replays",
     meaning: "updates after each episode: one from it, and the rest from earlier ones",
     default: Choice::Count(48),
 };
-const CAPACITY: Knob =
-    Knob { name: "capacity", meaning: "how many episodes it keeps to replay", default: Choice::Count(60) };
-const UNROLL: Knob = Knob {
+const CAPACITY: Hyperparameter =
+    Hyperparameter { name: "capacity", meaning: "how many episodes it keeps to replay", default: Choice::Count(60) };
+const UNROLL: Hyperparameter = Hyperparameter {
     name: "unroll",
     meaning: "a longer episode is learned from in pieces of this many steps, each counted as an episode",
     default: Choice::Count(100),
 };
-const SOFT_EXPLORE: Knob = Knob {
+const SOFT_EXPLORE: Hyperparameter = Hyperparameter {
     meaning: "`boltzmann(temperature)`, `epsilon(rate)` or `greedy`; a temperature is a share of the largest reward seen",
     default: Choice::Explore(Explore::Boltzmann(Schedule::Exponential { from: 0.2, to: 0.02, steps: 8000.0 })),
     ..EXPLORE

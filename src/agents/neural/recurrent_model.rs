@@ -13,7 +13,7 @@ use super::network::Shape;
 use super::{
     CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent, too_large,
 };
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Demands, Settings};
 use crate::interface::Interface;
 use crate::syntax::ast::Directive;
@@ -23,16 +23,16 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     summary: "a recurrent network that predicts what comes next, and a Q-network on its context",
     explanation: "Whitehead & Lin (1992). The model's targets are steady, but it also spends units on what does not matter, and \
         each change to it unsettles the Q-network. In an experiment, `freeze model` stops it learning.",
-    knobs: &[
+    hyperparameters: &[
         CELL,
-        Knob { meaning: "how many context units the model has", ..UNITS },
-        Knob { name: "q_hidden", meaning: "how many hidden units the Q-network has", ..UNITS },
-        Knob {
+        Hyperparameter { meaning: "how many context units the model has", ..UNITS },
+        Hyperparameter { name: "q_hidden", meaning: "how many hidden units the Q-network has", ..UNITS },
+        Hyperparameter {
             name: "model_learning_rate",
             meaning: "the model's step size; a schedule that falls to 0 settles it",
             ..LEARNING_RATE
         },
-        Knob {
+        Hyperparameter {
             name: "shared",
             meaning: "if `true`, the Q-network's errors train the context units too",
             default: Choice::Word("false", &["true", "false"]),

@@ -18,7 +18,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     summary: "a recurrent Q-network, which learns what to remember from reward alone",
     explanation: "Whitehead & Lin (1992). It keeps only what helps to predict values. An Elman network forgets within about ten \
         steps, so use `cell = gru` for longer memories.",
-    knobs: &[CELL, UNITS, WINDOW, LEARNING_RATE, SOFT_EXPLORE, DISCOUNT, LAMBDA, REPLAYS, CAPACITY, UNROLL],
+    hyperparameters: &[CELL, UNITS, WINDOW, LEARNING_RATE, SOFT_EXPLORE, DISCOUNT, LAMBDA, REPLAYS, CAPACITY, UNROLL],
     obeys: &[],
     demands: Demands { lacks: |interface, settings| too_large(&[recurrent(settings, interface).1]), ..Demands::NONE },
     build: Build::Seeded(|settings, interface, stream| {

@@ -11,7 +11,7 @@ use super::learner::Learner;
 use super::network::{Cell, Shape};
 use super::window_table::WindowTable;
 use super::{CAPACITY, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, too_large};
-use crate::agents::settings::{Choice, DISCOUNT, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Demands, Settings};
 use crate::interface::Interface;
 
@@ -19,25 +19,25 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "window_q",
     summary: "a Q-network over the last few sensations and actions",
     explanation: "Whitehead & Lin (1992). It can remember nothing older than its window. `window = 0` is the network without memory.",
-    knobs: &[
-        Knob { default: Choice::Size(5, [0, 1000]), ..WINDOW },
-        Knob {
+    hyperparameters: &[
+        Hyperparameter { default: Choice::Size(5, [0, 1000]), ..WINDOW },
+        Hyperparameter {
             name: "traces",
             meaning: "how many moving averages of its input it has, with time scales of 2, 4, 8 … steps; they replace the window unless that is given too",
             default: Choice::Size(0, [0, 16]),
         },
-        Knob {
+        Hyperparameter {
             name: "tabular",
             meaning: "if `true`, one-step Q-learning with a table row for each window, and the defaults of `q_learning`",
             default: Choice::Word("false", &["true", "false"]),
         },
-        Knob { default: Choice::Size(64, [1, 1024]), ..UNITS },
+        Hyperparameter { default: Choice::Size(64, [1, 1024]), ..UNITS },
         LEARNING_RATE,
         SOFT_EXPLORE,
         DISCOUNT,
-        Knob { default: Choice::Fraction(0.4), ..LAMBDA },
+        Hyperparameter { default: Choice::Fraction(0.4), ..LAMBDA },
         REPLAYS,
-        Knob { default: Choice::Count(200), ..CAPACITY },
+        Hyperparameter { default: Choice::Count(200), ..CAPACITY },
         UNROLL,
     ],
     obeys: &[],

@@ -1,11 +1,11 @@
 //! The settings of an algorithm, as a user gave them or as they were stored.
 
-mod knob;
+mod hyperparameter;
 
 use std::sync::Arc;
 
-pub(super) use self::knob::Choice;
-pub(crate) use self::knob::Knob;
+pub(super) use self::hyperparameter::Choice;
+pub(crate) use self::hyperparameter::Hyperparameter;
 use super::explore::Explore;
 use super::schedule::Schedule;
 use super::stored::{Restored, Stored, Unfit, require};
@@ -14,10 +14,10 @@ use crate::compile::{Deferred, Setting, SettingValue};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::{Interface, Word};
 
-pub(super) const DISCOUNT: Knob =
-    Knob { name: "discount", meaning: "the discount that it learns with", default: Choice::Discount(None) };
+pub(super) const DISCOUNT: Hyperparameter =
+    Hyperparameter { name: "discount", meaning: "the discount that it learns with", default: Choice::Discount(None) };
 
-pub(super) const EXPLORE: Knob = Knob {
+pub(super) const EXPLORE: Hyperparameter = Hyperparameter {
     name: "explore",
     meaning: "`epsilon(rate)`, `boltzmann(temperature)` or `greedy`; the rate or temperature may be a schedule",
     default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.1))),
@@ -35,13 +35,13 @@ pub(crate) struct Settings {
     pub(super) preset: Option<Arc<Preset>>,
 }
 
-/// Defines the getter for each kind of setting. An algorithm asks only for its own knobs, by their kinds.
+/// Defines the getter for each kind of setting. An algorithm asks only for its own hyperparameters, by their kinds.
 macro_rules! getters {
     ($($getter:ident: $pattern:pat => $value:ident as $kind:ty;)*) => {$(
         pub(super) fn $getter(&self, name: &str) -> $kind {
-            match self.choices.iter().find(|(knob, _)| *knob == name) {
+            match self.choices.iter().find(|(hyperparameter, _)| *hyperparameter == name) {
                 Some(&(_, $pattern)) => $value,
-                _ => unreachable!("no knob `{name}` of this kind"),
+                _ => unreachable!("no hyperparameter `{name}` of this kind"),
             }
         }
     )*};
@@ -70,9 +70,12 @@ impl Settings {
         Self { preset, ..self }
     }
 
-    fn usual(knobs: &[Knob], given: Vec<Word>) -> Self {
+    fn usual(hyperparameters: &[Hyperparameter], given: Vec<Word>) -> Self {
         Self {
-            choices: knobs.iter().map(|knob| (knob.name, knob.default)).collect(),
+            choices: hyperparameters
+                .iter()
+                .map(|hyperparameter| (hyperparameter.name, hyperparameter.default))
+                .collect(),
             given,
             policy: None,
             preset: None,
@@ -95,9 +98,10 @@ impl Settings {
         stored
     }
 
-    /// A knob that is newer than the stored agent keeps its default.
-    pub(super) fn restore(knobs: &[Knob], stored: &Stored) -> Restored<Self> {
-        let mut settings = Self::usual(knobs, stored.text(GIVEN)?.split_whitespace().map(Word::from).collect());
+    /// A hyperparameter that is newer than the stored agent keeps its default.
+    pub(super) fn restore(hyperparameters: &[Hyperparameter], stored: &Stored) -> Restored<Self> {
+        let mut settings =
+            Self::usual(hyperparameters, stored.text(GIVEN)?.split_whitespace().map(Word::from).collect());
         for (name, choice) in settings.choices.iter_mut().filter(|(name, _)| stored.has(name)) {
             match choice {
                 Choice::Real(value) | Choice::Fraction(value) => *value = stored.one(name)?,
@@ -115,26 +119,27 @@ impl Settings {
 
     pub fn check(algorithm: &Algorithm, given: &[Setting]) -> Checked<Self> {
         let names = given.iter().flat_map(|setting| &setting.name).map(|name| name.text.clone());
-        let mut settings = Self::usual(algorithm.knobs, names.collect());
+        let mut settings = Self::usual(algorithm.hyperparameters, names.collect());
         let errors: Vec<Diagnostic> =
             given.iter().filter_map(|setting| settings.set(algorithm, setting).err()).collect();
         if errors.is_empty() { Ok(settings) } else { Err(errors) }
     }
 
     fn set(&mut self, algorithm: &Algorithm, setting: &Setting) -> Result<(), Diagnostic> {
-        let knobs = algorithm.knobs.iter().map(|knob| knob.name);
+        let hyperparameters = algorithm.hyperparameters.iter().map(|hyperparameter| hyperparameter.name);
         let more = format!("`hidden-state explain {}` describes its settings", algorithm.name);
         let Some(name) = &setting.name else {
             return Err(Diagnostic::error("setting", "a setting is written `name = value`")
                 .at(&setting.span)
                 .help(more));
         };
-        let Some((_, choice)) = self.choices.iter_mut().find(|(knob, _)| **knob == *name.text) else {
+        let Some((_, choice)) = self.choices.iter_mut().find(|(hyperparameter, _)| **hyperparameter == *name.text)
+        else {
             let error = Diagnostic::error("setting", format!("`{}` has no setting `{}`", algorithm.name, name.text))
                 .at(&name.span);
-            return Err(match usual_name(&name.text).filter(|(knob, _)| algorithm.takes(knob)) {
+            return Err(match usual_name(&name.text).filter(|(hyperparameter, _)| algorithm.takes(hyperparameter)) {
                 Some((_, written)) => error.help(format!("write `{written}`")),
-                None => error.offer(&name.text, knobs),
+                None => error.offer(&name.text, hyperparameters),
             });
         };
         match &setting.value {
@@ -148,7 +153,7 @@ impl Settings {
 
 impl Algorithm {
     pub fn takes(&self, setting: &str) -> bool {
-        self.knobs.iter().any(|knob| knob.name == setting)
+        self.hyperparameters.iter().any(|hyperparameter| hyperparameter.name == setting)
     }
 }
 

@@ -15,7 +15,7 @@ use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, among_ties};
 use crate::agents::ranking::Ranking;
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
 use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
@@ -29,12 +29,12 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         While its policy is held, it acts by that policy, apart from epsilon's random actions, and goes on learning values. \
         A preset `policy` is held from the start. In an experiment, `hold policy` holds the greedy policy as it stands, \
         and `release policy` lets the values choose again.",
-    knobs: &[
+    hyperparameters: &[
         LEARNING_RATE,
         EXPLORE,
         DISCOUNT,
         INITIAL_VALUE,
-        Knob {
+        Hyperparameter {
             name: "policy",
             meaning: "an action, or an expression over the sensors that gives one",
             default: Choice::Policy,

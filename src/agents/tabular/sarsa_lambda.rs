@@ -12,7 +12,7 @@
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
 use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
@@ -25,13 +25,17 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     summary: "Sarsa with eligibility traces on observations, without memory",
     explanation: "Traces carry reward past aliased observations, so it often finds the best memoryless policy where \
         Q-learning does not (Loch & Singh, 1998). It cannot solve a task that needs memory.",
-    knobs: &[
+    hyperparameters: &[
         LEARNING_RATE,
         EXPLORE,
         DISCOUNT,
         INITIAL_VALUE,
-        Knob { name: "lambda", meaning: "how slowly traces fade: 0 is one-step Sarsa", default: Choice::Fraction(0.9) },
-        Knob {
+        Hyperparameter {
+            name: "lambda",
+            meaning: "how slowly traces fade: 0 is one-step Sarsa",
+            default: Choice::Fraction(0.9),
+        },
+        Hyperparameter {
             name: "traces",
             meaning: "`replacing` or `accumulating`",
             default: Choice::Word("replacing", &["replacing", "accumulating"]),

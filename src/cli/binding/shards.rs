@@ -11,7 +11,7 @@ use crate::cli::folder::Folder;
 use crate::cli::recipe::RELEASE;
 use crate::cli::run::present;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::experiment::{Archive, Plan, Project};
+use crate::experiment::{Archive, Design, Project};
 use crate::export::json;
 
 impl Call {
@@ -54,7 +54,7 @@ impl Call {
 fn following(
     recipe: &str,
     folder: &Path,
-    work: impl FnOnce(&Project, &[Plan<'_>], Arc<Folder>) -> Checked<()>,
+    work: impl FnOnce(&Project, &[Design<'_>], Arc<Folder>) -> Checked<()>,
 ) -> Checked<()> {
     let recipe = read_recipe(recipe)?;
     if recipe.release != RELEASE {

@@ -9,7 +9,7 @@ use super::{Call, Reply, Request, parse, read_recipe};
 use crate::cli::recipe::Recipe;
 use crate::cli::terminal;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::experiment::{Ceiling, Project};
+use crate::experiment::{Project, Yardsticks};
 use crate::export::json;
 use crate::interface::Values;
 use crate::lint::before_scoring;
@@ -70,8 +70,9 @@ impl Call {
             let (project, recipe) = parse::<Request>(words)?.open()?;
             let model = project.model(&chosen(&project, &recipe)?)?;
             terminal::report(before_scoring(&project, &model));
-            let ceiling = Ceiling::of(&model);
-            let scale = ceiling.and_then(|ceiling| ceiling.scale.ok_or("a random policy's value is unbounded".into()));
+            let yardsticks = Yardsticks::of(&model);
+            let scale =
+                yardsticks.and_then(|yardsticks| yardsticks.scale.ok_or("a random policy's value is unbounded".into()));
             let scale = scale.map_err(|cause| {
                 let error = Diagnostic::error("unplannable", format!("`{}` has no scale: {cause}", model.name));
                 error.at(&model.outline.name.span)

@@ -1,6 +1,6 @@
 use super::{Check, Rule, finding};
 use crate::diagnostic::{Diagnostic, Severity, listed};
-use crate::experiment::Plan;
+use crate::experiment::Design;
 
 pub(super) static RULE: Rule = Rule {
     name: "broken-assumption",
@@ -17,7 +17,7 @@ experiment E { agents cs_ql }",
     check: Check::Experiment(check),
 };
 
-fn check(plan: &Plan<'_>) -> Vec<Diagnostic> {
+fn check(plan: &Design<'_>) -> Vec<Diagnostic> {
     let cases = plan.cases.iter().filter(|case| (case.algorithm.demands.rising_values)(&case.settings));
     let findings = cases.filter_map(|case| {
         let traits = [(case.model.has_chance(), "chance"), (case.model.has_negative_rewards(), "negative rewards")];

@@ -1,6 +1,6 @@
 use super::{Check, Rule, finding};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::experiment::Plan;
+use crate::experiment::Design;
 use crate::interface::Values;
 
 pub(super) static RULE: Rule = Rule {
@@ -17,7 +17,7 @@ experiment E { agents q_learning }",
     check: Check::Experiment(check),
 };
 
-fn check(plan: &Plan<'_>) -> Vec<Diagnostic> {
+fn check(plan: &Design<'_>) -> Vec<Diagnostic> {
     let cases = plan.cases.iter().filter(|case| case.algorithm.demands.repeats && case.model.finite().is_err());
     let findings = cases.filter_map(|case| {
         let sensor = case.model.interface.sensors.iter().find(|sensor| sensor.values == Values::Reals)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::subject::{MOST_STATES_VALUED, Subject, finding};
 use super::wording::{quoted, shortened};
 use crate::diagnostic::{Diagnostic, Severity, Source};
-use crate::experiment::{Plan, Project};
+use crate::experiment::{Design, Project};
 use crate::model::{Model, TooLarge};
 
 macro_rules! rules {
@@ -54,7 +54,7 @@ pub(super) enum Check {
     Tested(fn(&Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge>),
     /// Is told which rules the task was too large for.
     Skipped(fn(&Model, &[&str], TooLarge) -> Diagnostic),
-    Experiment(fn(&Plan<'_>) -> Vec<Diagnostic>),
+    Experiment(fn(&Design<'_>) -> Vec<Diagnostic>),
     /// Runs only on a file without errors, as what failed to compile may be what uses a name.
     File(fn(&Project) -> Vec<Diagnostic>),
     /// Runs only on a file in the language that has no errors, and then for every command.

@@ -1,6 +1,6 @@
 use super::{Check, Rule, Subject};
 use crate::diagnostic::{Diagnostic, Severity, rounded};
-use crate::experiment::Ceiling;
+use crate::experiment::Yardsticks;
 use crate::model::TooLarge;
 
 pub(super) static RULE: Rule = Rule {
@@ -24,7 +24,7 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let model = subject.model;
     let Some(span) = &model.outline.needs_memory else { return Ok(Vec::new()) };
     subject.judged_groups()?;
-    let scale = Ceiling::of(model).ok().and_then(|ceiling| ceiling.scale);
+    let scale = Yardsticks::of(model).ok().and_then(|yardsticks| yardsticks.scale);
     let finding = scale.and_then(|scale| scale.memoryless.filter(|value| scale.is_optimal(*value))).map(|value| {
         let message =
             format!("`{}` needs no memory: a memoryless policy earns the optimum, {}", model.name, rounded(value, 6));

@@ -35,7 +35,7 @@ use self::scan::{Exact, Scan};
 use self::search::{Cause, Rules, Search};
 use crate::agents::explore::{best_value, greedy};
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Knob};
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
 use crate::agents::stored::{Restored, Stored, require};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, Values};
@@ -50,34 +50,38 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "McCallum (1994). It needs no window length, and learns small deterministic tasks in a few thousand steps. \
         It cannot tell noise from structure, so it does poorly with noisy sensors; `usm` can. An index keeps a step cheap at any \
         `capacity`. With a graded match, which real-valued sensors get, a step costs time in proportion to `capacity`.",
-    knobs: &[
-        Knob { name: "k", meaning: "how many neighbours vote for each action", default: Choice::Size(4, [1, 1000]) },
-        Knob {
+    hyperparameters: &[
+        Hyperparameter {
+            name: "k",
+            meaning: "how many neighbours vote for each action",
+            default: Choice::Size(4, [1, 1000]),
+        },
+        Hyperparameter {
             name: "learning_rate",
             meaning: "a number, `linear(from, to, steps)` or `exponential(from, to, steps)`",
             default: Choice::Rate(Schedule::Constant(0.9), false),
         },
-        Knob {
+        Hyperparameter {
             name: "capacity",
             meaning: "how many steps it keeps; the oldest goes first",
             default: Choice::Size(1000, [1, MOST_RECORDS]),
         },
-        Knob {
+        Hyperparameter {
             name: "metric",
             meaning: "how two steps match: `exact`, `graded`, or `auto`, which is graded if a sensor is real-valued",
             default: Choice::Word("auto", &["auto", "exact", "graded"]),
         },
-        Knob {
+        Hyperparameter {
             name: "leniency",
             meaning: "for a graded match: how alike two percepts are that lie one standard deviation apart, from 0 to 1",
             default: Choice::Fraction(0.25),
         },
-        Knob {
+        Hyperparameter {
             name: "search",
             meaning: "for an exact match: `index`, or the paper's `scan` of the whole chain; both make the same decisions",
             default: Choice::Word("index", &["index", "scan"]),
         },
-        Knob {
+        Hyperparameter {
             name: "reading",
             meaning: "`practical`, or `literal`: records that show another observation vote too, the sum is divided by `k`, and a new record starts at 0",
             default: Choice::Word("practical", &["practical", "literal"]),

@@ -17,7 +17,7 @@
 
 mod evidence;
 mod fringe;
-pub(super) mod knobs;
+pub(super) mod hyperparameters;
 mod trail;
 mod tree;
 mod values;
@@ -25,7 +25,7 @@ mod values;
 use self::evidence::{Entry, Judge, Statistic};
 pub(super) use self::fringe::Questions;
 use self::fringe::{Fringe, Sample};
-use self::knobs::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE};
+use self::hyperparameters::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE};
 use self::trail::Trail;
 use self::tree::{State, Tree};
 use self::values::Values;

@@ -7,14 +7,14 @@ use crate::syntax::ast::{Item, Name, Reference};
 
 /// A task or an agent as the experiment names it.
 #[derive(Clone)]
-pub(crate) struct Entrant {
+pub(crate) struct Label {
     /// Such as `nsm(k = 4)`.
     pub label: Word,
     /// Such as `nsm`.
     pub name: Name,
 }
 
-impl From<&Reference> for Entrant {
+impl From<&Reference> for Label {
     fn from(reference: &Reference) -> Self {
         Self { label: reference.span.one_line().into(), name: reference.name.clone() }
     }

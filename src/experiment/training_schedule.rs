@@ -12,7 +12,7 @@ const LAST_EPISODES: u64 = 1000;
 const MOST_CHECKPOINTS: u64 = 10_000;
 
 #[derive(Clone)]
-pub(crate) struct Timetable {
+pub(crate) struct TrainingSchedule {
     pub(super) phases: Vec<Phase>,
     /// What checkpoints are counted in, from the start of training.
     pub unit: Unit,
@@ -54,10 +54,10 @@ impl Unit {
     }
 }
 
-impl Timetable {
+impl TrainingSchedule {
     /// `steps` replaces the budget that the clauses give.
     pub(super) fn read(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator<'_>) -> Self {
-        let mut timetable = Self {
+        let mut schedule = Self {
             phases: read_phases(clauses, steps, evaluator),
             unit: Unit::Steps,
             every: None,
@@ -66,33 +66,33 @@ impl Timetable {
             last_episodes: LAST_EPISODES,
             stop: None,
         };
-        timetable.unit = timetable.phases[0].unit;
+        schedule.unit = schedule.phases[0].unit;
         for clause in clauses {
             if let ClauseKind::LastEvaluation(episodes) = &clause.kind {
-                timetable.last_episodes = evaluator.amount(episodes, 1).unwrap_or(1);
-                timetable.checkpoint_episodes = timetable.last_episodes.min(CHECKPOINT_EPISODES);
+                schedule.last_episodes = evaluator.amount(episodes, 1).unwrap_or(1);
+                schedule.checkpoint_episodes = schedule.last_episodes.min(CHECKPOINT_EPISODES);
             }
         }
         let mut scheduled = false;
         for clause in clauses {
             if let ClauseKind::Checkpoints { amounts, repeats, unit, episodes } = &clause.kind {
-                let asked = timetable.with_checkpoints(amounts, *repeats, *unit, evaluator);
+                let asked = schedule.with_checkpoints(amounts, *repeats, *unit, evaluator);
                 // Checkpoints that were meant for another budget give way to the default.
                 match (asked.misfit(), steps) {
-                    (None, _) => (timetable, scheduled) = (asked, true),
+                    (None, _) => (schedule, scheduled) = (asked, true),
                     (Some(cause), None) => evaluator.report(Diagnostic::error("experiment", cause).at(&clause.span)),
                     (Some(_), Some(_)) => {}
                 }
                 let episodes = episodes.as_ref().and_then(|episodes| evaluator.amount(episodes, 1));
-                timetable.checkpoint_episodes = episodes.unwrap_or(timetable.checkpoint_episodes);
+                schedule.checkpoint_episodes = episodes.unwrap_or(schedule.checkpoint_episodes);
             }
         }
-        timetable.stop = clauses.iter().find_map(|clause| timetable.read_stop(clause, evaluator));
+        schedule.stop = clauses.iter().find_map(|clause| schedule.read_stop(clause, evaluator));
         if !scheduled {
-            timetable.every =
-                Some(timetable.total().unwrap_or(timetable.phases[0].amount).div_ceil(DEFAULT_CHECKPOINTS).max(1));
+            schedule.every =
+                Some(schedule.total().unwrap_or(schedule.phases[0].amount).div_ceil(DEFAULT_CHECKPOINTS).max(1));
         }
-        timetable
+        schedule
     }
 
     fn read_stop(&self, clause: &Clause, evaluator: &mut Evaluator<'_>) -> Option<Stop> {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::case::{Case, check_episodes_end};
-use super::entrant::{Entrant, check_agent, swept_task};
+use super::label::{Label, check_agent, swept_task};
 use super::record::Needs;
-use super::timetable::Timetable;
+use super::training_schedule::TrainingSchedule;
 use super::{Project, preset};
 use crate::capacity::Quota;
 use crate::compile::{Evaluator, Host, Value, repeated};
@@ -26,7 +26,8 @@ pub(crate) struct Overrides {
     pub seeds: Option<u64>,
 }
 
-pub(crate) struct Plan<'a> {
+/// An experimental design: all that is to be run.
+pub(crate) struct Design<'a> {
     pub(super) project: &'a Project,
     pub name: Option<Word>,
     pub(super) clauses: &'a [Clause],
@@ -44,7 +45,7 @@ struct Entries {
     agents: Vec<Reference>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Design<'a> {
     pub(super) fn new(
         project: &'a Project,
         experiment: Option<&'a Experiment>,
@@ -52,7 +53,7 @@ impl<'a> Plan<'a> {
     ) -> Checked<Self> {
         let clauses = experiment.map_or(&[][..], |experiment| &experiment.clauses);
         let Overrides { task, agents, steps, seeds } = overrides;
-        let mut plan = Self {
+        let mut design = Self {
             project,
             name: experiment.map(|experiment| experiment.name.text.clone()),
             clauses,
@@ -63,33 +64,33 @@ impl<'a> Plan<'a> {
             needs: Needs::default(),
         };
         let mut errors = repeated_clauses(clauses);
-        let mut evaluator = plan.evaluator(None, &[]);
-        plan.read_seeds_and_sweeps(*seeds, &mut evaluator);
+        let mut evaluator = design.evaluator(None, &[]);
+        design.read_seeds_and_sweeps(*seeds, &mut evaluator);
         errors.extend(evaluator.into_errors());
-        let entries = plan.entries(overrides, &mut errors)?;
+        let entries = design.entries(overrides, &mut errors)?;
 
-        let points = plan.sweeps.iter().fold(1usize, |points, (_, values)| points.saturating_mul(values.len()));
+        let points = design.sweeps.iter().fold(1usize, |points, (_, values)| points.saturating_mul(values.len()));
         let most = project.library.capacity.of(Quota::Runs);
-        if points.saturating_mul(plan.seeds.len() * entries.tasks.len() * entries.agents.len()) > most {
+        if points.saturating_mul(design.seeds.len() * entries.tasks.len() * entries.agents.len()) > most {
             let error = Diagnostic::error("too-large", format!("this experiment has more than {most} runs"))
                 .help(Quota::Runs.remedy());
             return Err(experiment.into_iter().fold(error, |error, experiment| error.at(&experiment.name.span)).into());
         }
         let mut complete = true;
         for number in 0..points {
-            let point = plan.point(number);
-            let mut evaluator = plan.evaluator(None, &point);
-            complete &= plan.add_cases(&entries, &point, *steps, &mut evaluator, &mut errors);
+            let point = design.point(number);
+            let mut evaluator = design.evaluator(None, &point);
+            complete &= design.add_cases(&entries, &point, *steps, &mut evaluator, &mut errors);
             errors.extend(evaluator.into_errors());
         }
-        if complete && errors.is_empty() && plan.as_written {
-            errors.extend(plan.idle_sweeps());
-            errors.extend(plan.rehearse_claims());
+        if complete && errors.is_empty() && design.as_written {
+            errors.extend(design.idle_sweeps());
+            errors.extend(design.check_claims());
         }
-        if !plan.as_written {
-            plan.drop_idle_sweeps();
+        if !design.as_written {
+            design.drop_idle_sweeps();
         }
-        if complete && errors.is_empty() { Ok(plan) } else { Err(errors) }
+        if complete && errors.is_empty() { Ok(design) } else { Err(errors) }
     }
 
     /// Sees the experiment's own definitions, and a value for each sweep.
@@ -169,7 +170,7 @@ impl<'a> Plan<'a> {
         for references in [&tasks, &agents] {
             let labels: Vec<Name> = references
                 .iter()
-                .map(|reference| Name { text: Entrant::from(reference).label, span: reference.span.clone() })
+                .map(|reference| Name { text: Label::from(reference).label, span: reference.span.clone() })
                 .collect();
             errors.extend(repeated(&labels));
         }
@@ -186,7 +187,7 @@ impl<'a> Plan<'a> {
         errors: &mut Vec<Diagnostic>,
     ) -> bool {
         let swept: Vec<(&Name, &Value)> = self.sweeps.iter().map(|(name, _)| name).zip(point).collect();
-        let timetable = Timetable::read(self.clauses, steps, evaluator);
+        let schedule = TrainingSchedule::read(self.clauses, steps, evaluator);
         let agents: Vec<_> = entries
             .agents
             .iter()
@@ -200,7 +201,7 @@ impl<'a> Plan<'a> {
             .flat_map(|clause| if let ClauseKind::EvaluateOn(tasks) = &clause.kind { &tasks[..] } else { &[] });
         let tests: Vec<_> = tested_on.map(|reference| Some((model(reference)?, &reference.span))).collect();
         let models: Vec<_> = entries.tasks.iter().map(model).collect();
-        for (directive, span) in timetable.phases.iter().flat_map(|phase| &phase.orders) {
+        for (directive, span) in schedule.phases.iter().flat_map(|phase| &phase.orders) {
             if agents
                 .iter()
                 .all(|agent| agent.as_ref().is_some_and(|(algorithm, _)| !algorithm.obeys.contains(directive)))
@@ -240,7 +241,7 @@ impl<'a> Plan<'a> {
                     .as_ref()
                     .and_then(|policy| preset::tabulate(policy, model, evaluator))
                     .map(Arc::new);
-                let (task, agent, point, timetable) = (task.into(), agent.into(), point.to_vec(), timetable.clone());
+                let (task, agent, point, schedule) = (task.into(), agent.into(), point.to_vec(), schedule.clone());
                 let settings = settings.with_preset(preset);
                 cases.push(Arc::new(Case {
                     task,
@@ -250,7 +251,7 @@ impl<'a> Plan<'a> {
                     tests: tests.clone(),
                     algorithm,
                     settings,
-                    timetable,
+                    schedule,
                 }));
             }
         }
@@ -295,9 +296,10 @@ impl<'a> Plan<'a> {
             .library
             .visible(0)
             .flat_map(|item| if let Item::Task(task) = item { &task.parameters[..] } else { &[] });
-        let knobs = self.cases.iter().flat_map(|case| case.algorithm.knobs).map(|knob| knob.name);
+        let hyperparameters =
+            self.cases.iter().flat_map(|case| case.algorithm.hyperparameters).map(|hyperparameter| hyperparameter.name);
         let candidates: Vec<&str> =
-            parameters.map(|parameter| &*parameter.name.text).chain(knobs.collect::<Vec<_>>()).collect();
+            parameters.map(|parameter| &*parameter.name.text).chain(hyperparameters.collect::<Vec<_>>()).collect();
         let error = |name: &Name| {
             let error =
                 Diagnostic::error("experiment", format!("sweeping `{}` changes nothing", name.text)).at(&name.span);

@@ -9,27 +9,27 @@ use rustc_hash::FxHashMap;
 
 use super::archive::{Archive, RunKey, Runs};
 use super::case::Case;
+use super::design::Design;
 use super::findings::Findings;
 use super::outcome::{CaseResult, Failure, Outcome};
-use super::plan::Plan;
 use super::record::{Needs, Run};
 use super::run::{Job, Monitor, TICKS_PER_RUN, train};
-use super::scale::{Ceiling, Scale};
+use super::scale::{Scale, Yardsticks};
 use super::trained::Trained;
 use crate::agents::{Agent, Build, Planner};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::model::Model;
 use crate::random::{Purpose, Stream};
 
-/// A plan whose tasks have been solved, so that it is ready to run.
-pub(crate) struct Campaign {
+/// A design whose tasks have been solved, so that it is ready to run.
+pub(crate) struct Runner {
     cases: Vec<Arc<Case>>,
     seeds: Arc<[u64]>,
     needs: Needs,
     /// The number of its first result.
     first: usize,
     /// By the address of each model.
-    ceilings: FxHashMap<usize, Result<Ceiling, String>>,
+    yardsticks: FxHashMap<usize, Result<Yardsticks, String>>,
     threads: Arc<ThreadPool>,
 }
 
@@ -37,21 +37,21 @@ fn address(model: &Arc<Model>) -> usize {
     Arc::as_ptr(model).addr()
 }
 
-impl Campaign {
-    pub fn new(plan: &Plan<'_>, first: usize, threads: Arc<ThreadPool>) -> Result<Self, Diagnostic> {
-        let planners = || plan.cases.iter().filter(|case| matches!(case.algorithm.build, Build::FromPlan));
-        let planned = plan.cases.iter().map(|case| &case.tests[0]).chain(planners().map(|case| &case.model));
+impl Runner {
+    pub fn new(design: &Design<'_>, first: usize, threads: Arc<ThreadPool>) -> Result<Self, Diagnostic> {
+        let planners = || design.cases.iter().filter(|case| matches!(case.algorithm.build, Build::FromPlan));
+        let planned = design.cases.iter().map(|case| &case.tests[0]).chain(planners().map(|case| &case.model));
         let models: FxHashMap<_, _> = planned.map(|model| (address(model), model)).collect();
-        let ceilings: FxHashMap<_, _> =
-            threads.install(|| models.par_iter().map(|(address, model)| (*address, Ceiling::of(model))).collect());
+        let yardsticks: FxHashMap<_, _> =
+            threads.install(|| models.par_iter().map(|(address, model)| (*address, Yardsticks::of(model))).collect());
         for case in planners() {
-            if let Err(cause) = &ceilings[&address(&case.model)] {
+            if let Err(cause) = &yardsticks[&address(&case.model)] {
                 let message = format!("the planner cannot play `{}`: {cause}", case.model.name);
                 return Err(Diagnostic::error("unplannable", message).at(&case.agent.name.span));
             }
         }
-        let (cases, seeds) = (plan.cases.clone(), plan.seeds.as_slice().into());
-        Ok(Self { cases, seeds, needs: plan.needs, first, ceilings, threads })
+        let (cases, seeds) = (design.cases.clone(), design.seeds.as_slice().into());
+        Ok(Self { cases, seeds, needs: design.needs, first, yardsticks, threads })
     }
 
     /// Makes the runs that the archive lacks, of those that are `wanted` by their position.
@@ -95,7 +95,12 @@ impl Campaign {
     }
 
     /// Every run must be in the archive, or among the failures.
-    pub fn conclude(&self, plan: &Plan<'_>, archive: &Arc<dyn Archive>, failures: Vec<Failure>) -> Checked<Outcome> {
+    pub fn conclude(
+        &self,
+        design: &Design<'_>,
+        archive: &Arc<dyn Archive>,
+        failures: Vec<Failure>,
+    ) -> Checked<Outcome> {
         let mut results = Vec::new();
         for (result, case) in (self.first..).zip(&self.cases) {
             let is_finished = |seed: &u64| archive.has(RunKey { result, seed: *seed });
@@ -109,21 +114,21 @@ impl Campaign {
                 results.push(CaseResult::of(case.clone(), self.scale(case), runs)?);
             }
         }
-        let findings = if failures.is_empty() { plan.judge(&results)? } else { Findings::default() };
-        let sweeps = plan.sweeps.iter().map(|(name, _)| name.text.clone()).collect();
-        Ok(Outcome { name: plan.name.clone(), sweeps, seeds: self.seeds.len(), results, failures, findings })
+        let findings = if failures.is_empty() { design.judge(&results)? } else { Findings::default() };
+        let sweeps = design.sweeps.iter().map(|(name, _)| name.text.clone()).collect();
+        Ok(Outcome { name: design.name.clone(), sweeps, seeds: self.seeds.len(), results, failures, findings })
     }
 
     fn scale(&self, case: &Case) -> Option<Scale> {
-        self.ceilings[&address(&case.tests[0])].as_ref().ok().filter(|_| case.tests.len() == 1)?.scale
+        self.yardsticks[&address(&case.tests[0])].as_ref().ok().filter(|_| case.tests.len() == 1)?.scale
     }
 
     fn agent(&self, case: &Case, seed: u64) -> Box<dyn Agent> {
         let (settings, interface) = (&case.settings, &case.model.interface);
-        match (&case.algorithm.build, self.ceilings.get(&address(&case.model))) {
+        match (&case.algorithm.build, self.yardsticks.get(&address(&case.model))) {
             (Build::Learner(build), _) => build(settings, interface),
             (Build::Seeded(build), _) => build(settings, interface, &mut Stream::new(seed, Purpose::Weights)),
-            (Build::FromPlan, Some(Ok(ceiling))) => Box::new(Planner::new(ceiling.briefing.clone())),
+            (Build::FromPlan, Some(Ok(yardsticks))) => Box::new(Planner::new(yardsticks.solved.clone())),
             (Build::FromPlan, _) => unreachable!("every planner's task has been planned"),
         }
     }

@@ -8,7 +8,7 @@ use crate::compile::{Setting, SettingValue};
 use crate::diagnostic::{Diagnostic, counted, listed};
 
 /// One setting. Its default also says what kind of value it takes.
-pub(crate) struct Knob {
+pub(crate) struct Hyperparameter {
     pub name: &'static str,
     pub meaning: &'static str,
     pub(in crate::agents) default: Choice,
@@ -148,7 +148,7 @@ fn schedule(
     )
 }
 
-impl Knob {
+impl Hyperparameter {
     /// The words that it may be, if it is a choice among words.
     pub fn words(&self) -> &'static [&'static str] {
         if let Choice::Word(_, words) = self.default { words } else { &[] }

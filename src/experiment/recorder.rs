@@ -1,6 +1,6 @@
 //! What is measured as episodes go by.
 
-use super::episodes::{NEGLIGIBLE_WEIGHT, Witness};
+use super::episodes::{NEGLIGIBLE_WEIGHT, Recorder};
 use crate::interface::{Action, Ending, Observation, ObservationId};
 
 /// The sum of discounted returns, with steps and successes counted.
@@ -18,7 +18,7 @@ impl Returns {
     }
 }
 
-impl Witness for Returns {
+impl Recorder for Returns {
     fn paid(&mut self, reward: f64) {
         self.total += self.weight * reward;
         self.steps += 1;
@@ -57,7 +57,7 @@ impl SampledValues {
     }
 }
 
-impl Witness for SampledValues {
+impl Recorder for SampledValues {
     fn chose(&mut self, observation: &mut Observation<'_>, action: Action) {
         self.choices.push(observation.id_without_charge() as usize * self.actions + action);
     }
