@@ -8,7 +8,7 @@ use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::{Diagnostic, Renderer, Source};
 use crate::experiment::{Adjustments, Project};
 use crate::export::{json, saved, snapshot};
-use crate::format::formatted;
+use crate::formatter::formatted;
 use crate::interface::Observer;
 use crate::model::{Model, World, import};
 use crate::random::{Purpose, Stream};

@@ -12,7 +12,7 @@ mod interface;
 
 mod syntax;
 
-mod format;
+mod formatter;
 
 mod compile;
 

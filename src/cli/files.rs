@@ -64,7 +64,7 @@ pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Diagnosti
 pub(super) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let (decoded, encoding, _) = encoding_rs::UTF_8.decode(original);
     let mark = if encoding_rs::Encoding::for_bom(original).is_some() { "\u{feff}" } else { "" };
-    let text = mark.to_owned() + &crate::format::with_line_ends_of(&decoded, text);
+    let text = mark.to_owned() + &crate::formatter::with_line_ends_of(&decoded, text);
     match encoding.name() {
         "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),

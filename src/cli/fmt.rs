@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Status, files, terminal, test};
 use crate::capacity::Capacity;
 use crate::diagnostic::{Checked, Diagnostic, counted};
-use crate::format::formatted;
+use crate::formatter::formatted;
 use crate::syntax::{count_tokens, pomdp::is_pomdp};
 
 const STANDARD_INPUT: &str = "-";

@@ -49,29 +49,29 @@ impl Compiler<'_> {
     }
 
     /// Charges for an item that a loop gathers.
-    pub(super) fn keep(&mut self, item: &Value, span: &Span) -> bool {
-        self.spend(COST_OF_AN_ITEM, span) && self.hold(std::slice::from_ref(item), span)
+    pub(super) fn charge_item(&mut self, item: &Value, span: &Span) -> bool {
+        self.spend(COST_OF_AN_ITEM, span) && self.charge_nested(std::slice::from_ref(item), span)
     }
 
     /// Charges for all that lies inside the items of a new group.
     /// They are shared and not copied, so `[a, a]` costs nothing to make, but it doubles every later walk.
-    pub(super) fn hold(&mut self, items: &[Value], span: &Span) -> bool {
-        self.hold_at(1, items, span)
+    pub(super) fn charge_nested(&mut self, items: &[Value], span: &Span) -> bool {
+        self.charge_nested_at(1, items, span)
     }
 
-    fn hold_at(&mut self, depth: usize, items: &[Value], span: &Span) -> bool {
+    fn charge_nested_at(&mut self, depth: usize, items: &[Value], span: &Span) -> bool {
         items.iter().all(|item| match item {
             Value::Group(..) | Value::OneOf(..) if depth == DEEPEST_VALUE => {
                 let message = format!("lists and tuples go more than {DEEPEST_VALUE} deep here");
                 self.error(Diagnostic::error("too-large", message).at(span));
                 false
             }
-            Value::Group(_, inner) => self.spend(inner.len(), span) && self.hold_at(depth + 1, inner, span),
+            Value::Group(_, inner) => self.spend(inner.len(), span) && self.charge_nested_at(depth + 1, inner, span),
             // What changes as the task runs is copied whenever it is named, and so takes memory too.
             Value::OneOf(_, inner) => {
-                self.spend(COST_OF_AN_ITEM + inner.len(), span) && self.hold_at(depth + 1, inner, span)
+                self.spend(COST_OF_AN_ITEM + inner.len(), span) && self.charge_nested_at(depth + 1, inner, span)
             }
-            Value::Held(..) if depth > 1 => self.spend(2 * COST_OF_AN_ITEM, span),
+            Value::Runtime(..) if depth > 1 => self.spend(2 * COST_OF_AN_ITEM, span),
             _ => true,
         })
     }

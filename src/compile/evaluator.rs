@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::budget::MOST_LAYERS;
-use super::layers::find_task;
-use super::parameters::Given;
-use super::scope::{Entity, Home, Local};
+use super::names::inheritance::find_task;
+use super::names::parameters::Given;
+use super::names::scope::{Entity, Local, Namespace};
 use super::{Compiler, Family, Library, TaskCall, Value, repeated};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Interface, Word};
@@ -16,7 +16,7 @@ pub(crate) trait Host {
     fn functions(&self) -> &'static [&'static str];
 
     /// Is told of every call that is written, even one that is not made.
-    fn foresee(&self, function: &str);
+    fn note_call(&self, function: &str);
 
     /// An error with the code `fault` means that there is no such result. Any other is a mistake in the call.
     fn call(&self, function: &str, arguments: &[Given], span: &Span) -> Result<Value, Diagnostic>;
@@ -47,7 +47,7 @@ pub(crate) enum SettingValue {
 #[derive(Clone)]
 pub(crate) struct Deferred {
     pub expr: Expr,
-    home: Home,
+    namespace: Namespace,
 }
 
 pub(crate) struct Evaluator<'a>(Compiler<'a>);
@@ -58,7 +58,7 @@ impl<'a> Evaluator<'a> {
         let mut compiler = Compiler::new(library, host);
         compiler.names.layers.push(Vec::new());
         compiler.names.symbols = library.root().all_symbols.clone();
-        compiler.scope.home.layer = Some(0);
+        compiler.scope.namespace.layer = Some(0);
         Self(compiler)
     }
 
@@ -67,11 +67,11 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn define_constant(&mut self, constant: &'a ast::Constant) {
-        self.0.define(&constant.name.text, Entity::Constant(constant), self.0.scope.home);
+        self.0.define(&constant.name.text, Entity::Constant(constant), self.0.scope.namespace);
     }
 
     pub fn define_function(&mut self, function: &'a ast::Function) {
-        self.0.define(&function.name.text, Entity::Function(function), self.0.scope.home);
+        self.0.define(&function.name.text, Entity::Function(function), self.0.scope.namespace);
     }
 
     pub fn declare_symbols(&mut self, symbols: impl IntoIterator<Item = Word>) {
@@ -94,7 +94,7 @@ impl<'a> Evaluator<'a> {
     /// Checks the constants and functions that were defined, used or not.
     pub fn check_definitions(&mut self) {
         for definition in self.0.names.definitions.clone().into_values() {
-            self.0.check_definition(definition.entity, definition.home);
+            self.0.check_definition(definition.entity, definition.namespace);
         }
     }
 
@@ -122,7 +122,7 @@ impl<'a> Evaluator<'a> {
     pub fn attempt_with(&mut self, deferred: &Deferred, bindings: Vec<(Word, Value)>) -> Result<Value, Diagnostic> {
         let local =
             |(text, value)| Local { name: Name { text, span: deferred.expr.span.clone() }, value, assignable: false };
-        self.0.at_home(deferred.home, bindings.into_iter().map(local).collect(), |compiler| {
+        self.0.in_namespace(deferred.namespace, bindings.into_iter().map(local).collect(), |compiler| {
             compiler.attempt(&deferred.expr.span, |compiler| compiler.expression(&deferred.expr))
         })
     }
@@ -163,14 +163,19 @@ impl<'a> Evaluator<'a> {
     /// Follows `agent B = A(k = 2)` down to an algorithm. A nearer setting replaces a farther one.
     pub fn agent(&mut self, reference: &Reference, defining: Option<&Name>) -> Option<AgentCall> {
         let compiler = &mut self.0;
-        let (mut reference, mut home) = (reference, compiler.scope.home);
+        let (mut reference, mut namespace) = (reference, compiler.scope.namespace);
         let (mut settings, mut followed) = (Vec::<Setting>::new(), Vec::from_iter(defining.map(|name| &name.span)));
         loop {
-            let own = compiler.at_home(home, Vec::new(), |compiler| compiler.settings(&reference.arguments));
+            let own = compiler.in_namespace(namespace, Vec::new(), |compiler| compiler.settings(&reference.arguments));
             let word = |setting: &Setting| setting.name.as_ref().map(|name| name.text.clone());
             let nearer: Vec<Word> = settings.iter().filter_map(word).collect();
             settings.extend(own.into_iter().filter(|setting| word(setting).is_none_or(|word| !nearer.contains(&word))));
-            match compiler.library.find(home.module, &reference.name).map_err(|error| compiler.error(error)).ok()? {
+            match compiler
+                .library
+                .find(namespace.module, &reference.name)
+                .map_err(|error| compiler.error(error))
+                .ok()?
+            {
                 Some((_, Item::Agent(_))) if followed.len() == MOST_LAYERS => {
                     let message = format!("agents are defined by each other more than {MOST_LAYERS} deep here");
                     compiler.error(Diagnostic::error("too-large", message).at(&reference.name.span));
@@ -179,7 +184,7 @@ impl<'a> Evaluator<'a> {
                 // In `agent nsm = nsm(k = 2)`, the second is the algorithm.
                 Some((module, Item::Agent(agent))) if !followed.contains(&&agent.name.span) => {
                     followed.push(&agent.name.span);
-                    (reference, home) = (&agent.algorithm, Home { module, layer: None });
+                    (reference, namespace) = (&agent.algorithm, Namespace { module, layer: None });
                 }
                 _ => return Some(AgentCall { algorithm: reference.name.clone(), settings }),
             }
@@ -194,14 +199,16 @@ impl Compiler<'_> {
             let Argument { name, value: expr, .. } = argument;
             let form = match &expr.kind {
                 ExprKind::Name(word) => Some((Name { text: word.clone(), span: expr.span.clone() }, &[][..])),
-                ExprKind::Call(name, arguments) if !super::builtin::names().any(|builtin| *builtin == *name.text) => {
+                ExprKind::Call(name, arguments)
+                    if !super::expression::builtin::names().any(|builtin| *builtin == *name.text) =>
+                {
                     Some((name.clone(), &arguments[..]))
                 }
                 _ => None,
             };
             let value = match form.filter(|(word, _)| self.meaning(word).is_none()) {
                 _ if name.as_ref().is_some_and(|name| &*name.text == "policy") => {
-                    SettingValue::Deferred(Deferred { expr: expr.clone(), home: self.scope.home })
+                    SettingValue::Deferred(Deferred { expr: expr.clone(), namespace: self.scope.namespace })
                 }
                 Some((word, arguments)) => SettingValue::Form(word, self.settings(arguments)),
                 None => SettingValue::Constant(self.given(std::slice::from_ref(argument)).remove(0).value),
@@ -213,7 +220,7 @@ impl Compiler<'_> {
 
     pub(super) fn host_call(&mut self, name: &Name, arguments: &[Argument], span: &Span) -> Option<Value> {
         let host = self.host.filter(|host| host.functions().contains(&&*name.text))?;
-        host.foresee(&name.text);
+        host.note_call(&name.text);
         self.errors.extend(repeated(arguments.iter().filter_map(|argument| argument.name.as_ref())));
         let given = arguments.iter().map(|argument| Given {
             name: argument.name.clone(),

@@ -1,62 +1,52 @@
-//! Names, types and parameters, to a checked program.
+//! From syntax trees to a checked program.
 //!
-//! One pass checks and emits. A task is compiled anew for each set of parameters, so all that follows
-//! from them is folded, and functions and procedures are expanded where they are called.
+//! Data flows through the folders in this order:
+//!
+//! 1. `load` parses a file and its imports into a [`Library`]. That is done once, and the rest for each task.
+//! 2. `names` merges a task with those that it extends, binds its parameters, and resolves names.
+//! 3. `task` goes through the variables, actions, rewards and sensors, and their statements.
+//! 4. `expression` turns each expression in them into a [`Value`]: a constant, or a register and its type.
+//! 5. `bytecode` takes the instructions that those two emit, optimizes them, and holds them as a [`Program`].
+//!
+//! Stages 3 and 4 check and emit in one pass, and `budget` bounds their work. A task is compiled anew for each set of
+//! parameters, so all that follows from them is folded, and functions and procedures are inlined.
+//!
+//! There are three ways in: [`compile`] for one task, `check` for all that a file defines, and `evaluator` for the
+//! constant expressions of an experiment.
 
-mod action;
-mod aggregate;
-mod arrows;
-mod branch;
 mod budget;
-mod builtin;
-mod chance;
+mod bytecode;
 mod check;
-mod comparison;
-pub(crate) mod compute;
-mod emit;
 mod evaluator;
 mod expression;
-mod fault;
-mod imports;
-mod index;
-mod layers;
-mod library;
-mod loops;
-mod module;
-pub(crate) mod op;
-mod operator;
-mod parameters;
-mod picture;
-mod program;
-pub(crate) mod register;
-mod replace;
-mod scope;
-mod sensor;
-mod statement;
+mod load;
+mod names;
 mod task;
-mod tighten;
 mod value;
-mod variable;
 
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-#[cfg(test)]
-pub(crate) use builtin::names as builtin_names;
+pub(crate) use bytecode::fault::{Fault, FaultCause};
+pub(crate) use bytecode::program::{Limit, Mark, Outline, Program};
+pub(crate) use bytecode::{compute, op, register};
 pub(crate) use check::check_definitions;
 pub(crate) use evaluator::{Deferred, Evaluator, Host, Setting, SettingValue};
-pub(crate) use fault::{Fault, Trouble};
-pub(crate) use imports::{Loader, standard_modules};
-pub(crate) use library::{Library, repeated};
-pub(crate) use parameters::Given;
-pub(crate) use program::{Limit, Mark, Outline, Program};
+#[cfg(test)]
+pub(crate) use expression::builtin::names as builtin_names;
+pub(crate) use load::imports::{Loader, standard_modules};
+pub(crate) use load::library::{Library, repeated};
+pub(crate) use names::parameters::Given;
 pub(crate) use task::{TaskCall, compile};
 pub(crate) use value::{Family, Type, Value};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::Word;
+use bytecode::program;
+use expression::index;
+use names::scope;
 use op::Code;
 use register::Register;
 
@@ -66,6 +56,8 @@ struct Compiler<'a> {
     host: Option<&'a dyn Host>,
     errors: Vec<Diagnostic>,
     reported: FxHashSet<Span>,
+    /// The locals and parameters whose use the library has been told of. It spares a lock at each later use.
+    used: FxHashSet<Span>,
     work: usize,
     /// How many constants are being worked out, each for the one before.
     open_constants: usize,
@@ -78,14 +70,14 @@ struct Compiler<'a> {
     checked: FxHashSet<Span>,
     grids: FxHashMap<usize, Rc<index::Grid>>,
 
-    place: Place,
+    context: Context,
     /// Whether the code being compiled cannot run with these parameters. It is checked, and dropped.
     dead: bool,
     code: Code,
-    store: program::Store,
+    pool: program::ConstantPool,
     constant_registers: FxHashMap<i64, Register>,
     /// The registers that assignment can change.
-    changing: FxHashSet<Register>,
+    mutable: FxHashSet<Register>,
     reads: program::Reads,
     marks: indexmap::IndexSet<(Mark, Span)>,
     /// The arrows that surely apply here, by the state that they leave.
@@ -96,7 +88,7 @@ struct Compiler<'a> {
 
 /// Where an expression or statement stands, which decides what it may do.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Context {
     Constant,
     /// An initial value, which may read this many variables.
     Initial(usize),
@@ -104,7 +96,7 @@ enum Place {
     Action,
     Perception,
     /// After the action: `step`, rewards, endings and sensors.
-    Consequence,
+    AfterAction,
 }
 
 impl<'a> Compiler<'a> {
@@ -114,6 +106,7 @@ impl<'a> Compiler<'a> {
             host,
             errors: Vec::new(),
             reported: FxHashSet::default(),
+            used: FxHashSet::default(),
             work: 0,
             open_constants: 0,
             scope: scope::Scope::default(),
@@ -121,12 +114,12 @@ impl<'a> Compiler<'a> {
             calls: Vec::new(),
             checked: FxHashSet::default(),
             grids: FxHashMap::default(),
-            place: Place::Constant,
+            context: Context::Constant,
             dead: false,
             code: Code::new(),
-            store: program::Store::default(),
+            pool: program::ConstantPool::default(),
             constant_registers: FxHashMap::default(),
-            changing: FxHashSet::default(),
+            mutable: FxHashSet::default(),
             reads: program::Reads::default(),
             marks: indexmap::IndexSet::new(),
             arrows: IndexMap::new(),
@@ -160,10 +153,10 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn in_place<T>(&mut self, place: Place, build: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.place, place);
+    fn in_context<T>(&mut self, context: Context, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
         let built = build(self);
-        self.place = outer;
+        self.context = outer;
         built
     }
 }

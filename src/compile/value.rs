@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::register::Register;
+use super::bytecode::register::Register;
 use crate::interface::{Scalar, Values, Word};
 use crate::syntax::ast::Grouping;
 
@@ -14,7 +14,7 @@ pub(crate) enum Value {
     /// Stands where an error has been reported, or after a sure fault. It fits anywhere, so one mistake is one error.
     Unknown,
     Known(Scalar),
-    Held(Register, Type),
+    Runtime(Register, Type),
     Group(Grouping, Arc<[Value]>),
     Range(Arc<[Value; 2]>),
     /// One of several groups or ranges. The register says which.
@@ -169,7 +169,7 @@ impl Value {
     pub fn kind(&self) -> Option<Type> {
         match self {
             Self::Known(scalar) => Some(Type::of(scalar)),
-            Self::Held(_, kind) => Some(kind.clone()),
+            Self::Runtime(_, kind) => Some(kind.clone()),
             _ => None,
         }
     }
@@ -180,7 +180,7 @@ impl Value {
             Self::Known(Scalar::Symbol(_)) => Some(Type::Symbol(None)),
             Self::Known(Scalar::Text(_)) => Some(Type::Text(None)),
             Self::Known(scalar) => Some(Type::of(scalar).widened()),
-            Self::Held(_, kind) => Some(kind.widened()),
+            Self::Runtime(_, kind) => Some(kind.widened()),
             _ => None,
         }
     }
@@ -212,7 +212,7 @@ impl Value {
             Self::Unknown | Self::Known(_) | Self::Family(_) => true,
             Self::Group(_, items) => items.iter().all(Self::is_constant),
             Self::Range(ends) => ends.iter().all(Self::is_constant),
-            Self::Held(..) | Self::OneOf(..) | Self::Array(_) => false,
+            Self::Runtime(..) | Self::OneOf(..) | Self::Array(_) => false,
         }
     }
 
@@ -220,7 +220,7 @@ impl Value {
         match self {
             Self::Unknown => "unknown",
             Self::Known(scalar) => Type::of(scalar).noun(),
-            Self::Held(_, kind) => kind.noun(),
+            Self::Runtime(_, kind) => kind.noun(),
             Self::Group(Grouping::Tuple, _) => "a tuple",
             Self::Group(Grouping::List, _) => "a list",
             Self::Group(Grouping::Set, _) => "a set",

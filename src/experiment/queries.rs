@@ -67,7 +67,7 @@ impl Host for Queries<'_> {
         FUNCTIONS
     }
 
-    fn foresee(&self, function: &str) {
+    fn note_call(&self, function: &str) {
         let Needs { learned, sampled, timed } = self.needs.get();
         let learned = learned || matches!(function, "learned_q" | "learned_value" | "greedy");
         let sampled = sampled || matches!(function, "sampled_q" | "sampled_value");

@@ -31,7 +31,8 @@ impl TrainedAgent {
     pub fn evaluate(&mut self, test: &Model, episodes: u64, seed: u64, step: u64) -> Fallible<Evaluation> {
         let streams =
             [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(|purpose| Stream::numbered(seed, purpose, step));
-        let (bill, prices) = (std::mem::take(&mut self.observer.bill), self.observer.reprice(test.interface.costs()));
+        let (sensing_cost, prices) =
+            (std::mem::take(&mut self.observer.sensing_cost), self.observer.replace_costs(test.interface.costs()));
         self.observer.frozen = true;
         let evaluation = match &test.form {
             Form::Finite(finite) => self.play(Episodes::new(TableWorld::new(finite), test, streams), test, episodes),
@@ -39,8 +40,8 @@ impl TrainedAgent {
                 self.play(Episodes::new(SampledWorld::new(program), test, streams), test, episodes)
             }
         };
-        (self.observer.frozen, self.observer.bill) = (false, bill);
-        self.observer.reprice(prices);
+        (self.observer.frozen, self.observer.sensing_cost) = (false, sensing_cost);
+        self.observer.replace_costs(prices);
         evaluation
     }
 

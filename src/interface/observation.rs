@@ -1,4 +1,4 @@
-//! An observation as an agent receives it, and the bill for reading it.
+//! An observation as an agent receives it, and the cost of reading it.
 
 use super::{Interface, Reading};
 use crate::rows::{Packer, RowSet};
@@ -13,7 +13,7 @@ pub(crate) const UNNUMBERED: ObservationId = ObservationId::MAX;
 /// The id of every observation that evaluation meets and training did not.
 const UNSEEN: ObservationId = ObservationId::MAX - 1;
 
-/// One run's numbering of observations, and its sensing bill.
+/// One run's numbering of observations, and what it has paid for sensing.
 pub(crate) struct Observer {
     packer: Packer,
     packed: Vec<u64>,
@@ -21,11 +21,11 @@ pub(crate) struct Observer {
     /// While set, no observation gets a new number, so evaluation leaves no trace.
     pub frozen: bool,
     costs: Vec<f64>,
-    pub bill: Bill,
+    pub sensing_cost: SensingCost,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Bill {
+pub(crate) struct SensingCost {
     full_readings: u64,
     for_single_sensors: f64,
 }
@@ -34,7 +34,14 @@ impl Observer {
     pub fn new(interface: &Interface) -> Self {
         let packer = Packer::new(interface.sensors.iter().map(|sensor| sensor.values.bounds()));
         let costs = interface.costs();
-        Self { packer, packed: Vec::new(), known: RowSet::default(), frozen: false, costs, bill: Bill::default() }
+        Self {
+            packer,
+            packed: Vec::new(),
+            known: RowSet::default(),
+            frozen: false,
+            costs,
+            sensing_cost: SensingCost::default(),
+        }
     }
 
     /// Numbers these observations in order, as the observer that they came from did.
@@ -46,12 +53,12 @@ impl Observer {
 
     /// What has been paid for sensing.
     pub fn spent(&self) -> f64 {
-        self.costs.iter().fold(0.0, |all, cost| all + cost) * self.bill.full_readings as f64
-            + self.bill.for_single_sensors
+        self.costs.iter().fold(0.0, |all, cost| all + cost) * self.sensing_cost.full_readings as f64
+            + self.sensing_cost.for_single_sensors
     }
 
     /// Takes on another task's prices, and gives back its own.
-    pub fn reprice(&mut self, costs: Vec<f64>) -> Vec<f64> {
+    pub fn replace_costs(&mut self, costs: Vec<f64>) -> Vec<f64> {
         std::mem::replace(&mut self.costs, costs)
     }
 
@@ -111,7 +118,7 @@ impl<'a> Observation<'a> {
     #[inline]
     pub fn read(&mut self, sensor: usize) -> Reading {
         if !self.paid {
-            self.observer.bill.for_single_sensors += self.observer.costs[sensor];
+            self.observer.sensing_cost.for_single_sensors += self.observer.costs[sensor];
         }
         self.rows[self.first + sensor]
     }
@@ -125,7 +132,7 @@ impl<'a> Observation<'a> {
 
     #[inline(always)]
     fn pay(&mut self) {
-        self.observer.bill.full_readings += u64::from(!self.paid);
+        self.observer.sensing_cost.full_readings += u64::from(!self.paid);
         self.paid = true;
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::capacity::Capacity;
 use crate::diagnostic::Source;
-use crate::syntax::{Rule, Tree, composed, count_tokens, salvage};
+use crate::syntax::{Rule, Tree, composed, count_tokens, parse_partially};
 
 #[derive(Default)]
 pub(super) struct Outline {
@@ -76,7 +76,7 @@ impl Outline {
         if count_tokens(source, 0, Capacity::default()).is_err() {
             return outline;
         }
-        salvage(source, |tree, start| {
+        parse_partially(source, |tree, start| {
             let top = Context { body: WHOLE_FILE, construct: WHOLE_FILE, item: WHOLE_FILE };
             let mut pending = vec![(tree, top)];
             while let Some((node, context)) = pending.pop() {

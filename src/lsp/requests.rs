@@ -14,7 +14,7 @@ use super::spot::Spot;
 use super::workspace::{Text, Workspace};
 use super::{completion, hover};
 use crate::capacity::Capacity;
-use crate::format::{formatted, with_line_ends_of};
+use crate::formatter::{formatted, with_line_ends_of};
 use crate::syntax::{count_tokens, pomdp::is_pomdp};
 
 pub(super) struct Job {

@@ -5,7 +5,7 @@ use crate::compile::op::Op;
 use crate::interface::Action;
 
 /// One round of a loop.
-pub(super) const ROUND: u64 = 10;
+pub(super) const ITERATION: u64 = 10;
 /// What one run of a routine costs besides its instructions.
 const OVERHEAD: u64 = 60;
 /// Up to this length, code is charged in full. Longer code is often a table of arrows, of which one is followed.
@@ -20,10 +20,10 @@ pub(super) struct Costs {
 
 impl Costs {
     pub fn of(program: &Program) -> Self {
-        let extent = |code: &[Op]| (code.len(), longest_way(code));
-        let cost = |(length, way): (usize, usize)| OVERHEAD + length.min(SHORT).max(way) as u64;
+        let extent = |code: &[Op]| (code.len(), longest_path(code));
+        let cost = |(length, path): (usize, usize)| OVERHEAD + length.min(SHORT).max(path) as u64;
         let (after, state) = (extent(&program.after_overt), program.slots.len() as u64);
-        let action = |(length, way): (usize, usize)| state + cost((length + after.0, way + after.1));
+        let action = |(length, path): (usize, usize)| state + cost((length + after.0, path + after.1));
         Self {
             start: state + cost(extent(&program.start)),
             actions: program.actions.iter().map(|code| action(extent(code))).collect(),
@@ -38,7 +38,7 @@ impl Costs {
 }
 
 /// The most instructions that one pass through the code can run.
-fn longest_way(code: &[Op]) -> usize {
+fn longest_path(code: &[Op]) -> usize {
     let mut from = vec![0; code.len() + 1];
     for (at, op) in code.iter().enumerate().rev() {
         let after = |skipped: usize| from[at + 1 + skipped];

@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
-use super::cost::{Costs, ROUND};
+use super::backtracker::Backtracker;
+use super::cost::{Costs, ITERATION};
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
 use super::machine::{Machine, explain};
-use super::replay::Replay;
 use super::{Form, Outcome, TooLarge};
 use crate::capacity::Quota;
 use crate::compile::op::Op;
@@ -26,12 +26,12 @@ const WORDS_OF_A_STATE: usize = 8;
 const MOST_WORK: u64 = 4_000_000_000;
 
 /// How a state was come to: from the start, or by an action from a node.
-type Way = Option<(u32, u32)>;
+type Predecessor = Option<(u32, u32)>;
 
-struct Explorer<'p> {
+struct Enumerator<'p> {
     program: &'p Program,
     machine: Machine<'p>,
-    replay: Replay,
+    backtracker: Backtracker,
     costs: Costs,
     work: u64,
     most_work: u64,
@@ -41,10 +41,10 @@ struct Explorer<'p> {
     packer: Packer,
     states: RowSet<u64>,
     graph: DiGraph<Node, Edge>,
-    ways: Vec<Way>,
+    predecessors: Vec<Predecessor>,
     /// The first fault at each place.
     faults: IndexMap<Option<Span>, Diagnostic>,
-    known_sites: rustc_hash::FxHashSet<u32>,
+    known_locations: rustc_hash::FxHashSet<u32>,
 
     columns: Vec<Column>,
     reads_last_action: bool,
@@ -65,9 +65,9 @@ pub(super) fn enumerate(program: Program) -> Checked<Form> {
     if program.routines().flatten().any(Op::draws_real) {
         return Ok(Form::Sampled(Box::new(program), TooLarge::Continuous));
     }
-    let mut explorer = Explorer::new(&program);
-    let explored = explorer.explore();
-    let Explorer {
+    let mut enumerator = Enumerator::new(&program);
+    let searched = enumerator.search();
+    let Enumerator {
         machine: Machine { marks, .. },
         packer,
         states,
@@ -77,12 +77,12 @@ pub(super) fn enumerate(program: Program) -> Checked<Form> {
         distributions,
         emissions,
         ..
-    } = explorer;
+    } = enumerator;
     if !faults.is_empty() {
         return Err(faults.into_values().collect());
     }
-    let (start, first_edges) = match explored {
-        Ok(explored) => explored,
+    let (start, first_edges) = match searched {
+        Ok(searched) => searched,
         Err(cause) => return Ok(Form::Sampled(Box::new(program), cause)),
     };
     let distributions =
@@ -102,7 +102,7 @@ pub(super) fn enumerate(program: Program) -> Checked<Form> {
     })))
 }
 
-impl<'p> Explorer<'p> {
+impl<'p> Enumerator<'p> {
     fn new(program: &'p Program) -> Self {
         let (capacity, has_reals) = (program.capacity, program.slots.iter().any(|slot| slot.kind == Type::Real));
         let packer = Packer::new(program.slot_bounds().chain([(0, 1)]));
@@ -113,7 +113,7 @@ impl<'p> Explorer<'p> {
         Self {
             program,
             machine: Machine::new(program),
-            replay: Replay::default(),
+            backtracker: Backtracker::default(),
             costs: Costs::of(program),
             work: 0,
             most_work: capacity.scaled(Quota::States, MOST_WORK).max(capacity.scaled(Quota::Edges, MOST_WORK)),
@@ -123,9 +123,9 @@ impl<'p> Explorer<'p> {
             packer,
             states: RowSet::default(),
             graph: DiGraph::default(),
-            ways: Vec::new(),
+            predecessors: Vec::new(),
             faults: IndexMap::new(),
-            known_sites: rustc_hash::FxHashSet::default(),
+            known_locations: rustc_hash::FxHashSet::default(),
             columns: Vec::new(),
             reads_last_action: program.sensors.iter().any(|sensor| sensor.reads.last_action),
             distributions: RowSet::default(),
@@ -140,7 +140,7 @@ impl<'p> Explorer<'p> {
         }
     }
 
-    fn explore(&mut self) -> Result<(Vec<Outcome>, Vec<u32>), TooLarge> {
+    fn search(&mut self) -> Result<(Vec<Outcome>, Vec<u32>), TooLarge> {
         let mut varying = 0;
         for (sensor, code) in self.program.sensors.iter().enumerate() {
             let reads = code.reads.state || code.reads.last_action;
@@ -161,7 +161,7 @@ impl<'p> Explorer<'p> {
                 }
                 first_edges.push(self.graph.edge_count() as u32);
             }
-            self.check_room(first_edges.len() - 1)?;
+            self.check_edges(first_edges.len() - 1)?;
             node += 1;
         }
         Ok((start, first_edges))
@@ -171,14 +171,14 @@ impl<'p> Explorer<'p> {
         if self.has_reals { TooLarge::Continuous } else { cause }
     }
 
-    fn check_room(&self, edges: usize) -> Result<(), TooLarge> {
+    fn check_edges(&self, edges: usize) -> Result<(), TooLarge> {
         if edges > self.most_edges { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
     }
 
     /// Counts a run, and gives up as soon as it is plain that there are too many.
     fn charge(&mut self, cost: u64) -> Result<(), TooLarge> {
-        self.work += cost + ROUND * std::mem::take(&mut self.machine.rounds);
-        let too_many = self.work > self.most_work || self.replay.breadth() > self.most_edges;
+        self.work += cost + ITERATION * std::mem::take(&mut self.machine.iterations);
+        let too_many = self.work > self.most_work || self.backtracker.estimated_paths() > self.most_edges;
         if too_many { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
     }
 
@@ -187,23 +187,23 @@ impl<'p> Explorer<'p> {
         self.machine.state().iter_mut().zip(values).for_each(|(register, value)| *register = value);
     }
 
-    fn outcomes(&mut self, way: Way, outcomes: &mut Vec<Outcome>) -> Result<(), TooLarge> {
-        let action = way.map(|(_, action)| action as Action);
-        self.replay.begin();
+    fn outcomes(&mut self, predecessor: Predecessor, outcomes: &mut Vec<Outcome>) -> Result<(), TooLarge> {
+        let action = predecessor.map(|(_, action)| action as Action);
+        self.backtracker.begin();
         loop {
-            if let Some((node, _)) = way {
+            if let Some((node, _)) = predecessor {
                 self.load(node);
             }
-            match self.machine.advance(action, &mut self.replay) {
+            match self.machine.advance(action, &mut self.backtracker) {
                 Ok(()) => {
-                    let (probability, reward) = (self.replay.probability, self.machine.reward);
-                    outcomes.push(Outcome { next: self.arrive(way)?, emission: 0, probability, reward });
+                    let (probability, reward) = (self.backtracker.probability, self.machine.reward);
+                    outcomes.push(Outcome { next: self.intern_state(predecessor)?, emission: 0, probability, reward });
                 }
-                Err(fault) => self.record(fault, way, None),
+                Err(fault) => self.record(fault, predecessor, None),
             }
             self.charge(self.costs.advance(action))?;
-            self.check_room(self.graph.edge_count() + outcomes.len())?;
-            if !self.replay.turn() {
+            self.check_edges(self.graph.edge_count() + outcomes.len())?;
+            if !self.backtracker.backtrack() {
                 break;
             }
         }
@@ -214,29 +214,31 @@ impl<'p> Explorer<'p> {
             same
         });
         for outcome in outcomes {
-            outcome.emission = self.emission(outcome.next, way)?;
+            outcome.emission = self.emission(outcome.next, predecessor)?;
         }
         Ok(())
     }
 
     /// The node of the state that the machine is in.
-    fn arrive(&mut self, way: Way) -> Result<u32, TooLarge> {
+    fn intern_state(&mut self, predecessor: Predecessor) -> Result<u32, TooLarge> {
         self.values.clear();
         self.values.extend_from_slice(self.machine.state());
         self.values.push(self.machine.ended.into());
         self.packer.pack(&self.values, &mut self.packed);
-        if let Some((stayed, _)) = way.filter(|(from, _)| self.states.rows()[*from as usize].iter().eq(&self.packed)) {
+        if let Some((stayed, _)) =
+            predecessor.filter(|(from, _)| self.states.rows()[*from as usize].iter().eq(&self.packed))
+        {
             return Ok(stayed);
         }
         let node = self.states.intern(&self.packed);
-        if node as usize == self.ways.len() {
-            if self.ways.len() == self.most_states {
+        if node as usize == self.predecessors.len() {
+            if self.predecessors.len() == self.most_states {
                 return Err(self.excess(TooLarge::States));
             }
-            self.ways.push(way);
+            self.predecessors.push(predecessor);
             self.emission_of_node.push(None);
-            let success = self.machine.succeeded(&mut self.replay).unwrap_or_else(|fault| {
-                self.record(fault, way, Some(node));
+            let success = self.machine.succeeded(&mut self.backtracker).unwrap_or_else(|fault| {
+                self.record(fault, predecessor, Some(node));
                 None
             });
             self.graph.add_node(Node { terminal: self.machine.ended, success });
@@ -244,8 +246,8 @@ impl<'p> Explorer<'p> {
         Ok(node)
     }
 
-    fn emission(&mut self, node: u32, way: Way) -> Result<u32, TooLarge> {
-        let action = way.map(|(_, action)| action);
+    fn emission(&mut self, node: u32, predecessor: Predecessor) -> Result<u32, TooLarge> {
+        let action = predecessor.map(|(_, action)| action);
         let known = match self.reads_last_action {
             true => self.emission_after_action.get(&(node, action)).copied(),
             false => self.emission_of_node[node as usize],
@@ -258,7 +260,7 @@ impl<'p> Explorer<'p> {
         self.row.clear();
         for sensor in 0..self.columns.len() {
             if let Column::Varying(_) = self.columns[sensor] {
-                let distribution = self.distribution(sensor, Some((way, node)))?;
+                let distribution = self.distribution(sensor, Some((predecessor, node)))?;
                 self.row.push(distribution);
             }
         }
@@ -270,17 +272,19 @@ impl<'p> Explorer<'p> {
         Ok(emission)
     }
 
-    fn distribution(&mut self, sensor: usize, arrival: Option<(Way, u32)>) -> Result<u32, TooLarge> {
+    fn distribution(&mut self, sensor: usize, arrival: Option<(Predecessor, u32)>) -> Result<u32, TooLarge> {
         self.shown.clear();
-        self.replay.begin();
+        self.backtracker.begin();
         loop {
-            match self.machine.sense(sensor, &mut self.replay) {
-                Ok(reading) => self.shown.push((reading, self.replay.probability.to_bits())),
-                Err(fault) => self.record(fault, arrival.and_then(|(way, _)| way), arrival.map(|(_, node)| node)),
+            match self.machine.sense(sensor, &mut self.backtracker) {
+                Ok(reading) => self.shown.push((reading, self.backtracker.probability.to_bits())),
+                Err(fault) => {
+                    self.record(fault, arrival.and_then(|(predecessor, _)| predecessor), arrival.map(|(_, node)| node))
+                }
             }
             self.charge(self.costs.sensors[sensor])?;
-            self.check_room(self.distributions.rows().items() + self.shown.len())?;
-            if !self.replay.turn() {
+            self.check_edges(self.distributions.rows().items() + self.shown.len())?;
+            if !self.backtracker.backtrack() {
                 break;
             }
         }
@@ -301,17 +305,17 @@ impl<'p> Explorer<'p> {
     }
 
     /// `reached` is the node that the step led to, where it got that far.
-    fn record(&mut self, fault: Fault, mut way: Way, reached: Option<u32>) {
-        if matches!(fault.trouble, crate::compile::Trouble::TooManyRounds) {
+    fn record(&mut self, fault: Fault, mut predecessor: Predecessor, reached: Option<u32>) {
+        if matches!(fault.cause, crate::compile::FaultCause::TooManyIterations) {
             self.work = self.most_work;
         }
-        if !self.known_sites.insert(fault.site) {
+        if !self.known_locations.insert(fault.location) {
             return;
         }
         let (mut first, mut actions) = (reached, Vec::new());
-        while let Some((node, action)) = way {
+        while let Some((node, action)) = predecessor {
             actions.push(action as Action);
-            (first, way) = (Some(node), self.ways[node as usize]);
+            (first, predecessor) = (Some(node), self.predecessors[node as usize]);
         }
         actions.reverse();
         let start = first.map(|node| self.program.state_name(self.packer.unpack(&self.states.rows()[node as usize])));
@@ -323,17 +327,17 @@ impl<'p> Explorer<'p> {
 /// What each sensor could show in a node, were its `state` the one named.
 pub(crate) fn readings_in(finite: &Finite, node: usize, state: &str, last_action: Option<Action>) -> Vec<Vec<Reading>> {
     let Origin::Program { program, packer, states } = &finite.origin else { return Vec::new() };
-    let (mut machine, mut replay) = (Machine::new(program), Replay::default());
+    let (mut machine, mut backtracker) = (Machine::new(program), Backtracker::default());
     machine.state().iter_mut().zip(packer.unpack(&states[node])).for_each(|(register, value)| *register = value);
     if let Some(slot) = program.state_slot() {
-        machine.state()[slot] = program.store.word(state);
+        machine.state()[slot] = program.pool.word(state);
     }
     machine.set_last_action(last_action);
     let possible = |sensor| {
-        replay.begin();
-        let mut readings = Vec::from_iter(machine.sense(sensor, &mut replay));
-        while replay.breadth() <= program.capacity.of(Quota::Edges) && replay.turn() {
-            readings.extend(machine.sense(sensor, &mut replay));
+        backtracker.begin();
+        let mut readings = Vec::from_iter(machine.sense(sensor, &mut backtracker));
+        while backtracker.estimated_paths() <= program.capacity.of(Quota::Edges) && backtracker.backtrack() {
+            readings.extend(machine.sense(sensor, &mut backtracker));
         }
         readings
     };

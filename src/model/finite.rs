@@ -115,7 +115,7 @@ impl Finite {
         for state in states.iter().take(if never.is_empty() { 0 } else { usize::MAX }) {
             for (slot, value) in program.slots.iter().zip(packer.unpack(state)) {
                 if let Some((_, symbols)) = never.get_mut(&slot.variable.text) {
-                    symbols.swap_remove(&program.store.words[value as usize]);
+                    symbols.swap_remove(&program.pool.words[value as usize]);
                 }
             }
         }
@@ -127,7 +127,7 @@ impl Finite {
         match &self.origin {
             Origin::Program { program, packer, states } => {
                 let value = packer.unpack(&states[node]).nth(program.state_slot()?)?;
-                Some(program.store.words[value as usize].clone())
+                Some(program.pool.words[value as usize].clone())
             }
             Origin::Listed { names, .. } => Some(names[node].clone()),
         }

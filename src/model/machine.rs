@@ -2,17 +2,17 @@
 
 use std::slice::Iter;
 
-use super::chance::{Chance, draw};
+use super::random::{RandomSource, draw};
 use super::registers::{FEW_REGISTERS, Registers};
 use crate::compile::compute::finite;
 use crate::compile::op::Op;
 use crate::compile::register::real;
-use crate::compile::{Fault, Program, Trouble};
+use crate::compile::{Fault, FaultCause, Program};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::interface::{Action, Reading};
 
 /// How often the loops of one routine may go round. Every loop is bounded, but a bound may be astronomical.
-const MOST_ROUNDS: u32 = 20_000_000;
+const MOST_ITERATIONS: u32 = 20_000_000;
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
@@ -25,21 +25,21 @@ pub(super) struct Machine<'p> {
     /// For each of the outline's marks, whether it has happened.
     pub marks: Vec<bool>,
     /// How many times loops have gone round, in all.
-    pub rounds: u64,
+    pub iterations: u64,
 }
 
 impl<'p> Machine<'p> {
     pub fn new(program: &'p Program) -> Self {
-        let mut registers = program.store.registers.clone();
+        let mut registers = program.pool.registers.clone();
         registers.resize(registers.len().max(FEW_REGISTERS), 0);
         Self {
             program,
             registers,
-            action_words: program.interface.actions.iter().map(|action| program.store.word(&action.name)).collect(),
+            action_words: program.interface.actions.iter().map(|action| program.pool.word(&action.name)).collect(),
             reward: 0.0,
             ended: false,
             marks: vec![false; program.outline.marks.len()],
-            rounds: 0,
+            iterations: 0,
         }
     }
 
@@ -51,55 +51,55 @@ impl<'p> Machine<'p> {
     pub fn set_last_action(&mut self, action: Option<Action>) {
         let register = self.program.last_action as usize;
         self.registers[register] =
-            action.map_or(self.program.store.registers[register], |action| self.action_words[action]);
+            action.map_or(self.program.pool.registers[register], |action| self.action_words[action]);
     }
 
     /// Takes an action or, without one, starts an episode.
     #[inline(always)]
-    pub fn advance(&mut self, action: Option<Action>, chance: &mut impl Chance) -> Result<(), Fault> {
+    pub fn advance(&mut self, action: Option<Action>, random: &mut impl RandomSource) -> Result<(), Fault> {
         let program = self.program;
         (self.reward, self.ended) = (0.0, false);
         self.set_last_action(action);
-        self.run(action.map_or(&program.start, |action| &program.actions[action]), chance)?;
+        self.run(action.map_or(&program.start, |action| &program.actions[action]), random)?;
         let overt = action.is_some_and(|action| !program.interface.actions[action].perceptual);
-        self.run(if overt { &program.after_overt } else { &program.settle }, chance)
+        self.run(if overt { &program.after_overt } else { &program.terminal_tests }, random)
     }
 
     #[inline(always)]
-    pub fn sense(&mut self, sensor: usize, chance: &mut impl Chance) -> Result<Reading, Fault> {
+    pub fn sense(&mut self, sensor: usize, random: &mut impl RandomSource) -> Result<Reading, Fault> {
         let sensor = &self.program.sensors[sensor];
-        self.run(&sensor.code, chance)?;
+        self.run(&sensor.code, random)?;
         Ok(self.registers[sensor.reading as usize])
     }
 
     /// `None` where the task does not say what success is.
-    pub fn succeeded(&mut self, chance: &mut impl Chance) -> Result<Option<bool>, Fault> {
+    pub fn succeeded(&mut self, random: &mut impl RandomSource) -> Result<Option<bool>, Fault> {
         let Some((code, holds)) = &self.program.success else { return Ok(None) };
-        self.run(code, chance)?;
+        self.run(code, random)?;
         Ok(Some(self.registers[*holds as usize] != 0))
     }
 
     #[inline(always)]
-    fn run(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
+    fn run(&mut self, code: &[Op], random: &mut impl RandomSource) -> Result<(), Fault> {
         match self.registers.len() {
             _ if code.is_empty() => Ok(()),
-            FEW_REGISTERS => self.execute::<true>(code, chance),
-            _ => self.execute::<false>(code, chance),
+            FEW_REGISTERS => self.execute::<true>(code, random),
+            _ => self.execute::<false>(code, random),
         }
     }
 
     /// Each arm stores its own result. A shared ending would take twice the instructions.
     #[inline(never)]
-    fn execute<const FEW: bool>(&mut self, code: &[Op], chance: &mut impl Chance) -> Result<(), Fault> {
+    fn execute<const FEW: bool>(&mut self, code: &[Op], random: &mut impl RandomSource) -> Result<(), Fault> {
         let mut file = Registers::<FEW>(if FEW { &mut self.registers[..FEW_REGISTERS] } else { &mut self.registers });
-        let lookups = &self.program.store.lookups;
-        let (mut ahead, mut rounds) = (code.iter(), 0);
+        let lookups = &self.program.pool.lookups;
+        let (mut ahead, mut iterations) = (code.iter(), 0);
         while let Some(op) = ahead.next() {
             match *op {
                 Op::Move { to, from } => file.set(to, file.get(from)),
-                Op::Unary { function, to, from, site } => file.put(to, site, function.apply(file.get(from)))?,
-                Op::Binary { function, to, left, right, site } => {
-                    file.put(to, site, function.apply(file.get(left), file.get(right)))?;
+                Op::Unary { function, to, from, location } => file.put(to, location, function.apply(file.get(from)))?,
+                Op::Binary { function, to, left, right, location } => {
+                    file.put(to, location, function.apply(file.get(left), file.get(right)))?;
                 }
                 // Without a negative zero among the registers, a sum cannot make one. Adding 0 rids a product of it.
                 Op::Sum(ref of) => file.put_real(of, file.real(of.left) + file.real(of.right))?,
@@ -108,7 +108,7 @@ impl<'p> Machine<'p> {
                 Op::Quotient(ref of) => {
                     let divisor = file.real(of.right);
                     file.put_real(of, file.real(of.left) / divisor + 0.0).map_err(|fault| match divisor {
-                        0.0 => Fault { trouble: Trouble::DivisionByZero, ..fault },
+                        0.0 => Fault { cause: FaultCause::DivisionByZero, ..fault },
                         _ => fault,
                     })?;
                 }
@@ -121,9 +121,9 @@ impl<'p> Machine<'p> {
                 Op::RealLess(ref of) => file.set(of.to, (file.real(of.left) < file.real(of.right)).into()),
                 Op::Load { to, base, offset } => file.set(to, file.get(base + file.get(offset) as u32)),
                 Op::Store { base, offset, from } => file.set(base + file.get(offset) as u32, file.get(from)),
-                Op::Position { to, from, lookup, site } => {
+                Op::Position { to, from, lookup, location } => {
                     let value = file.get(from);
-                    file.put(to, site, lookups[lookup as usize].position(value).ok_or(Trouble::Outside(value)))?;
+                    file.put(to, location, lookups[lookup as usize].position(value).ok_or(FaultCause::Outside(value)))?;
                 }
                 Op::Find { to, from, lookup, absent } => {
                     file.set(to, lookups[lookup as usize].position(file.get(from)).unwrap_or(absent.into()));
@@ -138,34 +138,37 @@ impl<'p> Machine<'p> {
                 }
                 Op::SkipBy(count) => skip(&mut ahead, file.get(count) as usize),
                 Op::Repeat { counter, last, .. } if file.get(counter) >= file.get(last) => {}
-                Op::Repeat { counter, back, site, .. } => {
-                    (ahead, rounds) = (code[code.len() - ahead.len() - back as usize..].iter(), rounds + 1);
-                    let counted =
-                        if rounds < MOST_ROUNDS { Ok(file.get(counter) + 1) } else { Err(Trouble::TooManyRounds) };
-                    file.put(counter, site, counted)?;
+                Op::Repeat { counter, back, location, .. } => {
+                    (ahead, iterations) = (code[code.len() - ahead.len() - back as usize..].iter(), iterations + 1);
+                    let counted = if iterations < MOST_ITERATIONS {
+                        Ok(file.get(counter) + 1)
+                    } else {
+                        Err(FaultCause::TooManyIterations)
+                    };
+                    file.put(counter, location, counted)?;
                 }
                 Op::Leave(_) => {}
-                Op::Coin { to, site, .. }
-                | Op::Uniform { to, site, .. }
-                | Op::Weighted { to, site, .. }
-                | Op::UniformReal { to, site, .. }
-                | Op::Normal { to, site, .. } => file.put(to, site, draw(op, file.0, chance))?,
-                Op::Reward { amount, mark, site } => {
+                Op::Coin { to, location, .. }
+                | Op::Uniform { to, location, .. }
+                | Op::Weighted { to, location, .. }
+                | Op::UniformReal { to, location, .. }
+                | Op::Normal { to, location, .. } => file.put(to, location, draw(op, file.0, random))?,
+                Op::Reward { amount, mark, location } => {
                     self.marks[mark as usize] |= file.get(amount) != 0;
                     self.reward =
-                        real(finite(self.reward + file.real(amount)).map_err(|trouble| Fault { site, trouble })?);
+                        real(finite(self.reward + file.real(amount)).map_err(|cause| Fault { location, cause })?);
                 }
                 Op::End { test, mark } => {
                     self.marks[mark as usize] |= file.get(test) != 0;
                     self.ended |= file.get(test) != 0;
                 }
-                Op::Once { flag, site } => {
-                    file.put(flag, site, if file.get(flag) == 0 { Ok(1) } else { Err(Trouble::SecondArrow) })?;
+                Op::Once { flag, location } => {
+                    file.put(flag, location, if file.get(flag) == 0 { Ok(1) } else { Err(FaultCause::SecondArrow) })?;
                 }
-                Op::Fail(site) => return Err(Fault { site, trouble: Trouble::Foreseen }),
+                Op::Fail(location) => return Err(Fault { location, cause: FaultCause::Static }),
             }
         }
-        self.rounds += u64::from(rounds);
+        self.iterations += u64::from(iterations);
         Ok(())
     }
 }
@@ -192,7 +195,7 @@ pub(super) fn explain(
     actions: &[Action],
     lead: &str,
 ) -> Diagnostic {
-    let error = program.store.explain(fault);
+    let error = program.pool.explain(fault);
     let Some(start) = start else { return error.help("this happens while the first state is drawn") };
     let start = if start.len() > 200 { String::new() } else { format!(" from {start}") };
     if actions.is_empty() {

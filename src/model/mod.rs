@@ -1,7 +1,7 @@
 //! A task as a world to sample and, if finite, as a transition graph.
 
 mod any_world;
-mod chance;
+mod backtracker;
 mod cost;
 mod enumerate;
 mod filter;
@@ -12,8 +12,8 @@ mod listed;
 mod machine;
 mod pomdp;
 mod probe;
+mod random;
 mod registers;
-mod replay;
 mod sampled_world;
 mod table;
 mod table_world;

@@ -1,6 +1,6 @@
 //! Tries a sampled task with random actions.
 
-use super::cost::{Costs, ROUND};
+use super::cost::{Costs, ITERATION};
 use super::{SampledWorld, World};
 use crate::compile::Program;
 use crate::diagnostic::Diagnostic;
@@ -16,7 +16,7 @@ pub(super) fn lowest_reward(program: &Program) -> Result<f64, Box<Diagnostic>> {
     let (mut world, mut stream) = (SampledWorld::new(program), Stream::new(0, Purpose::Search));
     let (costs, length) = (Costs::of(program), program.limit.map_or(STEPS, |limit| limit.steps.min(STEPS)));
     let (sensing, mut work, mut lowest) = (costs.sensors.iter().sum::<u64>(), 0, 0.0_f64);
-    let has_time = |work: u64, world: &SampledWorld<'_>| work + ROUND * world.rounds() < MOST_WORK;
+    let has_time = |work: u64, world: &SampledWorld<'_>| work + ITERATION * world.iterations() < MOST_WORK;
     for _ in 0..EPISODES {
         let mut step = world.reset(&mut stream)?;
         work += costs.advance(None) + sensing;

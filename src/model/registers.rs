@@ -2,7 +2,7 @@
 
 use crate::compile::op::Operands;
 use crate::compile::register::{Register, real};
-use crate::compile::{Fault, Trouble};
+use crate::compile::{Fault, FaultCause};
 
 /// With no more registers than this, a byte can name one, and then no access needs a check.
 pub(super) const FEW_REGISTERS: usize = 256;
@@ -31,10 +31,10 @@ impl<const FEW: bool> Registers<'_, FEW> {
     }
 
     #[inline(always)]
-    pub fn put(&mut self, register: Register, site: u32, result: Result<i64, Trouble>) -> Result<(), Fault> {
-        let value = result.map_err(|trouble| {
+    pub fn put(&mut self, register: Register, location: u32, result: Result<i64, FaultCause>) -> Result<(), Fault> {
+        let value = result.map_err(|cause| {
             std::hint::cold_path();
-            Fault { site, trouble }
+            Fault { location, cause }
         })?;
         self.set(register, value);
         Ok(())
@@ -46,7 +46,7 @@ impl<const FEW: bool> Registers<'_, FEW> {
     pub fn put_real(&mut self, operands: &Operands, value: f64) -> Result<(), Fault> {
         if (value - value).is_nan() {
             std::hint::cold_path();
-            return Err(Fault { site: operands.site, trouble: Trouble::Overflow });
+            return Err(Fault { location: operands.location, cause: FaultCause::Overflow });
         }
         self.set(operands.to, value.to_bits() as i64);
         Ok(())

@@ -18,7 +18,7 @@ pub(crate) struct SampledWorld<'m> {
     /// This episode's first state and its actions, to show the way to a fault.
     first_state: Vec<i64>,
     actions: Vec<Action>,
-    knows_the_way: bool,
+    has_trace: bool,
 }
 
 impl<'m> SampledWorld<'m> {
@@ -31,13 +31,13 @@ impl<'m> SampledWorld<'m> {
             id: UNNUMBERED,
             first_state: Vec::new(),
             actions: Vec::new(),
-            knows_the_way: false,
+            has_trace: false,
         }
     }
 
     /// How many times loops have gone round, in all.
-    pub(super) fn rounds(&self) -> u64 {
-        self.machine.rounds
+    pub(super) fn iterations(&self) -> u64 {
+        self.machine.iterations
     }
 
     #[inline(always)]
@@ -54,8 +54,8 @@ impl<'m> SampledWorld<'m> {
 
     #[cold]
     fn explain(&self, fault: Fault) -> Box<Diagnostic> {
-        if !self.knows_the_way {
-            return Box::new(self.program.store.explain(fault));
+        if !self.has_trace {
+            return Box::new(self.program.pool.explain(fault));
         }
         let start = self.program.state_name(self.first_state.iter().copied());
         Box::new(explain(self.program, fault, Some(start), &self.actions, "one way to it is"))
@@ -67,13 +67,13 @@ impl World for SampledWorld<'_> {
         self.machine.advance(None, stream).map_err(|fault| explain(self.program, fault, None, &[], ""))?;
         self.machine.state().clone_into(&mut self.first_state);
         self.actions.clear();
-        self.knows_the_way = true;
+        self.has_trace = true;
         self.sense(stream)
     }
 
     fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
-        self.knows_the_way &= self.actions.len() < MOST_ACTIONS_KEPT;
-        if self.knows_the_way {
+        self.has_trace &= self.actions.len() < MOST_ACTIONS_KEPT;
+        if self.has_trace {
             self.actions.push(action);
         }
         self.machine.advance(Some(action), stream).map_err(|fault| self.explain(fault))?;
@@ -101,7 +101,7 @@ impl World for SampledWorld<'_> {
     fn resume(&mut self, bookmark: &[i64]) -> Option<()> {
         let (state, readings) = bookmark.split_at_checked(self.program.state.len())?;
         self.machine.state().copy_from_slice(state);
-        (self.id, self.knows_the_way) = (UNNUMBERED, false);
+        (self.id, self.has_trace) = (UNNUMBERED, false);
         (readings.len() == self.readings.len()).then(|| self.readings.copy_from_slice(readings))
     }
 

@@ -6,7 +6,7 @@ pub(super) struct Table {
     /// One for each node and action, then one for the start.
     pub cells: Vec<Cell>,
     /// The outcomes of the cells that have several, and the running sums of their probabilities.
-    pub arrivals: Vec<Arrival>,
+    pub successors: Vec<Successor>,
     pub thresholds: Vec<f64>,
     /// For each emission without chance in it, what the sensors show.
     pub readings: Vec<Reading>,
@@ -14,12 +14,12 @@ pub(super) struct Table {
 
 #[derive(Clone, Copy)]
 pub(super) enum Cell {
-    Sure(Arrival),
-    Drawn { first: u32, count: u32 },
+    Deterministic(Successor),
+    Stochastic { first: u32, count: u32 },
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Arrival {
+pub(super) struct Successor {
     pub reward: f64,
     /// Where the next node's cells begin.
     pub row: u32,

@@ -1,6 +1,6 @@
 //! Steps a finite task from flat tables.
 
-use super::table::{Arrival, Cell, Table};
+use super::table::{Cell, Successor, Table};
 use super::{Finite, Outcome, State, Step, World};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
@@ -14,8 +14,8 @@ impl Table {
             (0..sensing.emissions()).map(|emission| factors(emission).any(|factor| factor.len() > 1)).collect();
         let listed = noisy.iter().rposition(|noisy| !noisy).map_or(0, |last| last + 1);
         let readings = (0..listed).flat_map(factors).map(|factor| factor[0].0).collect();
-        let mut table = Self { cells: Vec::new(), arrivals: Vec::new(), thresholds: Vec::new(), readings };
-        let arrival = |Outcome { next, emission, reward, .. }| Arrival {
+        let mut table = Self { cells: Vec::new(), successors: Vec::new(), thresholds: Vec::new(), readings };
+        let successor = |Outcome { next, emission, reward, .. }| Successor {
             reward,
             row: next * finite.actions as u32,
             emission,
@@ -23,21 +23,21 @@ impl Table {
             noisy: noisy[emission as usize],
         };
         for node in 0..finite.nodes() {
-            (0..finite.actions).for_each(|action| table.add(finite.outcomes(node, action), arrival));
+            (0..finite.actions).for_each(|action| table.add(finite.outcomes(node, action), successor));
         }
-        table.add(finite.start.iter().copied(), arrival);
+        table.add(finite.start.iter().copied(), successor);
         table
     }
 
-    fn add(&mut self, mut outcomes: impl ExactSizeIterator<Item = Outcome>, arrival: impl Fn(Outcome) -> Arrival) {
+    fn add(&mut self, mut outcomes: impl ExactSizeIterator<Item = Outcome>, successor: impl Fn(Outcome) -> Successor) {
         if outcomes.len() <= 1 {
-            return self.cells.push(Cell::Sure(outcomes.next().map(arrival).unwrap_or_default()));
+            return self.cells.push(Cell::Deterministic(outcomes.next().map(successor).unwrap_or_default()));
         }
-        self.cells.push(Cell::Drawn { first: self.arrivals.len() as u32, count: outcomes.len() as u32 });
+        self.cells.push(Cell::Stochastic { first: self.successors.len() as u32, count: outcomes.len() as u32 });
         let mut sum = 0.0;
         for outcome in outcomes {
             sum += outcome.probability;
-            self.arrivals.push(arrival(outcome));
+            self.successors.push(successor(outcome));
             self.thresholds.push(sum);
         }
     }
@@ -73,13 +73,13 @@ impl<'m> TableWorld<'m> {
 
     #[inline(always)]
     fn enter(&mut self, cell: usize, stream: &mut Stream) -> Step {
-        let &Arrival { reward, row, emission, terminal, noisy } = match self.table.cells[cell] {
-            Cell::Sure(ref arrival) => arrival,
-            Cell::Drawn { first, count } => {
+        let &Successor { reward, row, emission, terminal, noisy } = match self.table.cells[cell] {
+            Cell::Deterministic(ref successor) => successor,
+            Cell::Stochastic { first, count } => {
                 // The last outcome takes whatever rounding has left over.
                 let (thresholds, draw) =
                     (&self.table.thresholds[first as usize..][..count as usize - 1], stream.unit());
-                &self.table.arrivals[first as usize + thresholds.partition_point(|threshold| *threshold <= draw)]
+                &self.table.successors[first as usize + thresholds.partition_point(|threshold| *threshold <= draw)]
             }
         };
         (self.row, self.emission, self.noisy) = (row, emission, noisy);

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use super::extent::{DEEPEST_NESTING, too_deep};
-use super::{mistake::Mistake, pasted, scan::code_characters};
+use super::limits::{DEEPEST_NESTING, too_deep};
+use super::{error::SyntaxError, pasted, scan::code_characters};
 use crate::diagnostic::{Diagnostic, Source};
 
-pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
-    let odd = |offset| Mistake::new(pasted::refusal(source, offset, "the language"), false);
+pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), SyntaxError> {
+    let odd = |offset| SyntaxError::new(pasted::refusal(source, offset, "the language"), false);
     // An odd character on the line may be the quote or the bracket that is missing.
-    let mistake = |offset: usize, message: String, fatal| {
+    let error = |offset: usize, message: String, fatal| {
         let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
         let mut line = code_characters(text).skip_while(|(at, _)| *at < start).take_while(|(_, next)| *next != '\n');
-        let plain = Mistake::new(Diagnostic::error("syntax", message).at(&source.span(offset..offset + 1)), fatal);
+        let plain = SyntaxError::new(Diagnostic::error("syntax", message).at(&source.span(offset..offset + 1)), fatal);
         line.find(|(_, character)| pasted::is_foreign(*character)).map_or(plain, |(at, _)| odd(at))
     };
     let unclosed =
-        |offset: usize, opener: char| mistake(offset, format!("this `{opener}` is never closed"), opener == '{');
+        |offset: usize, opener: char| error(offset, format!("this `{opener}` is never closed"), opener == '{');
     let mut open: Vec<(usize, char)> = Vec::new();
     // The first `{` whose `}` is indented less than it is: the likeliest to have lost its own.
     let mut suspect = None;
@@ -25,10 +25,10 @@ pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
             '“' | '”' | '„' => return Err(odd(offset)),
             '"' => {
                 let is_long = text[offset..].starts_with("\"\"\"");
-                return Err(mistake(offset, "this text has no closing quote".to_owned(), is_long));
+                return Err(error(offset, "this text has no closing quote".to_owned(), is_long));
             }
             '(' | '[' | '{' if open.len() == DEEPEST_NESTING => {
-                return Err(Mistake::new(too_deep(&source.span(offset..offset + 1)), true));
+                return Err(SyntaxError::new(too_deep(&source.span(offset..offset + 1)), true));
             }
             '(' | '[' | '{' => open.push((offset, character)),
             ')' | ']' | '}' => match (open.pop(), character) {
@@ -42,7 +42,7 @@ pub(super) fn check(source: &Arc<Source>, text: &str) -> Result<(), Mistake> {
                 (Some((opened, opener)), _) if opener != '{' || open.last().is_some_and(|(_, outer)| *outer != '{') => {
                     return Err(unclosed(opened, opener));
                 }
-                _ => return Err(mistake(offset, format!("this `{character}` closes nothing"), character == '}')),
+                _ => return Err(error(offset, format!("this `{character}` closes nothing"), character == '}')),
             },
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! What is kept while pest's tree becomes ours. `item`, `statement`, `expression` and `experiment` do the building.
 
-use super::extent::{DEEPEST_NESTING, too_deep};
+use super::limits::{DEEPEST_NESTING, too_deep};
 use crate::diagnostic::{Checked, Diagnostic, Span};
 use crate::interface::Word;
 

@@ -7,11 +7,11 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::keywords::{CLAUSE_WORDS, ITEM_WORDS, MEMBER_WORDS, STATEMENT_WORDS};
 use super::scan::{code_characters, is_word_character};
-use super::{Rule, extent::too_deep, mistake::Mistake, pasted};
+use super::{Rule, error::SyntaxError, limits::too_deep, pasted};
 use crate::diagnostic::{Diagnostic, Source, closest, listed};
 
 /// What people bring from other languages, and what to write instead.
-const HABITS: &[(&str, &str)] = &[
+const FOREIGN_SYNTAX: &[(&str, &str)] = &[
     ("&&", "write `and`"),
     ("||", "write `or`"),
     ("=>", "an arrow is `->`, and an arm of `match` or `choose` uses `:`"),
@@ -25,20 +25,25 @@ const HABITS: &[(&str, &str)] = &[
     ("while", "every loop has a bound: write `for i in 1..n { … }`"),
 ];
 
-pub(super) fn explain(error: &Error<Rule>, source: &Arc<Source>, text: &str) -> Mistake {
+pub(super) fn explain(error: &Error<Rule>, source: &Arc<Source>, text: &str) -> SyntaxError {
     let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
-        return Mistake::new(too_deep(&source.span(offset..offset)), true);
+        return SyntaxError::new(too_deep(&source.span(offset..offset)), true);
     };
-    let scene =
-        Scene { source, text, previous: token_before(text, offset), found: token_at(text, offset), wanted: positives };
+    let context = ErrorContext {
+        source,
+        text,
+        previous: token_before(text, offset),
+        found: token_at(text, offset),
+        wanted: positives,
+    };
     let diagnostic =
-        scene.pasted_character().or_else(|| scene.unfinished_line()).or_else(|| scene.misspelt_statement());
-    Mistake::new(diagnostic.unwrap_or_else(|| scene.unexpected()), false)
+        context.pasted_character().or_else(|| context.unfinished_line()).or_else(|| context.misspelt_statement());
+    SyntaxError::new(diagnostic.unwrap_or_else(|| context.unexpected()), false)
 }
 
 /// The tokens around an error, and what the grammar would have accepted there.
-struct Scene<'a> {
+struct ErrorContext<'a> {
     source: &'a Arc<Source>,
     text: &'a str,
     previous: Range<usize>,
@@ -46,7 +51,7 @@ struct Scene<'a> {
     wanted: &'a [Rule],
 }
 
-impl Scene<'_> {
+impl ErrorContext<'_> {
     fn error(&self, at: &Range<usize>, message: String) -> Diagnostic {
         Diagnostic::error("syntax", message).at(&self.source.span(at.clone()))
     }
@@ -124,7 +129,7 @@ impl Scene<'_> {
                     .help("write `=` to assign"),
             );
         }
-        Some(match (closest(word, STATEMENT_WORDS), HABITS.iter().find(|(habit, _)| *habit == word)) {
+        Some(match (closest(word, STATEMENT_WORDS), FOREIGN_SYNTAX.iter().find(|(foreign, _)| *foreign == word)) {
             (_, Some((_, advice))) => error.help(advice),
             _ if word == "var" || word == "const" => {
                 error.help("declare a local with `let`, or move this out of the block")
@@ -153,7 +158,7 @@ impl Scene<'_> {
             self.found.start
         }..];
         if let Some((_, advice)) =
-            HABITS.iter().find(|(habit, _)| [joined, rest].iter().any(|text| text.starts_with(habit)))
+            FOREIGN_SYNTAX.iter().find(|(foreign, _)| [joined, rest].iter().any(|text| text.starts_with(foreign)))
         {
             error.help(advice)
         } else if word == "=" && self.wants(Rule::operator) {

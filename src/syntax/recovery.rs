@@ -16,31 +16,31 @@ pub(super) fn recover<T>(
     source: &Arc<Source>,
     read: impl FnOnce(Cursor<'_>, Vec<Word>) -> T,
 ) -> (Option<T>, Vec<Diagnostic>) {
-    let mut draft = Draft { text: source.text().to_owned(), erased: Vec::new() };
+    let mut remaining = ErasedText { text: source.text().to_owned(), erased: Vec::new() };
     let mut errors = Vec::new();
     for _ in 0..4 * MOST_ERRORS {
-        let mistake = match parse(Rule::file, source, &draft.text) {
-            Ok(root) => return (Some(read(root, draft.lost_words(source.text()))), errors),
-            Err(mistake) => mistake,
+        let error = match parse(Rule::file, source, &remaining.text) {
+            Ok(root) => return (Some(read(root, remaining.lost_words(source.text()))), errors),
+            Err(error) => error,
         };
-        let offset = mistake.offset();
-        if !draft.caused(offset) {
-            errors.push(*mistake.diagnostic);
+        let offset = error.offset();
+        if !remaining.caused(offset) {
+            errors.push(*error.diagnostic);
         }
-        if mistake.fatal || errors.len() == MOST_ERRORS || !draft.erase_cause(offset) {
+        if error.fatal || errors.len() == MOST_ERRORS || !remaining.erase_cause(offset) {
             break;
         }
     }
     (None, errors)
 }
 
-struct Draft {
+struct ErasedText {
     text: String,
     /// Each with whether it stopped in the middle of something.
     erased: Vec<(Range<usize>, bool)>,
 }
 
-impl Draft {
+impl ErasedText {
     /// Whether an error here is likely our own doing: the rest of a statement that we cut in two.
     fn caused(&self, offset: usize) -> bool {
         let line = self.line_around(offset);

@@ -1,0 +1,9 @@
+//! The register code that a task compiles to: its instructions, how they are emitted and optimized, and its faults.
+
+pub(crate) mod compute;
+pub(super) mod emit;
+pub(super) mod fault;
+pub(crate) mod op;
+pub(super) mod peephole;
+pub(super) mod program;
+pub(crate) mod register;
