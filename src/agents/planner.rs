@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::stored::{ANY, Restored, Stored, require};
 use super::{Actor, Agent, Algorithm, Build, Demands};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
-use crate::plan::{Memory, Pairings, Plans, Policy};
+use crate::plan::{Memory, Policy, PolicyGraph, RewardObservations};
 use crate::random::Stream;
 use crate::rows::RowSet;
 
@@ -24,7 +24,7 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
 #[derive(Default)]
 pub(crate) struct SolvedPolicy {
     pub policy: Policy,
-    pub pairings: Pairings,
+    pub pairings: RewardObservations,
     pub sensors: Vec<usize>,
     pub readings: RowSet<Reading>,
 }
@@ -32,7 +32,7 @@ pub(crate) struct SolvedPolicy {
 impl SolvedPolicy {
     /// A plan's action is stored as one more than its position, and 0 is one drawn at random.
     fn store(&self, stored: &mut Stored) {
-        let Policy { plans, start, .. } = &self.policy;
+        let Policy { graph: plans, start, .. } = &self.policy;
         stored.put("plan_actions", plans.actions.iter().map(|action| action.map_or(0, |action| action + 1)));
         let edges = (0..).zip(plans.edges.iter());
         stored.put_rows("edges", edges.flat_map(|(plan, row)| row.iter().map(move |&(seen, next)| [plan, seen, next])));
@@ -53,7 +53,8 @@ impl SolvedPolicy {
         let start = stored.positions("start", [ANY, actions.len()])?;
         let start = start.into_iter().map(|[seen, plan]| (seen as u32, plan as u32)).collect();
         let actions = actions.into_iter().map(|action| (action as u32).checked_sub(1)).collect();
-        let policy = Policy::new(Plans { actions, edges: edges.into_iter().collect() }, start, interface.actions.len());
+        let policy =
+            Policy::new(PolicyGraph { actions, edges: edges.into_iter().collect() }, start, interface.actions.len());
 
         let mut readings = RowSet::default();
         stored.rows("readings")?.iter().for_each(|row| _ = readings.intern(row));
@@ -61,7 +62,7 @@ impl SolvedPolicy {
         require("observations", rewards.iter().map(Vec::len).eq(observations.iter().map(Vec::len)))?;
         let rows = rewards.into_iter().zip(observations).map(|(paid, seen)| paid.into_iter().zip(seen).collect());
         let sensors = stored.below("sensors", interface.sensors.len())?;
-        Ok(Self { policy, pairings: Pairings(rows.collect()), sensors, readings })
+        Ok(Self { policy, pairings: RewardObservations(rows.collect()), sensors, readings })
     }
 }
 

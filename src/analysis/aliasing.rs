@@ -32,10 +32,10 @@ pub(super) fn group_numbers(pomdp: &Pomdp, reachable: &Reachable<'_>) -> Vec<u32
     let mut groups = UnionFind::new(pomdp.states.len());
     let (mut by_emission, mut by_observation) = (FxHashMap::default(), FxHashMap::default());
     for arrival in reachable.arrivals.iter().filter(|arrival| !pomdp.shows_nothing(arrival.emission)) {
-        let (state, occasion) = (arrival.state, reachable.occasion(arrival.action()));
-        let first = *by_emission.entry((occasion, arrival.emission)).or_insert_with(|| {
+        let (state, relevant_action) = (arrival.state, reachable.relevant_action(arrival.action()));
+        let first = *by_emission.entry((relevant_action, arrival.emission)).or_insert_with(|| {
             for observation in shown(pomdp, arrival.emission) {
-                groups.union(state, *by_observation.entry((occasion, observation)).or_insert(state));
+                groups.union(state, *by_observation.entry((relevant_action, observation)).or_insert(state));
             }
             state
         });

@@ -5,6 +5,10 @@ use crate::model::Pomdp;
 use crate::plan::FullyObserved;
 use crate::rows::Rows;
 
+/// Values are equal if they differ by this share of the larger, plus a share of the largest of all.
+const PRECISION: f64 = 1e-9;
+const NOISE: f64 = 1e-12;
+
 pub(super) struct BestActions {
     pub values: Vec<f64>,
     pub actions: Rows<u32>,
@@ -13,13 +17,13 @@ pub(super) struct BestActions {
 }
 
 impl BestActions {
-    pub fn new(pomdp: &Pomdp, reachable: &Reachable<'_>, ceiling: &FullyObserved) -> Self {
+    pub fn new(pomdp: &Pomdp, reachable: &Reachable<'_>, mdp: &FullyObserved) -> Self {
         let states = 0..pomdp.states.len();
-        let value = |state| ceiling.action_values(state).iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let value = |state| mdp.action_values(state).iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let values: Vec<f64> = states.clone().map(value).collect();
-        let noise = 1e-12 * values.iter().fold(0.0, |most, value| value.abs().max(most));
+        let noise = NOISE * values.iter().fold(0.0, |most, value| value.abs().max(most));
         let mut best = Self { values, actions: Rows::default(), noise };
-        let is_best = |state, action| best.are_equal(ceiling.action_values(state)[action], best.values[state]);
+        let is_best = |state, action| best.are_equal(mdp.action_values(state)[action], best.values[state]);
 
         // Without a discount, dawdling is worth as much as getting on, yet an agent that always dawdles is never paid.
         let spent = states.clone().filter(|&state| best.are_equal(best.values[state], 0.0)).map(|state| state as u32);
@@ -36,6 +40,6 @@ impl BestActions {
     }
 
     pub fn are_equal(&self, a: f64, b: f64) -> bool {
-        (a - b).abs() <= 1e-9 * a.abs().max(b.abs()) + self.noise
+        (a - b).abs() <= PRECISION * a.abs().max(b.abs()) + self.noise
     }
 }

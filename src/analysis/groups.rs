@@ -1,4 +1,4 @@
-//! Whether it matters that states look alike. A group is judged by the worst confusion in it.
+//! Whether it matters that states look alike. A group is judged by the worst pair in it.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -44,7 +44,7 @@ pub(crate) struct Witness {
 }
 
 #[derive(Clone, Copy)]
-struct Confusion {
+struct AliasedPair {
     verdict: Verdict,
     /// Places among the arrivals. The second is the later, so it measures how long the histories are.
     pair: [usize; 2],
@@ -52,43 +52,44 @@ struct Confusion {
 }
 
 /// What is known so far of the states that give one observation after one action.
-struct Look {
+struct AliasedStates {
     /// The first arrival, and each that ruled out an action.
-    telling: Vec<usize>,
+    witnesses: Vec<usize>,
     /// The actions that are best in all of them.
     shared: Vec<u32>,
-    worst: Option<Confusion>,
+    worst: Option<AliasedPair>,
 }
 
-/// The groups of reachable states that are not endings. Without `ceiling` they are found but not judged.
-pub(crate) fn judged_groups(pomdp: &Pomdp, ceiling: Option<&FullyObserved>) -> Vec<Group> {
+/// The groups of reachable states that are not endings. Without `mdp` they are found but not judged.
+pub(crate) fn judged_groups(pomdp: &Pomdp, mdp: Option<&FullyObserved>) -> Vec<Group> {
     let reachable = Reachable::new(pomdp);
-    groups(pomdp, &reachable, ceiling.map(|ceiling| BestActions::new(pomdp, &reachable, ceiling)).as_ref())
+    groups(pomdp, &reachable, mdp.map(|mdp| BestActions::new(pomdp, &reachable, mdp)).as_ref())
 }
 
 pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&BestActions>) -> Vec<Group> {
     let arrivals = &reachable.arrivals;
     let numbers = group_numbers(pomdp, reachable);
-    let mut looks = IndexMap::<_, Look, FxBuildHasher>::default();
+    let mut by_observation = IndexMap::<_, AliasedStates, FxBuildHasher>::default();
     for (place, arrival) in arrivals.iter().enumerate().filter(|(_, arrival)| !pomdp.shows_nothing(arrival.emission)) {
         for observation in shown(pomdp, arrival.emission) {
-            let look = looks.entry((reachable.occasion(arrival.action()), observation)).or_insert_with(|| {
-                let shared = best.map_or(Vec::new(), |best| best.actions[arrival.state as usize].to_vec());
-                Look { telling: vec![place], shared, worst: None }
-            });
-            let first = arrivals[look.telling[0]].state;
+            let aliased =
+                by_observation.entry((reachable.relevant_action(arrival.action()), observation)).or_insert_with(|| {
+                    let shared = best.map_or(Vec::new(), |best| best.actions[arrival.state as usize].to_vec());
+                    AliasedStates { witnesses: vec![place], shared, worst: None }
+                });
+            let first = arrivals[aliased.witnesses[0]].state;
             if first != arrival.state {
-                look.meet(place, observation, arrivals, best);
+                aliased.add(place, observation, arrivals, best);
             }
         }
     }
 
-    let mut worst: Vec<Option<Confusion>> = vec![None; pomdp.states.len()];
-    let rank = |confusion: &Confusion| (confusion.verdict, std::cmp::Reverse(confusion.pair[1]));
-    for confusion in looks.values().filter_map(|look| look.worst) {
-        let known = &mut worst[numbers[arrivals[confusion.pair[0]].state as usize] as usize];
-        if known.is_none_or(|known| rank(&known) < rank(&confusion)) {
-            *known = Some(confusion);
+    let mut worst: Vec<Option<AliasedPair>> = vec![None; pomdp.states.len()];
+    let rank = |found: &AliasedPair| (found.verdict, std::cmp::Reverse(found.pair[1]));
+    for found in by_observation.values().filter_map(|aliased| aliased.worst) {
+        let known = &mut worst[numbers[arrivals[found.pair[0]].state as usize] as usize];
+        if known.is_none_or(|known| rank(&known) < rank(&found)) {
+            *known = Some(found);
         }
     }
     let witness = |arrival: Arrival, observation| {
@@ -103,7 +104,7 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
     };
     let mut groups = IndexMap::<u32, Group, FxBuildHasher>::default();
     for (root, name) in numbers.into_iter().zip(&pomdp.states) {
-        let Some(Confusion { verdict, pair, observation }) = worst[root as usize] else { continue };
+        let Some(AliasedPair { verdict, pair, observation }) = worst[root as usize] else { continue };
         let group = groups.entry(root).or_insert_with(|| Group {
             states: Vec::new(),
             verdict: best.map(|_| verdict),
@@ -114,29 +115,29 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
     groups.into_values().collect()
 }
 
-impl Look {
+impl AliasedStates {
     /// Takes in an arrival at a state other than the first.
-    fn meet(&mut self, place: usize, observation: u32, arrivals: &[Arrival], best: Option<&BestActions>) {
+    fn add(&mut self, place: usize, observation: u32, arrivals: &[Arrival], best: Option<&BestActions>) {
         let known = self.worst.map(|worst| worst.verdict);
         if known == Some(Verdict::Conflicting) {
             return;
         }
-        let (mut verdict, mut other) = (Verdict::Harmless, self.telling[0]);
+        let (mut verdict, mut other) = (Verdict::Harmless, self.witnesses[0]);
         if let Some(best) = best {
             let state = |place: usize| arrivals[place].state as usize;
             let (actions, before) = (&best.actions[state(place)], self.shared.len());
             let is_best = |action: &u32| actions.binary_search(action).is_ok();
             self.shared.retain(is_best);
             if self.shared.is_empty() {
-                let opposed = self.telling.iter().find(|&&earlier| !best.actions[state(earlier)].iter().any(is_best));
+                let opposed = self.witnesses.iter().find(|&&earlier| !best.actions[state(earlier)].iter().any(is_best));
                 (verdict, other) = (Verdict::Conflicting, *opposed.unwrap_or(&other));
             } else if !best.are_equal(best.values[state(other)], best.values[state(place)]) {
                 verdict = Verdict::Misleading;
             }
-            self.telling.extend((self.shared.len() < before).then_some(place));
+            self.witnesses.extend((self.shared.len() < before).then_some(place));
         }
         if known < Some(verdict) {
-            self.worst = Some(Confusion { verdict, pair: [other, place], observation });
+            self.worst = Some(AliasedPair { verdict, pair: [other, place], observation });
         }
     }
 }

@@ -71,7 +71,7 @@ impl<'a> Reachable<'a> {
     }
 
     /// The last action, as far as it bears on what is seen. Sensors that ignore it show the same after any.
-    pub fn occasion(&self, action: Option<u32>) -> Option<u32> {
+    pub fn relevant_action(&self, action: Option<u32>) -> Option<u32> {
         action.filter(|_| !self.ignores_action)
     }
 

@@ -17,6 +17,6 @@ pub(crate) use consistency::Consistency;
 pub(crate) use groups::{Group, Verdict, Witness, judged_groups};
 pub(crate) use history::History;
 pub(crate) use perception::Perception;
-pub(crate) use q_learning::{FixedPoint, Settled};
+pub(crate) use q_learning::{FixedPoint, ObservationValues};
 pub(crate) use report::{Analysis, Options, analyze};
 pub(crate) use values::{Depth, Values};

@@ -48,8 +48,8 @@ pub(super) fn perception(
     // A model of the task may leave out whatever changes the value of no overt action.
     let are_one = |a: usize, b: usize| {
         worlds[a] == worlds[b]
-            || values.is_some_and(|(ceiling, best)| {
-                let (here, there) = (ceiling.action_values(a), ceiling.action_values(b));
+            || values.is_some_and(|(mdp, best)| {
+                let (here, there) = (mdp.action_values(a), mdp.action_values(b));
                 overt.iter().all(|&action| best.are_equal(here[action], there[action]))
             })
     };
@@ -60,12 +60,12 @@ pub(super) fn perception(
         for observation in shown(pomdp, arrival.emission) {
             let state = arrival.state as usize;
             identified
-                .entry((reachable.occasion(arrival.action()), observation))
+                .entry((reachable.relevant_action(arrival.action()), observation))
                 .or_insert(Some(state))
                 .take_if(|a| !are_one(*a, state));
         }
     }
-    let identifies = |action, observation| identified[&(reachable.occasion(action), observation)].is_some();
+    let identifies = |action, observation| identified[&(reachable.relevant_action(action), observation)].is_some();
     let can_tell = |state: &u32| {
         outcomes_of_looks(*state)
             .any(|(look, outcome)| shown(pomdp, outcome.emission).any(|seen| identifies(Some(look as u32), seen)))

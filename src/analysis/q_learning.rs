@@ -9,13 +9,15 @@ use serde::Serialize;
 
 use crate::interface::Word;
 use crate::model::{Outcome, Pomdp};
-use crate::plan::{iterated_action_values, long_run};
+use crate::plan::{evaluate_memoryless, policy_iteration_values};
 use crate::rows::Rows;
 
 /// Stands in for no exploration, under which most action values would never be learned.
 const VANISHING: f64 = 1e-12;
 /// The most terms to add up in building the process that the learner experiences.
 const MOST_TERMS: usize = 30_000_000;
+/// The share of the largest value by which another action must be better to be preferred.
+const LEAST_ADVANTAGE: f64 = 1e-9;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct FixedPoint {
@@ -24,11 +26,11 @@ pub(crate) struct FixedPoint {
     /// The value of the policy that is held, with its exploration.
     pub value: Option<f64>,
     /// Those that are ever made before an episode ends.
-    pub observations: Vec<Settled>,
+    pub observations: Vec<ObservationValues>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Settled {
+pub(crate) struct ObservationValues {
     pub observation: Word,
     /// The policy's action.
     pub held: Word,
@@ -46,16 +48,16 @@ pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &[u32], exploration:
     let (actions, rate) = (pomdp.actions.len(), exploration.clamp(VANISHING, 1.0));
     let chance = |is_held: bool| rate / actions as f64 + if is_held { 1.0 - rate } else { 0.0 };
     let table: Vec<f64> = policy.iter().flat_map(|&held| (0..actions as u32).map(move |a| chance(a == held))).collect();
-    let run = long_run(pomdp, &table)?;
-    let learned = iterated_action_values(&experienced(pomdp, &run.states_behind)?)?;
+    let run = evaluate_memoryless(pomdp, &table)?;
+    let learned = policy_iteration_values(&experienced(pomdp, &run.states_behind)?)?;
     // What a vanishing exploration leaves in the values is no reason to switch.
-    let trace = 1e-9 * learned.iter().fold(0.0, |most, value| value.abs().max(most));
+    let trace = LEAST_ADVANTAGE * learned.iter().fold(0.0, |most, value| value.abs().max(most));
 
     let settled = |observation: usize| {
         let (values, held) = (&learned[observation * actions..][..actions], policy[observation] as usize);
         let best = (0..actions).fold(held, |best, action| if values[action] > values[best] { action } else { best });
         let is_better = values[best] - values[held] > trace;
-        Settled {
+        ObservationValues {
             observation: pomdp.observations[observation].clone(),
             held: pomdp.actions[held].clone(),
             learned: values.to_vec(),

@@ -7,7 +7,7 @@ use super::groups::{Group, groups};
 use super::history::Reachable;
 use super::perception::{Perception, perception};
 use super::q_learning::{FixedPoint, q_learning_fixed_point};
-use super::values::{Depth, Exactness, Ladder, Values, ladder};
+use super::values::{Depth, Exactness, Valuation, Values, valuation};
 use crate::interface::Word;
 use crate::model::Pomdp;
 use crate::plan::{best_memoryless, fully_observed, random_value};
@@ -48,19 +48,19 @@ pub(crate) fn analyze(pomdp: &Pomdp, options: Options<'_>) -> Analysis {
     let reachable = Reachable::new(pomdp);
     let random = random_value(pomdp);
     let planned = fully_observed(pomdp, None);
-    let ceiling = planned.as_ref().ok();
-    let best = ceiling.map(|ceiling| BestActions::new(pomdp, &reachable, ceiling));
+    let mdp = planned.as_ref().ok();
+    let best = mdp.map(|mdp| BestActions::new(pomdp, &reachable, mdp));
     let groups = groups(pomdp, &reachable, best.as_ref());
 
     let mut q_learning = None;
-    let climbed = planned.as_ref().map_err(Clone::clone).and_then(|ceiling| {
-        let memoryless = best_memoryless(pomdp, ceiling);
+    let valued = planned.as_ref().map_err(Clone::clone).and_then(|mdp| {
+        let memoryless = best_memoryless(pomdp, mdp);
         q_learning = q_learning_fixed_point(pomdp, options.policy.unwrap_or(&memoryless.policy), options.exploration);
-        ladder(pomdp, random, &memoryless, ceiling)
+        valuation(pomdp, random, &memoryless, mdp)
     });
-    let unplannable = climbed.as_ref().err().map(ToString::to_string);
-    let Ladder { values, exact, depth, payoff_delay, controller_nodes } =
-        climbed.unwrap_or_else(|_| Ladder { values: Values { random, ..Values::default() }, ..Ladder::default() });
+    let unplannable = valued.as_ref().err().map(ToString::to_string);
+    let Valuation { values, exact, depth, payoff_delay, controller_nodes } =
+        valued.unwrap_or_else(|_| Valuation { values: Values { random, ..Values::default() }, ..Valuation::default() });
     Analysis {
         states: reachable.states.len(),
         aliased: groups.iter().map(|group| group.states.clone()).collect(),
@@ -72,7 +72,7 @@ pub(crate) fn analyze(pomdp: &Pomdp, options: Options<'_>) -> Analysis {
         memory_depth_bounds: depth,
         payoff_delay,
         controller_nodes,
-        perception: perception(pomdp, &reachable, options.perceptual, ceiling.zip(best.as_ref())),
+        perception: perception(pomdp, &reachable, options.perceptual, mdp.zip(best.as_ref())),
         q_learning,
     }
 }

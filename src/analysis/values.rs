@@ -1,23 +1,28 @@
-//! The ladder of values, from chance to full sight of the state, and the measures that rest on it.
+//! The values of policies, from the random one to one that sees the state, and the measures that rest on them.
 
 use serde::Serialize;
 
 use crate::model::Pomdp;
 use crate::plan::{
-    FullyObserved, Memoryless, Optimal, Settings, Solution, Unplannable, WindowValue, allowance_for, best_windows,
-    payoff_delay, solve,
+    FullyObserved, Memoryless, OptimalityThresholds, Settings, Solution, Unplannable, WindowValue, allowance_for,
+    best_windows, payoff_delay, solve,
 };
 
 /// The planner's work on a small model.
-const PLANNING: u64 = 200_000_000;
+const PLANNING_WORK: u64 = 200_000_000;
 
 /// Both are fractions of the size of the values: the gap asked of the planner, and what still counts as optimal.
 const PRECISION: f64 = 1e-9;
 const TOLERANCE: f64 = 1e-7;
 
+/// The size of the values is at least this share of the random policy's.
+const RANDOM_SHARE: f64 = 1e-3;
+/// A value below this share of that size is 0 but for rounding.
+const ROUNDING: f64 = 1e-13;
+
 const LARGEST_CONTROLLER: usize = 64;
 /// The most work, on a small model, for each size of controller that is tried.
-const CONTROLLING: u64 = 500_000_000;
+const CONTROLLER_WORK: u64 = 500_000_000;
 
 /// Each is `None` if it is unbounded or was not found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -60,7 +65,7 @@ pub(crate) struct Depth {
 }
 
 #[derive(Default)]
-pub(super) struct Ladder {
+pub(super) struct Valuation {
     pub values: Values,
     pub exact: Exactness,
     pub depth: Depth,
@@ -68,22 +73,23 @@ pub(super) struct Ladder {
     pub controller_nodes: Option<usize>,
 }
 
-pub(super) fn ladder(
+pub(super) fn valuation(
     pomdp: &Pomdp,
     random: Option<f64>,
     memoryless: &Memoryless,
-    ceiling: &FullyObserved,
-) -> Result<Ladder, Unplannable> {
+    mdp: &FullyObserved,
+) -> Result<Valuation, Unplannable> {
     // An optimum near 0 says nothing of how large a difference matters.
-    let size = ceiling.value.abs().max(1e-3 * random.map_or(0.0, f64::abs)).max(f64::MIN_POSITIVE);
-    let settings = Settings { precision: PRECISION * size, horizon: None, work: Some(allowance_for(pomdp, PLANNING)) };
+    let size = mdp.value.abs().max(RANDOM_SHARE * random.map_or(0.0, f64::abs)).max(f64::MIN_POSITIVE);
+    let settings =
+        Settings { precision: PRECISION * size, horizon: None, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
     let solution = solve(pomdp, &settings, &mut |_| false)?;
 
     let tolerance = TOLERANCE * size;
-    let upper = solution.upper.min(ceiling.value);
+    let upper = solution.upper.min(mdp.value);
     let lower = memoryless.stochastic.into_iter().fold(solution.lower, f64::max);
-    let optimal = Optimal { possibly: lower - 1.001 * tolerance, surely: upper - tolerance };
-    let windows = best_windows(pomdp, ceiling, memoryless, optimal);
+    let optimal = OptimalityThresholds { possibly: lower - 1.001 * tolerance, surely: upper - tolerance };
+    let windows = best_windows(pomdp, mdp, memoryless, optimal);
     let stochastic = memoryless.stochastic.into_iter().chain(windows.memoryless).reduce(f64::max);
     let lower = windows.values.iter().filter_map(|window| window.value).chain(stochastic).fold(lower, f64::max);
 
@@ -92,16 +98,16 @@ pub(super) fn ladder(
     let controller_nodes = is_solved.then(|| fewest_nodes(pomdp, &solution, optimal.surely)).flatten();
     let payoff_delay = payoff_delay(pomdp, &solution.policy);
     // What rounding leaves of a 0 is not worth reporting.
-    let tidy = |value: f64| value.is_finite().then_some(if value.abs() < 1e-13 * size { 0.0 } else { value });
+    let tidy = |value: f64| value.is_finite().then_some(if value.abs() < ROUNDING * size { 0.0 } else { value });
     let tidy_window = |window: &WindowValue| WindowValue { value: window.value.and_then(tidy), ..*window };
-    Ok(Ladder {
+    Ok(Valuation {
         values: Values {
             random: random.and_then(tidy),
             memoryless: windows.memoryless.and_then(tidy),
             memoryless_stochastic: stochastic.and_then(tidy),
             windows: windows.values.iter().map(tidy_window).collect(),
             optimal: Bounds { lower: tidy(lower), upper: tidy(upper.max(lower)) },
-            fully_observed: tidy(ceiling.value),
+            fully_observed: tidy(mdp.value),
         },
         exact: Exactness {
             memoryless: memoryless.is_exact || is_optimal(windows.memoryless),
@@ -118,7 +124,7 @@ pub(super) fn ladder(
 
 /// The size of the smallest controller found that is worth `enough`.
 fn fewest_nodes(pomdp: &Pomdp, solution: &Solution, enough: f64) -> Option<usize> {
-    let work = allowance_for(pomdp, CONTROLLING);
+    let work = allowance_for(pomdp, CONTROLLER_WORK);
     let within = |most| Some(solution.controller(pomdp, most, work).filter(|found| found.value >= enough)?.nodes.len());
     let (mut too_few, mut fewest) = (0, within(LARGEST_CONTROLLER)?);
     while too_few + 1 < fewest {

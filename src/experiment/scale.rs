@@ -50,7 +50,7 @@ impl Yardsticks {
         });
         let solved = SolvedPolicy {
             policy: solution.policy,
-            pairings: visible.pairings,
+            pairings: visible.reward_observations,
             sensors: flat.sensors.clone(),
             readings: flat.readings.clone(),
         };

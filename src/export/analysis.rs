@@ -6,7 +6,9 @@ use indexmap::IndexSet;
 
 use super::spelling::{LINE_WIDTH, wrapped};
 use super::table;
-use crate::analysis::{Analysis, Depth, FixedPoint, Group, History, Perception, Settled, Values, Verdict, Witness};
+use crate::analysis::{
+    Analysis, Depth, FixedPoint, Group, History, ObservationValues, Perception, Values, Verdict, Witness,
+};
 use crate::diagnostic::{abridged, counted, listed, rounded};
 use crate::interface::Word;
 
@@ -29,7 +31,7 @@ pub(crate) fn write(analysis: &Analysis, title: &str) -> String {
             &format!("{title} has {}. {}", counted(analysis.states, "reachable state"), summary(analysis)),
         )?;
         groups(&analysis.groups, &mut legend, f)?;
-        ladder(analysis, f)?;
+        values(analysis, f)?;
         measures(analysis, f)?;
         analysis.q_learning.iter().try_for_each(|fixed_point| q_learning(fixed_point, &mut legend, f))?;
         legend.explain(f)
@@ -126,7 +128,7 @@ fn steps(history: &History, legend: &mut Legend) -> Vec<String> {
     steps
 }
 
-fn ladder(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn values(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let Values { random, memoryless, memoryless_stochastic, windows, optimal, fully_observed } = &analysis.values;
     let mut rows = Vec::new();
     let mut add = |policy: &str, value: Option<f64>, is_exact: bool| {
@@ -215,8 +217,9 @@ fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Format
     }
     let switches: Vec<_> =
         observations.iter().filter_map(|settled| Some((settled, settled.preferred.as_ref()?))).collect();
-    let switch =
-        |(settled, action): &(&Settled, &Word)| format!("`{action}` on seeing {}", legend.short(&settled.observation));
+    let switch = |(settled, action): &(&ObservationValues, &Word)| {
+        format!("`{action}` on seeing {}", legend.short(&settled.observation))
+    };
     let outcome = match switches.len() {
         0 => "Once released, it would keep to this policy.".to_owned(),
         1..=MOST_NAMES => format!("Once released, it would switch to {}.", listed(switches.iter().map(switch), "and")),

@@ -5,6 +5,8 @@ pub(super) type Weights = [(u32, f64)];
 
 /// The least probability that a belief keeps. Smaller ones are lost in the rounding of a sum.
 pub(super) const NEGLIGIBLE: f64 = 1e-12;
+/// Sums that differ by less than this share differ by rounding.
+pub(super) const ROUNDING: f64 = 1e-13;
 
 #[derive(Clone)]
 pub(super) struct Belief {

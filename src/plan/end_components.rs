@@ -1,12 +1,13 @@
-//! Sets of nodes in which a policy can stay for ever.
+//! Maximal end components (de Alfaro, 1997): sets of nodes in which a policy can stay for ever.
 //!
 //! At discount 1 such a set would keep any upper bound that it was given, each node vouching for the next.
-//! Treating the set as one node, worth its best exit or 0 for staying, removes the false fixed points.
+//! Treating the set as one node, worth its best exit or 0 for staying, removes the false fixed points, as in interval
+//! iteration (Haddad and Monmege, 2014).
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::meter::Meter;
+use super::monitor::Monitor;
 use crate::rows::Rows;
 
 pub(super) struct EndComponents {
@@ -24,8 +25,8 @@ impl EndComponents {
     }
 
     /// `successors` has a row for each node and action, left empty where the action may not be used to stay.
-    /// Gives nothing if the meter halts.
-    pub fn find(successors: &Rows<u32>, actions: usize, meter: &mut Meter) -> Option<Self> {
+    /// Gives nothing if the monitor halts.
+    pub fn find(successors: &Rows<u32>, actions: usize, monitor: &mut Monitor) -> Option<Self> {
         let nodes = successors.len() / actions;
         let mut inside: Vec<bool> = successors.iter().map(|row| !row.is_empty()).collect();
         let mut group_of = vec![0; nodes];
@@ -33,13 +34,13 @@ impl EndComponents {
             let mut graph = DiGraph::<(), ()>::new();
             (0..nodes).for_each(|_| _ = graph.add_node(()));
             for (choice, row) in successors.iter().enumerate().filter(|(choice, _)| inside[*choice]) {
-                meter.spend(30 * row.len());
+                monitor.spend(30 * row.len());
                 for &next in row {
                     graph.add_edge(NodeIndex::new(choice / actions), next.into(), ());
                 }
             }
             let groups = kosaraju_scc(&graph);
-            meter.spend(60 * nodes);
+            monitor.spend(60 * nodes);
             for (number, group) in groups.iter().enumerate() {
                 group.iter().for_each(|node| group_of[node.index()] = number);
             }
@@ -53,7 +54,7 @@ impl EndComponents {
                 let groups = groups.iter().map(|group| group.iter().map(|node| node.index() as u32)).collect();
                 return Some(Self { groups, actions, inside });
             }
-            if meter.halted() {
+            if monitor.halted() {
                 return None;
             }
         }

@@ -1,10 +1,10 @@
-//! The optimal values of an agent that sees the state.
+//! The optimal values of the underlying MDP, whose agent sees the state, by value iteration.
 
 use super::end_components::EndComponents;
-use super::fixed_point::Iteration;
-use super::meter::Meter;
-use super::scope::{Scope, mean};
+use super::monitor::Monitor;
+use super::problem::{Problem, mean};
 use super::unplannable::Unplannable;
+use super::value_iteration::ValueIteration;
 use crate::model::Pomdp;
 
 const ALLOWANCE: u64 = 20_000_000_000;
@@ -25,38 +25,38 @@ impl FullyObserved {
 }
 
 pub(crate) fn fully_observed(pomdp: &Pomdp, horizon: Option<u32>) -> Result<FullyObserved, Unplannable> {
-    let meter = &mut Meter::new(ALLOWANCE, None);
-    let scope = Scope::new(pomdp, horizon, meter)?;
+    let monitor = &mut Monitor::new(ALLOWANCE, None);
+    let problem = Problem::new(pomdp, horizon, monitor)?;
     let mut values = vec![0.0; pomdp.states.len()];
     match horizon {
         Some(horizon) => {
-            (1..horizon).for_each(|_| values = best(&action_values(&scope, &values, meter), scope.actions))
+            (1..horizon).for_each(|_| values = best(&action_values(&problem, &values, monitor), problem.actions))
         }
-        None => match optimistic_values(&scope, 0.0, ALLOWANCE, meter)? {
+        None => match optimistic_values(&problem, 0.0, ALLOWANCE, monitor)? {
             Some((settled, true)) => values = settled,
             _ => return Err(Unplannable::TooSlow),
         },
     }
-    let action_values = action_values(&scope, &values, meter);
-    let values = best(&action_values, scope.actions);
-    Ok(FullyObserved { value: mean(&pomdp.start, |state| values[state]), action_values, actions: scope.actions })
+    let action_values = action_values(&problem, &values, monitor);
+    let values = best(&action_values, problem.actions);
+    Ok(FullyObserved { value: mean(&pomdp.start, |state| values[state]), action_values, actions: problem.actions })
 }
 
 /// The value of each state and action, if `values` follow.
-pub(super) fn action_values(scope: &Scope, values: &[f64], meter: &mut Meter) -> Vec<f64> {
-    let mut table = vec![0.0; values.len() * scope.actions];
-    for state in scope.live_states() {
-        for action in 0..scope.actions {
-            table[state * scope.actions + action] = action_value(scope, state, action, values, meter);
+pub(super) fn action_values(problem: &Problem, values: &[f64], monitor: &mut Monitor) -> Vec<f64> {
+    let mut table = vec![0.0; values.len() * problem.actions];
+    for state in problem.live_states() {
+        for action in 0..problem.actions {
+            table[state * problem.actions + action] = action_value(problem, state, action, values, monitor);
         }
     }
     table
 }
 
 #[inline]
-fn action_value(scope: &Scope, state: usize, action: usize, values: &[f64], meter: &mut Meter) -> f64 {
-    if scope.live[state] {
-        scope.reward(state, action) + scope.future(state, action, meter, |next| values[next])
+fn action_value(problem: &Problem, state: usize, action: usize, values: &[f64], monitor: &mut Monitor) -> f64 {
+    if problem.live[state] {
+        problem.reward(state, action) + problem.future(state, action, monitor, |next| values[next])
     } else {
         0.0
     }
@@ -71,53 +71,53 @@ pub(super) fn largest(values: &[f64]) -> f64 {
 }
 
 /// Upper bounds on the states' values without a horizon, and whether they are within the tolerance.
-/// Gives nothing if the meter halts before they are finite.
+/// Gives nothing if the monitor halts before they are finite.
 pub(super) fn optimistic_values(
-    scope: &Scope,
+    problem: &Problem,
     tolerance: f64,
     effort: u64,
-    meter: &mut Meter,
+    monitor: &mut Monitor,
 ) -> Result<Option<(Vec<f64>, bool)>, Unplannable> {
-    let (mut values, components) = if scope.is_undiscounted() {
-        let ceiling = undiscounted_ceiling(scope, meter)?;
-        let Some(both) = ceiling.zip(scope.end_components(|reward| reward == 0.0, meter)) else { return Ok(None) };
+    let (mut values, components) = if problem.is_undiscounted() {
+        let greatest = undiscounted_upper_bound(problem, monitor)?;
+        let Some(both) = greatest.zip(problem.end_components(|reward| reward == 0.0, monitor)) else { return Ok(None) };
         both
     } else {
-        let states = scope.live_states().map(|state| state as u32);
-        (vec![0.0; scope.live.len()], EndComponents::none(states, scope.actions))
+        let states = problem.live_states().map(|state| state as u32);
+        (vec![0.0; problem.live.len()], EndComponents::none(states, problem.actions))
     };
-    let iteration = Iteration { discount: scope.pomdp.discount, tolerance, effort };
-    let margins = iteration.settle(&mut values, meter, |values, meter| {
-        components.sweep(values, |state, action, values| action_value(scope, state, action, values, meter));
+    let iteration = ValueIteration { discount: problem.pomdp.discount, tolerance, effort };
+    let errors = iteration.converge(&mut values, monitor, |values, monitor| {
+        components.sweep(values, |state, action, values| action_value(problem, state, action, values, monitor));
     });
-    if !scope.is_undiscounted() {
-        let (_, ceiling) = scope.crude_bounds();
-        scope.live_states().for_each(|state| values[state] = ceiling.min(values[state] + margins.above));
+    if !problem.is_undiscounted() {
+        let (_, greatest) = problem.crude_bounds();
+        problem.live_states().for_each(|state| values[state] = greatest.min(values[state] + errors.above));
     }
-    Ok(Some((values, margins.settled)))
+    Ok(Some((values, errors.settled)))
 }
 
-/// Only steps outside end components may pay, so the largest reward times their expected number is a ceiling.
-fn undiscounted_ceiling(scope: &Scope, meter: &mut Meter) -> Result<Option<Vec<f64>>, Unplannable> {
-    let Some(components) = scope.end_components(|_| true, meter) else { return Ok(None) };
+/// Only steps outside end components may pay, so the largest reward times their expected number is a bound.
+fn undiscounted_upper_bound(problem: &Problem, monitor: &mut Monitor) -> Result<Option<Vec<f64>>, Unplannable> {
+    let Some(components) = problem.end_components(|_| true, monitor) else { return Ok(None) };
     let mut most = 0.0_f64;
-    for state in scope.live_states() {
-        for action in (0..scope.actions).filter(|&action| scope.reward(state, action) > 0.0) {
+    for state in problem.live_states() {
+        for action in (0..problem.actions).filter(|&action| problem.reward(state, action) > 0.0) {
             if components.is_inside(state, action) {
-                let Pomdp { states, actions, .. } = scope.pomdp;
+                let Pomdp { states, actions, .. } = problem.pomdp;
                 return Err(Unplannable::EndlessReward {
                     state: states[state].clone(),
                     action: actions[action].clone(),
                 });
             }
-            most = most.max(scope.reward(state, action));
+            most = most.max(problem.reward(state, action));
         }
     }
-    let mut steps = vec![0.0; scope.live.len()];
-    while !meter.halted() {
+    let mut steps = vec![0.0; problem.live.len()];
+    while !monitor.halted() {
         let before = steps.clone();
         components.sweep(&mut steps, |state, action, steps| {
-            if scope.live[state] { 1.0 + scope.future(state, action, meter, |next| steps[next]) } else { 0.0 }
+            if problem.live[state] { 1.0 + problem.future(state, action, monitor, |next| steps[next]) } else { 0.0 }
         });
         // Once no count grows by more than a half, twice the counts can grow no more.
         if most == 0.0 || steps.iter().zip(&before).all(|(after, before)| after - before <= 0.5) {

@@ -1,4 +1,6 @@
-//! A policy as a graph of plans. Playing it needs no beliefs, and earns at least the planner's lower bound.
+//! A policy graph (Kaelbling, Littman and Cassandra, 1998), which may end in a random walk.
+//!
+//! Playing it needs no beliefs, and earns at least the planner's lower bound.
 
 use rustc_hash::FxHashMap;
 
@@ -9,38 +11,38 @@ use crate::rows::Rows;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Memory(u32);
 
-/// Plans, each an action and the plan that follows each observation. One without edges repeats for ever.
+/// Nodes, each an action and the node that follows each observation. One without edges repeats for ever.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Plans {
+pub(crate) struct PolicyGraph {
     /// No action means one drawn at random.
     pub actions: Vec<Option<u32>>,
-    /// `(observation, plan)`, in order of observation.
+    /// `(observation, node)`, in order of observation.
     pub edges: Rows<(u32, u32)>,
 }
 
-impl Plans {
+impl PolicyGraph {
     pub fn push(&mut self, action: Option<u32>, edges: impl IntoIterator<Item = (u32, u32)>) -> u32 {
         self.actions.push(action);
         self.edges.push(edges);
         self.actions.len() as u32 - 1
     }
 
-    /// Drops the plans that `roots` do not lead to, and renumbers the roots.
+    /// Drops the nodes that `roots` do not lead to, and renumbers the roots.
     pub fn keep_reachable<'a>(&mut self, roots: impl Iterator<Item = &'a mut u32>) {
         let mut numbers = vec![u32::MAX; self.actions.len()];
         let mut order = Vec::new();
-        let mut number = |plan: u32, order: &mut Vec<u32>| {
-            if numbers[plan as usize] == u32::MAX {
-                numbers[plan as usize] = order.len() as u32;
-                order.push(plan);
+        let mut number = |node: u32, order: &mut Vec<u32>| {
+            if numbers[node as usize] == u32::MAX {
+                numbers[node as usize] = order.len() as u32;
+                order.push(node);
             }
-            numbers[plan as usize]
+            numbers[node as usize]
         };
         roots.for_each(|root| *root = number(*root, &mut order));
         let mut kept = Self::default();
-        while let Some(&plan) = order.get(kept.actions.len()) {
-            let edges = self.edges[plan as usize].iter().map(|&(seen, next)| (seen, number(next, &mut order)));
-            kept.push(self.actions[plan as usize], edges);
+        while let Some(&node) = order.get(kept.actions.len()) {
+            let edges = self.edges[node as usize].iter().map(|&(seen, next)| (seen, number(next, &mut order)));
+            kept.push(self.actions[node as usize], edges);
         }
         *self = kept;
     }
@@ -48,24 +50,24 @@ impl Plans {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
-    pub plans: Plans,
+    pub graph: PolicyGraph,
     pub start: Vec<(u32, u32)>,
-    /// For each observation, the earliest plan that follows it: where to go on when it comes as a surprise.
+    /// For each observation, the earliest node that follows it: where to go on when it comes as a surprise.
     recovery: FxHashMap<u32, u32>,
     action_count: usize,
 }
 
 impl Policy {
-    /// Without a `start`, every episode begins with the first plan.
-    pub fn new(mut plans: Plans, mut start: Vec<(u32, u32)>, action_count: usize) -> Self {
+    /// Without a `start`, every episode begins with the first node.
+    pub fn new(mut graph: PolicyGraph, mut start: Vec<(u32, u32)>, action_count: usize) -> Self {
         if !start.is_empty() {
-            plans.keep_reachable(start.iter_mut().map(|(_, plan)| plan));
+            graph.keep_reachable(start.iter_mut().map(|(_, node)| node));
         }
         let mut recovery = FxHashMap::default();
-        for &(observation, plan) in start.iter().chain(plans.edges.iter().flatten()) {
-            recovery.entry(observation).or_insert(plan);
+        for &(observation, node) in start.iter().chain(graph.edges.iter().flatten()) {
+            recovery.entry(observation).or_insert(node);
         }
-        Self { plans, start, recovery, action_count }
+        Self { graph, start, recovery, action_count }
     }
 
     /// The memory after the first observation. Any number will do, even one that the model lacks.
@@ -73,18 +75,18 @@ impl Policy {
         self.follow(&self.start, observation).unwrap_or(Memory(0))
     }
 
-    /// The stream is used only at discount 1, where a plan may end in a random walk that is sure to finish.
+    /// The stream is used only at discount 1, where the graph may end in a random walk that is sure to finish.
     pub fn action(&self, memory: Memory, stream: &mut Stream) -> usize {
         self.planned_action(memory).map_or_else(|| stream.below(self.action_count), |action| action as usize)
     }
 
     pub(super) fn planned_action(&self, memory: Memory) -> Option<u32> {
-        self.plans.actions[memory.0 as usize]
+        self.graph.actions[memory.0 as usize]
     }
 
     /// The memory after taking its action and making an observation, however unexpected.
     pub fn next(&self, memory: Memory, observation: usize) -> Memory {
-        match &self.plans.edges[memory.0 as usize] {
+        match &self.graph.edges[memory.0 as usize] {
             [] => memory,
             edges => self.follow(edges, observation).unwrap_or(memory),
         }

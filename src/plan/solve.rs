@@ -5,17 +5,20 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 use super::bounds::dynamics::Dynamics;
-use super::bounds::initial::{Blind, Ceilings, blind_policies};
-use super::bounds::lower::Lower;
+use super::bounds::initial::{BlindPolicy, InformedBound, blind_policies};
+use super::bounds::lower::LowerBound;
 use super::bounds::search::search;
-use super::bounds::upper::Upper;
+use super::bounds::upper::UpperBound;
 use super::controller::Controller;
 use super::fully_observed::largest;
-use super::meter::{Meter, Progress};
-use super::policy::{Plans, Policy};
-use super::scope::{Scope, mean};
+use super::monitor::{Monitor, Progress};
+use super::policy::{Policy, PolicyGraph};
+use super::problem::{Problem, mean};
 use super::unplannable::Unplannable;
 use crate::model::Pomdp;
+
+/// The share of the precision to which the initial bounds are worked out.
+const INITIAL_TOLERANCE: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -46,7 +49,7 @@ pub(crate) struct Solution {
     /// Earns at least `lower`.
     pub policy: Policy,
     horizon: Option<u32>,
-    vectors: Option<Lower>,
+    vectors: Option<LowerBound>,
 }
 
 impl Solution {
@@ -56,10 +59,10 @@ impl Solution {
         Controller::extract(pomdp, self.horizon, &self.policy, self.vectors.clone(), most_nodes, work)
     }
 
-    /// The lower bound's vectors: each a first action, and its plan's value in the states that it was made for.
+    /// The lower bound's vectors: each a first action, and its value in the states that it was made for.
     /// For a discounted model without a horizon. There are none if planning ended before the search.
     pub fn vectors(&self) -> Vec<(usize, Vec<(u32, f64)>)> {
-        self.vectors.iter().flat_map(Lower::all_vectors).collect()
+        self.vectors.iter().flat_map(LowerBound::all_vectors).collect()
     }
 }
 
@@ -78,48 +81,50 @@ pub(super) fn solve_with(
     settings: &Settings,
     stop: &mut dyn FnMut(&Progress) -> bool,
 ) -> Result<Solution, Unplannable> {
-    let meter = &mut Meter::new(settings.work.unwrap_or(u64::MAX), Some(stop));
-    let scope = Scope::new(pomdp, settings.horizon, meter)?;
-    let (floor, ceiling) = scope.crude_bounds();
-    meter.tighten(floor, ceiling);
-    // The policy to fall back on if the meter halts before the search.
-    let mut blind_action = (!scope.is_undiscounted()).then_some(0);
-    let unsearched = |action: Option<u32>, meter: &Meter| {
-        let mut plans = Plans::default();
-        plans.push(action, []);
-        conclude(Policy::new(plans, Vec::new(), scope.actions), None, settings, meter)
+    let monitor = &mut Monitor::new(settings.work.unwrap_or(u64::MAX), Some(stop));
+    let problem = Problem::new(pomdp, settings.horizon, monitor)?;
+    let (least, greatest) = problem.crude_bounds();
+    monitor.tighten(least, greatest);
+    // The policy to fall back on if the monitor halts before the search.
+    let mut blind_action = (!problem.is_undiscounted()).then_some(0);
+    let unsearched = |action: Option<u32>, monitor: &Monitor| {
+        let mut graph = PolicyGraph::default();
+        graph.push(action, []);
+        conclude(Policy::new(graph, Vec::new(), problem.actions), None, settings, monitor)
     };
-    if scope.live_states().next().is_none() {
-        return Ok(unsearched(Some(0), meter));
+    if problem.live_states().next().is_none() {
+        return Ok(unsearched(Some(0), monitor));
     }
 
-    let tolerance = 0.01 * settings.precision;
-    let Some(ceilings) = Ceilings::new(&scope, tolerance, meter)? else { return Ok(unsearched(blind_action, meter)) };
-    meter.tighten(floor, mean(&pomdp.start, |state| largest(ceilings.at_state(0, state as u32))));
-    let blind = blind_policies(&scope, tolerance, meter);
-    for Blind { action, values } in &blind {
+    let tolerance = INITIAL_TOLERANCE * settings.precision;
+    let Some(informed) = InformedBound::new(&problem, tolerance, monitor)? else {
+        return Ok(unsearched(blind_action, monitor));
+    };
+    monitor.tighten(least, mean(&pomdp.start, |state| largest(informed.at_state(0, state as u32))));
+    let blind = blind_policies(&problem, tolerance, monitor);
+    for BlindPolicy { action, values } in &blind {
         let value = mean(&pomdp.start, |state| values[0][state]);
-        if value > meter.progress().lower {
+        if value > monitor.progress().lower {
             blind_action = *action;
-            meter.tighten(value, ceiling);
+            monitor.tighten(value, greatest);
         }
     }
-    let Some(dynamics) = Dynamics::new(&scope, meter) else { return Ok(unsearched(blind_action, meter)) };
+    let Some(dynamics) = Dynamics::new(&problem, monitor) else { return Ok(unsearched(blind_action, monitor)) };
 
-    let (dynamics, ceilings) = (Arc::new(dynamics), Arc::new(ceilings));
-    let mut lower = Lower::new(dynamics.clone(), ceilings.clone(), blind, level);
-    let mut upper = Upper::new(&dynamics, &ceilings, level, meter);
-    let start = search(&mut lower, &mut upper, settings.precision, scope.value_scale(), meter);
-    let policy = Policy::new(lower.plans.clone(), start, scope.actions);
-    Ok(conclude(policy, Some(lower), settings, meter))
+    let (dynamics, informed) = (Arc::new(dynamics), Arc::new(informed));
+    let mut lower = LowerBound::new(dynamics.clone(), informed.clone(), blind, level);
+    let mut upper = UpperBound::new(&dynamics, &informed, level, monitor);
+    let start = search(&mut lower, &mut upper, settings.precision, problem.value_scale(), monitor);
+    let policy = Policy::new(lower.graph.clone(), start, problem.actions);
+    Ok(conclude(policy, Some(lower), settings, monitor))
 }
 
-fn conclude(policy: Policy, vectors: Option<Lower>, settings: &Settings, meter: &Meter) -> Solution {
-    let Progress { lower, upper, .. } = meter.progress();
+fn conclude(policy: Policy, vectors: Option<LowerBound>, settings: &Settings, monitor: &Monitor) -> Solution {
+    let Progress { lower, upper, .. } = monitor.progress();
     let ending = match () {
-        () if meter.gap() <= settings.precision => Ending::Converged,
-        () if meter.stopped() => Ending::Stopped,
-        () if meter.halted() => Ending::OutOfWork,
+        () if monitor.gap() <= settings.precision => Ending::Converged,
+        () if monitor.stopped() => Ending::Stopped,
+        () if monitor.halted() => Ending::OutOfWork,
         () => Ending::Stalled,
     };
     Solution { lower, upper, ending, policy, horizon: settings.horizon, vectors }

@@ -1,4 +1,4 @@
-//! Why a model has no plan.
+//! Why a model cannot be planned.
 
 use std::fmt;
 
@@ -38,7 +38,7 @@ impl fmt::Display for Unplannable {
             Self::HorizonTooLong { most } => write!(f, "this model can be planned for at most {most} steps"),
             Self::OutOfRange => f.write_str("the rewards or the discount are out of range for planning"),
             Self::NoActions => f.write_str("there are no actions to plan with"),
-            Self::TooSlow => f.write_str("the values settle too slowly at this discount"),
+            Self::TooSlow => f.write_str("the values converge too slowly at this discount"),
         }
     }
 }

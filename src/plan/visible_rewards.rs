@@ -10,14 +10,14 @@ use crate::rows::Rows;
 pub(crate) struct VisibleRewards {
     /// The same states and actions. Each observation is an old one paired with a reward.
     pub pomdp: Pomdp,
-    pub pairings: Pairings,
+    pub reward_observations: RewardObservations,
 }
 
 /// For each old observation, the rewards that come with it and the new observation of each.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Pairings(pub Vec<Vec<(f64, u32)>>);
+pub(crate) struct RewardObservations(pub Vec<Vec<(f64, u32)>>);
 
-impl Pairings {
+impl RewardObservations {
     /// The new observation for an old one and a reward, which is 0 at the start.
     /// The nearest reward counts, since a simulator may add up its parts in another order.
     pub fn observation(&self, observation: usize, reward: f64) -> Option<usize> {
@@ -42,17 +42,17 @@ pub(crate) fn visible_rewards(pomdp: &Pomdp) -> VisibleRewards {
         let row = pomdp.emissions[emission as usize].iter();
         emissions.push(row.map(|&(seen, probability)| (pairs.insert_full((seen, reward)).0 as u32, probability)));
     }
-    let mut pairings = vec![Vec::new(); pomdp.observations.len()];
+    let mut reward_observations = vec![Vec::new(); pomdp.observations.len()];
     let mut observations = Vec::new();
     for (number, &(seen, reward)) in pairs.iter().enumerate() {
         let reward = f64::from_bits(reward);
-        pairings[seen as usize].push((reward, number as u32));
+        reward_observations[seen as usize].push((reward, number as u32));
         observations.push(format!("{},reward={reward}", pomdp.observations[seen as usize]).into());
     }
     let (states, actions, terminal) = (pomdp.states.clone(), pomdp.actions.clone(), pomdp.terminal.clone());
     let pomdp =
         Pomdp { discount: pomdp.discount, states, actions, observations, terminal, start, transitions, emissions };
-    VisibleRewards { pomdp, pairings: Pairings(pairings) }
+    VisibleRewards { pomdp, reward_observations: RewardObservations(reward_observations) }
 }
 
 /// Adding 0 turns -0 into 0, which looks the same to an agent.

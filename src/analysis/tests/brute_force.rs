@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::analysis::{Options, analyze, judged_groups, look_alikes};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::tests::models::{Rules, random_model};
-use crate::plan::{best_memoryless, fully_observed, long_run, random_value};
+use crate::plan::{best_memoryless, evaluate_memoryless, fully_observed, random_value};
 
 /// The last observation and action if the window holds them, and the current observation.
 type Context = (Option<(u32, usize)>, u32);
@@ -69,18 +69,18 @@ proptest! {
         let uneven = |seen: usize, action: usize| (1 + (seen + action) % actions) as f64 / (actions * (actions + 1) / 2) as f64;
         let table: Vec<f64> = (0..pomdp.observations.len() * actions).map(|cell| uneven(cell / actions, cell % actions)).collect();
         let expected = value(&pomdp, false, |(_, seen), action| uneven(seen as usize, action));
-        prop_assert!((long_run(&pomdp, &table).unwrap().value - expected).abs() < SLACK);
+        prop_assert!((evaluate_memoryless(&pomdp, &table).unwrap().value - expected).abs() < SLACK);
     }
 
     #[test]
     fn the_best_memoryless_policy_is_found(pomdp in models()) {
-        let ceiling = fully_observed(&pomdp, None).unwrap();
-        let (found, best) = (best_memoryless(&pomdp, &ceiling), best_deterministic(&pomdp, false));
+        let mdp = fully_observed(&pomdp, None).unwrap();
+        let (found, best) = (best_memoryless(&pomdp, &mdp), best_deterministic(&pomdp, false));
         prop_assert!(found.is_exact && (found.deterministic.unwrap() - best).abs() < SLACK);
         let played = value(&pomdp, false, |(_, seen), action| f64::from(found.policy[seen as usize] as usize == action));
         prop_assert!((played - best).abs() < SLACK);
         let floor = best.max(random_value(&pomdp).unwrap());
-        prop_assert!((floor - SLACK..=ceiling.value + SLACK).contains(&found.stochastic.unwrap()));
+        prop_assert!((floor - SLACK..=mdp.value + SLACK).contains(&found.stochastic.unwrap()));
     }
 }
 

@@ -155,14 +155,14 @@ fn the_files_worked_by_hand_have_their_values() {
 
 /// The expected figures come from an exact enumeration, and the stochastic ones from a separate local search.
 #[test]
-fn the_cups_and_the_cheese_maze_have_their_known_ladders() {
+fn the_cups_and_the_cheese_maze_have_their_known_values() {
     let cups = (include_str!("../../../tasks/cups.task"), 21, [0.041168, 0.0, 0.531441, 0.531441], 0.1609, 2);
     let cheese = (include_str!("../../../tasks/cheese.task"), 10, [-4.994605, -0.3122, 0.425456, 0.494236], 0.098, 1);
-    for (text, states, ladder, stochastic, depth) in [cups, cheese] {
+    for (text, states, known, stochastic, depth) in [cups, cheese] {
         let Analysis { states: reachable, memory_depth, values, .. } = analyzed(text);
         assert_eq!((reachable, memory_depth), (states, Some(depth)));
         let found = [values.random, values.memoryless, values.optimal.lower, values.fully_observed];
-        found.into_iter().zip(ladder).for_each(|(found, expected)| assert_near(found, expected));
+        found.into_iter().zip(known).for_each(|(found, expected)| assert_near(found, expected));
         assert!(values.memoryless_stochastic.unwrap() >= stochastic);
     }
 }

@@ -1,5 +1,7 @@
 //! What the upper bound knows of one action at one node. These take most of its memory, so they are packed tight.
 
+use crate::plan::belief::ROUNDING;
+
 /// Bounds an action's value by `constant` plus the links' weighted values, and by `cap`.
 pub(in crate::plan) struct ActionBound {
     pub cap: f64,
@@ -39,6 +41,6 @@ impl ActionBound {
 
     /// Without a discount: whether the action pays nothing and surely follows a link.
     pub fn is_idle(&self) -> bool {
-        self.constant == 0.0 && self.links.iter().map(|link| link.weight).sum::<f64>() > 1.0 - 1e-13
+        self.constant == 0.0 && self.links.iter().map(|link| link.weight).sum::<f64>() > 1.0 - ROUNDING
     }
 }

@@ -1,5 +1,6 @@
 //! Finds the fully observed part of the state, as blocks of states that no belief straddles.
 //!
+//! This is mixed observability (Ong, Png, Hsu and Lee, 2010), but found from the tables and not declared.
 //! States that one history of actions and observations can lead to fall into one class. Within a class,
 //! the last observation may narrow the state much further; such a subset is a block of its own.
 
@@ -8,8 +9,8 @@ use std::collections::VecDeque;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::plan::meter::Meter;
-use crate::plan::scope::Scope;
+use crate::plan::monitor::Monitor;
+use crate::plan::problem::Problem;
 use crate::rows::{RowSet, Rows};
 
 /// A class is left whole if its subsets would list its states more than this many times over.
@@ -32,25 +33,26 @@ pub(in crate::plan) struct Start {
 }
 
 impl Blocks {
-    /// Gives nothing if the meter halts.
-    pub fn find(scope: &Scope, meter: &mut Meter) -> Option<Self> {
+    /// Gives nothing if the monitor halts.
+    pub fn find(problem: &Problem, monitor: &mut Monitor) -> Option<Self> {
         let mut firsts: Vec<(u32, u32, f64)> = Vec::new();
-        for outcome in scope.continuing(&scope.pomdp.start) {
-            firsts
-                .extend(scope.emitted(outcome.emission).map(|(seen, p)| (seen, outcome.next, p * outcome.probability)));
+        for outcome in problem.continuing(&problem.pomdp.start) {
+            firsts.extend(
+                problem.emitted(outcome.emission).map(|(seen, p)| (seen, outcome.next, p * outcome.probability)),
+            );
         }
         firsts.sort_by_key(|&(seen, state, _)| (seen, state));
-        let class_of = classes(scope, &firsts, meter)?;
+        let class_of = classes(problem, &firsts, monitor)?;
 
         let mut sets = RowSet::default();
         let mut by_class_and_observation = FxHashMap::default();
-        for sightings in sightings(scope, &class_of, meter).chunk_by(|a, b| a.0 == b.0) {
-            meter.spend(200 + 30 * sightings.len());
-            let mut whole: Vec<u32> = sightings.iter().map(|sighting| sighting.2).collect();
+        for arrivals in arrivals(problem, &class_of, monitor).chunk_by(|a, b| a.0 == b.0) {
+            monitor.spend(200 + 30 * arrivals.len());
+            let mut whole: Vec<u32> = arrivals.iter().map(|arrival| arrival.2).collect();
             whole.sort_unstable();
             whole.dedup();
-            let subsets: Vec<(u32, Vec<u32>)> = (sightings.chunk_by(|a, b| a.1 == b.1))
-                .map(|run| (run[0].1, run.iter().map(|sighting| sighting.2).collect()))
+            let subsets: Vec<(u32, Vec<u32>)> = (arrivals.chunk_by(|a, b| a.1 == b.1))
+                .map(|run| (run[0].1, run.iter().map(|arrival| arrival.2).collect()))
                 .collect();
             let is_narrow = |subset: &Vec<u32>| 2 * subset.len() <= whole.len();
             let narrow: FxHashSet<&Vec<u32>> =
@@ -63,7 +65,7 @@ impl Blocks {
                 } else {
                     *whole_block.get_or_insert_with(|| sets.intern(&whole))
                 };
-                by_class_and_observation.insert((sightings[0].0, *seen), block);
+                by_class_and_observation.insert((arrivals[0].0, *seen), block);
             }
         }
 
@@ -96,12 +98,12 @@ fn place(states: &[u32], state: u32) -> u32 {
 }
 
 /// Every `(class, observation, state)` that a step can end in, in order.
-fn sightings(scope: &Scope, class_of: &[u32], meter: &mut Meter) -> Vec<(u32, u32, u32)> {
+fn arrivals(problem: &Problem, class_of: &[u32], monitor: &mut Monitor) -> Vec<(u32, u32, u32)> {
     let mut emissions_by_state = vec![Vec::new(); class_of.len()];
-    for state in scope.live_states() {
-        for action in 0..scope.actions {
-            for outcome in scope.continuing(scope.pomdp.outcomes(state, action)) {
-                meter.spend(10);
+    for state in problem.live_states() {
+        for action in 0..problem.actions {
+            for outcome in problem.continuing(problem.pomdp.outcomes(state, action)) {
+                monitor.spend(10);
                 let emissions: &mut Vec<u32> = &mut emissions_by_state[outcome.next as usize];
                 if emissions.last() != Some(&outcome.emission) {
                     emissions.push(outcome.emission);
@@ -109,23 +111,23 @@ fn sightings(scope: &Scope, class_of: &[u32], meter: &mut Meter) -> Vec<(u32, u3
             }
         }
     }
-    let mut sightings = Vec::new();
+    let mut arrivals = Vec::new();
     for (state, mut emissions) in emissions_by_state.into_iter().enumerate() {
         emissions.sort_unstable();
         emissions.dedup();
-        let mut seen: Vec<u32> = emissions.iter().flat_map(|&row| scope.emitted(row)).map(|(seen, _)| seen).collect();
-        meter.spend(50 + 20 * seen.len());
+        let mut seen: Vec<u32> = emissions.iter().flat_map(|&row| problem.emitted(row)).map(|(seen, _)| seen).collect();
+        monitor.spend(50 + 20 * seen.len());
         seen.sort_unstable();
         seen.dedup();
-        sightings.extend(seen.iter().map(|&seen| (class_of[state], seen, state as u32)));
+        arrivals.extend(seen.iter().map(|&seen| (class_of[state], seen, state as u32)));
     }
-    sightings.sort_unstable();
-    sightings
+    arrivals.sort_unstable();
+    arrivals
 }
 
 /// The finest partition in which a class, an action and an observation settle the next class.
-fn classes(scope: &Scope, firsts: &[(u32, u32, f64)], meter: &mut Meter) -> Option<Vec<u32>> {
-    let states = scope.live.len();
+fn classes(problem: &Problem, firsts: &[(u32, u32, f64)], monitor: &mut Monitor) -> Option<Vec<u32>> {
+    let states = problem.live.len();
     let mut classes = UnionFind::<u32>::new(states);
     // For each class, one state that each action and observation lead to.
     let mut leads: Vec<FxHashMap<(u32, u32), u32>> = vec![FxHashMap::default(); states];
@@ -140,24 +142,24 @@ fn classes(scope: &Scope, firsts: &[(u32, u32, f64)], meter: &mut Meter) -> Opti
                 let mut both = [one, other].map(|class| std::mem::take(&mut leads[class as usize]));
                 both.sort_by_key(|leads| leads.len());
                 let [fewer, mut more] = both;
-                meter.spend(30 + 20 * fewer.len());
+                monitor.spend(30 + 20 * fewer.len());
                 alike.extend(fewer.into_iter().map(|(key, next)| (next, *more.entry(key).or_insert(next))));
                 leads[classes.find_mut(one) as usize] = more;
             }
         }
         let Some(state) = queue.pop_front() else { return Some(classes.into_labeling()) };
-        if meter.halted() {
+        if monitor.halted() {
             return None;
         }
         if std::mem::replace(&mut visited[state as usize], true) {
             continue;
         }
         let leads = &mut leads[classes.find_mut(state) as usize];
-        for action in 0..scope.actions {
-            for outcome in scope.continuing(scope.pomdp.outcomes(state as usize, action)) {
+        for action in 0..problem.actions {
+            for outcome in problem.continuing(problem.pomdp.outcomes(state as usize, action)) {
                 queue.extend((!visited[outcome.next as usize]).then_some(outcome.next));
-                for (seen, _) in scope.emitted(outcome.emission) {
-                    meter.spend(15);
+                for (seen, _) in problem.emitted(outcome.emission) {
+                    monitor.spend(15);
                     alike.push((outcome.next, *leads.entry((action as u32, seen)).or_insert(outcome.next)));
                 }
             }

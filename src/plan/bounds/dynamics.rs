@@ -5,9 +5,12 @@
 
 use super::blocks::{Blocks, Start};
 use crate::plan::belief::{Weights, dot};
-use crate::plan::meter::Meter;
-use crate::plan::scope::Scope;
+use crate::plan::monitor::Monitor;
+use crate::plan::problem::Problem;
 use crate::rows::Rows;
+
+/// A weight is never 0, so that it has a reciprocal and can multiply an infinite value.
+const LEAST_WEIGHT: f64 = 1e-290;
 
 pub(in crate::plan) struct Dynamics {
     pub discount: f64,
@@ -22,15 +25,15 @@ pub(in crate::plan) struct Dynamics {
     rewards: Rows<f64>,
     /// `(arrival, probability)`, one row for each of `rewards`.
     moves: Rows<(u32, f64)>,
-    /// For each block and action, where its arrivals begin among `sights`.
+    /// For each block and action, where its arrivals begin among `observation_edges`.
     first_arrival: Vec<usize>,
-    sights: Rows<Sight>,
+    observation_edges: Rows<ObservationEdge>,
     /// For each block and action, `(observation, next block)` in order.
     branches: Rows<(u32, u32)>,
 }
 
 #[derive(Clone, Copy)]
-struct Sight {
+struct ObservationEdge {
     branch: u32,
     place: u32,
     probability: f64,
@@ -65,21 +68,22 @@ impl Successors {
 }
 
 impl Dynamics {
-    /// Gives nothing if the meter halts.
-    pub fn new(scope: &Scope, meter: &mut Meter) -> Option<Self> {
-        let blocks = Blocks::find(scope, meter)?;
-        let (mut rewards, mut moves, mut sights, mut branches) = <(Rows<_>, Rows<_>, Rows<_>, Rows<_>)>::default();
+    /// Gives nothing if the monitor halts.
+    pub fn new(problem: &Problem, monitor: &mut Monitor) -> Option<Self> {
+        let blocks = Blocks::find(problem, monitor)?;
+        let (mut rewards, mut moves, mut observation_edges, mut branches) =
+            <(Rows<_>, Rows<_>, Rows<_>, Rows<_>)>::default();
         let mut first_arrival = vec![0];
         let (mut arrivals, mut signals) = (Vec::new(), Vec::new());
-        let mut branch_of = vec![u32::MAX; scope.pomdp.observations.len()];
-        for (states, action) in blocks.states.iter().flat_map(|states| (0..scope.actions).map(move |a| (states, a))) {
-            let outcomes = |state: &u32| scope.continuing(scope.pomdp.outcomes(*state as usize, action));
+        let mut branch_of = vec![u32::MAX; problem.pomdp.observations.len()];
+        for (states, action) in blocks.states.iter().flat_map(|states| (0..problem.actions).map(move |a| (states, a))) {
+            let outcomes = |state: &u32| problem.continuing(problem.pomdp.outcomes(*state as usize, action));
             arrivals.clear();
             arrivals.extend(states.iter().flat_map(outcomes).map(|outcome| (outcome.next, outcome.emission)));
-            meter.spend(100 + 40 * arrivals.len());
+            monitor.spend(100 + 40 * arrivals.len());
             arrivals.sort_unstable();
             arrivals.dedup();
-            rewards.push(states.iter().map(|&state| scope.reward(state as usize, action)));
+            rewards.push(states.iter().map(|&state| problem.reward(state as usize, action)));
             for state in states {
                 let number = |arrival| arrivals.partition_point(|other| *other < arrival) as u32;
                 moves.push(
@@ -88,7 +92,7 @@ impl Dynamics {
             }
 
             for &(next, emission) in &arrivals {
-                for (seen, _) in scope.emitted(emission) {
+                for (seen, _) in problem.emitted(emission) {
                     if std::mem::replace(&mut branch_of[seen as usize], 0) == u32::MAX {
                         signals.push((seen, blocks.locate(next, seen).0));
                     }
@@ -97,29 +101,33 @@ impl Dynamics {
             signals.sort_unstable();
             (0..).zip(&signals).for_each(|(branch, signal)| branch_of[signal.0 as usize] = branch);
             for &(next, emission) in &arrivals {
-                sights.push(scope.emitted(emission).map(|(seen, probability)| {
-                    meter.spend(30);
-                    Sight { branch: branch_of[seen as usize], place: blocks.locate(next, seen).1, probability }
+                observation_edges.push(problem.emitted(emission).map(|(seen, probability)| {
+                    monitor.spend(30);
+                    ObservationEdge {
+                        branch: branch_of[seen as usize],
+                        place: blocks.locate(next, seen).1,
+                        probability,
+                    }
                 }));
             }
             signals.iter().for_each(|signal| branch_of[signal.0 as usize] = u32::MAX);
             branches.push(signals.drain(..));
-            first_arrival.push(sights.len());
-            if meter.halted() {
+            first_arrival.push(observation_edges.len());
+            if monitor.halted() {
                 return None;
             }
         }
         Some(Self {
-            discount: scope.pomdp.discount,
-            actions: scope.actions,
-            undiscounted: scope.is_undiscounted(),
-            horizon: scope.horizon,
+            discount: problem.pomdp.discount,
+            actions: problem.actions,
+            undiscounted: problem.is_undiscounted(),
+            horizon: problem.horizon,
             starts: blocks.starts,
             states: blocks.states,
             rewards,
             moves,
             first_arrival,
-            sights,
+            observation_edges,
             branches,
         })
     }
@@ -151,7 +159,7 @@ impl Dynamics {
         branches.iter().map(move |&(observation, block)| Branch { observation, cell: first_cell + block as usize })
     }
 
-    pub fn advance(&self, cell: usize, belief: &Weights, action: usize, next: &mut Successors, meter: &mut Meter) {
+    pub fn advance(&self, cell: usize, belief: &Weights, action: usize, next: &mut Successors, monitor: &mut Monitor) {
         let step = self.step(cell, action);
         next.reward = dot(belief, &self.rewards[step]);
         next.branches.clear();
@@ -172,20 +180,19 @@ impl Dynamics {
                 moves.iter().for_each(|&(arrival, p)| next.arrivals[arrival as usize] += weight * p);
             }
             for (arrival, &weight) in arrivals.zip(&next.arrivals).filter(|(_, weight)| **weight > 0.0) {
-                let sights = &self.sights[arrival];
-                work += 2 + 2 * sights.len();
-                for sight in sights {
-                    // Never 0, so that a weight has a reciprocal and can multiply an infinite value.
-                    let share = (weight * sight.probability).max(1e-290);
-                    let weights = &mut next.weights[sight.branch as usize];
+                let observation_edges = &self.observation_edges[arrival];
+                work += 2 + 2 * observation_edges.len();
+                for edge in observation_edges {
+                    let share = (weight * edge.probability).max(LEAST_WEIGHT);
+                    let weights = &mut next.weights[edge.branch as usize];
                     match weights.last_mut() {
-                        Some(last) if last.0 == sight.place => last.1 += share,
-                        _ => weights.push((sight.place, share)),
+                        Some(last) if last.0 == edge.place => last.1 += share,
+                        _ => weights.push((edge.place, share)),
                     }
                 }
             }
         }
-        meter.spend(work);
+        monitor.spend(work);
     }
 
     /// The value of `action` in each state of a cell, given `later(branch, place)`. `values` is also scratch space.
@@ -196,7 +203,7 @@ impl Dynamics {
         action: usize,
         later: impl Fn(usize, usize) -> f64,
         values: &mut Vec<f64>,
-        meter: &mut Meter,
+        monitor: &mut Monitor,
     ) {
         let step = self.step(cell, action);
         let size = self.rewards[step].len();
@@ -205,9 +212,11 @@ impl Dynamics {
         let mut work = 20 + size;
         if !self.is_last(cell) {
             values.extend((self.first_arrival[step]..self.first_arrival[step + 1]).map(|arrival| {
-                let sights = &self.sights[arrival];
-                work += 2 + sights.len();
-                sights.iter().fold(0.0, |sum, s| sum + s.probability * later(s.branch as usize, s.place as usize))
+                let observation_edges = &self.observation_edges[arrival];
+                work += 2 + observation_edges.len();
+                observation_edges
+                    .iter()
+                    .fold(0.0, |sum, s| sum + s.probability * later(s.branch as usize, s.place as usize))
             }));
             let (now, arrivals) = values.split_at_mut(size);
             for (value, row) in now.iter_mut().zip(self.rewards.range(step)) {
@@ -216,6 +225,6 @@ impl Dynamics {
             }
             values.truncate(size);
         }
-        meter.spend(work);
+        monitor.spend(work);
     }
 }

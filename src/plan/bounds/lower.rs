@@ -1,30 +1,40 @@
-//! The lower bound: for each cell, alpha vectors, each no higher than the value of a plan.
+//! The lower bound: for each cell, alpha vectors, each no higher than the value of a node of a policy graph.
 //!
-//! Vectors that fall out of use are dropped, but a plan stays as long as another leads to it.
-//! So pruning can slow the search, yet never weakens the policy.
+//! The backup is that of point-based value iteration (Pineau, Gordon and Thrun, 2003), skipping actions that the
+//! informed bound rules out. Unlike SARSOP, we prune by disuse and not by dominance. A vector's node stays as long as
+//! another leads to it, so pruning can slow the search, yet never weakens the policy.
 
 use std::sync::Arc;
 
 use fearless_simd::Level;
 
 use super::dynamics::{Dynamics, Successors};
-use super::initial::{Blind, Ceilings};
+use super::initial::{BlindPolicy, InformedBound};
 use super::table::{Column, Table};
 use crate::plan::belief::{Belief, Weights, argmax, dot};
-use crate::plan::meter::Meter;
-use crate::plan::policy::Plans;
+use crate::plan::monitor::Monitor;
+use crate::plan::policy::PolicyGraph;
+
+/// A vector is dropped once this many, plus half of those in its cell, have been added since it was last the best.
+const LEAST_DISUSE: u32 = 16;
+/// The fewest vectors added to a cell between prunings.
+const PRUNING_INTERVAL: u32 = 4;
+/// A graph that has grown by fewer edges is not worth collecting.
+const LEAST_GARBAGE: usize = 10_000;
+/// A smaller relative gain is rounding.
+const ROUNDING: f64 = 1e-15;
 
 #[derive(Clone)]
-pub(in crate::plan) struct Lower {
+pub(in crate::plan) struct LowerBound {
     pub dynamics: Arc<Dynamics>,
-    pub ceilings: Arc<Ceilings>,
-    blind: Vec<Blind>,
+    pub informed: Arc<InformedBound>,
+    blind: Vec<BlindPolicy>,
     /// The first are those of the blind policies, in order.
-    pub plans: Plans,
-    sets: Vec<VectorSet>,
+    pub graph: PolicyGraph,
+    sets: Vec<AlphaVectors>,
     /// The number of values in all the vectors added and not pruned.
     entries: usize,
-    /// The number of edges among the plans, now and after the last collection.
+    /// The number of edges in the graph, now and after the last collection.
     edges: (usize, usize),
     successors: Successors,
     bounds: Vec<f64>,
@@ -32,11 +42,11 @@ pub(in crate::plan) struct Lower {
 }
 
 #[derive(Clone)]
-struct VectorSet {
+struct AlphaVectors {
     table: Table,
     labels: Vec<Label>,
     /// The vector with the largest sum, which follows observations that the belief in hand rules out.
-    all_round: usize,
+    fallback: usize,
     /// The number of vectors ever added here.
     clock: u32,
     next_pruning: u32,
@@ -44,71 +54,71 @@ struct VectorSet {
 
 #[derive(Clone, Copy)]
 struct Label {
-    plan: u32,
+    node: u32,
     /// The clock when it was last the best at some belief.
     used: u32,
     sum: f64,
 }
 
-impl VectorSet {
-    fn push(&mut self, values: impl Iterator<Item = f64>, plan: u32) {
+impl AlphaVectors {
+    fn push(&mut self, values: impl Iterator<Item = f64>, node: u32) {
         let mut sum = 0.0;
         self.table.push((0..).zip(values).inspect(|entry| sum += entry.1));
         self.clock += 1;
-        self.labels.push(Label { plan, used: self.clock, sum });
-        if sum > self.labels[self.all_round].sum {
-            self.all_round = self.labels.len() - 1;
+        self.labels.push(Label { node, used: self.clock, sum });
+        if sum > self.labels[self.fallback].sum {
+            self.fallback = self.labels.len() - 1;
         }
     }
 
     /// Drops the vectors that have been of no use while many others were added.
-    fn prune(&mut self, meter: &mut Meter, height: usize) {
-        let patience = 16 + self.labels.len() as u32 / 2;
+    fn prune(&mut self, monitor: &mut Monitor, height: usize) {
+        let patience = LEAST_DISUSE + self.labels.len() as u32 / 2;
         for column in (0..self.labels.len()).rev() {
-            if self.clock - self.labels[column].used > patience && column != self.all_round {
+            if self.clock - self.labels[column].used > patience && column != self.fallback {
                 self.table.swap_remove(column);
                 self.labels.swap_remove(column);
-                meter.spend(3 * height);
-                if self.all_round == self.labels.len() {
-                    self.all_round = column;
+                monitor.spend(3 * height);
+                if self.fallback == self.labels.len() {
+                    self.fallback = column;
                 }
             }
         }
-        self.next_pruning = self.clock + 4 + self.labels.len() as u32 / 16;
+        self.next_pruning = self.clock + PRUNING_INTERVAL + self.labels.len() as u32 / LEAST_DISUSE;
     }
 }
 
-impl Lower {
-    pub fn new(dynamics: Arc<Dynamics>, ceilings: Arc<Ceilings>, blind: Vec<Blind>, level: Level) -> Self {
-        let mut plans = Plans::default();
-        blind.iter().for_each(|policy| _ = plans.push(policy.action, []));
+impl LowerBound {
+    pub fn new(dynamics: Arc<Dynamics>, informed: Arc<InformedBound>, blind: Vec<BlindPolicy>, level: Level) -> Self {
+        let mut graph = PolicyGraph::default();
+        blind.iter().for_each(|policy| _ = graph.push(policy.action, []));
         let empty = |cell| {
             let table = Table::new(level, dynamics.states(cell).len(), f64::NEG_INFINITY);
-            VectorSet { table, labels: Vec::new(), all_round: 0, clock: 0, next_pruning: 0 }
+            AlphaVectors { table, labels: Vec::new(), fallback: 0, clock: 0, next_pruning: 0 }
         };
         let sets = (0..dynamics.cells()).map(empty).collect();
         let (successors, bounds, values) = Default::default();
-        Self { dynamics, ceilings, blind, plans, sets, entries: 0, edges: (0, 0), successors, bounds, values }
+        Self { dynamics, informed, blind, graph, sets, entries: 0, edges: (0, 0), successors, bounds, values }
     }
 
-    fn set(&mut self, cell: usize) -> &mut VectorSet {
+    fn set(&mut self, cell: usize) -> &mut AlphaVectors {
         let set = &mut self.sets[cell];
         if set.labels.is_empty() {
-            for (plan, policy) in (0..).zip(&self.blind) {
+            for (node, policy) in (0..).zip(&self.blind) {
                 let values = &policy.values[self.dynamics.layer(cell)];
-                set.push(self.dynamics.states(cell).iter().map(|&state| values[state as usize]), plan);
+                set.push(self.dynamics.states(cell).iter().map(|&state| values[state as usize]), node);
             }
         }
         set
     }
 
-    /// The best vector at a belief, and its value there. Without any weights, the best all round.
-    pub fn best(&mut self, cell: usize, weights: &Weights, meter: &mut Meter) -> (usize, f64) {
+    /// The best vector at a belief, and its value there. Without any weights, the fallback.
+    pub fn best(&mut self, cell: usize, weights: &Weights, monitor: &mut Monitor) -> (usize, f64) {
         let set = self.set(cell);
         if weights.is_empty() {
-            return (set.all_round, 0.0);
+            return (set.fallback, 0.0);
         }
-        meter.spend(set.table.work(weights.len()));
+        monitor.spend(set.table.work(weights.len()));
         let (column, value) = set.table.best(weights);
         set.labels[column].used = set.clock;
         (column, value)
@@ -128,36 +138,37 @@ impl Lower {
         })
     }
 
-    pub fn plan(&self, cell: usize, column: usize) -> u32 {
-        self.sets[cell].labels[column].plan
+    pub fn node(&self, cell: usize, column: usize) -> u32 {
+        self.sets[cell].labels[column].node
     }
 
     /// Nothing means one drawn at random.
     pub fn action(&self, cell: usize, column: usize) -> Option<usize> {
-        self.plans.actions[self.plan(cell, column) as usize].map(|action| action as usize)
+        self.graph.actions[self.node(cell, column) as usize].map(|action| action as usize)
     }
 
-    /// Adds the best one-step plan at a belief, if it gains more than `least_gain` there.
-    pub fn back_up(&mut self, belief: &Belief, least_gain: f64, meter: &mut Meter) {
-        if meter.halted() {
+    /// Adds the best one-step look-ahead at a belief, if it gains more than `least_gain` there.
+    pub fn back_up(&mut self, belief: &Belief, least_gain: f64, monitor: &mut Monitor) {
+        if monitor.halted() {
             return;
         }
         let (dynamics, cell) = (&*self.dynamics.clone(), belief.cell);
-        let (_, current) = self.best(cell, &belief.weights, meter);
-        let mut to_beat = if current.is_finite() { current + least_gain.max(current.abs() * 1e-15) } else { current };
+        let (_, current) = self.best(cell, &belief.weights, monitor);
+        let mut to_beat =
+            if current.is_finite() { current + least_gain.max(current.abs() * ROUNDING) } else { current };
         let mut successors = std::mem::take(&mut self.successors);
-        self.ceilings.at(dynamics, cell, &belief.weights, &mut self.bounds, meter);
+        self.informed.at(dynamics, cell, &belief.weights, &mut self.bounds, monitor);
         let (mut winner, mut columns, mut rival) = (None, Vec::new(), Vec::new());
         loop {
             let action = argmax(&self.bounds);
-            if std::mem::replace(&mut self.bounds[action], f64::NEG_INFINITY) <= to_beat || meter.halted() {
+            if std::mem::replace(&mut self.bounds[action], f64::NEG_INFINITY) <= to_beat || monitor.halted() {
                 break;
             }
-            dynamics.advance(cell, &belief.weights, action, &mut successors, meter);
+            dynamics.advance(cell, &belief.weights, action, &mut successors, monitor);
             let mut future = 0.0;
             rival.clear();
             for (number, branch) in successors.branches.iter().enumerate() {
-                let (column, value) = self.best(branch.cell, successors.weights(number), meter);
+                let (column, value) = self.best(branch.cell, successors.weights(number), monitor);
                 future += value;
                 rival.push(column);
             }
@@ -172,52 +183,52 @@ impl Lower {
         let followers = || dynamics.branches(cell, action).zip(&columns);
         let mut values = std::mem::take(&mut self.values);
         let vectors: Vec<Column> = followers().map(|(branch, &column)| self.vector(branch.cell, column)).collect();
-        dynamics.action_values(cell, action, |branch, place| vectors[branch].at(place), &mut values, meter);
+        dynamics.action_values(cell, action, |branch, place| vectors[branch].at(place), &mut values, monitor);
         if dot(&belief.weights, &values) > current {
-            let edges = followers().map(|(branch, &column)| (branch.observation, self.plan(branch.cell, column)));
-            let plan = self.add_plan(action, edges.collect());
-            self.add_vector(cell, &values, plan, meter);
+            let edges = followers().map(|(branch, &column)| (branch.observation, self.node(branch.cell, column)));
+            let node = self.add_node(action, edges.collect());
+            self.add_vector(cell, &values, node, monitor);
         }
         self.values = values;
     }
 
-    pub fn add_plan(&mut self, action: usize, edges: Vec<(u32, u32)>) -> u32 {
+    pub fn add_node(&mut self, action: usize, edges: Vec<(u32, u32)>) -> u32 {
         self.edges.0 += 1 + edges.len();
-        self.plans.push(Some(action as u32), edges)
+        self.graph.push(Some(action as u32), edges)
     }
 
     /// This may renumber the cell's vectors.
-    pub fn add_vector(&mut self, cell: usize, values: &[f64], plan: u32, meter: &mut Meter) {
-        meter.spend(100 + 3 * values.len());
+    pub fn add_vector(&mut self, cell: usize, values: &[f64], node: u32, monitor: &mut Monitor) {
+        monitor.spend(100 + 3 * values.len());
         let set = self.set(cell);
         let before = set.labels.len();
-        set.push(values.iter().copied(), plan);
+        set.push(values.iter().copied(), node);
         if set.clock >= set.next_pruning {
-            set.prune(meter, values.len());
+            set.prune(monitor, values.len());
         }
         let after = set.labels.len();
         self.entries = (self.entries + after * values.len()).saturating_sub(before * values.len());
     }
 
-    /// The bound at the start, and the plan that attains it after each first observation.
-    pub fn at_start(&mut self, meter: &mut Meter) -> (f64, Vec<(u32, u32)>) {
-        let (mut total, mut plans) = (0.0, Vec::new());
+    /// The bound at the start, and the node that attains it after each first observation.
+    pub fn at_start(&mut self, monitor: &mut Monitor) -> (f64, Vec<(u32, u32)>) {
+        let (mut total, mut nodes) = (0.0, Vec::new());
         for start in &self.dynamics.clone().starts {
-            let (column, value) = self.best(start.block as usize, &start.weights, meter);
+            let (column, value) = self.best(start.block as usize, &start.weights, monitor);
             total += value;
-            plans.push((start.observation, self.plan(start.block as usize, column)));
+            nodes.push((start.observation, self.node(start.block as usize, column)));
         }
-        (total, plans)
+        (total, nodes)
     }
 
-    /// Once the plans have doubled, drops those that neither a vector nor `start` leads to.
-    pub fn collect_plans(&mut self, start: &mut [(u32, u32)], meter: &mut Meter) {
-        if self.edges.0 > 2 * self.edges.1 + self.sets.len() + 10_000 {
+    /// Once the graph has doubled, drops the nodes that neither a vector nor `start` leads to.
+    pub fn collect_garbage(&mut self, start: &mut [(u32, u32)], monitor: &mut Monitor) {
+        if self.edges.0 > 2 * self.edges.1 + self.sets.len() + LEAST_GARBAGE {
             let mut blind: Vec<u32> = (0..self.blind.len() as u32).collect();
-            let labelled = self.sets.iter_mut().flat_map(|set| &mut set.labels).map(|label| &mut label.plan);
-            self.plans.keep_reachable(blind.iter_mut().chain(labelled).chain(start.iter_mut().map(|edge| &mut edge.1)));
-            let kept = self.plans.edges.iter().map(|edges| 1 + edges.len()).sum();
-            meter.spend(self.edges.0 + 4 * kept);
+            let labelled = self.sets.iter_mut().flat_map(|set| &mut set.labels).map(|label| &mut label.node);
+            self.graph.keep_reachable(blind.iter_mut().chain(labelled).chain(start.iter_mut().map(|edge| &mut edge.1)));
+            let kept = self.graph.edges.iter().map(|edges| 1 + edges.len()).sum();
+            monitor.spend(self.edges.0 + 4 * kept);
             self.edges = (kept, kept);
         }
     }

@@ -1,20 +1,24 @@
-//! The search that narrows a lower and an upper bound on the optimal value.
+//! Point-based search that narrows a lower and an upper bound on the optimal value.
+//!
+//! It descends from HSVI (Smith and Simmons, 2004) and SARSOP (Kurniawati, Hsu and Lee, 2008): alpha vectors below, a
+//! set of belief points above, and backups only at beliefs that the start can lead to. Those planners improve both
+//! bounds along one trial. Here each bound has methods of its own, and the work goes to whichever is gaining most.
 //!
 //! `blocks` and `dynamics` lay the model out, and `initial` gives the first bounds. `search` then shares the work among
-//! `sweeps`, `trials` and `sketch`, which raise `lower`, and `refine`, which brings `upper` down.
+//! `sweeps`, `trials` and `policy_iteration`, which raise `lower`, and `expansion`, which brings `upper` down.
 
 mod action_bound;
 mod blocks;
 pub(super) mod dynamics;
+mod expansion;
 pub(super) mod initial;
+mod interpolation;
 pub(super) mod lower;
-mod packing;
-mod refine;
+mod occupancy;
+pub(super) mod policy_iteration;
 pub(super) mod search;
-pub(super) mod sketch;
 mod sweeps;
 pub(super) mod table;
 mod tolerances;
 mod trials;
 pub(super) mod upper;
-mod visits;

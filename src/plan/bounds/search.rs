@@ -1,46 +1,61 @@
-//! Shares the work among four ways to narrow the gap, by how well each has paid of late.
+//! Shares the work among four ways to narrow the gap, by how much each has gained of late.
+//!
+//! The sharing is stride scheduling (Waldspurger and Weihl, 1995), with shares that follow the gain per unit of work.
 
-use super::lower::Lower;
-use super::refine::Refiner;
-use super::sketch::Sketch;
+use super::expansion::Expander;
+use super::lower::LowerBound;
+use super::policy_iteration::VectorGraph;
 use super::sweeps::Sweeps;
 use super::tolerances::Tolerances;
 use super::trials::Trials;
-use super::upper::Upper;
-use crate::plan::meter::Meter;
+use super::upper::UpperBound;
+use crate::plan::monitor::Monitor;
 
 /// The search gives up once its tables reach this size.
 const MOST_BYTES: usize = 1 << 30;
 /// It also gives up if nothing changes during this much work, plus all the work before.
 const PATIENCE: u64 = 100_000_000;
+/// A turn that closes a smaller share of the gap has changed nothing.
+const LEAST_GAIN: f64 = 1e-9;
+/// The least share of the work for trials and expansion, and for the other two methods.
+const MAIN_SHARE: f64 = 0.2;
+const MINOR_SHARE: f64 = 0.05;
+/// How fast a method's past gains are forgotten, as its work grows.
+const FADING: f64 = 3.0;
+/// Sweeps and evaluation are cheap, so their tolerances are this share of the usual ones.
+const FINER: f64 = 0.01;
+/// A turn of trials takes one part in this many of the work so far.
+const TRIAL_TURNS: u64 = 50;
+/// The least work allowed to one evaluation in policy iteration.
+const LEAST_EVALUATION: u64 = 100_000;
 
 #[derive(Clone, Copy)]
 enum Method {
     Sweeps,
     Trials,
-    Refining,
-    Looping,
+    Expansion,
+    PolicyIteration,
 }
 
-struct Account {
+struct Usage {
     method: Method,
-    /// How much work it gets at the least, next to the method that pays best.
+    /// How much work it gets at the least, next to the method that gains most.
     least_share: f64,
     /// Work done, each piece divided by its share at the time. The least goes next.
-    debt: f64,
+    virtual_time: f64,
     total_work: f64,
     /// These fade as more work is done.
     recent_gain: f64,
     recent_work: f64,
 }
 
-impl Account {
+impl Usage {
     fn new(method: Method, least_share: f64) -> Self {
-        Self { method, least_share, debt: 0.0, total_work: 0.0, recent_gain: 0.0, recent_work: 0.0 }
+        Self { method, least_share, virtual_time: 0.0, total_work: 0.0, recent_gain: 0.0, recent_work: 0.0 }
     }
 
     fn record(&mut self, gain: f64, work: f64) {
-        let fade = self.total_work / (self.total_work + 3.0 * work);
+        let fade = self.total_work / (self.total_work + FADING * work);
         self.total_work += work;
         self.recent_gain = fade * self.recent_gain + gain;
         self.recent_work = fade * self.recent_work + work;
@@ -51,64 +66,70 @@ impl Account {
     }
 }
 
-/// Narrows the meter's bounds, and returns the plan that attains the lower one after each first observation.
+/// The most nodes to evaluate in policy iteration, which grows as the root of the work done.
+fn graph_size(work: u64) -> usize {
+    30 + work.isqrt() as usize / 25
+}
+
+/// Narrows the monitor's bounds, and returns the node that attains the lower one after each first observation.
 /// `value_scale` stands in for a gap that is infinite or absurdly wide.
 pub(in crate::plan) fn search(
-    lower: &mut Lower,
-    upper: &mut Upper,
+    lower: &mut LowerBound,
+    upper: &mut UpperBound,
     precision: f64,
     value_scale: f64,
-    meter: &mut Meter,
+    monitor: &mut Monitor,
 ) -> Vec<(u32, u32)> {
     let dynamics = upper.dynamics;
-    let mut accounts = vec![Account::new(Method::Trials, 0.2), Account::new(Method::Refining, 0.2)];
+    let mut usages = vec![Usage::new(Method::Trials, MAIN_SHARE), Usage::new(Method::Expansion, MAIN_SHARE)];
     if dynamics.horizon.is_none() && !dynamics.undiscounted {
-        accounts.push(Account::new(Method::Looping, 0.05));
+        usages.push(Usage::new(Method::PolicyIteration, MINOR_SHARE));
     }
-    let sweeps = Sweeps::new(lower, meter);
+    let sweeps = Sweeps::new(lower, monitor);
     if !sweeps.is_empty() {
-        accounts.insert(0, Account::new(Method::Sweeps, 0.05));
+        usages.insert(0, Usage::new(Method::Sweeps, MINOR_SHARE));
     }
-    let (mut trials, mut refiner) = (Trials::new(), Refiner::new());
-    let (value, mut start) = lower.at_start(meter);
-    meter.tighten(value, upper.at_start());
-    let (begun, first_gap) = (meter.work(), meter.gap().min(value_scale));
+    let (mut trials, mut expander) = (Trials::new(), Expander::new());
+    let (value, mut start) = lower.at_start(monitor);
+    monitor.tighten(value, upper.at_start());
+    let (begun, first_gap) = (monitor.work(), monitor.gap().min(value_scale));
     let mut last_change = begun;
 
-    while meter.gap() > precision.max(0.0) && !meter.halted() && meter.work() <= 2 * last_change + PATIENCE {
-        let (before, nodes) = (meter.progress(), upper.nodes.len());
-        let tolerances = Tolerances::new(meter.gap(), first_gap, dynamics);
+    while monitor.gap() > precision.max(0.0) && !monitor.halted() && monitor.work() <= 2 * last_change + PATIENCE {
+        let (before, nodes) = (monitor.progress(), upper.nodes.len());
+        let tolerances = Tolerances::new(monitor.gap(), first_gap, dynamics);
         // Each turn grows with the work so far, which keeps the cost of bookkeeping a fixed share.
         let so_far = before.work - begun;
-        let turn = (0..accounts.len()).min_by(|&a, &b| accounts[a].debt.total_cmp(&accounts[b].debt)).unwrap_or(0);
-        match accounts[turn].method {
-            Method::Sweeps => sweeps.run(lower, 0.01 * tolerances.gain, meter),
+        let turn =
+            (0..usages.len()).min_by(|&a, &b| usages[a].virtual_time.total_cmp(&usages[b].virtual_time)).unwrap_or(0);
+        match usages[turn].method {
+            Method::Sweeps => sweeps.run(lower, FINER * tolerances.gain, monitor),
             Method::Trials => {
-                while meter.work() <= before.work + so_far / 50 && !meter.halted() {
-                    let from = refiner.suggest_start(meter).map(|node| &upper.nodes[node].belief);
-                    trials.run(from, lower, tolerances, meter);
+                while monitor.work() <= before.work + so_far / TRIAL_TURNS && !monitor.halted() {
+                    let from = expander.suggest_start(monitor).map(|node| &upper.nodes[node].belief);
+                    trials.run(from, lower, tolerances, monitor);
                 }
             }
-            Method::Refining => refiner.run(upper, lower, tolerances, meter),
-            Method::Looping => {
-                let sketch = Sketch::draw(lower, 30 + so_far.isqrt() as usize / 25, tolerances.cutoff, meter);
-                sketch.adopt(lower, 0.01 * tolerances.gap, 100_000 + so_far / 4, meter);
+            Method::Expansion => expander.run(upper, lower, tolerances, monitor),
+            Method::PolicyIteration => {
+                let graph = VectorGraph::compile(lower, graph_size(so_far), tolerances.cutoff, monitor);
+                graph.evaluate(lower, FINER * tolerances.gap, LEAST_EVALUATION + so_far / 4, monitor);
             }
         }
-        let (value, plans) = lower.at_start(meter);
+        let (value, nodes_at_start) = lower.at_start(monitor);
         if value > before.lower {
-            start = plans;
+            start = nodes_at_start;
         }
-        meter.tighten(value, upper.at_start());
-        lower.collect_plans(&mut start, meter);
+        monitor.tighten(value, upper.at_start());
+        lower.collect_garbage(&mut start, monitor);
 
-        let gain = (1.0 - meter.gap() / (before.upper - before.lower)).max(0.0);
-        let work = (meter.work() - before.work) as f64;
-        accounts[turn].record(gain, work);
-        let best_rate = accounts.iter().map(Account::rate).fold(f64::MIN_POSITIVE, f64::max);
-        accounts[turn].debt += work / accounts[turn].least_share.max(accounts[turn].rate() / best_rate);
-        if gain > 1e-9 || upper.nodes.len() > nodes {
-            last_change = meter.work();
+        let gain = (1.0 - monitor.gap() / (before.upper - before.lower)).max(0.0);
+        let work = (monitor.work() - before.work) as f64;
+        usages[turn].record(gain, work);
+        let best_rate = usages.iter().map(Usage::rate).fold(f64::MIN_POSITIVE, f64::max);
+        usages[turn].virtual_time += work / usages[turn].least_share.max(usages[turn].rate() / best_rate);
+        if gain > LEAST_GAIN || upper.nodes.len() > nodes {
+            last_change = monitor.work();
         }
         if upper.bytes + lower.bytes() > MOST_BYTES {
             break;

@@ -1,11 +1,12 @@
 //! Raises the lower bound in every cell where the state is known for good.
 //!
-//! Trials would need an episode through each such state. Value iteration, from the goal outward, needs a few sweeps.
+//! Trials would need an episode through each such state. Gauss-Seidel value iteration, from the goal outward, needs a
+//! few sweeps.
 
-use super::lower::Lower;
+use super::lower::LowerBound;
 use crate::plan::belief::Belief;
 use crate::plan::fully_observed::largest;
-use crate::plan::meter::Meter;
+use crate::plan::monitor::Monitor;
 
 /// Beyond this, their vectors would take more memory than the search allows.
 const MOST_CELLS: usize = 1 << 20;
@@ -16,16 +17,16 @@ pub(super) struct Sweeps {
 }
 
 impl Sweeps {
-    pub fn new(lower: &Lower, meter: &mut Meter) -> Self {
-        let (dynamics, ceilings) = (&lower.dynamics, &lower.ceilings);
+    pub fn new(lower: &LowerBound, monitor: &mut Monitor) -> Self {
+        let (dynamics, informed) = (&lower.dynamics, &lower.informed);
         let known = |cell: usize| match *dynamics.states(cell) {
-            [state] if ceilings.stays_known[state as usize] => {
-                Some((dynamics.layer(cell), largest(ceilings.at_state(dynamics.layer(cell), state)), cell))
+            [state] if informed.stays_known[state as usize] => {
+                Some((dynamics.layer(cell), largest(informed.at_state(dynamics.layer(cell), state)), cell))
             }
             _ => None,
         };
         let mut cells: Vec<_> = (0..dynamics.cells()).rev().filter_map(known).take(MOST_CELLS).collect();
-        meter.spend(10 * dynamics.cells() + 50 * cells.len());
+        monitor.spend(10 * dynamics.cells() + 50 * cells.len());
         cells.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
         Self { cells: cells.into_iter().map(|(_, _, cell)| cell).collect() }
     }
@@ -34,11 +35,11 @@ impl Sweeps {
         self.cells.is_empty()
     }
 
-    pub fn run(&self, lower: &mut Lower, least_gain: f64, meter: &mut Meter) {
+    pub fn run(&self, lower: &mut LowerBound, least_gain: f64, monitor: &mut Monitor) {
         let mut belief = Belief { cell: 0, weights: vec![(0, 1.0)] };
         for &cell in &self.cells {
             belief.cell = cell;
-            lower.back_up(&belief, least_gain, meter);
+            lower.back_up(&belief, least_gain, monitor);
         }
     }
 }

@@ -1,10 +1,14 @@
 //! Raises the lower bound along simulated episodes, backing up their beliefs from last to first.
+//!
+//! The trials are those of FSVI (Shani, Brafman and Shimony, 2007), which follows the best action in a simulated state.
+//! We mostly follow the lower bound's own policy, and explore by that rule, by the informed bound or at random.
+//! As in HSVI, a trial ends where the discounted gap is small.
 
 use super::dynamics::{Dynamics, Successors};
-use super::lower::Lower;
+use super::lower::LowerBound;
 use super::tolerances::Tolerances;
 use crate::plan::belief::{Belief, argmax, mass};
-use crate::plan::meter::Meter;
+use crate::plan::monitor::Monitor;
 use crate::random::{Purpose, Stream};
 
 const USUAL_LENGTH: usize = 100;
@@ -12,6 +16,15 @@ const USUAL_LENGTH: usize = 100;
 const RANDOM_LENGTH: usize = 10;
 const MOST_EPISODES: usize = 24;
 const MOST_LENGTH: usize = 1 << 16;
+/// A trial ends where the discounted gap is this share of the gap at the start.
+const SETTLED_GAP: f64 = 0.3;
+/// How often a trial explores by the state, by the informed bound, and at random.
+const HEURISTIC_SHARES: [f64; 3] = [0.5, 0.35, 0.15];
+/// The share of trials that explore on every step, and the highest rate at which the others do.
+const PURE_EXPLORATION: f64 = 0.2;
+const MOST_MIXED_EXPLORATION: f64 = 0.3;
+/// The chance that a trial's length is doubled, and doubled again.
+const DOUBLING: f64 = 0.3;
 
 pub(super) struct Trials {
     stream: Stream,
@@ -19,15 +32,15 @@ pub(super) struct Trials {
     bounds: Vec<f64>,
 }
 
-/// Who picks an action.
+/// What picks an action.
 #[derive(Clone, Copy, PartialEq)]
-enum Guide {
-    /// The best plan so far, whose beliefs matter most.
-    Incumbent,
-    /// The best action in the simulated state, which heads for rewards that no plan has reached yet.
-    Oracle,
+enum Heuristic {
+    /// The lower bound's policy, whose beliefs matter most.
+    LowerBound,
+    /// The best action in the simulated state, which heads for rewards that no policy has reached yet.
+    FullyObserved,
     /// The action with the highest initial bound.
-    Optimist,
+    InformedBound,
     Random,
 }
 
@@ -37,56 +50,62 @@ impl Trials {
     }
 
     /// Episodes begin at the start, unless given another belief.
-    pub fn run(&mut self, from: Option<&Belief>, lower: &mut Lower, tolerances: Tolerances, meter: &mut Meter) {
-        let mut beliefs = self.simulate(from, lower, tolerances, meter);
+    pub fn run(
+        &mut self,
+        from: Option<&Belief>,
+        lower: &mut LowerBound,
+        tolerances: Tolerances,
+        monitor: &mut Monitor,
+    ) {
+        let mut beliefs = self.simulate(from, lower, tolerances, monitor);
         // Layers share no vectors, so a gain passes through one only if several of its beliefs are backed up together.
         if lower.dynamics.horizon.is_some() {
             for _ in 0..self.stream.below(MOST_EPISODES) {
-                beliefs.extend(self.simulate(from, lower, tolerances, meter));
+                beliefs.extend(self.simulate(from, lower, tolerances, monitor));
             }
             beliefs.sort_by_key(|belief| belief.cell);
         }
-        beliefs.iter().rev().for_each(|belief| lower.back_up(belief, tolerances.gain, meter));
+        beliefs.iter().rev().for_each(|belief| lower.back_up(belief, tolerances.gain, monitor));
     }
 
     fn simulate(
         &mut self,
         from: Option<&Belief>,
-        lower: &mut Lower,
+        lower: &mut LowerBound,
         tolerances: Tolerances,
-        meter: &mut Meter,
+        monitor: &mut Monitor,
     ) -> Vec<Belief> {
-        let (dynamics, ceilings) = (&*lower.dynamics.clone(), &*lower.ceilings.clone());
+        let (dynamics, informed) = (&*lower.dynamics.clone(), &*lower.informed.clone());
         let first = from.cloned().unwrap_or_else(|| {
             let chances = || dynamics.starts.iter().map(|start| mass(&start.weights));
             let start = &dynamics.starts[self.stream.weighted(chances(), chances().sum())];
-            meter.spend(4 * dynamics.starts.len());
+            monitor.spend(4 * dynamics.starts.len());
             Belief::trimmed(start.block as usize, &start.weights, tolerances.cutoff)
         });
-        meter.spend(100);
+        monitor.spend(100);
         let mut path = vec![first];
         let mut state = self.draw_state(&path[0]);
-        let (explorer, daring, longest) =
-            self.draw_style(dynamics.horizon.map_or(USUAL_LENGTH, |horizon| MOST_LENGTH.min(horizon as usize)));
+        let (heuristic, exploration, longest) =
+            self.draw_exploration(dynamics.horizon.map_or(USUAL_LENGTH, |horizon| MOST_LENGTH.min(horizon as usize)));
         let mut weight = 1.0;
-        while let Some(belief) = path.last().filter(|_| path.len() < longest && !meter.halted()) {
-            let (column, floor) = lower.best(belief.cell, &belief.weights, meter);
-            let ceiling = ceilings.at(dynamics, belief.cell, &belief.weights, &mut self.bounds, meter);
-            if weight * (ceiling - floor) < 0.3 * tolerances.gap {
+        while let Some(belief) = path.last().filter(|_| path.len() < longest && !monitor.halted()) {
+            let (column, lower_value) = lower.best(belief.cell, &belief.weights, monitor);
+            let informed_value = informed.at(dynamics, belief.cell, &belief.weights, &mut self.bounds, monitor);
+            if weight * (informed_value - lower_value) < SETTLED_GAP * tolerances.gap {
                 break;
             }
-            let action = match if self.stream.coin(daring) { explorer } else { Guide::Incumbent } {
-                Guide::Incumbent => lower.action(belief.cell, column),
-                Guide::Oracle => {
+            let action = match if self.stream.coin(exploration) { heuristic } else { Heuristic::LowerBound } {
+                Heuristic::LowerBound => lower.action(belief.cell, column),
+                Heuristic::FullyObserved => {
                     let state = dynamics.states(belief.cell)[state as usize];
-                    Some(argmax(ceilings.at_state(dynamics.layer(belief.cell), state)))
+                    Some(argmax(informed.at_state(dynamics.layer(belief.cell), state)))
                 }
-                Guide::Optimist => Some(argmax(&self.bounds)),
-                Guide::Random => None,
+                Heuristic::InformedBound => Some(argmax(&self.bounds)),
+                Heuristic::Random => None,
             };
             let action = action.unwrap_or_else(|| self.stream.below(dynamics.actions));
-            let Some((branch, next)) = self.draw_step(dynamics, belief.cell, state, action, meter) else { break };
-            dynamics.advance(belief.cell, &belief.weights, action, &mut self.successors, meter);
+            let Some((branch, next)) = self.draw_step(dynamics, belief.cell, state, action, monitor) else { break };
+            dynamics.advance(belief.cell, &belief.weights, action, &mut self.successors, monitor);
             let cell = self.successors.branches[branch].cell;
             let belief = Belief::trimmed(cell, self.successors.weights(branch), tolerances.cutoff);
             state = if belief.weights.iter().any(|entry| entry.0 == next) { next } else { self.draw_state(&belief) };
@@ -96,16 +115,18 @@ impl Trials {
         path
     }
 
-    /// Who explores, how often in place of the incumbent, and for how many steps at most.
-    fn draw_style(&mut self, usual_length: usize) -> (Guide, f64, usize) {
-        let explorer =
-            [Guide::Oracle, Guide::Optimist, Guide::Random][self.stream.weighted([0.5, 0.35, 0.15].into_iter(), 1.0)];
-        let daring = if self.stream.coin(0.2) { 1.0 } else { 0.3 * self.stream.unit() };
-        let mut longest = if explorer == Guide::Random && daring == 1.0 { RANDOM_LENGTH } else { usual_length };
-        while self.stream.coin(0.3) && longest < MOST_LENGTH {
+    /// Which heuristic explores, how often in place of the lower bound's policy, and for how many steps at most.
+    fn draw_exploration(&mut self, usual_length: usize) -> (Heuristic, f64, usize) {
+        let heuristic = [Heuristic::FullyObserved, Heuristic::InformedBound, Heuristic::Random]
+            [self.stream.weighted(HEURISTIC_SHARES.into_iter(), 1.0)];
+        let exploration =
+            if self.stream.coin(PURE_EXPLORATION) { 1.0 } else { MOST_MIXED_EXPLORATION * self.stream.unit() };
+        let mut longest =
+            if heuristic == Heuristic::Random && exploration == 1.0 { RANDOM_LENGTH } else { usual_length };
+        while self.stream.coin(DOUBLING) && longest < MOST_LENGTH {
             longest *= 2;
         }
-        (explorer, daring, longest)
+        (heuristic, exploration, longest)
     }
 
     fn draw_state(&mut self, belief: &Belief) -> u32 {
@@ -119,9 +140,9 @@ impl Trials {
         cell: usize,
         state: u32,
         action: usize,
-        meter: &mut Meter,
+        monitor: &mut Monitor,
     ) -> Option<(usize, u32)> {
-        dynamics.advance(cell, &[(state, 1.0)], action, &mut self.successors, meter);
+        dynamics.advance(cell, &[(state, 1.0)], action, &mut self.successors, monitor);
         let steps = || {
             self.successors.possible().flat_map(|(branch, _, weights)| weights.iter().map(move |entry| (branch, entry)))
         };

@@ -4,7 +4,7 @@
 //! Finding the fewest nodes is then NP-hard, and this is greedy.
 
 use super::node::ControllerNode;
-use crate::plan::meter::Meter;
+use crate::plan::monitor::Monitor;
 
 /// Nodes under merging. A node that is its own leader stands for all that follow it.
 struct Merger {
@@ -12,20 +12,20 @@ struct Merger {
     leaders: Vec<u32>,
 }
 
-/// Merges as many nodes as the meter allows, and renumbers `start` to match. Every node must be reachable.
+/// Merges as many nodes as the monitor allows, and renumbers `start` to match. Every node must be reachable.
 /// Gives nothing if more than `most_nodes` are left.
 pub(super) fn merge(
     nodes: Vec<ControllerNode>,
     start: &mut [(u32, u32)],
     most_nodes: usize,
-    meter: &mut Meter,
+    monitor: &mut Monitor,
 ) -> Option<Vec<ControllerNode>> {
     let count = nodes.len() as u32;
     let mut merger = Merger { nodes, leaders: (0..count).collect() };
     let mut distinct: Vec<u32> = Vec::new();
     for node in 0..count {
         if merger.leader(node) == node
-            && (meter.halted() || !distinct.iter().any(|&other| merger.try_merge(other, node, meter)))
+            && (monitor.halted() || !distinct.iter().any(|&other| merger.try_merge(other, node, monitor)))
         {
             distinct.push(node);
             if distinct.len() > most_nodes {
@@ -52,8 +52,8 @@ impl Merger {
     }
 
     /// Merges two nodes and all that must then merge too, or else changes nothing.
-    fn try_merge(&mut self, one: u32, other: u32, meter: &mut Meter) -> bool {
-        meter.spend(3);
+    fn try_merge(&mut self, one: u32, other: u32, monitor: &mut Monitor) -> bool {
+        monitor.spend(3);
         if self.nodes[one as usize].action != self.nodes[other as usize].action {
             return false;
         }
@@ -72,7 +72,7 @@ impl Merger {
             }
             if kept != gone {
                 let mut edges = [&self.nodes[kept].edges[..], &self.nodes[gone].edges[..]].concat();
-                meter.spend(100 + 30 * edges.len());
+                monitor.spend(100 + 30 * edges.len());
                 edges.sort_by_key(|edge| edge.0);
                 pending
                     .extend(edges.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| (pair[0].1, pair[1].1)));

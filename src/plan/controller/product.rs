@@ -8,13 +8,15 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::node::ControllerNode;
 use crate::model::Pomdp;
 use crate::plan::belief::dot;
-use crate::plan::fixed_point::Iteration;
-use crate::plan::meter::Meter;
+use crate::plan::monitor::Monitor;
 use crate::plan::policy::edge;
-use crate::plan::scope::{closure, expected_reward, possible, reversed};
+use crate::plan::problem::{closure, expected_reward, possible, reversed};
+use crate::plan::value_iteration::ValueIteration;
 use crate::rows::Rows;
 
 const EFFORT: u64 = 2_000_000_000;
+/// The error allowed in a value, as a share of the largest reward.
+const TOLERANCE: f64 = 1e-11;
 
 pub(super) struct Product {
     /// `(node, state)`, the seeds first.
@@ -31,13 +33,13 @@ pub(super) struct Product {
 
 impl Product {
     /// Follows `nodes` from `seeds` through the states that `matter`. An observation without an edge stays put.
-    /// Gives nothing if the meter halts.
+    /// Gives nothing if the monitor halts.
     pub fn explore(
         pomdp: &Pomdp,
         (matter, horizon): (&[bool], Option<u32>),
         nodes: &[ControllerNode],
         seeds: impl Iterator<Item = (u32, u32)>,
-        meter: &mut Meter,
+        monitor: &mut Monitor,
     ) -> Option<Self> {
         let (taken, rewards, may_end, steps) = Default::default();
         let mut chain =
@@ -46,7 +48,7 @@ impl Product {
         let mut targets: Vec<(u32, f64)> = Vec::new();
         let mut row = Vec::new();
         while let Some(&(node, state)) = chain.pairs.get_index(chain.rewards.len()) {
-            if meter.halted() {
+            if monitor.halted() {
                 return None;
             }
             if chain.rewards.len() == depth_ends {
@@ -61,7 +63,7 @@ impl Product {
                 for &(seen, probability) in
                     pomdp.emissions[outcome.emission as usize].iter().filter(|entry| entry.1 > 0.0)
                 {
-                    meter.spend(20);
+                    monitor.spend(20);
                     chain.taken.insert((node, seen));
                     let next = edge(edges, seen).unwrap_or(node);
                     match targets.iter_mut().find(|target| target.0 == next) {
@@ -79,35 +81,36 @@ impl Product {
 
     /// The value of each pair, which is -∞ where costs never end. With a horizon, only the seeds' values are right.
     /// Gives nothing if the values settle too slowly.
-    pub fn values(&self, meter: &mut Meter) -> Option<Vec<f64>> {
-        let back_up = |pair: usize, values: &[f64], meter: &mut Meter| {
-            meter.spend(3 + self.steps[pair].len());
+    pub fn values(&self, monitor: &mut Monitor) -> Option<Vec<f64>> {
+        let back_up = |pair: usize, values: &[f64], monitor: &mut Monitor| {
+            monitor.spend(3 + self.steps[pair].len());
             self.rewards[pair] + self.discount * dot(&self.steps[pair], values)
         };
         let mut values = vec![0.0; self.pairs.len()];
         if let Some(horizon) = self.horizon {
             for _ in 0..horizon {
-                values = (0..values.len()).map(|pair| back_up(pair, &values, meter)).collect();
-                if meter.halted() {
+                values = (0..values.len()).map(|pair| back_up(pair, &values, monitor)).collect();
+                if monitor.halted() {
                     return None;
                 }
             }
             return Some(values);
         }
-        let doomed = if self.discount == 1.0 { self.doomed() } else { vec![false; values.len()] };
-        let tolerance = 1e-11 * self.rewards.iter().fold(0.0_f64, |most, reward| most.max(reward.abs()));
-        let iteration = Iteration { discount: self.discount, tolerance, effort: EFFORT };
-        let margins = iteration.settle(&mut values, meter, |values, meter| {
-            for pair in (0..values.len()).rev().filter(|&pair| !doomed[pair]) {
-                values[pair] = back_up(pair, values, meter);
+        let diverging = if self.discount == 1.0 { self.diverging() } else { vec![false; values.len()] };
+        let tolerance = TOLERANCE * self.rewards.iter().fold(0.0_f64, |most, reward| most.max(reward.abs()));
+        let iteration = ValueIteration { discount: self.discount, tolerance, effort: EFFORT };
+        let errors = iteration.converge(&mut values, monitor, |values, monitor| {
+            for pair in (0..values.len()).rev().filter(|&pair| !diverging[pair]) {
+                values[pair] = back_up(pair, values, monitor);
             }
         });
-        let values = values.iter().zip(doomed).map(|(&value, doomed)| if doomed { f64::NEG_INFINITY } else { value });
-        margins.settled.then(|| values.collect())
+        let values =
+            values.iter().zip(diverging).map(|(&value, diverging)| if diverging { f64::NEG_INFINITY } else { value });
+        errors.settled.then(|| values.collect())
     }
 
     /// For each pair, whether it may come to a loop that never ends and is not free.
-    fn doomed(&self) -> Vec<bool> {
+    fn diverging(&self) -> Vec<bool> {
         let predecessors = reversed(&self.steps.iter().map(|row| row.iter().map(|step| step.0)).collect());
         let pairs = || 0..self.pairs.len();
         let eventful = closure(&predecessors, pairs().filter(|&pair| self.rewards[pair] != 0.0));

@@ -114,9 +114,10 @@ fn a_visible_reward_gives_the_state_away() {
     converged(&pomdp, 5.0);
     let visible = visible_rewards(&pomdp);
     converged(&visible.pomdp, 9.5);
-    let name = |reward| visible.pairings.observation(0, reward).map(|seen| &*visible.pomdp.observations[seen]);
+    let name =
+        |reward| visible.reward_observations.observation(0, reward).map(|seen| &*visible.pomdp.observations[seen]);
     assert_eq!([name(-0.0), name(1.0 + 1e-15)], [Some("o0,reward=0"), Some("o0,reward=1")]);
-    assert_eq!(visible.pairings.observation(7, 0.0), None);
+    assert_eq!(visible.reward_observations.observation(7, 0.0), None);
 }
 
 #[test]

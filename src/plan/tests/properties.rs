@@ -86,7 +86,7 @@ proptest! {
         pomdp.observations = pomdp.states.clone();
         let (solution, value) = (solved(&pomdp, horizon, 20_000_000), fully_observed(&pomdp, horizon).unwrap().value);
         prop_assert!(solution.lower - SLACK <= value && value <= solution.upper + SLACK);
-        // At discount 1, the best policy may idle for ever in a way that no plan expresses.
+        // At discount 1, the best policy may idle for ever in a way that no policy graph expresses.
         prop_assert!(solution.ending == Ending::Converged || (pomdp.discount == 1.0 && horizon.is_none()));
     }
 

@@ -1,8 +1,9 @@
-//! The part of a model that bears on its value, and whether that value is bounded.
+//! A model and a horizon made ready for planning: the states that bear on the value, and whether it is bounded.
 
 use super::end_components::EndComponents;
-use super::meter::Meter;
+use super::monitor::Monitor;
 use super::unplannable::Unplannable;
+use super::value_iteration::UNDISCOUNTED_STEPS;
 use crate::model::{Outcome, Pomdp};
 use crate::rows::Rows;
 
@@ -11,7 +12,7 @@ const MOST_TABLE_ENTRIES: usize = 1 << 24;
 /// Leaves room to square a sum of rewards.
 const LARGEST_REWARD: f64 = 1e100;
 
-pub(super) struct Scope<'a> {
+pub(super) struct Problem<'a> {
     pub pomdp: &'a Pomdp,
     pub horizon: Option<u32>,
     pub actions: usize,
@@ -22,8 +23,8 @@ pub(super) struct Scope<'a> {
     rewards: Vec<f64>,
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(pomdp: &'a Pomdp, horizon: Option<u32>, meter: &mut Meter) -> Result<Self, Unplannable> {
+impl<'a> Problem<'a> {
+    pub fn new(pomdp: &'a Pomdp, horizon: Option<u32>, monitor: &mut Monitor) -> Result<Self, Unplannable> {
         let (states, actions) = (pomdp.states.len(), pomdp.actions.len());
         if actions == 0 {
             return Err(Unplannable::NoActions);
@@ -36,25 +37,25 @@ impl<'a> Scope<'a> {
         if !(0.0..=1.0).contains(&pomdp.discount) || !rewards.iter().all(|reward| reward.abs() < LARGEST_REWARD) {
             return Err(Unplannable::OutOfRange);
         }
-        let mut scope = Self { pomdp, horizon, actions, live: Vec::new(), predecessors: Rows::default(), rewards };
+        let mut problem = Self { pomdp, horizon, actions, live: Vec::new(), predecessors: Rows::default(), rewards };
         let successors: Rows<u32> = (0..states)
             .map(|state| {
-                meter.spend(30 * actions);
+                monitor.spend(30 * actions);
                 (0..actions).flat_map(move |action| possible(pomdp.outcomes(state, action)).map(|outcome| outcome.next))
             })
             .collect();
         let predecessors = reversed(&successors);
         let reachable = closure(&successors, possible(&pomdp.start).map(|outcome| outcome.next as usize));
-        let paying = (0..states).filter(|&state| (0..actions).any(|action| scope.reward(state, action) != 0.0));
-        let hopeful = closure(&predecessors, paying);
-        scope.live = (0..states).map(|state| reachable[state] && hopeful[state] && horizon != Some(0)).collect();
-        if scope.is_undiscounted() {
-            let can_end = closure(&predecessors, (0..states).filter(|&state| !scope.live[state]));
+        let paying = (0..states).filter(|&state| (0..actions).any(|action| problem.reward(state, action) != 0.0));
+        let can_pay = closure(&predecessors, paying);
+        problem.live = (0..states).map(|state| reachable[state] && can_pay[state] && horizon != Some(0)).collect();
+        if problem.is_undiscounted() {
+            let can_end = closure(&predecessors, (0..states).filter(|&state| !problem.live[state]));
             if let Some(state) = can_end.iter().position(|can_end| !can_end) {
                 return Err(Unplannable::NoEnding { state: pomdp.states[state].clone() });
             }
         }
-        Ok(Self { predecessors, ..scope })
+        Ok(Self { predecessors, ..problem })
     }
 
     /// Whether nothing but endings keeps the value finite.
@@ -83,9 +84,9 @@ impl<'a> Scope<'a> {
 
     /// The discounted mean of `value` over next states.
     #[inline]
-    pub fn future(&self, state: usize, action: usize, meter: &mut Meter, value: impl Fn(usize) -> f64) -> f64 {
+    pub fn future(&self, state: usize, action: usize, monitor: &mut Monitor, value: impl Fn(usize) -> f64) -> f64 {
         let outcomes = self.pomdp.outcomes(state, action);
-        meter.spend(3 + outcomes.len());
+        monitor.spend(3 + outcomes.len());
         self.pomdp.discount * mean(outcomes, value)
     }
 
@@ -102,18 +103,18 @@ impl<'a> Scope<'a> {
     /// A finite guess at how far values may differ.
     pub fn value_scale(&self) -> f64 {
         let largest = self.rewards.iter().fold(0.0_f64, |largest, reward| largest.max(reward.abs()));
-        largest * (2.0 / (1.0 - self.pomdp.discount)).min(1e4)
+        largest * (2.0 / (1.0 - self.pomdp.discount)).min(UNDISCOUNTED_STEPS)
     }
 
-    /// The end components among actions whose reward is `usable`. Gives nothing if the meter halts.
-    pub fn end_components(&self, usable: impl Fn(f64) -> bool, meter: &mut Meter) -> Option<EndComponents> {
+    /// The end components among actions whose reward is `usable`. Gives nothing if the monitor halts.
+    pub fn end_components(&self, usable: impl Fn(f64) -> bool, monitor: &mut Monitor) -> Option<EndComponents> {
         let successors =
             self.pomdp.transitions.iter().zip(&self.rewards).enumerate().map(|(choice, (row, &reward))| {
                 let stays =
                     self.live[choice / self.actions] && possible(row).all(|outcome| self.live[outcome.next as usize]);
                 possible(if stays && usable(reward) { row } else { &[] }).map(|outcome| outcome.next)
             });
-        EndComponents::find(&successors.collect(), self.actions, meter)
+        EndComponents::find(&successors.collect(), self.actions, monitor)
     }
 }
 

@@ -1,37 +1,37 @@
 //! The exact values of given policies.
 
-use super::effort::Effort;
+use super::budget::Budget;
 use super::markov::Chain;
 use super::policy_search::best_action;
-use super::unfolding::{Acting, Unfolding};
+use super::window_model::{ContextPolicy, WindowModel};
 use super::window_policy::WindowPolicy;
 use crate::model::{Outcome, Pomdp};
-use crate::plan::belief::dot;
-use crate::plan::scope::{expected_reward, mean, possible};
+use crate::plan::belief::{ROUNDING, dot};
+use crate::plan::problem::{expected_reward, mean, possible};
 
 const ALLOWANCE: u64 = 2_000_000_000;
 
 /// The value of choosing every action with equal chance. `None` if it is unbounded, or takes too long to find.
 pub(crate) fn random_value(pomdp: &Pomdp) -> Option<f64> {
-    let values = state_values(pomdp, &vec![None; pomdp.states.len()], &mut Effort::new(ALLOWANCE))?;
+    let values = state_values(pomdp, &vec![None; pomdp.states.len()], &mut Budget::new(ALLOWANCE))?;
     Some(mean(&pomdp.start, |state| values[state])).filter(|value| value.is_finite())
 }
 
 /// The optimal value of each state and action with the state in view, by policy iteration.
 /// Unlike value iteration, it is not slowed by a loop that is left only very rarely.
-pub(crate) fn iterated_action_values(pomdp: &Pomdp) -> Option<Vec<f64>> {
-    let effort = &mut Effort::new(ALLOWANCE / 2);
+pub(crate) fn policy_iteration_values(pomdp: &Pomdp) -> Option<Vec<f64>> {
+    let budget = &mut Budget::new(ALLOWANCE / 2);
     // The random policy ends episodes if any does, and no improvement on it fails to.
     let mut policy = vec![None; pomdp.states.len()];
     loop {
-        let values = state_values(pomdp, &policy, effort)?;
+        let values = state_values(pomdp, &policy, budget)?;
         let worth = |row: &[Outcome]| expected_reward(row) + pomdp.discount * mean(row, |next| values[next]);
         let table: Vec<f64> = pomdp.transitions.iter().map(worth).collect();
-        effort.spend(pomdp.transitions.iter().map(|row| 10 + 4 * row.len()).sum());
+        budget.spend(pomdp.transitions.iter().map(|row| 10 + 4 * row.len()).sum());
         let mut is_stable = true;
         for ((row, value), action) in table.chunks(pomdp.actions.len()).zip(values).zip(&mut policy) {
             let best = best_action(row) as usize;
-            if row[best] > value + 1e-13 * value.abs() && *action != Some(best) {
+            if row[best] > value + ROUNDING * value.abs() && *action != Some(best) {
                 (*action, is_stable) = (Some(best), false);
             }
         }
@@ -42,7 +42,7 @@ pub(crate) fn iterated_action_values(pomdp: &Pomdp) -> Option<Vec<f64>> {
 }
 
 /// `policy` has an action for each state, or none where it acts at random.
-fn state_values(pomdp: &Pomdp, policy: &[Option<usize>], effort: &mut Effort) -> Option<Vec<f64>> {
+fn state_values(pomdp: &Pomdp, policy: &[Option<usize>], budget: &mut Budget) -> Option<Vec<f64>> {
     let (mut chain, mut rewards) = (Chain::default(), Vec::new());
     for (state, chosen) in policy.iter().enumerate() {
         let actions = chosen.map_or(0..pomdp.actions.len(), |action| action..action + 1);
@@ -51,11 +51,11 @@ fn state_values(pomdp: &Pomdp, policy: &[Option<usize>], effort: &mut Effort) ->
         chain.push(edges, f64::from(pomdp.terminal[state]));
         rewards.push(share * rows.map(expected_reward).sum::<f64>());
     }
-    chain.discounted(pomdp.discount).solve(effort)?.totals(&rewards, effort)
+    chain.discounted(pomdp.discount).solve(budget)?.totals(&rewards, budget)
 }
 
 /// What comes of following a stochastic memoryless policy for many episodes.
-pub(crate) struct LongRun {
+pub(crate) struct MemorylessEvaluation {
     pub value: f64,
     /// For each observation, the states in which it is made and the share of each.
     pub states_behind: Vec<Vec<(u32, f64)>>,
@@ -64,36 +64,36 @@ pub(crate) struct LongRun {
 }
 
 /// `policy` has a probability for each observation and action. `None` if the answer takes too long to find.
-pub(crate) fn long_run(pomdp: &Pomdp, policy: &[f64]) -> Option<LongRun> {
-    let effort = &mut Effort::new(ALLOWANCE / 2);
+pub(crate) fn evaluate_memoryless(pomdp: &Pomdp, policy: &[f64]) -> Option<MemorylessEvaluation> {
+    let budget = &mut Budget::new(ALLOWANCE / 2);
     let (actions, observations) = (pomdp.actions.len(), pomdp.observations.len());
     let unused = WindowPolicy::memoryless(vec![0; observations]);
-    let mut unfolding = Unfolding::new(pomdp, 0, &unused);
-    let mut walk = unfolding.walk(Acting::ByChance(policy), true, effort)?;
-    let values = walk.chain.discounted(pomdp.discount).solve(effort)?.totals(&walk.rewards, effort)?;
-    let visits = std::mem::take(&mut walk.chain).barely_stopping().solve(effort)?.visits(&walk.start, effort)?;
-    let sums = unfolding.action_values(&walk, &values, &visits, effort)?;
+    let mut model = WindowModel::new(pomdp, 0, &unused);
+    let mut induced = model.induce(ContextPolicy::Stochastic(policy), true, budget)?;
+    let values = induced.chain.discounted(pomdp.discount).solve(budget)?.totals(&induced.rewards, budget)?;
+    let visits = std::mem::take(&mut induced.chain).barely_stopping().solve(budget)?.visits(&induced.start, budget)?;
+    let sums = model.action_values(&induced, &values, &visits, budget)?;
 
     let mut states_behind = vec![Vec::new(); observations];
-    for (place, visits) in visits[..walk.reached].iter().enumerate() {
-        let (state, sights) = unfolding.at(place);
-        for (context, chance) in sights.iter().filter(|(_, chance)| visits * chance > 0.0) {
-            states_behind[unfolding.context(*context).1 as usize].push((state as u32, visits * chance));
+    for (place, visits) in visits[..induced.reached].iter().enumerate() {
+        let (state, context_chances) = model.at(place);
+        for (context, chance) in context_chances.iter().filter(|(_, chance)| visits * chance > 0.0) {
+            states_behind[model.context(*context).1 as usize].push((state as u32, visits * chance));
         }
     }
     let mut returns = vec![0.0; observations * actions];
     for (context, sums) in (0..).zip(sums.chunks(actions)) {
-        let observation = unfolding.context(context).1 as usize;
+        let observation = model.context(context).1 as usize;
         let states = &mut states_behind[observation];
         let total: f64 = states.iter().map(|(_, visits)| visits).sum();
         states.iter_mut().for_each(|(_, visits)| *visits /= total);
         returns[observation * actions..].iter_mut().zip(sums).for_each(|(mean, sum)| *mean = sum / total);
     }
-    Some(LongRun { value: dot(&walk.start, &values), states_behind, returns })
+    Some(MemorylessEvaluation { value: dot(&induced.start, &values), states_behind, returns })
 }
 
 /// A policy's value, and which way to change it.
-pub(super) struct Slopes {
+pub(super) struct Gradient {
     pub value: f64,
     /// The discounted visits to each context.
     pub visits: Vec<f64>,
@@ -101,23 +101,23 @@ pub(super) struct Slopes {
     pub action_values: Vec<f64>,
 }
 
-impl Unfolding<'_> {
-    pub fn value(&mut self, acting: Acting<'_>, effort: &mut Effort) -> Option<f64> {
-        let walk = self.walk(acting, false, effort)?;
-        let values = walk.chain.discounted(self.pomdp.discount).solve(effort)?.totals(&walk.rewards, effort)?;
-        Some(dot(&walk.start, &values))
+impl WindowModel<'_> {
+    pub fn value(&mut self, policy: ContextPolicy<'_>, budget: &mut Budget) -> Option<f64> {
+        let induced = self.induce(policy, false, budget)?;
+        let values = induced.chain.discounted(self.pomdp.discount).solve(budget)?.totals(&induced.rewards, budget)?;
+        Some(dot(&induced.start, &values))
     }
 
-    pub fn slopes(&mut self, acting: Acting<'_>, effort: &mut Effort) -> Option<Slopes> {
-        let walk = self.walk(acting, true, effort)?;
-        let chain = walk.chain.discounted(self.pomdp.discount);
-        let solved = chain.solve(effort)?;
-        let (values, by_place) = (solved.totals(&walk.rewards, effort)?, solved.visits(&walk.start, effort)?);
+    pub fn gradient(&mut self, policy: ContextPolicy<'_>, budget: &mut Budget) -> Option<Gradient> {
+        let induced = self.induce(policy, true, budget)?;
+        let chain = induced.chain.discounted(self.pomdp.discount);
+        let solved = chain.solve(budget)?;
+        let (values, by_place) = (solved.totals(&induced.rewards, budget)?, solved.visits(&induced.start, budget)?);
         let mut visits = vec![0.0; self.context_count()];
-        for (place, mass) in by_place[..walk.reached].iter().enumerate() {
+        for (place, mass) in by_place[..induced.reached].iter().enumerate() {
             self.at(place).1.iter().for_each(|&(context, chance)| visits[context as usize] += mass * chance);
         }
-        let action_values = self.action_values(&walk, &values, &by_place, effort)?;
-        Some(Slopes { value: dot(&walk.start, &values), visits, action_values })
+        let action_values = self.action_values(&induced, &values, &by_place, budget)?;
+        Some(Gradient { value: dot(&induced.start, &values), visits, action_values })
     }
 }

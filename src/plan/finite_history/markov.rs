@@ -4,7 +4,7 @@
 //! As in the method of Grassmann, Taksar and Heyman, a pivot is a sum of ways out and never `1 - p`,
 //! so a discount near 1 costs no accuracy.
 
-use super::effort::Effort;
+use super::budget::Budget;
 use crate::plan::belief::dot;
 use crate::rows::Rows;
 
@@ -12,6 +12,8 @@ use crate::rows::Rows;
 const MOST_FILL: usize = 1 << 23;
 /// The change, relative to the largest number in a block, at which iteration has settled.
 const SETTLED: f64 = 1e-14;
+/// A chance of stopping that is too small to change any other figure.
+const VANISHING: f64 = 1e-100;
 
 #[derive(Default)]
 pub(super) struct Chain {
@@ -20,7 +22,7 @@ pub(super) struct Chain {
 }
 
 /// A chain made ready to answer questions.
-pub(super) struct Solved<'a> {
+pub(super) struct Factorised<'a> {
     chain: &'a Chain,
     /// Edges lead only within a block or to an earlier one.
     blocks: Rows<u32>,
@@ -59,22 +61,23 @@ impl Chain {
 
     /// The same chain with a vanishing chance of stopping anywhere, so that visits have their long-run proportions.
     pub fn barely_stopping(mut self) -> Self {
-        self.stops.iter_mut().for_each(|stop| *stop += 1e-100);
+        self.stops.iter_mut().for_each(|stop| *stop += VANISHING);
         self
     }
 
-    pub fn solve(&self, effort: &mut Effort) -> Option<Solved<'_>> {
+    pub fn solve(&self, budget: &mut Budget) -> Option<Factorised<'_>> {
         let blocks = self.blocks();
         let mut ranks = vec![0; self.stops.len()];
         (0..).zip(blocks.iter().flatten()).for_each(|(rank, &node)| ranks[node as usize] = rank);
         let (lower, upper) = Default::default();
-        let mut solved = Solved { chain: self, blocks, methods: Vec::new(), ranks, lower, upper, pivots: Vec::new() };
+        let mut solved =
+            Factorised { chain: self, blocks, methods: Vec::new(), ranks, lower, upper, pivots: Vec::new() };
         let (mut row, mut exits) = (vec![0.0; self.stops.len()], vec![0.0; self.stops.len()]);
-        effort.spend(600);
+        budget.spend(600);
         for block in 0..solved.blocks.len() {
-            let method = solved.eliminate(block, &mut row, &mut exits, effort);
+            let method = solved.eliminate(block, &mut row, &mut exits, budget);
             solved.methods.push(method);
-            effort.check()?;
+            budget.check()?;
         }
         Some(solved)
     }
@@ -117,14 +120,14 @@ impl Chain {
     }
 }
 
-impl Solved<'_> {
+impl Factorised<'_> {
     /// `row` is scratch space, all 0. `exits` holds each eliminated node's chance of leaving its block.
-    fn eliminate(&mut self, block: usize, row: &mut [f64], exits: &mut [f64], effort: &mut Effort) -> Method {
+    fn eliminate(&mut self, block: usize, row: &mut [f64], exits: &mut [f64], budget: &mut Budget) -> Method {
         let (Chain { edges, stops }, nodes, span) = (self.chain, &self.blocks[block], self.blocks.range(block));
         let size: usize = nodes.iter().map(|&node| 2 + edges[node as usize].len()).sum();
         let least_stop = nodes.iter().map(|&node| stops[node as usize]).fold(1.0, f64::min);
         // Elimination is given up once it has cost about half of what iteration would.
-        let allowance = (size as f64 * 10.0 / least_stop).min(effort.left() as f64 / 2.0) as usize;
+        let allowance = (size as f64 * 10.0 / least_stop).min(budget.left() as f64 / 2.0) as usize;
         let mut work = 0;
         for (rank, &node) in span.clone().zip(nodes) {
             let stored = rank.checked_sub(1).map_or(0, |last| self.lower.range(last).end + self.upper.range(last).end);
@@ -162,7 +165,7 @@ impl Solved<'_> {
             exits[rank] = exit;
             work += last - first + 4 * self.upper[rank].len();
         }
-        effort.spend(work + 12 * size + 30 * nodes.len());
+        budget.spend(work + 12 * size + 30 * nodes.len());
         let stays = |&node: &u32| {
             let is_inside = |edge: &(u32, f64)| self.ranks[edge.0 as usize] as usize >= span.start;
             stops[node as usize] == 0.0 && edges[node as usize].iter().all(is_inside)
@@ -177,7 +180,7 @@ impl Solved<'_> {
     }
 
     /// The expected sum of rewards from each node: infinite, or not a number, where they never cease.
-    pub fn totals(&self, rewards: &[f64], effort: &mut Effort) -> Option<Vec<f64>> {
+    pub fn totals(&self, rewards: &[f64], budget: &mut Budget) -> Option<Vec<f64>> {
         let edges = &self.chain.edges;
         let mut totals = vec![0.0; rewards.len()];
         let mut by_rank = vec![0.0; rewards.len()];
@@ -206,9 +209,9 @@ impl Solved<'_> {
                         let total = backed_up(node, &totals);
                         (change, size) = (change.max((total - totals[node as usize]).abs()), size.max(total.abs()));
                         totals[node as usize] = total;
-                        effort.spend(6 + 2 * edges[node as usize].len());
+                        budget.spend(6 + 2 * edges[node as usize].len());
                     }
-                    effort.check()?;
+                    budget.check()?;
                     if change <= SETTLED * size && size.is_finite() || change == 0.0 {
                         break;
                     }
@@ -219,7 +222,7 @@ impl Solved<'_> {
     }
 
     /// The expected number of visits to each node. In a block with no way out, only entries to it are counted.
-    pub fn visits(&self, start: &[(u32, f64)], effort: &mut Effort) -> Option<Vec<f64>> {
+    pub fn visits(&self, start: &[(u32, f64)], budget: &mut Budget) -> Option<Vec<f64>> {
         let edges = &self.chain.edges;
         let mut visits = vec![0.0; self.ranks.len()];
         let mut arriving = vec![0.0; self.ranks.len()];
@@ -247,9 +250,9 @@ impl Solved<'_> {
                         visits[node] += mass;
                         spread(&edges[node], mass, &mut arriving);
                         (change, size) = (change.max(mass), size.max(visits[node]));
-                        effort.spend(6 + 2 * edges[node].len());
+                        budget.spend(6 + 2 * edges[node].len());
                     }
-                    effort.check()?;
+                    budget.check()?;
                     if change <= SETTLED * size {
                         break;
                     }
@@ -270,8 +273,8 @@ mod tests {
     use super::*;
     use crate::random::{Purpose, Stream};
 
-    fn ample() -> Effort {
-        Effort::new(u64::MAX)
+    fn ample() -> Budget {
+        Budget::new(u64::MAX)
     }
 
     #[test]

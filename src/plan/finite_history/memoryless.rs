@@ -1,20 +1,30 @@
 //! The best that can be done on the current observation alone.
+//!
+//! The best deterministic policy is NP-hard to find (Littman, 1994), and a stochastic one may be much better (Singh,
+//! Jaakkola and Jordan, 1994). We search for the first by branch and bound, and for the second by gradient ascent.
 
-use super::effort::{Effort, allowance_for};
-use super::evaluate::Slopes;
-use super::policy_search::{Search, best_action, just_above};
-use super::unfolding::{Acting, Unfolding};
+use super::budget::{Budget, allowance_for};
+use super::evaluate::Gradient;
+use super::policy_search::{PolicySearch, best_action, just_above};
+use super::window_model::{ContextPolicy, WindowModel};
 use super::window_policy::WindowPolicy;
 use crate::model::Pomdp;
 use crate::plan::fully_observed::{FullyObserved, largest};
-use crate::plan::scope::possible;
+use crate::plan::problem::possible;
 use crate::random::{Purpose, Stream};
 
 /// For each of the two searches, on a small model.
-const EFFORT: u64 = 60_000_000;
+const WORK: u64 = 60_000_000;
 
 const RESTARTS: u64 = 12;
 const STEPS_PER_ASCENT: usize = 200;
+const LEAST_STEP_SIZE: f64 = 1e-4;
+/// An ascent from the best deterministic policy starts with about these odds on its actions.
+const FAVOUR: f64 = 9.0;
+/// The standard deviation of the log-odds of a random start.
+const START_SPREAD: f64 = 1.5;
+/// The least odds of an action against the likeliest.
+const LEAST_ODDS: f64 = 1e-9;
 
 pub(crate) struct Memoryless {
     /// The best deterministic policy found: an action for each observation.
@@ -27,44 +37,44 @@ pub(crate) struct Memoryless {
     pub stochastic: Option<f64>,
 }
 
-pub(crate) fn best_memoryless(pomdp: &Pomdp, ceiling: &FullyObserved) -> Memoryless {
-    let allowance = allowance_for(pomdp, EFFORT);
-    let enough = -just_above(-ceiling.value);
+pub(crate) fn best_memoryless(pomdp: &Pomdp, mdp: &FullyObserved) -> Memoryless {
+    let allowance = allowance_for(pomdp, WORK);
+    let enough = -just_above(-mdp.value);
 
-    let guess = WindowPolicy::memoryless(first_guess(pomdp, ceiling));
-    let mut search = Search::new(Unfolding::new(pomdp, 0, &guess), ceiling, f64::NEG_INFINITY);
-    let effort = &mut Effort::new(allowance);
-    effort.lend(allowance / 2, |effort| {
+    let guess = WindowPolicy::memoryless(first_guess(pomdp, mdp));
+    let mut search = PolicySearch::new(WindowModel::new(pomdp, 0, &guess), mdp, f64::NEG_INFINITY);
+    let budget = &mut Budget::new(allowance);
+    budget.lend(allowance / 2, |budget| {
         let constants = (0..pomdp.actions.len() as u32).map(|action| vec![action; pomdp.observations.len()]);
-        [Vec::new()].into_iter().chain(constants).try_for_each(|actions| search.offer(&actions, effort).map(drop))
+        [Vec::new()].into_iter().chain(constants).try_for_each(|actions| search.offer(&actions, budget).map(drop))
     });
-    let is_exact = search.maximise(enough, effort);
+    let is_exact = search.maximise(enough, budget);
     let found = guess.extended(0, search.choices());
     let policy: Vec<u32> = (0..pomdp.observations.len() as u32).map(|seen| found.action(&[], seen)).collect();
 
-    let mut ascent = Ascent { unfolding: search.unfolding, best: search.value };
-    let effort = &mut Effort::new(allowance);
+    let mut ascent = GradientAscent { model: search.model, best: search.value };
+    let budget = &mut Budget::new(allowance);
     for restart in 0..RESTARTS {
         let start = starting_point(restart, &policy, pomdp.actions.len());
-        effort.spend(10 * start.len());
-        if ascent.best >= enough || effort.check().is_none() {
+        budget.spend(10 * start.len());
+        if ascent.best >= enough || budget.check().is_none() {
             break;
         }
-        effort.lend(allowance / 2, |effort| ascent.ascend(start, effort));
+        budget.lend(allowance / 2, |budget| ascent.ascend(start, budget));
     }
     let bounded = |value: f64| Some(value).filter(|value| value.is_finite());
     Memoryless { policy, deterministic: bounded(search.value), is_exact, stochastic: bounded(ascent.best) }
 }
 
 /// For each observation, the action that would do best over the states that show it, were they in view afterwards.
-fn first_guess(pomdp: &Pomdp, ceiling: &FullyObserved) -> Vec<u32> {
+fn first_guess(pomdp: &Pomdp, mdp: &FullyObserved) -> Vec<u32> {
     let actions = pomdp.actions.len();
     let add = |sums: &mut [f64], row: u32, weight: f64, values: &[f64]| {
         sums[row as usize * actions..].iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
     };
     let mut by_emission = vec![0.0; pomdp.emissions.len() * actions];
     for outcome in pomdp.transitions.iter().chain([&pomdp.start[..]]).flat_map(possible) {
-        add(&mut by_emission, outcome.emission, outcome.probability, ceiling.action_values(outcome.next as usize));
+        add(&mut by_emission, outcome.emission, outcome.probability, mdp.action_values(outcome.next as usize));
     }
     let mut by_observation = vec![0.0; pomdp.observations.len() * actions];
     for (emission, values) in pomdp.emissions.iter().zip(by_emission.chunks(actions)) {
@@ -73,13 +83,13 @@ fn first_guess(pomdp: &Pomdp, ceiling: &FullyObserved) -> Vec<u32> {
     by_observation.chunks(actions).map(best_action).collect()
 }
 
-/// The random policy, then the best deterministic one made to waver, then policies drawn at random.
+/// The random policy, then the best deterministic one with some randomness, then policies drawn at random.
 fn starting_point(restart: u64, deterministic: &[u32], actions: usize) -> Vec<f64> {
     let mut stream = Stream::numbered(0, Purpose::Search, restart);
     let mut weight = |is_chosen: bool| match restart {
         0 => 1.0,
-        1 => 1.0 + 9.0 * actions as f64 * f64::from(is_chosen),
-        _ => libm::exp(1.5 * stream.normal()),
+        1 => 1.0 + FAVOUR * actions as f64 * f64::from(is_chosen),
+        _ => libm::exp(START_SPREAD * stream.normal()),
     };
     let cells = deterministic.iter().flat_map(|&chosen| (0..actions as u32).map(move |action| action == chosen));
     let mut table: Vec<f64> = cells.map(&mut weight).collect();
@@ -89,29 +99,29 @@ fn starting_point(restart: u64, deterministic: &[u32], actions: usize) -> Vec<f6
 
 /// No action is ruled out altogether, or it could never come back.
 fn normalise(row: &mut [f64]) {
-    let least = 1e-9 * largest(row);
+    let least = LEAST_ODDS * largest(row);
     row.iter_mut().for_each(|weight| *weight = weight.max(least));
     let total: f64 = row.iter().sum();
     row.iter_mut().for_each(|weight| *weight /= total);
 }
 
 /// Exponentiated gradient ascent on the exact value.
-struct Ascent<'a> {
-    unfolding: Unfolding<'a>,
+struct GradientAscent<'a> {
+    model: WindowModel<'a>,
     best: f64,
 }
 
-impl Ascent<'_> {
-    fn ascend(&mut self, mut table: Vec<f64>, effort: &mut Effort) -> Option<()> {
-        let mut slopes = self.evaluate(&table, effort)?;
-        let mut stride = 1.0;
+impl GradientAscent<'_> {
+    fn ascend(&mut self, mut table: Vec<f64>, budget: &mut Budget) -> Option<()> {
+        let mut gradient = self.evaluate(&table, budget)?;
+        let mut step_size = 1.0;
         for _ in 0..STEPS_PER_ASCENT {
-            let trial = self.moved(&table, &slopes, stride)?;
-            let there = self.evaluate(&trial, effort)?;
-            if there.value > just_above(slopes.value) {
-                (table, slopes, stride) = (trial, there, stride * 2.0);
-            } else if stride > 1e-4 {
-                stride /= 4.0;
+            let trial = self.moved(&table, &gradient, step_size)?;
+            let there = self.evaluate(&trial, budget)?;
+            if there.value > just_above(gradient.value) {
+                (table, gradient, step_size) = (trial, there, step_size * 2.0);
+            } else if step_size > LEAST_STEP_SIZE {
+                step_size /= 4.0;
             } else {
                 break;
             }
@@ -119,19 +129,19 @@ impl Ascent<'_> {
         Some(())
     }
 
-    fn evaluate(&mut self, table: &[f64], effort: &mut Effort) -> Option<Slopes> {
-        effort.spend(1000 + 20 * table.len());
-        let slopes = self.unfolding.slopes(Acting::ByChance(table), effort)?;
-        if slopes.value > just_above(self.best) {
-            self.best = slopes.value;
+    fn evaluate(&mut self, table: &[f64], budget: &mut Budget) -> Option<Gradient> {
+        budget.spend(1000 + 20 * table.len());
+        let gradient = self.model.gradient(ContextPolicy::Stochastic(table), budget)?;
+        if gradient.value > just_above(self.best) {
+            self.best = gradient.value;
         }
-        Some(slopes)
+        Some(gradient)
     }
 
-    /// Moves each observation's log-odds along its action values, by at most `stride`. `None` on level ground.
-    fn moved(&self, table: &[f64], slopes: &Slopes, stride: f64) -> Option<Vec<f64>> {
-        let actions = self.unfolding.pomdp.actions.len();
-        let rows = (0..).zip(slopes.action_values.chunks(actions).zip(&slopes.visits));
+    /// Moves each observation's log-odds along its action values, by at most `step_size`. `None` on level ground.
+    fn moved(&self, table: &[f64], gradient: &Gradient, step_size: f64) -> Option<Vec<f64>> {
+        let actions = self.model.pomdp.actions.len();
+        let rows = (0..).zip(gradient.action_values.chunks(actions).zip(&gradient.visits));
         let rows = rows.filter(|(_, (_, visits))| **visits > 0.0);
         let spread = |values: &[f64]| largest(values) - values.iter().copied().fold(f64::INFINITY, f64::min);
         let steepest = rows.clone().map(|(_, (values, visits))| spread(values) / visits).fold(0.0, f64::max);
@@ -140,10 +150,10 @@ impl Ascent<'_> {
         }
         let mut table = table.to_vec();
         for (context, (values, visits)) in rows {
-            let row = &mut table[self.unfolding.context(context).1 as usize * actions..][..actions];
+            let row = &mut table[self.model.context(context).1 as usize * actions..][..actions];
             let best = largest(values);
             for (weight, value) in row.iter_mut().zip(values) {
-                *weight *= libm::exp(stride * ((value - best) / visits / steepest));
+                *weight *= libm::exp(step_size * ((value - best) / visits / steepest));
             }
             normalise(row);
         }

@@ -1,14 +1,15 @@
 //! The search for the best deterministic policy with a given window.
 //!
-//! Branch and bound chooses actions only for contexts that the choices so far can reach. Beyond an open context,
-//! the bound lets the agent see the state, after one action that must suit every state behind that context.
-//! Local search supplies policies to beat, and carries on where branching cannot finish.
+//! Branch and bound, as in Littman (1994) and Meuleau, Kim, Kaelbling and Cassandra (1999), chooses actions only for
+//! contexts that the choices so far can reach. Beyond an open context, our bound lets the agent see the state, after
+//! one action that must suit every state behind that context. Local search supplies policies to beat, and carries on
+//! where branching cannot finish.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::effort::Effort;
-use super::unfolding::{Acting, OPEN, Unfolding, choose, chosen};
+use super::budget::Budget;
+use super::window_model::{ContextPolicy, OPEN, WindowModel, choose, chosen};
 use super::window_policy::Choice;
 use crate::plan::belief::dot;
 use crate::plan::fully_observed::{FullyObserved, largest};
@@ -16,10 +17,12 @@ use crate::random::{Purpose, Stream};
 
 /// A relative gain smaller than this is rounding.
 const NEGLIGIBLE: f64 = 1e-10;
+/// The most choices that one perturbation changes.
+const MOST_PERTURBED: usize = 4;
 
-pub(super) struct Search<'a> {
-    pub unfolding: Unfolding<'a>,
-    ceiling: &'a FullyObserved,
+pub(super) struct PolicySearch<'a> {
+    pub model: WindowModel<'a>,
+    mdp: &'a FullyObserved,
     /// The best policy so far, by context. Until one beats it, this is the inherited policy.
     pub actions: Vec<u32>,
     pub value: f64,
@@ -46,32 +49,32 @@ pub(super) fn just_above(value: f64) -> f64 {
     if value.is_finite() { value + NEGLIGIBLE * value.abs() } else { value }
 }
 
-impl<'a> Search<'a> {
-    /// `value` is that of the unfolding's inherited policy, or minus infinity if that is unknown.
-    pub fn new(unfolding: Unfolding<'a>, ceiling: &'a FullyObserved, value: f64) -> Self {
-        Self { unfolding, ceiling, actions: Vec::new(), value }
+impl<'a> PolicySearch<'a> {
+    /// `value` is that of the model's inherited policy, or minus infinity if that is unknown.
+    pub fn new(model: WindowModel<'a>, mdp: &'a FullyObserved, value: f64) -> Self {
+        Self { model, mdp, actions: Vec::new(), value }
     }
 
     /// Those of the best policy found.
     pub fn choices(&self) -> impl Iterator<Item = Choice<'_>> {
-        let choice = |context| Some((self.unfolding.context(context), chosen(&self.actions, context)?));
-        (0..self.unfolding.context_count() as u32).filter_map(choice)
+        let choice = |context| Some((self.model.context(context), chosen(&self.actions, context)?));
+        (0..self.model.context_count() as u32).filter_map(choice)
     }
 
     /// Looks for the best policy, and says whether it is sure to have found it. None is worth more than `enough`.
-    pub fn maximise(&mut self, enough: f64, effort: &mut Effort) -> bool {
-        effort.lend(effort.left() / 2, |effort| self.climb(self.actions.clone(), effort));
-        if effort.lend(effort.left() / 2, |effort| self.branch(f64::NEG_INFINITY, enough, effort)).is_some() {
+    pub fn maximise(&mut self, enough: f64, budget: &mut Budget) -> bool {
+        budget.lend(budget.left() / 2, |budget| self.hill_climb(self.actions.clone(), budget));
+        if budget.lend(budget.left() / 2, |budget| self.branch(f64::NEG_INFINITY, enough, budget)).is_some() {
             return true;
         }
         let mut stream = Stream::new(0, Purpose::Search);
-        while self.value < enough && self.shake(&mut stream, effort).is_some() {}
+        while self.value < enough && self.perturb(&mut stream, budget).is_some() {}
         self.value >= enough
     }
 
     /// Evaluates a policy, and keeps it if it is the best so far.
-    pub fn offer(&mut self, actions: &[u32], effort: &mut Effort) -> Option<f64> {
-        let value = self.unfolding.value(Acting::Surely(actions), effort)?;
+    pub fn offer(&mut self, actions: &[u32], budget: &mut Budget) -> Option<f64> {
+        let value = self.model.value(ContextPolicy::Deterministic(actions), budget)?;
         self.keep(actions, value);
         Some(value)
     }
@@ -82,15 +85,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Finds the best policy worth more than `floor`, if there is one. `None` means that the effort ran out.
-    pub fn branch(&mut self, floor: f64, enough: f64, effort: &mut Effort) -> Option<()> {
+    /// Finds the best policy worth more than `least`, if there is one. `None` means that the budget ran out.
+    pub fn branch(&mut self, least: f64, enough: f64, budget: &mut Budget) -> Option<()> {
         let (mut actions, mut trail, mut branches) = (Vec::new(), Vec::new(), Vec::<Branch>::new());
         while self.value < enough {
-            let frontier = self.frontier(&actions, effort)?;
+            let frontier = self.frontier(&actions, budget)?;
             if frontier.contexts.is_empty() {
                 self.keep(&actions, frontier.bound);
             }
-            let threshold = floor.max(just_above(self.value));
+            let threshold = least.max(just_above(self.value));
             if frontier.bound > threshold {
                 let forced = frontier.forced(threshold);
                 for &(context, action) in &forced {
@@ -116,36 +119,37 @@ impl<'a> Search<'a> {
         Some(())
     }
 
-    fn frontier(&mut self, actions: &[u32], effort: &mut Effort) -> Option<Frontier> {
-        let walk = self.unfolding.walk(Acting::Partly(actions), false, effort)?;
-        let chain = walk.chain.discounted(self.unfolding.pomdp.discount);
-        let solved = chain.solve(effort)?;
-        let earned = dot(&walk.start, &solved.totals(&walk.rewards, effort)?);
+    fn frontier(&mut self, actions: &[u32], budget: &mut Budget) -> Option<Frontier> {
+        let induced = self.model.induce(ContextPolicy::Partial(actions), false, budget)?;
+        let chain = induced.chain.discounted(self.model.pomdp.discount);
+        let solved = chain.solve(budget)?;
+        let earned = dot(&induced.start, &solved.totals(&induced.rewards, budget)?);
         let mut contexts = IndexMap::<_, _, FxBuildHasher>::default();
-        for (place, visits) in solved.visits(&walk.start, effort)?.into_iter().enumerate() {
-            let (state, sights) = self.unfolding.at(place);
-            let values = self.ceiling.action_values(state);
-            for &(context, chance) in sights.iter().filter(|(context, _)| chosen(actions, *context).is_none()) {
+        for (place, visits) in solved.visits(&induced.start, budget)?.into_iter().enumerate() {
+            let (state, context_chances) = self.model.at(place);
+            let values = self.mdp.action_values(state);
+            for &(context, chance) in context_chances.iter().filter(|(context, _)| chosen(actions, *context).is_none())
+            {
                 let (mass, shares) = contexts.entry(context).or_insert_with(|| (0.0, vec![0.0; values.len()]));
                 *mass += visits * chance;
                 shares.iter_mut().zip(values).for_each(|(share, value)| *share += visits * chance * value);
-                effort.spend(15 + values.len());
+                budget.spend(15 + values.len());
             }
         }
-        effort.spend(600 + 80 * contexts.len());
+        budget.spend(600 + 80 * contexts.len());
         let bound = contexts.values().fold(earned, |bound, (_, shares)| bound + largest(shares));
         Some(Frontier { bound, contexts })
     }
 
     /// Switches to actions that look better when taken once, for as long as that does raise the value.
-    fn climb(&mut self, mut actions: Vec<u32>, effort: &mut Effort) -> Option<()> {
-        let count = self.unfolding.pomdp.actions.len();
+    fn hill_climb(&mut self, mut actions: Vec<u32>, budget: &mut Budget) -> Option<()> {
+        let count = self.model.pomdp.actions.len();
         'climbing: loop {
-            let slopes = self.unfolding.slopes(Acting::Surely(&actions), effort)?;
-            self.keep(&actions, slopes.value);
+            let gradient = self.model.gradient(ContextPolicy::Deterministic(&actions), budget)?;
+            self.keep(&actions, gradient.value);
             let mut switches = Vec::new();
-            for (context, values) in (0..).zip(slopes.action_values.chunks(count)) {
-                let (now, best) = (values[self.unfolding.action(&actions, context) as usize], best_action(values));
+            for (context, values) in (0..).zip(gradient.action_values.chunks(count)) {
+                let (now, best) = (values[self.model.action(&actions, context) as usize], best_action(values));
                 if values[best as usize] > just_above(now) {
                     switches.push((context, best, values[best as usize] - now));
                 }
@@ -156,8 +160,8 @@ impl<'a> Search<'a> {
             for batch in sizes.map(|size| &switches[..size]).chain(switches.chunks(1)) {
                 let mut trial = actions.clone();
                 batch.iter().for_each(|&(context, action, _)| choose(&mut trial, context, action));
-                effort.spend(trial.len());
-                if self.offer(&trial, effort)? > just_above(slopes.value) {
+                budget.spend(trial.len());
+                if self.offer(&trial, budget)? > just_above(gradient.value) {
                     actions = trial;
                     continue 'climbing;
                 }
@@ -167,15 +171,16 @@ impl<'a> Search<'a> {
     }
 
     /// Changes a few of the best policy's choices at random, and climbs from there.
-    fn shake(&mut self, stream: &mut Stream, effort: &mut Effort) -> Option<()> {
+    fn perturb(&mut self, stream: &mut Stream, budget: &mut Budget) -> Option<()> {
         let mut actions = self.actions.clone();
-        let reached = self.unfolding.walk(Acting::Surely(&actions), false, effort)?.reached.checked_sub(1)? + 1;
-        for _ in 0..=stream.below(4) {
-            let (_, sights) = self.unfolding.at(stream.below(reached));
-            let (context, _) = sights[stream.weighted(sights.iter().map(|(_, chance)| *chance), 1.0)];
-            choose(&mut actions, context, stream.below(self.unfolding.pomdp.actions.len()) as u32);
+        let reached =
+            self.model.induce(ContextPolicy::Deterministic(&actions), false, budget)?.reached.checked_sub(1)? + 1;
+        for _ in 0..=stream.below(MOST_PERTURBED) {
+            let (_, context_chances) = self.model.at(stream.below(reached));
+            let (context, _) = context_chances[stream.weighted(context_chances.iter().map(|(_, chance)| *chance), 1.0)];
+            choose(&mut actions, context, stream.below(self.model.pomdp.actions.len()) as u32);
         }
-        self.climb(actions, effort)
+        self.hill_climb(actions, budget)
     }
 }
 

@@ -1,4 +1,6 @@
-//! Counts work in place of time, so that a budget gives the same result on every machine.
+//! Watches a search: its work, its bounds so far, and whether it must stop.
+//!
+//! Work is counted in place of time, so that a budget gives the same result on every machine.
 
 /// Bounds that hold now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,7 +13,7 @@ pub(crate) struct Progress {
 
 const WORK_BETWEEN_REPORTS: u64 = 1_000_000;
 
-pub(super) struct Meter<'a> {
+pub(super) struct Monitor<'a> {
     progress: Progress,
     budget: u64,
     next_report: u64,
@@ -19,7 +21,7 @@ pub(super) struct Meter<'a> {
     stopped: bool,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> Monitor<'a> {
     pub fn new(budget: u64, stop: Option<&'a mut dyn FnMut(&Progress) -> bool>) -> Self {
         let progress = Progress { lower: f64::NEG_INFINITY, upper: f64::INFINITY, work: 0 };
         Self { progress, budget, next_report: 0, stop, stopped: false }

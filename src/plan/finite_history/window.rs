@@ -1,22 +1,22 @@
 //! The best deterministic policies that see the current observation and the last few observations and actions.
 
-use super::effort::{Effort, allowance_for};
+use super::budget::{Budget, allowance_for};
 use super::memoryless::Memoryless;
-use super::policy_search::Search;
-use super::unfolding::Unfolding;
+use super::policy_search::PolicySearch;
+use super::window_model::WindowModel;
 use super::window_policy::WindowPolicy;
 use crate::model::Pomdp;
 use crate::plan::fully_observed::FullyObserved;
 
-/// On a small model, the effort for settling which windows are enough to be optimal, and as much again for finding
+/// On a small model, the work for settling which windows are enough to be optimal, and as much again for finding
 /// what they are worth.
-const EFFORT: u64 = 150_000_000;
+const WORK: u64 = 150_000_000;
 /// After this many windows in a row that may or may not be enough, a longer one is unlikely to be settled.
 const MOST_UNDECIDED: usize = 4;
 
 /// The values that count as optimal, allowing for rounding and for what the planner left open.
 #[derive(Clone, Copy)]
-pub(crate) struct Optimal {
+pub(crate) struct OptimalityThresholds {
     /// No policy worth this or less is optimal.
     pub possibly: f64,
     /// A policy worth this or more is.
@@ -35,7 +35,7 @@ pub(crate) struct WindowValue {
 pub(crate) struct Windows {
     /// The best memoryless value, which the search for an optimal policy may have raised.
     pub memoryless: Option<f64>,
-    /// For a window of 1, 2, … steps, up to the first that is known to be optimal or as far as the effort went.
+    /// For a window of 1, 2, … steps, up to the first that is known to be optimal or as far as the work went.
     pub values: Vec<WindowValue>,
     /// No shorter window has an optimal policy.
     pub least_depth: usize,
@@ -45,23 +45,23 @@ pub(crate) struct Windows {
 
 pub(crate) fn best_windows(
     pomdp: &Pomdp,
-    ceiling: &FullyObserved,
+    mdp: &FullyObserved,
     memoryless: &Memoryless,
-    optimal: Optimal,
+    optimal: OptimalityThresholds,
 ) -> Windows {
     let mut found = Windows { memoryless: None, values: Vec::new(), least_depth: 0, sufficient_depth: None };
     let mut policy = WindowPolicy::memoryless(memoryless.policy.clone());
     let mut value = memoryless.deterministic.unwrap_or(f64::NEG_INFINITY);
-    let allowance = allowance_for(pomdp, EFFORT);
-    let (mut deciding, mut valuing) = (Effort::new(allowance), Effort::new(allowance));
+    let allowance = allowance_for(pomdp, WORK);
+    let (mut deciding, mut valuing) = (Budget::new(allowance), Budget::new(allowance));
     for steps in 0.. {
-        let mut search = Search::new(Unfolding::new(pomdp, steps, &policy), ceiling, value);
+        let mut search = PolicySearch::new(WindowModel::new(pomdp, steps, &policy), mdp, value);
         // Asking only for an optimal policy prunes far more than asking for the best one.
         let mut is_decided = steps == 0 && memoryless.is_exact
-            || deciding.lend(allowance / 5, |effort| search.branch(optimal.possibly, optimal.surely, effort)).is_some();
+            || deciding.lend(allowance / 5, |budget| search.branch(optimal.possibly, optimal.surely, budget)).is_some();
         let mut exact = is_decided && search.value > optimal.possibly;
         if !exact && steps > 0 {
-            exact = valuing.lend(allowance / 4, |effort| search.maximise(optimal.surely, effort));
+            exact = valuing.lend(allowance / 4, |budget| search.maximise(optimal.surely, budget));
             is_decided |= exact;
         }
         value = search.value;

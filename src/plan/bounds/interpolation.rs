@@ -1,21 +1,19 @@
 //! Writes a belief as a mixture of stored beliefs and a remainder of single states.
 //!
-//! The optimal value is convex, so every such mixture bounds it from above. The best is a linear program: pack
-//! stored beliefs under the target, to gain the most over single states. The first pivot of the simplex method gives
-//! the usual sawtooth bound, and every further pivot improves on it, so the method may stop at any time.
+//! The optimal value is convex, so every such mixture bounds it from above. The best is a linear program, which GapMin
+//! solves in full. The first pivot of the simplex method gives the sawtooth bound (Hauskrecht, 2000) that HSVI2 and
+//! SARSOP use, and every further pivot improves on it. We stop after a few.
 
 use super::table::Table;
-use crate::plan::belief::{Weights, mass};
-use crate::plan::meter::Meter;
+use crate::plan::belief::{ROUNDING, Weights, mass};
+use crate::plan::monitor::Monitor;
 
 const MOST_PIVOTS: usize = 12;
 const SMALLEST_PIVOT: f64 = 1e-9;
-/// Beliefs that differ by less than this share differ by rounding.
-const ROUNDING: f64 = 1e-13;
 
 /// The result, and space to work in. Rows are the target's states, each scaled so that its capacity is 1.
 #[derive(Default)]
-pub(super) struct Packing {
+pub(super) struct Interpolation {
     /// `(column, weight)`.
     pub parts: Vec<(u32, f64)>,
     /// `(place in the block, weight)`.
@@ -34,14 +32,21 @@ pub(super) struct Packing {
     entering: Vec<f64>,
 }
 
-impl Packing {
+impl Interpolation {
     /// Whether the target is a stored belief or a single state.
     pub fn is_exact(&self) -> bool {
         self.parts.len() + self.remainder.len() == 1
     }
 
     /// `gains` says for each column how far its bound lies below the mixture of its states' bounds.
-    pub fn pack(&mut self, table: &Table, gains: &[f64], target: &Weights, tolerance: f64, meter: &mut Meter) {
+    pub fn interpolate(
+        &mut self,
+        table: &Table,
+        gains: &[f64],
+        target: &Weights,
+        tolerance: f64,
+        monitor: &mut Monitor,
+    ) {
         self.parts.clear();
         self.remainder.clear();
         if target.len() == 1 || table.len() == 0 {
@@ -50,7 +55,7 @@ impl Packing {
         self.reciprocals.clear();
         self.reciprocals.extend(target.iter().map(|&(place, weight)| (place, 1.0 / weight)));
         table.fits(&self.reciprocals, &mut self.fits);
-        meter.spend(table.work(3 * target.len() / 2 + 10) + 8 * target.len());
+        monitor.spend(table.work(3 * target.len() / 2 + 10) + 8 * target.len());
         let total = mass(target);
         if let Some(same) = self.fits.iter().position(|&fit| fit >= total * (1.0 - ROUNDING)) {
             return self.parts.push((same as u32, total));
@@ -64,13 +69,13 @@ impl Packing {
         self.inverse.clear();
         self.duals.clear();
         for _ in 0..MOST_PIVOTS {
-            meter.spend(table.work(self.pivoted.len() + 2) + 40 + target.len() * (4 + self.pivoted.len() / 2));
+            monitor.spend(table.work(self.pivoted.len() + 2) + 40 + target.len() * (4 + self.pivoted.len() / 2));
             let Some((column, profit)) = self.choose_entering(table, gains, tolerance) else { break };
             if !self.pivot(column, profit) {
                 break;
             }
         }
-        self.read_mixture(table, target, meter);
+        self.read_mixture(table, target, monitor);
     }
 
     /// Picks a column, or else a slack, that improves the mixture, and sets `direction` to what it displaces.
@@ -133,7 +138,7 @@ impl Packing {
     }
 
     /// Measures the mixture afresh and shrinks it to fit, so that no error in the pivots can make it unsound.
-    fn read_mixture(&mut self, table: &Table, target: &Weights, meter: &mut Meter) {
+    fn read_mixture(&mut self, table: &Table, target: &Weights, monitor: &mut Monitor) {
         let used = &mut self.direction;
         used.clear();
         used.resize(target.len(), 0.0);
@@ -145,7 +150,7 @@ impl Packing {
                 used.iter_mut().zip(target).for_each(|(used, entry)| *used += weight * entries.at(entry.0 as usize));
             }
         }
-        meter.spend(target.len() * self.parts.len());
+        monitor.spend(target.len() * self.parts.len());
         let shrink =
             1.0 / used.iter().zip(&self.reciprocals).fold(1.0_f64, |most, (used, scale)| most.max(used * scale.1));
         self.parts.iter_mut().for_each(|part| part.1 *= shrink);

@@ -1,18 +1,22 @@
-//! An allowance of work that searches can share out. A unit takes about a nanosecond.
+//! A budget of work that searches can share out. A unit takes about a nanosecond.
 
 use crate::model::Pomdp;
+
+/// An allowance grows by its least amount for each so many outcomes, up to a limit.
+const OUTCOMES_PER_SHARE: u64 = 1000;
+const MOST_OUTCOMES: u64 = 5000;
 
 /// An allowance for a model: `least` for a small one, growing with its outcomes to six times as much.
 pub(crate) fn allowance_for(pomdp: &Pomdp, least: u64) -> u64 {
     let outcomes = pomdp.transitions.iter().map(<[_]>::len).sum::<usize>() as u64;
-    least + least / 1000 * outcomes.min(5000)
+    least + least / OUTCOMES_PER_SHARE * outcomes.min(MOST_OUTCOMES)
 }
 
-pub(super) struct Effort {
+pub(super) struct Budget {
     left: u64,
 }
 
-impl Effort {
+impl Budget {
     pub fn new(allowance: u64) -> Self {
         Self { left: allowance }
     }

@@ -6,30 +6,32 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::effort::Effort;
+use super::budget::Budget;
 use super::markov::Chain;
 use super::window_policy::{WindowPolicy, latest};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::dot;
-use crate::plan::scope::{expected_reward, possible};
+use crate::plan::problem::{expected_reward, possible};
 use crate::rows::{RowSet, Rows};
 
 /// In place of an action that has not been chosen, or a number that has not been worked out.
 pub(super) const OPEN: u32 = u32::MAX;
 /// The work of storing one new thing. It also bounds memory.
 const STORING: usize = 100;
+/// About as many steps as fit in the processor's cache.
+const CACHED_STEPS: usize = 1 << 15;
 
 #[derive(Clone, Copy)]
-pub(super) enum Acting<'p> {
+pub(super) enum ContextPolicy<'p> {
     /// An action for each context. The episode stops at an open one.
-    Partly(&'p [u32]),
+    Partial(&'p [u32]),
     /// An action for each context. An open one takes the inherited policy's.
-    Surely(&'p [u32]),
+    Deterministic(&'p [u32]),
     /// A probability for each observation and action.
-    ByChance(&'p [f64]),
+    Stochastic(&'p [f64]),
 }
 
-pub(super) struct Unfolding<'a> {
+pub(super) struct WindowModel<'a> {
     pub pomdp: &'a Pomdp,
     window: usize,
     inherited: &'a WindowPolicy,
@@ -42,16 +44,16 @@ pub(super) struct Unfolding<'a> {
     shifts: Vec<u32>,
     /// `(past, emission)`, and for each the contexts that it may turn out to be.
     views: IndexSet<(u32, u32), FxBuildHasher>,
-    sights: Rows<(u32, f64)>,
+    context_chances: Rows<(u32, f64)>,
     /// `(state, view)`.
     arrivals: IndexSet<(u32, u32), FxBuildHasher>,
     /// By state, action and the past that follows.
     steps: FxHashMap<[u32; 3], Step>,
     destinations: Rows<(u32, f64)>,
-    /// For each arrival, its place in the latest walk.
+    /// For each arrival, its place in the latest induced chain.
     places: Vec<u32>,
-    /// The arrivals of the latest walk.
-    walked: Vec<u32>,
+    /// The arrivals of the latest induced chain.
+    arrival_order: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,9 +64,9 @@ struct Step {
     ending: f64,
 }
 
-/// The chain that a policy makes, without the discount. Its nodes are places in the latest walk.
+/// The chain that a policy makes, without the discount. Its nodes are places in the latest induced chain.
 #[derive(Default)]
-pub(super) struct Walk {
+pub(super) struct InducedChain {
     pub chain: Chain,
     pub start: Vec<(u32, f64)>,
     pub rewards: Vec<f64>,
@@ -72,12 +74,12 @@ pub(super) struct Walk {
     pub reached: usize,
 }
 
-impl<'a> Unfolding<'a> {
+impl<'a> WindowModel<'a> {
     pub fn new(pomdp: &'a Pomdp, window: usize, inherited: &'a WindowPolicy) -> Self {
         let mut pasts = RowSet::default();
         pasts.intern(&[]);
-        let (contexts, defaults, shifts, views, sights) = Default::default();
-        let (arrivals, steps, destinations, places, walked) = Default::default();
+        let (contexts, defaults, shifts, views, context_chances) = Default::default();
+        let (arrivals, steps, destinations, places, arrival_order) = Default::default();
         Self {
             pomdp,
             window,
@@ -87,12 +89,12 @@ impl<'a> Unfolding<'a> {
             defaults,
             shifts,
             views,
-            sights,
+            context_chances,
             arrivals,
             steps,
             destinations,
             places,
-            walked,
+            arrival_order,
         }
     }
 
@@ -110,55 +112,54 @@ impl<'a> Unfolding<'a> {
         chosen(actions, context).unwrap_or(self.defaults[context as usize])
     }
 
-    /// The state at a place in the latest walk, and the chance of each context there.
+    /// The state at a place in the latest induced chain, and the chance of each context there.
     pub fn at(&self, place: usize) -> (usize, &[(u32, f64)]) {
-        let (state, view) = self.arrivals[self.walked[place] as usize];
-        (state as usize, &self.sights[view as usize])
+        let (state, view) = self.arrivals[self.arrival_order[place] as usize];
+        (state as usize, &self.context_chances[view as usize])
     }
 
-    /// Follows a policy from the start and, with `detours`, also from wherever one other action would lead.
-    pub fn walk(&mut self, acting: Acting<'_>, detours: bool, effort: &mut Effort) -> Option<Walk> {
-        self.walked.drain(..).for_each(|arrival| self.places[arrival as usize] = OPEN);
-        let mut walk = Walk::default();
+    /// Follows a policy from the start and, with `deviations`, also from wherever one other action would lead.
+    pub fn induce(&mut self, policy: ContextPolicy<'_>, deviations: bool, budget: &mut Budget) -> Option<InducedChain> {
+        self.arrival_order.drain(..).for_each(|arrival| self.places[arrival as usize] = OPEN);
+        let mut induced = InducedChain::default();
         let pomdp = self.pomdp;
         for outcome in possible(&pomdp.start).filter(|outcome| !pomdp.terminal[outcome.next as usize]) {
-            let arrival = self.arrival(outcome, 0, effort);
-            walk.start.push((self.place(arrival), outcome.probability));
+            let arrival = self.arrival(outcome, 0, budget);
+            induced.start.push((self.place(arrival), outcome.probability));
         }
-        self.extend(&mut walk, acting, effort)?;
-        walk.reached = self.walked.len();
-        if detours {
-            for place in 0..walk.reached {
-                self.for_each_step(place, effort, |unfolding, _, _, step| {
-                    for index in 0..unfolding.destinations[step.row].len() {
-                        unfolding.place(unfolding.destinations[step.row][index].0);
+        self.extend(&mut induced, policy, budget)?;
+        induced.reached = self.arrival_order.len();
+        if deviations {
+            for place in 0..induced.reached {
+                self.for_each_step(place, budget, |model, _, _, step| {
+                    for index in 0..model.destinations[step.row].len() {
+                        model.place(model.destinations[step.row][index].0);
                     }
                 })?;
             }
-            self.extend(&mut walk, acting, effort)?;
+            self.extend(&mut induced, policy, budget)?;
         }
-        Some(walk)
+        Some(induced)
     }
 
     /// For each context and action, the sum over visits of the value of taking that action once.
-    /// `values` and `visits` are those of the latest walk, which had detours.
+    /// `values` and `visits` are those of the latest induced chain, which had deviations.
     pub fn action_values(
         &mut self,
-        walk: &Walk,
+        induced: &InducedChain,
         values: &[f64],
         visits: &[f64],
-        effort: &mut Effort,
+        budget: &mut Budget,
     ) -> Option<Vec<f64>> {
         let actions = self.pomdp.actions.len();
         let mut sums = vec![0.0; self.contexts.len() * actions];
         let mut by_arrival = vec![0.0; self.arrivals.len()];
-        self.walked.iter().zip(values).for_each(|(&arrival, &value)| by_arrival[arrival as usize] = value);
-        effort.spend(sums.len() + by_arrival.len());
-        for (place, &visits) in visits[..walk.reached].iter().enumerate().filter(|(_, visits)| **visits > 0.0) {
-            self.for_each_step(place, effort, |unfolding, sights, action, step| {
-                let value =
-                    step.reward + unfolding.pomdp.discount * dot(&unfolding.destinations[step.row], &by_arrival);
-                for &(context, chance) in &unfolding.at(place).1[sights] {
+        self.arrival_order.iter().zip(values).for_each(|(&arrival, &value)| by_arrival[arrival as usize] = value);
+        budget.spend(sums.len() + by_arrival.len());
+        for (place, &visits) in visits[..induced.reached].iter().enumerate().filter(|(_, visits)| **visits > 0.0) {
+            self.for_each_step(place, budget, |model, context_chances, action, step| {
+                let value = step.reward + model.pomdp.discount * dot(&model.destinations[step.row], &by_arrival);
+                for &(context, chance) in &model.at(place).1[context_chances] {
                     sums[context as usize * actions + action] += visits * chance * value;
                 }
             })?;
@@ -166,11 +167,11 @@ impl<'a> Unfolding<'a> {
         Some(sums)
     }
 
-    /// Visits every step from a place, with the range of its sights that share it and its action.
+    /// Visits every step from a place, with the range of its contexts that share it and its action.
     fn for_each_step(
         &mut self,
         place: usize,
-        effort: &mut Effort,
+        budget: &mut Budget,
         mut visit: impl FnMut(&mut Self, std::ops::Range<usize>, usize, Step),
     ) -> Option<()> {
         let (state, count) = (self.at(place).0, self.at(place).1.len());
@@ -178,39 +179,45 @@ impl<'a> Unfolding<'a> {
         let sharing = if self.window == 0 { count } else { 1 };
         for first in (0..count).step_by(sharing.max(1)) {
             for action in 0..self.pomdp.actions.len() {
-                let step = self.step(state, self.at(place).1[first].0, action, effort);
-                effort.spend(2 * sharing);
+                let step = self.step(state, self.at(place).1[first].0, action, budget);
+                budget.spend(2 * sharing);
                 visit(self, first..first + sharing, action, step);
             }
-            effort.check()?;
+            budget.check()?;
         }
         Some(())
     }
 
     /// Adds to the chain every place that is not yet in it.
-    fn extend(&mut self, walk: &mut Walk, acting: Acting<'_>, effort: &mut Effort) -> Option<()> {
+    fn extend(&mut self, induced: &mut InducedChain, policy: ContextPolicy<'_>, budget: &mut Budget) -> Option<()> {
         let (mut moves, mut edges) = (Vec::new(), Vec::new());
-        while walk.rewards.len() < self.walked.len() {
-            let place = walk.rewards.len();
-            let (mut stop, mut reward) = (self.moves(place, acting, &mut moves, effort), 0.0);
+        while induced.rewards.len() < self.arrival_order.len() {
+            let place = induced.rewards.len();
+            let (mut stop, mut reward) = (self.moves(place, policy, &mut moves, budget), 0.0);
             for &(context, action, weight) in &moves {
-                let step = self.step(self.at(place).0, context, action as usize, effort);
+                let step = self.step(self.at(place).0, context, action as usize, budget);
                 (stop, reward) = (stop + weight * step.ending, reward + weight * step.reward);
                 for index in 0..self.destinations[step.row].len() {
                     let (arrival, probability) = self.destinations[step.row][index];
                     edges.push((self.place(arrival), weight * probability));
                 }
             }
-            walk.chain.push(edges.drain(..).filter(|(_, weight)| *weight > 0.0), stop);
-            walk.rewards.push(reward);
-            effort.check()?;
+            induced.chain.push(edges.drain(..).filter(|(_, weight)| *weight > 0.0), stop);
+            induced.rewards.push(reward);
+            budget.check()?;
         }
         Some(())
     }
 
     /// Fills `moves` with `(context, action, probability)`, and gives the chance that no action is taken.
-    fn moves(&self, place: usize, acting: Acting<'_>, moves: &mut Vec<(u32, u32, f64)>, effort: &mut Effort) -> f64 {
-        let (actions, sights) = (self.pomdp.actions.len(), self.at(place).1);
+    fn moves(
+        &self,
+        place: usize,
+        policy: ContextPolicy<'_>,
+        moves: &mut Vec<(u32, u32, f64)>,
+        budget: &mut Budget,
+    ) -> f64 {
+        let (actions, context_chances) = (self.pomdp.actions.len(), self.at(place).1);
         moves.clear();
         if self.window == 0 {
             moves.extend((0..actions as u32).map(|action| (0, action, 0.0)));
@@ -220,35 +227,35 @@ impl<'a> Unfolding<'a> {
             _ => moves.push((context, action, weight)),
         };
         let mut idle = 0.0;
-        for &(context, chance) in sights {
-            match acting {
-                Acting::Partly(actions) => match chosen(actions, context) {
+        for &(context, chance) in context_chances {
+            match policy {
+                ContextPolicy::Partial(actions) => match chosen(actions, context) {
                     Some(action) => add(context, action, chance),
                     None => idle += chance,
                 },
-                Acting::Surely(actions) => add(context, self.action(actions, context), chance),
-                Acting::ByChance(table) => {
+                ContextPolicy::Deterministic(actions) => add(context, self.action(actions, context), chance),
+                ContextPolicy::Stochastic(table) => {
                     let row = &table[self.contexts[context as usize].1 as usize * actions..][..actions];
                     (0..).zip(row).for_each(|(action, probability)| add(context, action, chance * probability));
-                    effort.spend(2 * actions);
+                    budget.spend(2 * actions);
                 }
             }
         }
-        effort.spend(40 + 4 * sights.len() + 2 * moves.len());
+        budget.spend(40 + 4 * context_chances.len() + 2 * moves.len());
         moves.retain(|(.., weight)| *weight > 0.0);
         idle
     }
 
     fn place(&mut self, arrival: u32) -> u32 {
         if self.places[arrival as usize] == OPEN {
-            self.places[arrival as usize] = self.walked.len() as u32;
-            self.walked.push(arrival);
+            self.places[arrival as usize] = self.arrival_order.len() as u32;
+            self.arrival_order.push(arrival);
         }
         self.places[arrival as usize]
     }
 
-    fn step(&mut self, state: usize, context: u32, action: usize, effort: &mut Effort) -> Step {
-        let past = self.shift(context, action, effort);
+    fn step(&mut self, state: usize, context: u32, action: usize, budget: &mut Budget) -> Step {
+        let past = self.shift(context, action, budget);
         let key = [state as u32, action as u32, past];
         let step = self.steps.get(&key).copied().unwrap_or_else(|| {
             let pomdp = self.pomdp;
@@ -258,22 +265,22 @@ impl<'a> Unfolding<'a> {
                 if pomdp.terminal[outcome.next as usize] {
                     ending += outcome.probability;
                 } else {
-                    destinations.push((self.arrival(outcome, past, effort), outcome.probability));
+                    destinations.push((self.arrival(outcome, past, budget), outcome.probability));
                 }
             }
             let step = Step { row: self.destinations.len(), reward: expected_reward(outcomes), ending };
             self.destinations.push(destinations);
             self.steps.insert(key, step);
-            effort.spend(2 * STORING);
+            budget.spend(2 * STORING);
             step
         });
         // A look-up in a table that has outgrown the cache takes several times as long.
-        let lookup = if self.steps.len() < 1 << 15 { 30 } else { 130 };
-        effort.spend(lookup + 6 * self.destinations[step.row].len());
+        let lookup = if self.steps.len() < CACHED_STEPS { 30 } else { 130 };
+        budget.spend(lookup + 6 * self.destinations[step.row].len());
         step
     }
 
-    fn shift(&mut self, context: u32, action: usize, effort: &mut Effort) -> u32 {
+    fn shift(&mut self, context: u32, action: usize, budget: &mut Budget) -> u32 {
         if self.window == 0 {
             return 0;
         }
@@ -282,30 +289,30 @@ impl<'a> Unfolding<'a> {
             let (past, observation) = self.context(context);
             let longer = [past, &[(observation, action as u32)]].concat();
             self.shifts[index] = self.pasts.intern(latest(&longer, self.window));
-            effort.spend(STORING + 8 * longer.len());
+            budget.spend(STORING + 8 * longer.len());
         }
         self.shifts[index]
     }
 
-    fn arrival(&mut self, outcome: &Outcome, past: u32, effort: &mut Effort) -> u32 {
+    fn arrival(&mut self, outcome: &Outcome, past: u32, budget: &mut Budget) -> u32 {
         let (view, is_new) = self.views.insert_full((past, outcome.emission));
         if is_new {
             let emission = self.pomdp.emissions[outcome.emission as usize].iter().filter(|(_, chance)| *chance > 0.0);
-            self.sights.push(emission.map(|&(observation, chance)| {
+            self.context_chances.push(emission.map(|&(observation, chance)| {
                 let (context, is_new) = self.contexts.insert_full((past, observation));
                 if is_new {
                     let past = &self.pasts.rows()[past as usize];
                     self.defaults.push(self.inherited.action(past, observation));
                     self.shifts.extend(std::iter::repeat_n(OPEN, self.pomdp.actions.len()));
-                    effort.spend(2 * STORING + 8 * (past.len() + self.pomdp.actions.len()));
+                    budget.spend(2 * STORING + 8 * (past.len() + self.pomdp.actions.len()));
                 }
-                effort.spend(STORING / 4);
+                budget.spend(STORING / 4);
                 (context as u32, chance)
             }));
         }
         let (arrival, is_new) = self.arrivals.insert_full((outcome.next, view as u32));
         self.places.extend(is_new.then_some(OPEN));
-        effort.spend(STORING / 2);
+        budget.spend(STORING / 2);
         arrival as u32
     }
 }

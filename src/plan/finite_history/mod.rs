@@ -1,0 +1,13 @@
+//! Exact values of policies that see only the last few steps, or none, and the search for the best of them.
+//!
+//! `window_model` joins a model with a window on the past. A policy makes that a chain, which `markov` solves.
+
+pub(super) mod budget;
+pub(super) mod delay;
+pub(super) mod evaluate;
+mod markov;
+pub(super) mod memoryless;
+mod policy_search;
+pub(super) mod window;
+mod window_model;
+mod window_policy;
