@@ -1,6 +1,6 @@
 use crate::support::{Desk, command, files_in, read};
 
-fn codes(text: &str, flags: &[&str]) -> Vec<String> {
+pub fn codes(text: &str, flags: &[&str]) -> Vec<String> {
     let json = Desk::new(text).command(&[&["lint", "a.task", "--json"], flags].concat()).json();
     let entries = json["diagnostics"].as_array().unwrap().iter();
     entries
@@ -47,15 +47,15 @@ fn flags_raise_a_note_to_a_warning_and_an_error() {
 
 #[test]
 fn an_allowance_in_a_task_covers_only_that_task() {
-    let text = "task A { var x: bool = false; action flip { x = not x } allow no-hidden-state }
-                task B { var x: bool = false; action flip { x = not x } }";
+    let text = "task A { var x: bool = false; action flip { x = not x; reward 1 } allow no-hidden-state }
+                task B { var x: bool = false; action flip { x = not x; reward 1 } }";
     assert_eq!(codes(text, &["--allow", "unaliased-state"]), ["warning no-hidden-state"]);
 }
 
 #[test]
 fn a_kept_alias_and_a_useful_look_are_left_alone() {
     let text = "task T { states a, b, c; start uniform({a, b})
-                  action go { a -> b -> c -> a } action look { }
+                  action go { a -> b -> c -> a pays 1 } action look { }
                   sensor lamp = last_action == look and state == c; alias a, b }";
     let found = codes(text, &[]);
     assert!(found.iter().all(|code| code.starts_with("note")), "{found:?}");

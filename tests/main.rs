@@ -8,6 +8,7 @@ mod editors;
 mod files;
 mod fmt;
 mod folders;
+mod horizon;
 mod instance;
 mod language;
 mod league;

@@ -152,6 +152,9 @@ async def test_definitions_in_other_files(editor):
         ("agent A = nsm(k = 4)\nexperiment E {\n  agents A(«»", {"k", "capacity"}, {"nsm", "sqrt"}),
         ("agent A = q_learning(explore = «»)", {"epsilon", "greedy"}, {"learning_rate"}),
         ("agent A = nsm\nexperiment E {\n  expect «» >\n}", {"mean_return", "A"}, {"sensor"}),
+        ("task T {\n  hor«»", {"horizon", "optimum", "rewards", "elapsed"}, {"planning"}),
+        ("task T {\n  rewards «»", {"hidden", "visible"}, {"sensor"}),
+        ("experiment E {\n  evaluate with «»", {"control variates", "exploration"}, {"seeds"}),
         ("allow trap-«»", {"trap-state"}, {"task"}),
         ("use std.«»", {"maze", "blocks"}, {"task"}),
         ("const a = 1 # «»", set(), {"a", "task"}),
@@ -175,7 +178,7 @@ async def test_formatting(editor):
 
 async def test_a_huge_task_holds_nothing_up(editor):
     huge = "task T { var a[i in 1..40]: bool = false; action flip(i in 1..40) { a[i] = bernoulli(0.5) } }\nconst c = 1"
-    editor.open("a.task", huge + "\nallow unchecked, unused-name")
+    editor.open("a.task", huge + "\nallow no-rewards, unchecked, unused-name")
     await editor.diagnostics("a.task")
     assert "const c = 1" in await editor.hover("a.task", "const «c»")
     editor.replace("a.task", "c = «1»", "1 2")

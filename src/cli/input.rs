@@ -62,6 +62,7 @@ impl Reading {
                 limit,
                 constants: constants.collect::<Checked<_>>()?,
                 capacity: self.capacity,
+                ..Adjustments::default()
             };
             return Ok(Project::open(root, loader, adjustments));
         }

@@ -30,7 +30,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use bytecode::fault::{Fault, FaultCause};
-pub(crate) use bytecode::program::{Limit, Mark, Outline, Program};
+pub(crate) use bytecode::program::{Limit, Mark, Optimum, Outline, Program};
 pub(crate) use bytecode::{compute, op, register};
 pub(crate) use check::check_definitions;
 pub(crate) use evaluator::{Deferred, Evaluator, Host, Setting, SettingValue};
@@ -38,6 +38,7 @@ pub(crate) use evaluator::{Deferred, Evaluator, Host, Setting, SettingValue};
 pub(crate) use expression::builtin::names as builtin_names;
 pub(crate) use load::imports::{Loader, standard_modules};
 pub(crate) use load::library::{Library, repeated};
+pub(crate) use load::overrides::TaskOverrides;
 pub(crate) use names::parameters::Given;
 pub(crate) use task::{TaskCall, compile};
 pub(crate) use value::{Family, Type, Value};
@@ -79,6 +80,7 @@ struct Compiler<'a> {
     /// The registers that assignment can change.
     mutable: FxHashSet<Register>,
     reads: program::Reads,
+    clock: task::Clock,
     marks: indexmap::IndexSet<(Mark, Span)>,
     /// The arrows that surely apply here, by the state that they leave.
     arrows: IndexMap<Word, Span>,
@@ -121,6 +123,7 @@ impl<'a> Compiler<'a> {
             constant_registers: FxHashMap::default(),
             mutable: FxHashSet::default(),
             reads: program::Reads::default(),
+            clock: task::Clock::default(),
             marks: indexmap::IndexSet::new(),
             arrows: IndexMap::new(),
             arrow_registers: None,

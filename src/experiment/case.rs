@@ -6,7 +6,6 @@ use super::label::Label;
 use super::training_schedule::TrainingSchedule;
 use crate::agents::{Algorithm, Settings};
 use crate::compile::Value;
-use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Model;
 
 pub(crate) struct Case {
@@ -20,15 +19,4 @@ pub(crate) struct Case {
     pub algorithm: &'static Algorithm,
     pub settings: Settings,
     pub schedule: TrainingSchedule,
-}
-
-pub(crate) fn check_episodes_end(model: &Model, blamed: &Span) -> Result<(), Diagnostic> {
-    if model.interface.discount == 1.0 && model.limit.is_none() {
-        let error = Diagnostic::error(
-            "experiment",
-            format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name),
-        );
-        return Err(error.at(blamed).help("give the task one, such as `limit 1000 steps`, or pass `--limit 1000`"));
-    }
-    Ok(())
 }

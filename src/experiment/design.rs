@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::case::{Case, check_episodes_end};
+use super::case::Case;
+use super::cut_off::check_episodes_end;
 use super::label::{Label, check_agent, swept_task};
 use super::record::Needs;
 use super::training_schedule::TrainingSchedule;
@@ -337,6 +338,9 @@ fn repeated_clauses(clauses: &[Clause]) -> Vec<Diagnostic> {
         ClauseKind::Sweep { name, .. } => Some(name.clone()),
         ClauseKind::Seeds(_) => word("seeds", span),
         ClauseKind::Checkpoints { .. } => word("evaluate every` or `evaluate at", span),
+        ClauseKind::ControlVariates => word("evaluate with control variates", span),
+        ClauseKind::EvaluationExploration(_) => word("evaluate with exploration", span),
+        ClauseKind::PlanningEffort(_) => word("planning effort", span),
         ClauseKind::Stop { .. } => word("stop", span),
         ClauseKind::EvaluateOn(_) => word("evaluate on", span),
         ClauseKind::LastEvaluation(_) => word("evaluate … episodes", span),

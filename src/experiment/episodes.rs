@@ -1,13 +1,11 @@
 //! The loop in which an actor meets a world, for training and for evaluation alike.
 
+use super::cut_off::{MOST_STEPS, implicit_cut_off, too_long};
 use crate::agents::Actor;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Observation, Observer};
 use crate::model::{Model, Step, World};
 use crate::random::Stream;
-
-/// Without a limit, an episode is cut off once the discount leaves less than this of the weight.
-pub(super) const NEGLIGIBLE_WEIGHT: f64 = 0.001;
 
 /// Under `limit n overt steps`, an episode may take this many times `n + 10` perceptual steps.
 const PERCEPTUAL_ALLOWANCE: u64 = 20;
@@ -31,36 +29,43 @@ impl Count {
     }
 }
 
-/// How many steps, overt steps and perceptual steps an episode may take.
+/// When an episode ends by the count of its steps.
 #[derive(Clone, Copy)]
-pub(crate) struct Limits([u64; 3]);
+pub(crate) struct Limits {
+    /// The steps, overt steps and perceptual steps at which it is cut off.
+    cut_offs: [u64; 3],
+    /// The steps after which it truly ends.
+    horizon: u64,
+}
 
 impl Limits {
     pub fn of(model: &Model) -> Self {
-        let horizon = (libm::log(NEGLIGIBLE_WEIGHT) / libm::log(model.interface.discount)).floor() as u64;
-        Self(match model.limit {
+        let cut_offs = match model.limit {
             Some(limit) if limit.overt => {
                 [u64::MAX, limit.steps, (limit.steps + 10).saturating_mul(PERCEPTUAL_ALLOWANCE)]
             }
             Some(limit) => [limit.steps, u64::MAX, u64::MAX],
-            None if model.interface.discount == 1.0 => [u64::MAX; 3],
-            None => [horizon.saturating_add(1), u64::MAX, u64::MAX],
-        })
+            None => [implicit_cut_off(model).unwrap_or(u64::MAX), u64::MAX, u64::MAX],
+        };
+        Self { cut_offs, horizon: model.interface.horizon.map_or(u64::MAX, u64::from) }
     }
 
     /// The fewest steps in which an episode that goes on could reach a limit.
     #[inline(always)]
     fn room(&self, steps: u64, perceptual_steps: u64) -> u64 {
-        let [all, overt, perceptual] = self.0;
-        (all - steps).min(overt - (steps - perceptual_steps)).min(perceptual - perceptual_steps).max(1)
+        let [all, overt, perceptual] = self.cut_offs;
+        (all.min(self.horizon) - steps)
+            .min(overt - (steps - perceptual_steps))
+            .min(perceptual - perceptual_steps)
+            .max(1)
     }
 
     #[inline(always)]
     pub fn ending(&self, terminal: bool, steps: u64, perceptual_steps: u64) -> Ending {
         let taken = [steps, steps - perceptual_steps, perceptual_steps];
-        match terminal {
+        match terminal || steps >= self.horizon {
             true => Ending::Terminal,
-            false if taken.iter().zip(self.0).any(|(taken, limit)| *taken >= limit) => Ending::Truncated,
+            false if taken.iter().zip(self.cut_offs).any(|(taken, limit)| *taken >= limit) => Ending::Truncated,
             false => Ending::Continues,
         }
     }
@@ -85,6 +90,8 @@ pub(super) struct Episodes<W> {
     actor_stream: Stream,
     perceptual: Vec<bool>,
     limits: Limits,
+    /// Where the only cut-off is too far away to wait for: the error for an episode that takes `MOST_STEPS`.
+    too_long: Option<Diagnostic>,
     pub done: Count,
     pub perceptual_steps: u64,
     under_way: Option<UnderWay>,
@@ -100,12 +107,17 @@ struct UnderWay {
 impl<W: World> Episodes<W> {
     pub fn new(world: W, model: &Model, [world_stream, actor_stream]: [Stream; 2]) -> Self {
         let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
+        let (mut limits, too_long) = (Limits::of(model), too_long(model, &model.outline.name.span));
+        if too_long.is_some() {
+            limits.cut_offs[0] = MOST_STEPS;
+        }
         Self {
             world,
             world_stream,
             actor_stream,
             perceptual,
-            limits: Limits::of(model),
+            limits,
+            too_long,
             done: Count::default(),
             perceptual_steps: 0,
             under_way: None,
@@ -189,6 +201,9 @@ impl<W: World> Episodes<W> {
         last_reward: f64,
         recorder: &mut impl Recorder,
     ) -> Result<(), Box<Diagnostic>> {
+        if let (Some(error), Ending::Truncated) = (&self.too_long, ending) {
+            return Err(Box::new(error.clone()));
+        }
         self.done.episodes += 1;
         let succeeded = self.world.succeeded(&mut self.world_stream)?;
         recorder.ended(ending, succeeded.unwrap_or(ending == Ending::Terminal && last_reward > 0.0));

@@ -5,6 +5,7 @@ mod archive;
 mod case;
 mod checking;
 mod claims;
+mod cut_off;
 mod design;
 mod episodes;
 mod facts;
@@ -25,7 +26,8 @@ mod trained;
 mod training_schedule;
 
 pub(crate) use archive::{Archive, RunKey};
-pub(crate) use case::{Case, check_episodes_end};
+pub(crate) use case::Case;
+pub(crate) use cut_off::check_episodes_end;
 pub(crate) use design::{Design, Overrides};
 pub(crate) use episodes::Limits;
 pub(crate) use findings::{Claim, ResultTable};

@@ -8,8 +8,9 @@ use indexmap::IndexMap;
 use super::label::check_agent;
 use super::preset;
 use crate::capacity::Capacity;
-use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, check_definitions, compile};
+use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, TaskOverrides, check_definitions, compile};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
+use crate::interface::Rewards;
 use crate::model::Model;
 use crate::syntax::ast::{self, Item, Name, Reference};
 
@@ -18,6 +19,8 @@ use crate::syntax::ast::{self, Item, Name, Reference};
 pub(crate) struct Adjustments {
     pub discount: Option<f64>,
     pub limit: Option<Limit>,
+    pub horizon: Option<u32>,
+    pub rewards: Option<Rewards>,
     pub constants: Vec<ast::Constant>,
     pub capacity: Capacity,
 }
@@ -38,7 +41,8 @@ pub(crate) struct Project {
 impl Project {
     /// Gives every error that shows without running a task. Only where there is none may anything run.
     pub fn open(source: Arc<Source>, loader: &mut Loader<'_>, adjustments: Adjustments) -> (Self, Vec<Diagnostic>) {
-        let (library, mut errors) = Library::load(source, loader, &adjustments.constants, adjustments.capacity);
+        let (mut library, mut errors) = Library::load(source, loader, &adjustments.constants, adjustments.capacity);
+        library.overrides = TaskOverrides { horizon: adjustments.horizon, rewards: adjustments.rewards };
         let runnable = check_definitions(&library, &mut errors);
         let runnable = runnable.into_iter().map(|(name, program)| (name, Cell::new(program))).collect();
         let project = Self { library, adjustments, imported: None, runnable, models: RefCell::default() };

@@ -1,6 +1,7 @@
 //! What is measured as episodes go by.
 
-use super::episodes::{NEGLIGIBLE_WEIGHT, Recorder};
+use super::cut_off::NEGLIGIBLE_WEIGHT;
+use super::episodes::Recorder;
 use crate::interface::{Action, Ending, Observation, ObservationId};
 
 /// The sum of discounted returns, with steps and successes counted.

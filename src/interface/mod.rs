@@ -22,6 +22,20 @@ pub(crate) struct Interface {
     pub actions: Vec<ActionInfo>,
     pub sensors: Vec<SensorInfo>,
     pub discount: f64,
+    /// `None` where the task does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewards: Option<Rewards>,
+    /// Every episode truly ends after this many steps, perceptual ones included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<u32>,
+}
+
+/// Whether a policy may depend on past rewards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Rewards {
+    Hidden,
+    Visible,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

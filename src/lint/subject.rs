@@ -29,7 +29,8 @@ impl<'m> Subject<'m> {
 
     pub fn judged_groups(&self) -> Result<&[Group], TooLarge> {
         let pomdp = &self.model.flat_within(MOST_STATES_VALUED)?.pomdp;
-        Ok(self.judged_groups.get_or_init(|| judged_groups(pomdp, fully_observed(pomdp, None).ok().as_ref())))
+        let values = || fully_observed(pomdp, self.model.interface.horizon).ok();
+        Ok(self.judged_groups.get_or_init(|| judged_groups(pomdp, values().as_ref())))
     }
 
     /// A finding at a place, or at the task's name where the place is in a file that it uses.

@@ -52,6 +52,12 @@ fn candidates(names: &Names, spot: &Spot<'_>) -> Vec<CompletionItem> {
             standard_modules().map(|(module, _)| plain(&format!("std.{module}"), CompletionItemKind::Module)).collect()
         }
         ["use", "std"] => standard_modules().map(|(module, _)| plain(module, CompletionItemKind::Module)).collect(),
+        ["rewards"] if around == Some(Kind::Task) && spot.braces() == 1 && !spot.follows('=') => {
+            keywords(&["hidden", "visible"]).collect()
+        }
+        ["planning"] if is_clause => keywords(&["effort"]).collect(),
+        ["evaluate", "with"] => keywords(&["control variates", "exploration"]).collect(),
+        ["evaluate", "with", "control"] => keywords(&["variates"]).collect(),
         _ if spot.callee().is_some() => in_call(names, spot, around, defined(|_| true)),
         ["agent" | "agents", ..] if is_clause || spot.follows('=') => {
             let algorithms = ALGORITHMS.iter().map(|algorithm| item(Meaning::Algorithm(algorithm)));

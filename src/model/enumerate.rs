@@ -1,4 +1,7 @@
 //! Finds every state that a task can reach, breadth first, and so the shortest way to each fault.
+//!
+//! Under a horizon, a state that takes all of it to reach can only be an episode's last, so it is terminal. What lies
+//! beyond is no part of the task. The other states say nothing of the time, unless the task reads `elapsed`.
 
 use std::sync::OnceLock;
 
@@ -42,6 +45,8 @@ struct Enumerator<'p> {
     states: RowSet<u64>,
     graph: DiGraph<Node, Edge>,
     predecessors: Vec<Predecessor>,
+    /// The fewest steps to the states that are being found now.
+    depth: u32,
     /// The first fault at each place.
     faults: IndexMap<Option<Span>, Diagnostic>,
     known_locations: rustc_hash::FxHashSet<u32>,
@@ -124,6 +129,7 @@ impl<'p> Enumerator<'p> {
             states: RowSet::default(),
             graph: DiGraph::default(),
             predecessors: Vec::new(),
+            depth: 0,
             faults: IndexMap::new(),
             known_locations: rustc_hash::FxHashSet::default(),
             columns: Vec::new(),
@@ -150,8 +156,11 @@ impl<'p> Enumerator<'p> {
         }
         let (mut start, mut outcomes, mut first_edges) = (Vec::new(), Vec::new(), vec![0]);
         self.outcomes(None, &mut start)?;
-        let mut node = 0;
+        let (mut node, mut next_level) = (0, 0);
         while let Some(&Node { terminal, .. }) = self.graph.node_weight(NodeIndex::new(node as usize)) {
+            if node == next_level {
+                (self.depth, next_level) = (self.depth + 1, self.graph.node_count() as u32);
+            }
             for action in 0..self.program.actions.len() as u32 {
                 if !terminal {
                     self.outcomes(Some((node, action)), &mut outcomes)?;
@@ -241,7 +250,8 @@ impl<'p> Enumerator<'p> {
                 self.record(fault, predecessor, Some(node));
                 None
             });
-            self.graph.add_node(Node { terminal: self.machine.ended, success });
+            let terminal = self.machine.ended || self.program.interface.horizon == Some(self.depth);
+            self.graph.add_node(Node { terminal, success });
         }
         Ok(node)
     }

@@ -31,11 +31,22 @@ impl Model {
             actions: pomdp.actions.iter().map(action).collect(),
             sensors: vec![SensorInfo { name: SENSOR.into(), values, cost: 0.0 }],
             discount: pomdp.discount,
+            rewards: None,
+            horizon: None,
         };
         let named = |text: &str| Name { text: text.into(), span: states.clone() };
         let outline = Outline::plain(named(name), vec![actions.clone(); pomdp.actions.len()], named(SENSOR));
         let form = Form::Finite(Box::new(graph(pomdp, named("state"))));
-        Self { name: name.to_owned(), interface, limit, outline, form, capacity: *capacity, flat: OnceLock::new() }
+        Self {
+            name: name.to_owned(),
+            interface,
+            limit,
+            optimum: None,
+            outline,
+            form,
+            capacity: *capacity,
+            flat: OnceLock::new(),
+        }
     }
 }
 

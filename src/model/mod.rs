@@ -36,7 +36,7 @@ pub(crate) use too_large::TooLarge;
 pub(crate) use world::{State, Step, World};
 
 use crate::capacity::{Capacity, Quota};
-use crate::compile::{Limit, Outline, Program, op::Op};
+use crate::compile::{Limit, Optimum, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Interface;
 
@@ -45,6 +45,8 @@ pub(crate) struct Model {
     pub name: String,
     pub interface: Interface,
     pub limit: Option<Limit>,
+    #[cfg_attr(not(test), expect(dead_code, reason = "the scale does not read it yet"))]
+    pub optimum: Option<Optimum>,
     pub outline: Outline,
     pub form: Form,
     pub capacity: Capacity,
@@ -65,6 +67,7 @@ impl Model {
             name,
             interface,
             limit,
+            optimum: program.optimum.clone(),
             outline,
             capacity,
             form: enumerate::enumerate(program)?,

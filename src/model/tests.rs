@@ -6,16 +6,21 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::{Model, SampledWorld, TableWorld, World};
-use crate::compile::{Evaluator, Library, Program, compile};
+use crate::compile::{Evaluator, Library, Program, TaskOverrides, compile};
 use crate::diagnostic::Source;
-use crate::interface::{Observer, Scalar};
+use crate::interface::{Observer, Rewards, Scalar};
 use crate::random::{Purpose, Stream};
 use crate::syntax::ast::Reference;
 
 fn program(text: &str) -> Program {
-    let (library, errors) =
+    overridden(text, TaskOverrides::default())
+}
+
+fn overridden(text: &str, overrides: TaskOverrides) -> Program {
+    let (mut library, errors) =
         Library::load(Source::new("test.task", text), &mut |_, _| Err(String::new()), &[], Default::default());
     assert!(errors.is_empty(), "{errors:?} in {text}");
+    library.overrides = overrides;
     let call = Evaluator::new(&library, None).task(&Reference::from(&library.tasks().next().unwrap().name)).unwrap();
     compile(&library, &call).unwrap_or_else(|errors| panic!("{errors:?} in {text}"))
 }
@@ -255,4 +260,31 @@ fn a_hundred_noise_bits_stay_factored() {
     let model = model(&include_str!("../../tests/examples/cups.task").replace("noise_bits = 0", "noise_bits = 100"));
     assert_eq!((model.interface.sensors.len(), model.finite().unwrap().live().count()), (104, 21));
     assert!(model.flat().unwrap().pomdp.observations.len() < 16);
+}
+
+#[test]
+fn time_is_in_the_state_only_where_it_is_read_and_is_never_shown_unasked() {
+    let sizes = |parts: &str| {
+        let model =
+            model(&format!("task T {{ horizon 50 steps; var x: 0..1 = 0; action go {{ x = 1 - x }} {parts} }}"));
+        (model.finite().unwrap().nodes(), model.interface.sensors.len())
+    };
+    assert_eq!(sizes(""), (2, 1));
+    assert_eq!(sizes("fn unused() = elapsed; reward elapsed when false"), (2, 1));
+    assert_eq!(sizes("reward elapsed"), (51, 1));
+}
+
+#[test]
+fn an_override_sets_the_range_of_elapsed_and_drops_an_optimum_that_it_changes() {
+    let build = |parts: &str, horizon, rewards| {
+        let text = format!("task T {{ {parts}; action go {{ reward elapsed }} optimum 1 / 2 }}");
+        let model = Model::build("T".to_owned(), overridden(&text, TaskOverrides { horizon, rewards })).unwrap();
+        (model.finite().unwrap().nodes(), model.interface.rewards, model.optimum.map(|optimum| optimum.value))
+    };
+    let (own, hidden, visible) = ("horizon 3 steps; rewards hidden", Some(Rewards::Hidden), Some(Rewards::Visible));
+    assert_eq!(build(own, None, None), (4, hidden, Some(0.5)));
+    assert_eq!(build(own, Some(3), hidden), (4, hidden, Some(0.5)));
+    assert_eq!(build(own, Some(7), None), (8, hidden, None));
+    assert_eq!(build(own, None, visible), (4, visible, None));
+    assert_eq!(build("", Some(2), None), (3, None, None));
 }

@@ -1,7 +1,7 @@
 //! The syntax tree of a `.task` file.
 
 use crate::diagnostic::Span;
-use crate::interface::{Scalar, Word};
+use crate::interface::{Rewards, Scalar, Word};
 
 #[derive(Debug, Default)]
 pub(crate) struct File {
@@ -88,6 +88,8 @@ pub(crate) struct Task {
     pub name: Name,
     pub parameters: Vec<Parameter>,
     pub base: Option<Reference>,
+    /// Whether it is written with `=`, and so only gives its base arguments.
+    pub is_instance: bool,
     pub members: Vec<Member>,
     /// Its states, its actions, and the names in its sets.
     pub symbols: Vec<Word>,
@@ -113,6 +115,9 @@ pub(crate) enum MemberKind {
     Procedure(Procedure),
     Discount(Expr),
     Limit { steps: Expr, overt: bool },
+    Horizon(Expr),
+    RewardVisibility(Rewards),
+    Optimum(Expr),
     Variable(Variable),
     States(Vec<Name>),
     Start(Expr),
@@ -276,6 +281,12 @@ pub(crate) enum ClauseKind {
     },
     EvaluateOn(Vec<Reference>),
     LastEvaluation(Expr),
+    /// `evaluate with control variates`.
+    ControlVariates,
+    /// `evaluate with exploration p`: the chance of a random action in evaluation.
+    EvaluationExploration(#[expect(dead_code, reason = "experiments do not read it yet")] Expr),
+    /// `planning effort x`: a multiple of the usual work on the yardsticks.
+    PlanningEffort(#[expect(dead_code, reason = "experiments do not read it yet")] Expr),
     Exhibit(Exhibit),
     Expect(Expr),
     Allow(Vec<Name>),

@@ -45,6 +45,10 @@ impl Builder {
             },
             Rule::evaluate_on => ClauseKind::EvaluateOn(self.references(&node)),
             Rule::evaluate_last => ClauseKind::LastEvaluation(self.next_expression(&mut node)),
+            Rule::evaluate_with => self
+                .optional_expression(&mut node)
+                .map_or(ClauseKind::ControlVariates, ClauseKind::EvaluationExploration),
+            Rule::planning_effort => ClauseKind::PlanningEffort(self.next_expression(&mut node)),
             Rule::exhibit => ClauseKind::Exhibit(self.exhibit(node)),
             Rule::expect => ClauseKind::Expect(self.next_expression(&mut node)),
             _ => ClauseKind::Allow(node.names(Rule::rule_name)),

@@ -97,7 +97,7 @@ impl ErrorContext<'_> {
         let (dangling, new_line) = (self.word(&before), self.text[before.end..self.previous.start].contains('\n'));
         let is_keyword = [MEMBER_WORDS, CLAUSE_WORDS, ITEM_WORDS, STATEMENT_WORDS].concat().contains(&keyword);
         let dangles = dangling.ends_with([',', '=', '+', '-', '*', '/', '<', '>'])
-            || ["when", "and", "or", "start", "discount"].contains(&dangling);
+            || ["when", "and", "or", "start", "discount", "optimum"].contains(&dangling);
         (is_keyword && new_line && dangles).then(|| {
             let error = self.error(&before, format!("nothing follows this `{dangling}`"));
             let error =
@@ -134,7 +134,7 @@ impl ErrorContext<'_> {
             _ if word == "var" || word == "const" => {
                 error.help("declare a local with `let`, or move this out of the block")
             }
-            _ if MEMBER_WORDS.contains(&word) => {
+            _ if MEMBER_WORDS.contains(&word) && (word != "rewards" || is_visibility(self.word(&self.found))) => {
                 error.help(format!("`{word}` belongs in the task itself, outside this block"))
             }
             (Some(keyword), _) => error.help(format!("did you mean `{keyword}`?")),
@@ -170,6 +170,16 @@ impl ErrorContext<'_> {
         } else if previous == "->" || word == "(" && self.word(&token_before(self.text, self.previous.start)) == "->" {
             error
                 .help("an arrow leads to a state or a `choose { 0.5: b, else: c }`, and may stand inside an `if … { }`")
+        } else if self.wants(Rule::kw_hidden) && closest(word, ["hidden", "visible"]).is_none() {
+            error.help("`rewards` says whether a policy may depend on them; to pay one, write `reward amount`")
+        } else if previous == "rewards" && is_visibility(word) {
+            error.help("`drop rewards` removes what a task pays; to replace the rule, write it without `drop`")
+        } else if word == "overt" && self.line().starts_with("horizon") {
+            error.help("a horizon counts every step; only a `limit` can leave perceptual steps out")
+        } else if previous == "exploration" && self.wants(Rule::kw_episodes)
+            || previous == "control" && word == "variates"
+        {
+            error.help(format!("give it a clause of its own: `evaluate with {previous} …`"))
         } else if word == "cost" && self.line().starts_with("sensor") {
             error.help("the cost comes before the `=`: `sensor s cost 1 = …`")
         } else if self.line().starts_with("reward") && self.line().contains(" if ") && !self.line().contains(" then ") {
@@ -252,6 +262,10 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         Rule::EOI => "nothing more",
         _ => return None,
     })
+}
+
+fn is_visibility(word: &str) -> bool {
+    matches!(word, "hidden" | "visible")
 }
 
 fn is_word(token: &str) -> bool {

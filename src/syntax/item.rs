@@ -1,6 +1,7 @@
 //! Builds a file's items, and the members of its tasks.
 
 use super::{Rule, ast::*, builder::Builder, cursor::Cursor};
+use crate::interface::Rewards;
 
 impl Builder {
     pub fn file(&mut self, root: Cursor<'_>) -> File {
@@ -49,12 +50,20 @@ impl Builder {
         let name = node.name();
         let parameters = node.optional(Rule::parameters).into_iter().flat_map(|list| list.every(Rule::parameter));
         let parameters = parameters.map(|parameter| self.parameter(parameter)).collect();
+        let is_instance = node.has(Rule::equals);
         let base = node.optional(Rule::reference).map(|base| self.reference(base));
         let members = node
             .every(Rule::member)
             .map(|mut member| Member { span: member.span(), kind: self.member(member.any()) })
             .collect();
-        Task { name, parameters, base, members, symbols: std::mem::replace(&mut self.symbols, outer_symbols) }
+        Task {
+            name,
+            parameters,
+            base,
+            is_instance,
+            members,
+            symbols: std::mem::replace(&mut self.symbols, outer_symbols),
+        }
     }
 
     fn parameter(&mut self, mut node: Cursor<'_>) -> Parameter {
@@ -78,6 +87,10 @@ impl Builder {
             Rule::limit => {
                 MemberKind::Limit { overt: node.has(Rule::kw_overt), steps: self.next_expression(&mut node) }
             }
+            Rule::horizon => MemberKind::Horizon(self.next_expression(&mut node)),
+            Rule::reward_visibility if node.has(Rule::kw_hidden) => MemberKind::RewardVisibility(Rewards::Hidden),
+            Rule::reward_visibility => MemberKind::RewardVisibility(Rewards::Visible),
+            Rule::optimum => MemberKind::Optimum(self.next_expression(&mut node)),
             Rule::variable => MemberKind::Variable(Variable {
                 attention: node.has(Rule::kw_attention),
                 name: node.name(),

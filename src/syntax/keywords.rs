@@ -13,6 +13,9 @@ pub(crate) const MEMBER_WORDS: &[&str] = &[
     "start",
     "discount",
     "limit",
+    "horizon",
+    "rewards",
+    "optimum",
     "alias",
     "attention",
     "perceive",
@@ -30,7 +33,7 @@ pub(crate) const MEMBER_WORDS: &[&str] = &[
 ];
 pub(crate) const CLAUSE_WORDS: &[&str] = &[
     "task", "tasks", "agents", "seeds", "train", "evaluate", "expect", "sweep", "hold", "release", "freeze", "table",
-    "plot", "grid", "const", "fn", "allow", "stop",
+    "plot", "grid", "const", "fn", "allow", "stop", "planning",
 ];
 pub(crate) const STATEMENT_WORDS: &[&str] = &["let", "if", "for", "reward"];
 

@@ -5,7 +5,13 @@ use crate::interface::{ActionInfo, Interface, Observation, Observer, Reading, Se
 pub(super) fn interface(actions: usize, sensors: &[Values]) -> Interface {
     let action = ActionInfo { name: "a".into(), family: "a".into(), arguments: Vec::new(), perceptual: false };
     let sensor = |values: &Values| SensorInfo { name: "s".into(), values: values.clone(), cost: 0.0 };
-    Interface { actions: vec![action; actions], sensors: sensors.iter().map(sensor).collect(), discount: 0.5 }
+    Interface {
+        actions: vec![action; actions],
+        sensors: sensors.iter().map(sensor).collect(),
+        discount: 0.5,
+        rewards: None,
+        horizon: None,
+    }
 }
 
 pub(super) struct Senses(Observer);

@@ -17,6 +17,7 @@ use crate::syntax::ast::Name;
 pub(crate) struct Program {
     pub interface: Interface,
     pub limit: Option<Limit>,
+    pub optimum: Option<Optimum>,
     pub pool: ConstantPool,
     /// The registers that hold the state, one for each of `slots`.
     pub state: Range<usize>,
@@ -41,6 +42,14 @@ pub(crate) struct Limit {
     pub steps: u64,
     /// Whether perceptual steps are left out of the count.
     pub overt: bool,
+}
+
+/// The author's value for the best policy.
+#[derive(Clone)]
+pub(crate) struct Optimum {
+    #[cfg_attr(not(test), expect(dead_code, reason = "the scale does not read it yet"))]
+    pub value: f64,
+    pub span: Span,
 }
 
 /// One variable, or one element of an array.
@@ -87,6 +96,8 @@ pub(crate) struct Outline {
     pub marks: IndexSet<(Mark, Span)>,
     pub allowed: Vec<Name>,
     pub needs_memory: Option<Span>,
+    /// Where an `optimum` is written that no longer holds, and what changed the task, such as "`extends`".
+    pub dropped_optimum: Option<(Span, &'static str)>,
     pub defines_success: bool,
     pub picture: Option<Picture>,
 }
@@ -112,6 +123,8 @@ pub(crate) struct SensorFamily {
 pub(crate) enum Mark {
     Reward,
     Ending,
+    /// The ending of a task that reads `elapsed`.
+    Horizon,
 }
 
 impl Outline {
@@ -128,6 +141,7 @@ impl Outline {
             marks,
             allowed,
             needs_memory: None,
+            dropped_optimum: None,
             defines_success: false,
             picture: None,
         }
@@ -165,6 +179,13 @@ impl ConstantPool {
 }
 
 impl Program {
+    /// Gives up a declared optimum, because `cause` has changed the task.
+    pub fn drop_optimum(&mut self, cause: &'static str) {
+        if let Some(optimum) = self.optimum.take() {
+            self.outline.dropped_optimum = Some((optimum.span, cause));
+        }
+    }
+
     /// Names a state by its symbol in a task with only `states`, and otherwise as `x=1,done=false`.
     pub fn state_name(&self, values: impl IntoIterator<Item = i64>) -> String {
         let by_symbol = self.slots.len() == 1 && !self.outline.states.is_empty();

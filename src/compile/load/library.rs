@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::imports::{Loader, Parsed, parse_all};
 use super::module::Module;
-use super::overrides::replace_constants;
+use super::overrides::{TaskOverrides, replace_constants};
 use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::interface::Word;
@@ -17,6 +17,8 @@ pub(crate) struct Library {
     /// The user's own file comes first.
     pub modules: Vec<Module>,
     pub capacity: Capacity,
+    /// None at first. Set them before compiling.
+    pub overrides: TaskOverrides,
     /// Each definition that has been met, by the place of its name.
     /// All threads share it. They only ever add to it, so the order of their work makes no difference.
     usage: Mutex<FxHashMap<Span, Usage>>,
@@ -48,7 +50,7 @@ impl Library {
         };
         let mut modules: Vec<Module> = parse_all(root, loader, capacity, &mut errors).into_iter().map(module).collect();
         errors.extend(replace_constants(&mut modules, constants));
-        let mut library = Self { modules, capacity, usage: Mutex::default() };
+        let mut library = Self { modules, capacity, overrides: TaskOverrides::default(), usage: Mutex::default() };
         for module in 0..library.modules.len() {
             library.link(module);
             errors.extend(repeated(library.modules[module].file.items.iter().map(Item::name)));

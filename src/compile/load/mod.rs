@@ -3,4 +3,4 @@
 pub(super) mod imports;
 pub(super) mod library;
 mod module;
-mod overrides;
+pub(super) mod overrides;

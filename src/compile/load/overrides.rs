@@ -1,9 +1,18 @@
-//! Gives constants other values than their files do.
+//! What the compiler's caller puts in place of the files' own values.
 
 use super::module::Module;
 use crate::compile::repeated;
 use crate::diagnostic::Diagnostic;
+use crate::interface::Rewards;
 use crate::syntax::ast::{ClauseKind, Constant, File, Item, MemberKind, Name};
+
+/// These hold for every task that is compiled.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TaskOverrides {
+    /// At least 1.
+    pub horizon: Option<u32>,
+    pub rewards: Option<Rewards>,
+}
 
 /// Each replaces every constant of its name in the nearest file that has one.
 pub(crate) fn replace_constants(modules: &mut [Module], replacements: &[Constant]) -> Vec<Diagnostic> {

@@ -7,7 +7,7 @@ use crate::compile::budget::MOST_LAYERS;
 use crate::compile::load::imports::standard_module_defining;
 use crate::compile::{Compiler, Library, repeated};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::interface::Word;
+use crate::interface::{Rewards, Word};
 use crate::syntax::ast::{self, Block, Dropped, Expr, Generator, Item, Member, MemberKind, Name};
 
 /// A task, with the module that it is written in.
@@ -30,6 +30,11 @@ pub(crate) struct Members<'a> {
     pub sensors: IndexMap<Word, (&'a ast::Sensor, Namespace)>,
     pub discount: Option<(&'a Expr, Namespace)>,
     pub limit: Option<((&'a Expr, bool), Namespace)>,
+    pub horizon: Option<(&'a Expr, Namespace)>,
+    pub reward_visibility: Option<Rewards>,
+    pub optimum: Option<(&'a Expr, Namespace)>,
+    /// Where a base declares an optimum that `extends` has dropped.
+    pub dropped_optimum: Option<Span>,
     pub start: Option<(&'a Expr, Namespace)>,
     pub success: Option<(&'a Expr, Namespace)>,
     pub picture: Option<(&'a ast::Picture, Namespace)>,
@@ -116,6 +121,9 @@ impl<'a> Compiler<'a> {
                     self.drop_inherited(&mut members, dropped);
                 }
             }
+            if let Some((optimum, _)) = members.optimum.take_if(|_| !layer.task.is_instance) {
+                members.dropped_optimum = Some(optimum.span.clone());
+            }
             layer.task.members.iter().for_each(|member| self.add(&mut members, member, namespace));
         }
         self.names.sensors = members.sensors.keys().cloned().collect();
@@ -142,6 +150,9 @@ impl<'a> Compiler<'a> {
             MemberKind::Sensor(sensor) => _ = members.sensors.insert(sensor.name.text.clone(), (sensor, namespace)),
             MemberKind::Discount(discount) => members.discount = Some((discount, namespace)),
             MemberKind::Limit { steps, overt } => members.limit = Some(((steps, *overt), namespace)),
+            MemberKind::Horizon(steps) => members.horizon = Some((steps, namespace)),
+            MemberKind::RewardVisibility(rule) => members.reward_visibility = Some(*rule),
+            MemberKind::Optimum(value) => (members.optimum, members.dropped_optimum) = (Some((value, namespace)), None),
             MemberKind::Start(start) => members.start = Some((start, namespace)),
             MemberKind::Success(success) => members.success = Some((success, namespace)),
             MemberKind::Picture(picture) => members.picture = Some((picture, namespace)),
@@ -198,6 +209,9 @@ impl<'a> Compiler<'a> {
                 MemberKind::Sensor(sensor) => (2, sensor.name.clone()),
                 MemberKind::Discount(_) => (3, word("discount")),
                 MemberKind::Limit { .. } => (3, word("limit")),
+                MemberKind::Horizon(_) => (3, word("horizon")),
+                MemberKind::RewardVisibility(_) => (3, word("rewards")),
+                MemberKind::Optimum(_) => (3, word("optimum")),
                 MemberKind::Start(_) => (3, word("start")),
                 MemberKind::Success(_) => (3, word("success")),
                 MemberKind::Picture(_) => (3, word("picture")),
@@ -228,9 +242,14 @@ impl<'a> Compiler<'a> {
                 "init" => members.inits.clear(),
                 "aliases" => members.aliases.clear(),
                 "limit" => members.limit = None,
+                "horizon" => members.horizon = None,
+                "optimum" => (members.optimum, members.dropped_optimum) = (None, None),
                 "success" => members.success = None,
                 other => {
-                    let parts = ["sensors", "rewards", "terminal", "step", "init", "aliases", "limit", "success"];
+                    let parts = [
+                        "sensors", "rewards", "terminal", "step", "init", "aliases", "limit", "horizon", "optimum",
+                        "success",
+                    ];
                     let error =
                         Diagnostic::error("unknown-name", format!("`{other}` is not something to drop")).at(&what.span);
                     self.error(

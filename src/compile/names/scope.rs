@@ -191,6 +191,7 @@ impl<'a> Compiler<'a> {
             None if &*name.text == "pi" => Value::real(std::f64::consts::PI),
             None if &*name.text == "bool" => Value::Group(Grouping::Set, [false, true].map(Value::bool).into()),
             None if &*name.text == "last_action" => self.last_action(&name.span),
+            None if &*name.text == "elapsed" => self.elapsed(&name.span),
             None => self.unknown(name, "name"),
         }
     }
@@ -243,6 +244,8 @@ impl<'a> Compiler<'a> {
         }
         let error = Diagnostic::error("unknown-name", format!("unknown {noun} `{}`", name.text)).at(&name.span);
         let nearest = if self.errors.len() < MOST_SUGGESTIONS { self.nearest(name, noun) } else { None };
+        // It is no candidate in `nearest`, which also decides whether a sensor's outcome declares a symbol.
+        let nearest = nearest.or_else(|| closest(&name.text, ["elapsed"]).filter(|_| noun == "name"));
         let error = match (nearest, standard_module_defining(&name.text)) {
             (Some(candidate), _) => error.help(format!("did you mean `{candidate}`?")),
             (_, Some(module)) => error.help(format!("add `use std.{module}` to the file")),

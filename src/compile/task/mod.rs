@@ -2,13 +2,15 @@
 
 mod action;
 mod arrows;
+mod clock;
 mod picture;
 mod sensor;
 mod statement;
 mod variable;
 
 use crate::compile::bytecode::op::{Code, Op};
-use crate::compile::bytecode::program::{Limit, Outline, Program, Reads};
+use crate::compile::bytecode::peephole;
+use crate::compile::bytecode::program::{Limit, Optimum, Outline, Program, Reads};
 use crate::compile::bytecode::register::Register;
 use crate::compile::names::inheritance::{Declared, Layer, Members, Requirement, inheritance_chain};
 use crate::compile::names::parameters::Given;
@@ -17,6 +19,7 @@ use crate::compile::{Compiler, Context, Library, Mark, Type, Value};
 use crate::diagnostic::{Checked, Diagnostic, Span};
 use crate::interface::{Interface, Scalar};
 use crate::syntax::ast::{self, Expr, Name};
+pub(super) use clock::Clock;
 
 const DEFAULT_DISCOUNT: f64 = 0.9;
 
@@ -81,7 +84,9 @@ impl<'a> Compiler<'a> {
         }
         self.check_complete(&members, name, caller.is_some());
 
+        let declared_horizon = self.horizon(&members);
         let (state, slots) = self.declare_variables(&members);
+        self.start_clock(declared_horizon);
         let instances = self.declare_actions(&members, last_action);
         let (start, ()) = self.capture(|compiler| {
             compiler.initialise_variables(&members);
@@ -92,9 +97,13 @@ impl<'a> Compiler<'a> {
         let success = members.success.map(|(condition, namespace)| self.success(condition, namespace));
         let sensors = self.sensors(&members, state.start, &slots, &name.span);
         let (discount, limit) = (self.discount(&members), self.limit(&members));
+        let optimum = self.optimum(&members);
         let picture = members.picture.and_then(|(picture, namespace)| self.picture(picture, namespace, &slots));
         for definition in self.names.definitions.clone().into_values() {
             self.check_definition(definition.entity, definition.namespace);
+        }
+        if caller.is_some() && members.horizon.is_none() {
+            self.check_needs_no_horizon();
         }
 
         let states = members
@@ -106,9 +115,10 @@ impl<'a> Compiler<'a> {
             sensors: sensors.families,
             states: states.cloned().collect(),
             aliases: members.aliases.iter().map(|alias| (alias.states.to_vec(), alias.span.clone())).collect(),
-            marks: std::mem::take(&mut self.marks),
+            marks: Default::default(),
             allowed: members.allowed,
             needs_memory: members.needs_memory,
+            dropped_optimum: members.dropped_optimum.map(|span| (span, "`extends`")),
             defines_success: success.is_some(),
             picture,
             name: name.clone(),
@@ -117,12 +127,14 @@ impl<'a> Compiler<'a> {
             actions: instances.into_iter().map(|instance| instance.info).collect(),
             sensors: sensors.infos,
             discount,
+            rewards: self.library.overrides.rewards.or(members.reward_visibility),
+            horizon: self.clock.horizon,
         };
-        let pool = std::mem::take(&mut self.pool);
         let mut program = Program {
             interface,
             limit,
-            pool,
+            optimum,
+            pool: Default::default(),
             state,
             slots,
             last_action,
@@ -135,7 +147,15 @@ impl<'a> Compiler<'a> {
             outline,
             capacity: self.library.capacity,
         };
-        crate::compile::bytecode::peephole::optimize(&mut program);
+        self.add_clock(&mut program);
+        (program.pool, program.outline.marks) = (std::mem::take(&mut self.pool), std::mem::take(&mut self.marks));
+        if program.interface.horizon != declared_horizon {
+            program.drop_optimum("`--horizon`");
+        }
+        if program.interface.rewards != members.reward_visibility {
+            program.drop_optimum("`--rewards`");
+        }
+        peephole::optimize(&mut program);
         Some(program)
     }
 
@@ -247,6 +267,12 @@ impl<'a> Compiler<'a> {
     fn limit(&mut self, members: &Members<'_>) -> Option<Limit> {
         let ((steps, overt), namespace) = members.limit?;
         Some(Limit { steps: self.in_namespace(namespace, Vec::new(), |compiler| compiler.amount(steps, 1))?, overt })
+    }
+
+    fn optimum(&mut self, members: &Members<'_>) -> Option<Optimum> {
+        let (expr, namespace) = members.optimum?;
+        let value = self.in_namespace(namespace, Vec::new(), |compiler| compiler.constant_of(expr, &Type::Real));
+        Some(Optimum { value: value.as_real()?, span: expr.span.clone() })
     }
 
     /// A constant whole number that is at least `least`.

@@ -134,6 +134,7 @@ impl Compiler<'_> {
                 self.error(error.help(format!("to change a copy, first write `let {0} = {0}`", target.text)))
             }
             Some(Meaning::Defined(entity, _)) => self.error(refusal(&format!("a {}", entity.noun())).at(&target.span)),
+            None if &*target.text == "elapsed" => self.error(refusal("the count of steps taken").at(&target.span)),
             None => self.unknown(target, "variable"),
         };
         self.expression(expr);

@@ -42,6 +42,10 @@ pub(super) fn groups_judged(
         _ => format!("{} of states that look alike", counted(groups.len(), "group")),
     };
     let finding = subject.about_task(format!("in `{}`, {which} {complaint}", subject.model.name));
+    let finding = match subject.model.interface.horizon {
+        Some(_) => finding.help("states are judged with the whole horizon still to come"),
+        None => finding,
+    };
     let witnesses = groups.iter().take(MOST_SHOWN).map(|group| {
         let states = shortened(&group.witness.each_ref().map(|witness| witness.state.to_string()));
         [0, 1].map(|side| format!("in `{}`, {}", states[side], contrast(&group.witness[side]))).join("; ")

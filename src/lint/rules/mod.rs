@@ -19,8 +19,10 @@ rules! {
     mod unreachable_state;
     mod unreachable_terminal;
     mod unreachable_reward;
+    mod no_rewards;
     mod trap_state;
     mod short_limit;
+    mod dropped_optimum;
     mod useless_action;
     mod constant_sensor;
     mod no_hidden_state;

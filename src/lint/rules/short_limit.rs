@@ -26,12 +26,16 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let model = subject.model;
     let counts_all = |overt: bool| !overt || model.interface.actions.iter().all(|action| !action.perceptual);
     let weighs = |steps: u64| libm::pow(model.interface.discount, steps as f64) > 1e-3;
-    let Some(limit) = model.limit.filter(|limit| counts_all(limit.overt) && weighs(limit.steps)) else {
+    let comes_first = |steps: u64| model.interface.horizon.is_none_or(|horizon| steps < horizon.into());
+    let Some(limit) =
+        model.limit.filter(|limit| counts_all(limit.overt) && weighs(limit.steps) && comes_first(limit.steps))
+    else {
         return Ok(Vec::new());
     };
     let pomdp = &model.flat_within(MOST_STATES_VALUED)?.pomdp;
     let value = |horizon| fully_observed(pomdp, horizon).ok().map(|solved| solved.value);
-    let values = u32::try_from(limit.steps).ok().and_then(|steps| value(Some(steps))).zip(value(None));
+    let values =
+        u32::try_from(limit.steps).ok().and_then(|steps| value(Some(steps))).zip(value(model.interface.horizon));
     let finding = values.filter(|(cut, whole)| (cut - whole).abs() > TOLERATED * whole.abs() + 1e-9).map(|(cut, whole)| {
         let [cut, whole] = [cut, whole].map(|value| rounded(value, 4));
         let finding = subject.about_task(format!("`{}` is cut short by its limit of {}", model.name, counted(limit.steps, "step")));

@@ -9,7 +9,8 @@ pub(super) static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "from some state the episode can never end",
     explanation: "An agent that falls in learns nothing more until the limit. Give the state a way out, or make it `terminal`.\n\
-        In a task that never ends, a trap is a state from which no positive reward can be reached.",
+        In a task that never ends, a trap is a state from which no positive reward can be reached. Under a horizon, it is one \
+        from which neither a positive reward nor an ending can.",
     example: "task T {
   states a, pit, goal
   start a
@@ -25,8 +26,13 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let graph = &finite.graph;
     let mut search = Dfs::empty(graph);
     search.stack.extend(graph.node_indices().filter(|node| graph[*node].terminal));
-    let lost = if search.stack.is_empty() { "no reward can be reached" } else { "the episode can never end" };
-    if search.stack.is_empty() {
+    let (is_endless, has_horizon) = (search.stack.is_empty(), model.interface.horizon.is_some());
+    let lost = match (is_endless, has_horizon) {
+        (true, _) => "no reward can be reached",
+        (false, true) => "no reward and no ending but the horizon can be reached",
+        (false, false) => "the episode can never end",
+    };
+    if is_endless || has_horizon {
         search.stack.extend(graph.raw_edges().iter().filter(|edge| edge.weight.reward > 0.0).map(|edge| edge.source()));
     }
     if search.stack.is_empty() {

@@ -1,0 +1,50 @@
+//! Where an episode is cut off if its task has no limit and no horizon, and when that is too late to be of use.
+
+use crate::compile::Mark;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::Model;
+
+/// The episode is cut off once the discount leaves less than this of the weight.
+pub(super) const NEGLIGIBLE_WEIGHT: f64 = 0.001;
+
+/// No episode may take more steps than this on its way to that cut-off. It is seconds of work, and an evaluation has
+/// hundreds of episodes.
+pub(super) const MOST_STEPS: u64 = 100_000_000;
+
+/// `None` where the task has a limit or a horizon, or a discount of 1.
+pub(super) fn implicit_cut_off(model: &Model) -> Option<u64> {
+    let discount = model.interface.discount;
+    let applies = model.limit.is_none() && model.interface.horizon.is_none() && discount < 1.0;
+    applies.then(|| ((libm::log(NEGLIGIBLE_WEIGHT) / libm::log(discount)).floor() as u64).saturating_add(1))
+}
+
+/// The error for an episode that reaches `MOST_STEPS`, if one can.
+pub(super) fn too_long(model: &Model, span: &Span) -> Option<Diagnostic> {
+    let steps = implicit_cut_off(model).filter(|steps| *steps > MOST_STEPS)?;
+    let message = format!(
+        "`{}` has a discount so near 1 that an episode which does not end would take {:.1e} steps",
+        model.name, steps as f64
+    );
+    Some(asking_for_a_limit(message, span))
+}
+
+pub(crate) fn check_episodes_end(model: &Model, span: &Span) -> Result<(), Diagnostic> {
+    if model.interface.discount == 1.0 && model.limit.is_none() && model.interface.horizon.is_none() {
+        let message = format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name);
+        return Err(asking_for_a_limit(message, span));
+    }
+    // Where episodes can end, it is up to the agent whether they do, so the run finds out.
+    too_long(model, span).filter(|_| !can_end(model)).map_or(Ok(()), Err)
+}
+
+fn can_end(model: &Model) -> bool {
+    match model.finite() {
+        Ok(finite) => finite.live().count() < finite.nodes(),
+        Err(_) => model.outline.marks.iter().any(|(mark, _)| *mark == Mark::Ending),
+    }
+}
+
+fn asking_for_a_limit(message: String, span: &Span) -> Diagnostic {
+    let error = Diagnostic::error("experiment", message).at(span);
+    error.help("give the task a limit, such as `limit 1000 steps`, or a `horizon`; or pass `--limit 1000`")
+}
