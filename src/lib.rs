@@ -7,6 +7,7 @@ mod diagnostic;
 mod random;
 mod rows;
 mod stats;
+mod stored;
 
 mod interface;
 
@@ -19,6 +20,8 @@ mod compile;
 mod model;
 
 mod plan;
+
+mod fit;
 
 mod agents;
 

@@ -40,8 +40,8 @@ fn files_in_one_folder_do_not_import_each_other_in_a_circle() {
 
 #[test]
 fn learners_cannot_reach_the_model() {
-    for (text, path) in sources().filter(|(_, path)| path.starts_with("src/agents") && path != "src/agents/planner.rs")
-    {
+    let learns = |path: &str| path.starts_with("src/agents") || path.starts_with("src/fit");
+    for (text, path) in sources().filter(|(_, path)| learns(path) && path != "src/agents/planner.rs") {
         assert!(!text.contains("crate::model"), "{path}");
     }
 }

@@ -4,7 +4,6 @@ mod belief;
 mod consistent;
 mod distinctions;
 mod explore;
-mod hidden;
 mod insight;
 mod instance;
 mod neural;
@@ -13,7 +12,6 @@ mod preset;
 mod ranking;
 mod schedule;
 mod settings;
-mod stored;
 mod tabular;
 mod value_table;
 
@@ -21,12 +19,12 @@ pub(crate) use insight::{Attention, Insight, Question, Subject, TreeNode};
 pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Hyperparameter, Settings};
-pub(crate) use stored::{Restored, Stored, require};
 use tabular::q_learning::Steady;
 
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Ending, Interface, Observation, ObservationId, Reading};
+use crate::interface::{Action, Ending, Interface, Observation, ObservationId, Reading, Values};
 use crate::random::{Purpose, Stream};
+use crate::stored::{Restored, Stored};
 use crate::syntax::ast::{Directive, Name};
 
 /// Lists each file's `ALGORITHM`. `mod` also declares the file, where `use` names one that is declared elsewhere.
@@ -88,6 +86,12 @@ impl Demands {
 fn too_many_values(interface: &Interface, most: Reading) -> Option<String> {
     let sensor = interface.sensors.iter().find(|sensor| sensor.values.bounds().1 >= most)?;
     Some(format!("it needs sensors with at most {most} values, so cut `{}` into bins", sensor.name))
+}
+
+/// What an algorithm that fits a hidden Markov model lacks in an interface.
+fn discrete_sensors(interface: &Interface, _: &Settings) -> Option<String> {
+    let real = interface.sensors.iter().find(|sensor| sensor.values == Values::Reals)?;
+    Some(format!("it needs sensors with finitely many values, and `{}` is real", real.name))
 }
 
 pub(crate) enum Build {

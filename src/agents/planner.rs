@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::stored::{ANY, Restored, Stored, require};
 use super::{Actor, Agent, Algorithm, Build, Demands};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::{Memory, Policy, PolicyGraph, RewardObservations};
 use crate::random::Stream;
 use crate::rows::RowSet;
+use crate::stored::{ANY, Restored, Stored, require};
 
 pub(super) static ALGORITHM: Algorithm = Algorithm {
     name: "planner",

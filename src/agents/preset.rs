@@ -1,7 +1,7 @@
 //! A policy that the user gives, as a table over the sensors that it reads.
 
-use super::stored::{Restored, Stored, require};
 use crate::interface::{Action, Interface, Reading};
+use crate::stored::{Restored, Stored, require};
 
 pub(crate) struct Preset {
     /// Each sensor that the policy reads, and how many readings it has. The last changes fastest in `actions`.

@@ -1,9 +1,9 @@
 //! The floor of every comparison: each action is as likely as any other.
 
-use super::stored::{Restored, Stored};
 use super::{Actor, Agent, Algorithm, Build, Demands, Reactive};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 pub(super) static ALGORITHM: Algorithm = Algorithm {
     name: "random",

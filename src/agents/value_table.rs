@@ -1,8 +1,8 @@
 //! Action values in a table, with a row for each observation or internal state.
 
 use super::schedule::Schedule;
-use super::stored::{Restored, Stored, require};
 use crate::interface::ObservationId;
+use crate::stored::{Restored, Stored, require};
 
 /// Grows by a row whenever a new observation is met.
 #[derive(Clone)]

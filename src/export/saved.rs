@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::results::Measures;
 use super::{json, table};
-use crate::agents::{ALGORITHMS, Restored, Stored, require};
+use crate::agents::ALGORITHMS;
 use crate::diagnostic::{counted, rounded};
 use crate::experiment::{Run, Trained, TrainedAgent};
 use crate::interface::{Interface, Observer, Reading};
+use crate::stored::{Restored, Stored, require};
 
 /// The newest format that this release reads, and the one that it writes.
 const FORMAT: u32 = 1;

@@ -5,7 +5,7 @@
 //! and the values follow a few at a time.
 
 use crate::agents::explore::{best_value, greedy};
-use crate::agents::hidden::{Belief, Counts};
+use crate::fit::{Belief, Counts};
 use crate::interface::Action;
 use crate::plan::Pomdp;
 use crate::random::Stream;

@@ -9,14 +9,13 @@
 
 use super::curiosity::Curiosity;
 use super::policy::Policy;
-use super::search::{Fit, Search};
-use crate::agents::hidden::{Belief, Experience, Hmm, discrete_sensors, portrait};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::stored::{Restored, Stored};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight};
+use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight, discrete_sensors};
+use crate::fit::{Belief, Experience, Fit, Hmm, Search, portrait};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "belief_learner",

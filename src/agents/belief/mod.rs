@@ -1,15 +1,5 @@
-//! The belief learner. `learner` has the outline; the rest is how it fits, plans and explores.
+//! The belief learner. `learner` has the outline, and the rest is how it plans and explores. `fit` finds its model.
 
-mod context;
-mod correlation;
 mod curiosity;
-mod evidence;
-mod gambles;
 pub(super) mod learner;
-mod merges;
 mod policy;
-mod screening;
-mod search;
-mod splits;
-#[cfg(test)]
-mod tests;

@@ -2,11 +2,11 @@
 //!
 //! The planner's own policy graph would be lost once the world did something that the model lacks. A belief recovers.
 
-use crate::agents::hidden::Belief;
-use crate::agents::stored::{Restored, Stored, require};
+use crate::fit::Belief;
 use crate::interface::Action;
 use crate::plan::{Outcome, Pomdp, Settings, solve, visible_rewards};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored, require};
 
 /// The share of planned episodes that start in a known state, so that there is a plan wherever a surprise may lead.
 const ANYWHERE: f64 = 0.1;

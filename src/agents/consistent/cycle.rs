@@ -3,10 +3,10 @@
 use super::controller::Controller;
 use super::monitor::{Alarm, Monitor};
 use super::{Experience, State};
-use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Insight};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 /// The perception module: it decides what to sense, and what internal states that stands for.
 pub(super) trait Perception: Clone {

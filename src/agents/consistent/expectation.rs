@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::State;
-use crate::agents::stored::{ANY, Restored, Stored};
 use crate::random::Stream;
+use crate::stored::{ANY, Restored, Stored};
 
 /// How often a step must have gone one way, and never another, to be trusted.
 const CONFIRMATIONS: u32 = 20;

@@ -12,9 +12,9 @@
 
 use super::State;
 use crate::agents::explore::{best_value, greedy};
-use crate::agents::stored::{Restored, Stored};
 use crate::agents::value_table::ValueTable;
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 const OWN_RATE: f64 = 0.1;
 const SHARED_RATE: f64 = 0.002;

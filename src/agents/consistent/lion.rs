@@ -21,10 +21,10 @@ use super::relevance::Relevance;
 use super::{MONITOR, SIGNIFICANCE, State};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Agent, Algorithm, Attention, Build, Demands, Insight, Settings};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 /// The statistical monitor leaves out a sensor with more values than this, as it keeps a tally for each.
 const MOST_VALUES: Reading = 64;

@@ -7,10 +7,10 @@ use super::expectation::Expectations;
 use super::monitor::Alarm;
 use super::relevance::Relevance;
 use crate::agents::settings::{Choice, Hyperparameter};
-use crate::agents::stored::{ANY, Restored, Stored, require};
 use crate::agents::{Insight, Settings, TreeNode, too_many_values};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
+use crate::stored::{ANY, Restored, Stored, require};
 
 /// Statistics are kept for each value of each sensor.
 const MOST_VALUES: Reading = 1024;

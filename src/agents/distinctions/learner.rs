@@ -3,12 +3,12 @@
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_value, greedy};
-use crate::agents::hidden::{BEGIN, Belief, END, Experience, Hmm, portrait};
 use crate::agents::schedule::Schedule;
-use crate::agents::stored::{Restored, Stored, require};
 use crate::agents::{Actor, Agent, Insight, Settings};
+use crate::fit::{BEGIN, Belief, END, Experience, Hmm, portrait};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored, require};
 
 /// A batch is at least this share of all the steps so far.
 const BATCH_SHARE: u64 = 8;

@@ -9,9 +9,9 @@ use indexmap::IndexMap;
 use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
-use crate::agents::hidden::{Edge, discrete_sensors};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Demands, discrete_sensors};
+use crate::fit::Edge;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "pda",

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use crate::agents::hidden::{Counts, END, Experience, Hmm, Prior, baum_welch};
+use crate::fit::{Counts, END, Experience, Hmm, Prior, baum_welch};
 
 /// Imagined counts, which leave nothing impossible.
 const SMOOTHING: f64 = 0.01;

@@ -12,9 +12,9 @@ use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::explore::best_value;
-use crate::agents::hidden::{BEGIN, END, Passage, discrete_sensors};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Demands, discrete_sensors};
+use crate::fit::{BEGIN, END, Passage};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "udm",

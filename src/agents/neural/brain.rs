@@ -14,8 +14,8 @@ use fearless_simd::Level;
 use super::network::lanes::{Lanes, at};
 use super::network::{Cell, Input, Network, Shape, Tape};
 use super::replay::Piece;
-use crate::agents::stored::{Restored, Stored};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 #[derive(Clone)]
 pub(super) struct Brain {

@@ -6,9 +6,9 @@
 use std::collections::VecDeque;
 
 use super::network::Input;
-use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Interface, Reading, Scalar, Values};
 use crate::stats::Spread;
+use crate::stored::{Restored, Stored};
 
 const MOST_VALUES_APART: Reading = 64;
 /// Numbers are standardised by this many first readings. After that an input keeps its meaning.

@@ -6,10 +6,10 @@ use super::network::lanes::Lanes;
 use super::replay::{Piece, Replay};
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
-use crate::agents::stored::{Restored, Stored, require};
 use crate::agents::{Actor, Agent, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored, require};
 use crate::syntax::ast::Directive;
 
 /// Values this many times what any return could be have run away.

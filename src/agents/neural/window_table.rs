@@ -2,12 +2,12 @@
 
 use crate::agents::explore::{Explore, best_value};
 use crate::agents::schedule::Schedule;
-use crate::agents::stored::{Restored, Stored};
 use crate::agents::value_table::ValueTable;
 use crate::agents::{Actor, Agent, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::rows::RowSet;
+use crate::stored::{Restored, Stored};
 
 #[derive(Clone)]
 pub(super) struct WindowTable {

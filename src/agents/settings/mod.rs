@@ -8,11 +8,11 @@ pub(super) use self::hyperparameter::Choice;
 pub(crate) use self::hyperparameter::Hyperparameter;
 use super::explore::Explore;
 use super::schedule::Schedule;
-use super::stored::{Restored, Stored, Unfit, require};
 use super::{Algorithm, Preset};
 use crate::compile::{Deferred, Setting, SettingValue};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::{Interface, Word};
+use crate::stored::{Restored, Stored, Unfit, require};
 
 pub(super) const DISCOUNT: Hyperparameter =
     Hyperparameter { name: "discount", meaning: "the discount that it learns with", default: Choice::Discount(None) };

@@ -16,10 +16,10 @@ use crate::agents::explore::{Explore, among_ties};
 use crate::agents::ranking::Ranking;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 use crate::syntax::ast::Directive;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {

@@ -13,10 +13,10 @@ use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 const FAINTEST_TRACE: f64 = 1e-3;
 

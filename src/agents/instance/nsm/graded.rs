@@ -9,9 +9,9 @@
 use super::scan::Metric;
 use super::search::Cause;
 use crate::agents::instance::window::Window;
-use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Interface, Observation, Values};
 use crate::stats::Spread;
+use crate::stored::{Restored, Stored};
 
 /// The sides of a fair coin are two standard deviations apart.
 const SYMBOLS_APART: f64 = 2.0;

@@ -12,8 +12,8 @@ use rustc_hash::FxBuildHasher;
 use super::search::{Cause, Rules, Search, Triple};
 use super::trie::{Name, Symbol, Tries};
 use crate::agents::instance::window::Window;
-use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Observation};
+use crate::stored::{Restored, Stored};
 
 /// Stands before the first record, and matches nothing.
 const EDGE: Symbol = Symbol::MAX;

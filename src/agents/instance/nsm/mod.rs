@@ -36,10 +36,10 @@ use self::search::{Cause, Rules, Search};
 use crate::agents::explore::{best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::stored::{Restored, Stored, require};
 use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, Values};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored, require};
 
 /// The index counts in 32 bits.
 const MOST_RECORDS: usize = 100_000_000;

@@ -2,8 +2,8 @@
 
 use super::search::{Cause, Rules, Search, Triple};
 use crate::agents::instance::window::Window;
-use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Observation};
+use crate::stored::{Restored, Stored};
 
 /// The nearness of a record that shares the present percept, and not the way to it.
 const PERCEPT_ALONE: f64 = 0.5;

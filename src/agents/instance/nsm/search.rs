@@ -2,8 +2,8 @@
 
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
-use crate::agents::stored::{Restored, Stored};
 use crate::interface::{Action, Observation, ObservationId};
+use crate::stored::{Restored, Stored};
 
 #[derive(Clone, Copy)]
 pub(super) struct Rules {

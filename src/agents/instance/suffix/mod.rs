@@ -30,10 +30,10 @@ use self::trail::Trail;
 use self::tree::{State, Tree};
 use self::values::Values;
 use crate::agents::explore::{Explore, greedy};
-use crate::agents::stored::{Restored, Stored};
 use crate::agents::{Actor, Agent, Insight, Settings, TreeNode};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 
 pub(super) const MOST_ANSWERS: i64 = trail::Answer::MAX as i64;
 

@@ -1,8 +1,8 @@
 //! The tree of questions that classes a moment by its past.
 
 use super::trail::{Answer, Trail};
-use crate::agents::stored::{ANY, Restored, Stored, require};
 use crate::agents::{Question, Subject, TreeNode};
+use crate::stored::{ANY, Restored, Stored, require};
 
 /// A node's position. Each is a state: an inner node stands for the rare answers that have no branch yet.
 pub(super) type State = usize;

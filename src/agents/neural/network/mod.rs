@@ -10,8 +10,8 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use crate::agents::stored::{Restored, Stored};
 use crate::random::Stream;
+use crate::stored::{Restored, Stored};
 use adam::Adam;
 pub(super) use cell::Cell;
 use lanes::{Block, Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose_blocks, weigh_rows};

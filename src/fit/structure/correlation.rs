@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::context::Story;
-use crate::agents::hidden::{BEGIN, Counts};
+use crate::fit::{BEGIN, Counts};
 use crate::random::Stream;
 
 const ROUNDS: usize = 12;

@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use libm::{lgamma, log};
 use rustc_hash::FxBuildHasher;
 
-use crate::agents::hidden::{Counts, END, Experience, Prior};
+use crate::fit::{Counts, END, Experience, Prior};
 
 /// The concentration of a row that is nearly certain and of one that is not, each with its prior probability.
 const ROW_KINDS: [(f64, f64); 2] = [(0.02, 0.8), (1.0, 0.2)];

@@ -8,7 +8,7 @@ use super::evidence::{FEW_SENSORS, weigh};
 use super::merges::merges;
 use super::screening::leads;
 use super::splits::strangers;
-use crate::agents::hidden::{Counts, Experience, Hmm, Prior};
+use crate::fit::{Counts, Experience, Hmm, Prior};
 use crate::random::Stream;
 
 /// Differences of score below this many nats are ignored.
@@ -39,7 +39,7 @@ const GENTLE_ROUNDS: usize = 3;
 /// A proposal is given up if it would not win in so many more rounds like its last.
 const HOPEFUL_ROUNDS: f64 = 8.0;
 
-pub(super) struct Fit {
+pub(crate) struct Fit {
     pub counts: Counts,
     pub prior: Prior,
     score: f64,
@@ -51,7 +51,7 @@ impl Fit {
     }
 }
 
-pub(super) struct Search<'a> {
+pub(crate) struct Search<'a> {
     pub experience: &'a Experience,
     pub stream: &'a mut Stream,
     pub most_states: usize,
@@ -171,14 +171,14 @@ impl<'a> Search<'a> {
     }
 
     /// The experience with one plausible path through the model.
-    pub fn story(&mut self, fit: &Fit) -> Story<'a> {
+    pub(super) fn story(&mut self, fit: &Fit) -> Story<'a> {
         let (path, work) = fit.hmm(self.experience).sample_path(self.experience, self.stream);
         self.work += work;
         Story { experience: self.experience, path, states: fit.counts.states() }
     }
 
     /// Replaces the fit if the counts lead to a better one. Of several new states, not all need prove their worth.
-    pub fn propose(&mut self, fit: &mut Fit, counts: Counts, least_rounds: usize) -> bool {
+    pub(super) fn propose(&mut self, fit: &mut Fit, counts: Counts, least_rounds: usize) -> bool {
         if counts.states() > self.most_states {
             return false;
         }

@@ -3,8 +3,8 @@
 use super::counts::{Counts, Edge, row_number};
 use super::experience::{END, Experience};
 use super::prior::Prior;
-use crate::agents::stored::{ANY, Restored, Stored, require};
 use crate::rows::Rows;
+use crate::stored::{ANY, Restored, Stored, require};
 
 pub struct Hmm {
     pub(super) states: usize,

@@ -1,6 +1,6 @@
 //! Questions about the past that may tell apart two situations which the model takes for one state.
 
-use crate::agents::hidden::{BEGIN, END, Experience};
+use crate::fit::{BEGIN, END, Experience};
 
 /// The most answers that a context has.
 pub(super) const CLASSES: usize = 4;

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::agents::stored::{Restored, Stored, require};
 use crate::interface::{Action, Interface, Reading};
 use crate::rows::RowSet;
+use crate::stored::{Restored, Stored, require};
 
 /// The action of an episode's first step.
 pub const BEGIN: u32 = u32::MAX;

@@ -5,8 +5,7 @@ use indexmap::IndexSet;
 use super::counts::{Counts, Edge};
 use super::experience::{BEGIN, END, Experience};
 use super::prior::Prior;
-use crate::agents::Settings;
-use crate::interface::{Interface, Values};
+use crate::interface::Interface;
 use crate::plan::{Outcome, Pomdp};
 use crate::rows::Rows;
 
@@ -18,12 +17,6 @@ const RARE: f64 = 0.2;
 
 /// Observations first seen after this many others are left out, unless a state shows nothing else.
 const MOST_OBSERVATIONS: usize = 1024;
-
-/// What an agent that learns such a model lacks in an interface, if anything.
-pub fn discrete_sensors(interface: &Interface, _: &Settings) -> Option<String> {
-    let real = interface.sensors.iter().find(|sensor| sensor.values == Values::Reals)?;
-    Some(format!("it needs sensors with finitely many values, and `{}` is real", real.name))
-}
 
 /// The states keep their numbers, and a terminal one follows them. An observation is what the heeded sensors show.
 /// An action that was never tried in a state is taken to stay there, and to pay the worst reward seen, or 0.

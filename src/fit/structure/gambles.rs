@@ -2,7 +2,7 @@
 
 use super::evidence::weigh;
 use super::search::{Fit, Search};
-use crate::agents::hidden::{Counts, Edge};
+use crate::fit::{Counts, Edge};
 use crate::random::Stream;
 
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ const MOST_BLURRED: usize = 32;
 
 impl Search<'_> {
     /// Returns whether it paid. A model that is never surprised is left alone.
-    pub fn gamble(&mut self, fit: &mut Fit) -> bool {
+    pub(super) fn gamble(&mut self, fit: &mut Fit) -> bool {
         let doubts: Vec<f64> = (0..fit.counts.states() as u32).map(|state| doubt(&fit.counts, state)).collect();
         let total: f64 = doubts.iter().sum();
         if total < 1.0 && doubts.len() > 1 {

@@ -5,7 +5,7 @@ use libm::{lgamma, log};
 use rustc_hash::FxBuildHasher;
 
 use super::context::{CLASSES, Context, Event, Past, Story};
-use crate::agents::hidden::{BEGIN, END};
+use crate::fit::{BEGIN, END};
 use crate::random::Stream;
 
 /// At most this many instances of one state and action are examined, and about this many in all.

@@ -1,10 +1,11 @@
-//! Hidden Markov models with actions and rewards, for the agents that learn one.
+//! Fits hidden Markov models with actions and rewards to experience.
 //!
 //! A step from state `s` under action `a` pays reward `r` and reaches `s'`, or ends the episode, with probability
 //! `T(r, s' | s, a)`. Then each sensor shows a value that depends on `s'` alone.
 //!
 //! [`Experience`] is what happened, [`Counts`] are how often each thing is thought to have happened, and an [`Hmm`] is
 //! the probabilities that counts and a [`Prior`] give. Baum-Welch goes round from counts to a model and back.
+//! A [`Search`] chooses the number of states too.
 
 mod counts;
 mod experience;
@@ -13,13 +14,15 @@ mod hmm;
 mod portrait;
 mod prior;
 mod smoothing;
+mod structure;
 #[cfg(test)]
 mod tests;
 
-pub(super) use counts::{Counts, Edge};
-pub(super) use experience::{BEGIN, END, Experience};
-pub(super) use filter::Belief;
-pub(super) use hmm::Hmm;
-pub(super) use portrait::{discrete_sensors, portrait};
-pub(super) use prior::Prior;
-pub(super) use smoothing::{Passage, baum_welch};
+pub(crate) use counts::{Counts, Edge};
+pub(crate) use experience::{BEGIN, END, Experience};
+pub(crate) use filter::Belief;
+pub(crate) use hmm::Hmm;
+pub(crate) use portrait::portrait;
+pub(crate) use prior::Prior;
+pub(crate) use smoothing::{Passage, baum_welch};
+pub(crate) use structure::{Fit, Search};

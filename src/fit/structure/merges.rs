@@ -3,7 +3,7 @@
 use petgraph::unionfind::UnionFind;
 
 use super::evidence::{grouping, weigh};
-use crate::agents::hidden::{Counts, END, Edge, Experience};
+use crate::fit::{Counts, END, Edge, Experience};
 use crate::random::Stream;
 
 /// With more pairs of states than this, a sample is screened.

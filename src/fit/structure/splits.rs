@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::context::{CLASSES, Context, Event, Story};
-use crate::agents::hidden::{BEGIN, Counts, END, Experience, Hmm};
+use crate::fit::{BEGIN, Counts, END, Experience, Hmm};
 use crate::random::Stream;
 
 /// A percept that no state shows this often is a stranger.

@@ -105,7 +105,7 @@ impl Stored {
 }
 
 /// The bound of a position that only has to fit in 32 bits.
-pub(super) const ANY: usize = u32::MAX as usize;
+pub(crate) const ANY: usize = u32::MAX as usize;
 
 #[cfg(test)]
 mod tests {

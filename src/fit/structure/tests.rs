@@ -2,7 +2,7 @@
 
 use super::evidence::grouping;
 use super::search::{Fit, Search};
-use crate::agents::hidden::Experience;
+use crate::fit::Experience;
 use crate::random::{Purpose, Stream};
 
 fn fitted(experience: &Experience) -> Fit {

@@ -1,0 +1,14 @@
+//! Structure learning: chooses a model's states by splitting and merging them. `search` has the outline.
+
+mod context;
+mod correlation;
+mod evidence;
+mod gambles;
+mod merges;
+mod screening;
+mod search;
+mod splits;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use search::{Fit, Search};
