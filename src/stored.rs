@@ -17,18 +17,18 @@ pub(crate) struct Stored(IndexMap<String, String>);
 
 /// Names a list that is missing, or that no agent could have stored.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Unfit(pub &'static str);
+pub(crate) struct InvalidList(pub &'static str);
 
-pub(crate) type Restored<T = ()> = Result<T, Unfit>;
+pub(crate) type Restored<T = ()> = Result<T, InvalidList>;
 
-impl fmt::Display for Unfit {
+impl fmt::Display for InvalidList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "its `{}` is missing, or does not fit the rest", self.0)
     }
 }
 
 pub(crate) fn require(name: &'static str, holds: bool) -> Restored {
-    if holds { Ok(()) } else { Err(Unfit(name)) }
+    if holds { Ok(()) } else { Err(InvalidList(name)) }
 }
 
 fn append(text: &mut String, number: &dyn Debug) {
@@ -37,7 +37,7 @@ fn append(text: &mut String, number: &dyn Debug) {
 }
 
 fn parsed<T: FromStr>(name: &'static str, text: &str) -> Restored<Vec<T>> {
-    text.split_ascii_whitespace().map(|number| number.parse().map_err(|_| Unfit(name))).collect()
+    text.split_ascii_whitespace().map(|number| number.parse().map_err(|_| InvalidList(name))).collect()
 }
 
 impl Stored {
@@ -69,7 +69,7 @@ impl Stored {
     }
 
     pub fn text(&self, name: &'static str) -> Restored<&str> {
-        self.0.get(name).map(String::as_str).ok_or(Unfit(name))
+        self.0.get(name).map(String::as_str).ok_or(InvalidList(name))
     }
 
     pub fn list<T: FromStr>(&self, name: &'static str) -> Restored<Vec<T>> {
@@ -77,7 +77,7 @@ impl Stored {
     }
 
     pub fn one<T: FromStr>(&self, name: &'static str) -> Restored<T> {
-        self.text(name)?.parse().map_err(|_| Unfit(name))
+        self.text(name)?.parse().map_err(|_| InvalidList(name))
     }
 
     pub fn exactly<T: FromStr>(&self, name: &'static str, count: usize) -> Restored<Vec<T>> {
@@ -91,7 +91,7 @@ impl Stored {
     /// Rows of `N` positions, each of them below its bound.
     pub fn positions<const N: usize>(&self, name: &'static str, bounds: [usize; N]) -> Restored<Vec<[usize; N]>> {
         let check = |row: &str| {
-            let row: [usize; N] = parsed(name, row)?.try_into().map_err(|_| Unfit(name))?;
+            let row: [usize; N] = parsed(name, row)?.try_into().map_err(|_| InvalidList(name))?;
             require(name, row.iter().zip(bounds).all(|(position, bound)| *position < bound)).map(|()| row)
         };
         self.text(name)?.split_terminator(END_OF_ROW).map(check).collect()
@@ -124,8 +124,8 @@ mod tests {
         let mut stored = Stored::default();
         stored.put_rows("pairs", [[1, 4], [0, 2]]);
         assert_eq!(stored.positions("pairs", [2, 5]), Ok(vec![[1, 4], [0, 2]]));
-        assert_eq!(stored.positions("pairs", [2, 4]), Err(Unfit("pairs")));
-        assert_eq!(stored.positions("pairs", [9]), Err(Unfit("pairs")));
-        assert_eq!(stored.positions("others", [9]), Err(Unfit("others")));
+        assert_eq!(stored.positions("pairs", [2, 4]), Err(InvalidList("pairs")));
+        assert_eq!(stored.positions("pairs", [9]), Err(InvalidList("pairs")));
+        assert_eq!(stored.positions("others", [9]), Err(InvalidList("others")));
     }
 }

@@ -4,8 +4,8 @@ mod belief;
 mod consistent;
 mod distinctions;
 mod explore;
-mod insight;
 mod instance;
+mod learned_structure;
 mod neural;
 mod planner;
 mod preset;
@@ -15,7 +15,7 @@ mod settings;
 mod tabular;
 mod value_table;
 
-pub(crate) use insight::{Attention, Insight, Question, Subject, TreeNode};
+pub(crate) use learned_structure::{Attention, LearnedStructure, Question, Subject, TreeNode};
 pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{Hyperparameter, Settings};
@@ -61,14 +61,14 @@ pub(crate) struct Algorithm {
     pub summary: &'static str,
     pub explanation: &'static str,
     pub hyperparameters: &'static [Hyperparameter],
-    /// The orders that it can follow between phases.
-    pub obeys: &'static [Directive],
-    pub demands: Demands,
+    /// Those that it can follow between phases.
+    pub directives: &'static [Directive],
+    pub requirements: Requirements,
     pub build: Build,
 }
 
 /// What an algorithm asks of a task.
-pub(crate) struct Demands {
+pub(crate) struct Requirements {
     /// What it lacks in an interface, if with these settings it cannot run at all.
     pub lacks: fn(&Interface, &Settings) -> Option<String>,
     /// Whether it treats observations only as equal or different, and so needs them to repeat.
@@ -77,7 +77,7 @@ pub(crate) struct Demands {
     pub rising_values: fn(&Settings) -> bool,
 }
 
-impl Demands {
+impl Requirements {
     const NONE: Self = Self { lacks: |_, _| None, repeats: false, rising_values: |_| false };
     const REPEATS: Self = Self { repeats: true, ..Self::NONE };
 }
@@ -105,14 +105,14 @@ pub(crate) enum Build {
 impl Algorithm {
     /// An agent that was saved. It can only act frozen. An error says why there is none.
     pub fn restore(&self, settings: &Stored, state: &Stored, interface: &Interface) -> Result<Box<dyn Agent>, String> {
-        let settings = Settings::restore(self.hyperparameters, settings).map_err(|unfit| unfit.to_string())?;
-        (self.demands.lacks)(interface, &settings).map_or(Ok(()), Err)?;
+        let settings = Settings::restore(self.hyperparameters, settings).map_err(|invalid| invalid.to_string())?;
+        (self.requirements.lacks)(interface, &settings).map_or(Ok(()), Err)?;
         let mut agent = match self.build {
             Build::Learner(build) => build(&settings, interface),
             Build::Seeded(build) => build(&settings, interface, &mut Stream::new(0, Purpose::Weights)),
             Build::FromPlan => Box::new(Planner::new(Default::default())),
         };
-        agent.restore(state, interface).map_err(|unfit| unfit.to_string())?;
+        agent.restore(state, interface).map_err(|invalid| invalid.to_string())?;
         Ok(agent)
     }
 }
@@ -136,7 +136,7 @@ pub(crate) trait Agent: Actor {
     /// Makes a new agent, built with the same settings, act when frozen as the one that was stored did.
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored;
 
-    fn obey(&mut self, _: Directive) {}
+    fn apply(&mut self, _: Directive) {}
 
     /// Plain Q-learning's step is so short that a call would double it, so the runner compiles its loop around it too.
     fn steady(&mut self) -> Option<Steady<'_>> {
@@ -154,7 +154,7 @@ pub(crate) trait Agent: Actor {
     }
 
     /// What it has learned about its sensors, if it learns that.
-    fn insight(&self) -> Option<Insight> {
+    fn learned_structure(&self) -> Option<LearnedStructure> {
         None
     }
 

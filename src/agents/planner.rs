@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Actor, Agent, Algorithm, Build, Demands};
+use super::{Actor, Agent, Algorithm, Build, Requirements};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::{Memory, Policy, PolicyGraph, RewardObservations};
 use crate::random::Stream;
@@ -15,8 +15,8 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     explanation: "It learns nothing, and needs a finite task. Like a learner, it sees only observations and rewards. \
         Its expected return is the `optimal` that scores are measured against, unless the task's limit cuts its episodes short.",
     hyperparameters: &[],
-    obeys: &[],
-    demands: Demands::NONE,
+    directives: &[],
+    requirements: Requirements::NONE,
     build: Build::FromPlan,
 };
 

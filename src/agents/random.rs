@@ -1,6 +1,6 @@
 //! The floor of every comparison: each action is as likely as any other.
 
-use super::{Actor, Agent, Algorithm, Build, Demands, Reactive};
+use super::{Actor, Agent, Algorithm, Build, Reactive, Requirements};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -10,8 +10,8 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     summary: "takes any action, and learns nothing",
     explanation: "Every action is equally likely at every step. It reads no sensor, so it pays for none.",
     hyperparameters: &[],
-    obeys: &[],
-    demands: Demands::NONE,
+    directives: &[],
+    requirements: Requirements::NONE,
     build: Build::Learner(|_, interface| Box::new(Random { actions: interface.actions.len() })),
 };
 

@@ -6,7 +6,7 @@ use crate::interface::Action;
 pub(super) struct Ranking {
     pub best: f64,
     /// No other action is worth more. It reaches `best` only in a tie.
-    rival: f64,
+    runner_up: f64,
     leader: Action,
 }
 
@@ -24,10 +24,11 @@ impl Ranking {
 
     #[inline(always)]
     fn among(values: &[f64]) -> Self {
-        let first = Self { best: *values.first().unwrap_or(&f64::NEG_INFINITY), rival: f64::NEG_INFINITY, leader: 0 };
-        values.iter().enumerate().skip(1).fold(first, |Self { best, rival, leader }, (action, &value)| Self {
+        let first =
+            Self { best: *values.first().unwrap_or(&f64::NEG_INFINITY), runner_up: f64::NEG_INFINITY, leader: 0 };
+        values.iter().enumerate().skip(1).fold(first, |Self { best, runner_up, leader }, (action, &value)| Self {
             best: greater(value, best),
-            rival: greater(if value < best { value } else { best }, rival),
+            runner_up: greater(if value < best { value } else { best }, runner_up),
             leader: std::hint::select_unpredictable(value > best, action, leader),
         })
     }
@@ -35,16 +36,16 @@ impl Ranking {
     /// The best action, unless there is a tie.
     #[inline(always)]
     pub fn sole(&self) -> Option<Action> {
-        (self.rival < self.best).then_some(self.leader)
+        (self.runner_up < self.best).then_some(self.leader)
     }
 
     /// Takes in an action's new value. Most changes leave the leader in place, and then `row` is not asked for.
     #[inline(always)]
     pub fn revise<'v>(&mut self, action: Action, value: f64, row: impl FnOnce() -> &'v [f64]) {
-        if action == self.leader && value > self.rival {
+        if action == self.leader && value > self.runner_up {
             self.best = value;
-        } else if action != self.leader && value < self.best && self.rival < self.best {
-            self.rival = greater(value, self.rival);
+        } else if action != self.leader && value < self.best && self.runner_up < self.best {
+            self.runner_up = greater(value, self.runner_up);
         } else {
             *self = Self::of(row());
         }

@@ -202,10 +202,10 @@ impl<'a> Design<'a> {
             .flat_map(|clause| if let ClauseKind::EvaluateOn(tasks) = &clause.kind { &tasks[..] } else { &[] });
         let tests: Vec<_> = tested_on.map(|reference| Some((model(reference)?, &reference.span))).collect();
         let models: Vec<_> = entries.tasks.iter().map(model).collect();
-        for (directive, span) in schedule.phases.iter().flat_map(|phase| &phase.orders) {
+        for (directive, span) in schedule.phases.iter().flat_map(|phase| &phase.directives) {
             if agents
                 .iter()
-                .all(|agent| agent.as_ref().is_some_and(|(algorithm, _)| !algorithm.obeys.contains(directive)))
+                .all(|agent| agent.as_ref().is_some_and(|(algorithm, _)| !algorithm.directives.contains(directive)))
             {
                 errors.push(
                     Diagnostic::error("experiment", format!("none of the agents can `{}`", span.one_line())).at(span),
@@ -230,7 +230,7 @@ impl<'a> Design<'a> {
             for (agent, (algorithm, settings)) in
                 entries.agents.iter().zip(&agents).filter_map(|(agent, checked)| Some((agent, checked.clone()?)))
             {
-                if let Some(lack) = (algorithm.demands.lacks)(&model.interface, &settings) {
+                if let Some(lack) = (algorithm.requirements.lacks)(&model.interface, &settings) {
                     let error = Diagnostic::error(
                         "experiment",
                         format!("`{}` cannot run on `{}`: {lack}", algorithm.name, model.name),

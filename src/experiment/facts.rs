@@ -2,21 +2,25 @@
 
 use indexmap::IndexMap;
 
-use crate::agents::{Attention, Insight, Question, Subject, TreeNode};
+use crate::agents::{Attention, LearnedStructure, Question, Subject, TreeNode};
 use crate::analysis::Consistency;
 use crate::interface::Reading;
 use crate::model::Model;
 
 /// Each is also a function for claims. `seen` has the readings of each observation, by its id.
-pub(super) fn facts(insight: &Insight, seen: &[Vec<Reading>], model: &Model) -> IndexMap<&'static str, f64> {
-    let counts = match insight {
-        Insight::Tree(nodes) => {
+pub(super) fn facts(
+    learned_structure: &LearnedStructure,
+    seen: &[Vec<Reading>],
+    model: &Model,
+) -> IndexMap<&'static str, f64> {
+    let counts = match learned_structure {
+        LearnedStructure::Tree(nodes) => {
             let informs: Vec<bool> =
                 (0..model.interface.sensors.len()).map(|sensor| model.is_informed_by(sensor)).collect();
             let tested = || {
                 nodes.iter().filter_map(|node| match node {
                     TreeNode::Test { sensor, .. }
-                    | TreeNode::Recall { question: Question { subject: Subject::Sensor(sensor), .. }, .. } => {
+                    | TreeNode::HistoryTest { question: Question { subject: Subject::Sensor(sensor), .. }, .. } => {
                         Some(*sensor)
                     }
                     _ => None,
@@ -29,8 +33,8 @@ pub(super) fn facts(insight: &Insight, seen: &[Vec<Reading>], model: &Model) -> 
                 ("irrelevant_splits", tested().filter(|sensor| !informs[*sensor]).count()),
             ]
         }
-        Insight::Model(learned) => vec![("learned_states", learned.states.len() - 1)],
-        Insight::Attention(Attention { inputs, .. }) => {
+        LearnedStructure::Model(learned) => vec![("learned_states", learned.states.len() - 1)],
+        LearnedStructure::Attention(Attention { inputs, .. }) => {
             let suppressed = || inputs.iter().filter(|(_, is_suppressed)| *is_suppressed);
             let mut counts = vec![("inputs", inputs.len()), ("suppressed_inputs", suppressed().count())];
             if let Some(consistency) = Consistency::of(model) {

@@ -9,7 +9,7 @@ use super::record::{ActionValues, Checkpoint, Evaluation, FirstSeedDetails, Need
 use super::recorder::SampledValues;
 use super::scale::Scale;
 use super::trained::{Trained, TrainedAgent};
-use crate::agents::{Actor, Agent, Insight};
+use crate::agents::{Actor, Agent, LearnedStructure};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{ObservationId, Observer};
 use crate::model::{Form, SampledWorld, TableWorld, World};
@@ -92,7 +92,7 @@ impl<'c, W: World> Trainer<'c, W> {
         let (mut checkpoints, mut phase_ends, mut ticks) = (Vec::new(), Vec::new(), 0);
         let (mut next, mut stopped) = (schedule.checkpoint_from(0), false);
         for (position, phase) in schedule.phases.iter().enumerate() {
-            phase.orders.iter().for_each(|(directive, _)| self.trained_agent.agent.obey(*directive));
+            phase.directives.iter().for_each(|(directive, _)| self.trained_agent.agent.apply(*directive));
             self.sampled.iter_mut().for_each(SampledValues::forget);
             let begun = phase.unit.of(self.episodes.done);
             let end = phase.unit.stop(begun.saturating_add(phase.amount));
@@ -152,10 +152,12 @@ impl<'c, W: World> Trainer<'c, W> {
 
     fn note_what_was_learned(&self, run: &mut Run) {
         let (TrainedAgent { agent, observer }, model) = (&self.trained_agent, &self.job.case.model);
-        if let Some(insight) = agent.insight() {
+        if let Some(learned_structure) = agent.learned_structure() {
             let seen: Vec<_> = observer.seen().collect();
-            run.facts.extend(facts(&insight, &seen, model).into_iter().map(|(fact, value)| (fact.to_owned(), value)));
-            if let Insight::Attention(attention) = insight {
+            run.facts.extend(
+                facts(&learned_structure, &seen, model).into_iter().map(|(fact, value)| (fact.to_owned(), value)),
+            );
+            if let LearnedStructure::Attention(attention) = learned_structure {
                 let suppressed =
                     attention.inputs.iter().filter(|(_, is_suppressed)| *is_suppressed && self.job.is_first);
                 let describe = |input: u32| model.interface.describe(seen[input as usize].iter().copied().enumerate());

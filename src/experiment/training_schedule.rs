@@ -1,4 +1,4 @@
-//! When a run trains, obeys an order, and is evaluated.
+//! When a run trains, applies a directive, and is evaluated.
 
 use super::episodes::Count;
 use crate::compile::{Evaluator, repeated};
@@ -34,7 +34,7 @@ pub(crate) struct Stop {
 pub(super) struct Phase {
     pub name: Option<Name>,
     /// Given to the agents before this phase.
-    pub orders: Vec<(Directive, Span)>,
+    pub directives: Vec<(Directive, Span)>,
     pub amount: u64,
     pub unit: Unit,
 }
@@ -165,10 +165,10 @@ impl TrainingSchedule {
 }
 
 fn read_phases(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator<'_>) -> Vec<Phase> {
-    let (mut phases, mut orders) = (Vec::new(), Vec::new());
+    let (mut phases, mut directives) = (Vec::new(), Vec::new());
     for clause in clauses {
         match &clause.kind {
-            ClauseKind::Directive(directive) => orders.push((*directive, clause.span.clone())),
+            ClauseKind::Directive(directive) => directives.push((*directive, clause.span.clone())),
             ClauseKind::Train { amount, unit, name } => {
                 if steps.is_some() && !phases.is_empty() {
                     let error = Diagnostic::error(
@@ -179,7 +179,7 @@ fn read_phases(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator
                 }
                 let written = (evaluator.amount(amount, 0).unwrap_or(0), *unit);
                 let (amount, unit) = steps.map_or(written, |steps| (steps, Unit::Steps));
-                phases.push(Phase { name: name.clone(), orders: std::mem::take(&mut orders), amount, unit });
+                phases.push(Phase { name: name.clone(), directives: std::mem::take(&mut directives), amount, unit });
             }
             _ => {}
         }
@@ -187,12 +187,12 @@ fn read_phases(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator
     if phases.is_empty() {
         phases.push(Phase {
             name: None,
-            orders: std::mem::take(&mut orders),
+            directives: std::mem::take(&mut directives),
             amount: steps.unwrap_or(DEFAULT_STEPS),
             unit: Unit::Steps,
         });
     }
-    for (_, span) in orders {
+    for (_, span) in directives {
         evaluator.report(
             Diagnostic::error("experiment", "no training follows this, so it does nothing")
                 .at(&span)

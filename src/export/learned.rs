@@ -3,7 +3,7 @@
 use super::dot::{Place, check_size, digraph};
 use super::learned_model;
 use super::recall;
-use crate::agents::{Insight, TreeNode};
+use crate::agents::{LearnedStructure, TreeNode};
 use crate::diagnostic::{Diagnostic, rounded};
 use crate::experiment::Trained;
 use crate::interface::Reading;
@@ -11,20 +11,20 @@ use crate::model::Model;
 
 /// The agent's model as a `.task` file, if it learns one.
 pub(crate) fn task(Trained { case, trained_agent, .. }: &Trained<'_>) -> Option<String> {
-    let Insight::Model(learned) = trained_agent.agent.insight()? else { return None };
+    let LearnedStructure::Model(learned) = trained_agent.agent.learned_structure()? else { return None };
     Some(super::task::write(&learned, &format!("learned {}", case.task.name.text)))
 }
 
 /// The agent's tree or model, if it learns one.
 pub(crate) fn diagram(Trained { case, trained_agent, .. }: &Trained<'_>) -> Option<Result<String, Diagnostic>> {
     let (model, title) = (&case.model, format!("{} on {}", case.agent.label, case.model.name));
-    match trained_agent.agent.insight()? {
-        Insight::Model(learned) => Some(learned_model::diagram(&learned, model)),
-        Insight::Tree(nodes) => {
+    match trained_agent.agent.learned_structure()? {
+        LearnedStructure::Model(learned) => Some(learned_model::diagram(&learned, model)),
+        LearnedStructure::Tree(nodes) => {
             let seen: Vec<_> = trained_agent.observer.seen().collect();
             Some(check_size(model, nodes.len()).map(|()| tree(&nodes, &seen, model, &title)))
         }
-        Insight::Attention(_) => None,
+        LearnedStructure::Attention(_) => None,
     }
 }
 
@@ -43,7 +43,7 @@ fn tree(nodes: &[TreeNode], seen: &[Vec<Reading>], model: &Model, title: &str) -
                     if sensor.cost > 0.0 { format!("\ncost {}", rounded(sensor.cost, 3)) } else { String::new() };
                 Place { label: format!("{}?{cost}", sensor.name), ..Place::default() }
             }
-            TreeNode::Recall { question, branches } => {
+            TreeNode::HistoryTest { question, branches } => {
                 let label = |answer| format!(" {}", recall::answer(*question, answer, seen, interface));
                 edges.extend(branches.iter().map(|(answer, to)| ((from, *to), label(*answer))));
                 Place { label: recall::question(*question, interface), ..Place::default() }

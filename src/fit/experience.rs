@@ -119,13 +119,13 @@ impl Experience {
     pub fn restore(&mut self, stored: &Stored) -> Restored {
         let sensors = stored.below("symbol_sensors", self.alphabets.len())?;
         for (reading, sensor) in stored.exactly("symbol_readings", sensors.len())?.into_iter().zip(sensors) {
-            self.coin_symbol(sensor, reading);
+            self.add_symbol(sensor, reading);
         }
         self.rewards = stored.list("rewards")?;
         require("rewards", self.rewards.len() <= MOST_REWARDS)
     }
 
-    fn coin_symbol(&mut self, sensor: usize, reading: Reading) -> u32 {
+    fn add_symbol(&mut self, sensor: usize, reading: Reading) -> u32 {
         let symbol = self.symbols.len() as u32;
         self.symbols.push(Symbol { sensor, reading });
         self.alphabets[sensor].push(symbol);
@@ -136,7 +136,7 @@ impl Experience {
     fn number(&mut self, readings: &[Reading]) -> u32 {
         self.shown.clear();
         for (sensor, &reading) in readings.iter().enumerate() {
-            let symbol = self.symbol(sensor, reading).unwrap_or_else(|| self.coin_symbol(sensor, reading));
+            let symbol = self.symbol(sensor, reading).unwrap_or_else(|| self.add_symbol(sensor, reading));
             self.shown.push(symbol);
         }
         self.percepts.intern(&self.shown)

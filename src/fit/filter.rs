@@ -7,14 +7,14 @@ use crate::interface::{Action, Reading};
 
 /// A state's part in a belief.
 #[derive(Clone, Copy, Debug)]
-pub struct Share {
+pub struct BeliefEntry {
     pub state: u32,
     pub probability: f64,
     /// Its probability, with the step's reward, before the sensors were read.
     pub(super) predicted: f64,
 }
 
-impl Share {
+impl BeliefEntry {
     /// Any belief will do before an episode begins.
     pub(super) const BEFORE: Self = Self { state: 0, probability: 1.0, predicted: 1.0 };
 }
@@ -22,7 +22,7 @@ impl Share {
 /// An agent's short-term memory. It belongs to the model that it was last begun or set with.
 #[derive(Default)]
 pub struct Belief {
-    shares: Vec<Share>,
+    shares: Vec<BeliefEntry>,
     candidates: Vec<(u32, f64)>,
     inflow: Vec<f64>,
 }
@@ -53,7 +53,7 @@ impl Belief {
 
     /// Works the belief out afresh from the last episode of the experience, as a new model calls for.
     /// That episode must not have ended.
-    pub fn catch_up(&mut self, hmm: &Hmm, experience: &Experience) {
+    pub fn refilter(&mut self, hmm: &Hmm, experience: &Experience) {
         self.restart();
         let first = experience.steps.iter().rposition(|step| step.action == BEGIN).unwrap_or(0);
         for step in &experience.steps[first..] {
@@ -63,7 +63,7 @@ impl Belief {
 
     fn restart(&mut self) {
         self.shares.clear();
-        self.shares.push(Share::BEFORE);
+        self.shares.push(BeliefEntry::BEFORE);
     }
 
     fn update(&mut self, hmm: &Hmm, taken: (u32, u32), symbol: impl Fn(usize) -> Option<u32>) -> f64 {
@@ -82,7 +82,7 @@ impl Hmm {
     #[inline(always)]
     pub(super) fn advance(
         &self,
-        shares: &mut Vec<Share>,
+        shares: &mut Vec<BeliefEntry>,
         from: usize,
         (action, reward): (u32, u32),
         candidates: &[(u32, f64)],
@@ -102,7 +102,7 @@ impl Hmm {
             let predicted = floor + inflow[state as usize];
             let probability = predicted * chance * scale;
             if probability >= beam {
-                shares.push(Share { state, probability, predicted });
+                shares.push(BeliefEntry { state, probability, predicted });
             }
         }
         for share in &shares[from..end] {

@@ -18,7 +18,7 @@ pub struct Hmm {
     /// For each symbol of a heeded sensor, its probability in each state.
     shows: Rows<f64>,
     /// For each sensor, the probability in each state of a value that was never counted there.
-    surprises: Rows<f64>,
+    unseen: Rows<f64>,
 }
 
 impl Hmm {
@@ -40,25 +40,25 @@ impl Hmm {
             floors.push(prior.transitions / (tries + prior.transitions) / ways as f64);
         }
 
-        let (mut surprises, mut scales) = (Rows::default(), Rows::default());
+        let (mut unseen, mut scales) = (Rows::default(), Rows::default());
         for (alphabet, &imagined) in experience.alphabets.iter().zip(&prior.sensors) {
             let totals = (0..states).filter(|_| imagined.is_finite()).map(|state| {
                 let shown = alphabet.iter().map(|symbol| counts.times_shown(state, *symbol));
                 shown.fold((0.0, 0.0), |(seen, sum), count| (seen + count, sum + prior.weight(count)))
             });
             let totals: Vec<(f64, f64)> = totals.collect();
-            surprises.push(totals.iter().map(|(seen, _)| imagined / (seen + imagined) / alphabet.len().max(1) as f64));
+            unseen.push(totals.iter().map(|(seen, _)| imagined / (seen + imagined) / alphabet.len().max(1) as f64));
             scales.push(totals.iter().map(|(seen, sum)| seen / (seen + imagined) / sum.max(f64::MIN_POSITIVE)));
         }
         let mut shows = Rows::default();
         for (number, symbol) in (0..).zip(&experience.symbols) {
-            let by_state = surprises[symbol.sensor].iter().zip(&scales[symbol.sensor]).enumerate();
+            let by_state = unseen[symbol.sensor].iter().zip(&scales[symbol.sensor]).enumerate();
             shows.push(
                 by_state.map(|(state, (floor, scale))| floor + scale * prior.weight(counts.times_shown(state, number))),
             );
         }
         let heeded = prior.heeded().collect();
-        Self { states, actions: counts.actions, beam: prior.beam, rows, floors, heeded, shows, surprises }
+        Self { states, actions: counts.actions, beam: prior.beam, rows, floors, heeded, shows, unseen }
     }
 
     /// An edge is its row, its reward and its next state.
@@ -70,7 +70,7 @@ impl Hmm {
         stored.put("beam", [self.beam]);
         stored.put("heeded", &self.heeded);
         stored.put_rows("shows", self.shows.iter());
-        stored.put_rows("surprises", self.surprises.iter());
+        stored.put_rows("surprises", self.unseen.iter());
     }
 
     /// `None` if the agent had no model yet.
@@ -86,10 +86,10 @@ impl Hmm {
         for (weight, [row, reward, next]) in stored.exactly("edge_chances", edges.len())?.into_iter().zip(edges) {
             rows[row].push(Edge { reward: reward as u32, next: next as u32, weight });
         }
-        let [shows, surprises] = [stored.rows("shows")?, stored.rows("surprises")?].map(Rows::from_iter);
-        require("surprises", surprises.len() == sensors)?;
+        let [shows, unseen] = [stored.rows("shows")?, stored.rows("surprises")?].map(Rows::from_iter);
+        require("surprises", unseen.len() == sensors)?;
         let (beam, heeded) = (stored.one("beam")?, stored.below("heeded", sensors)?);
-        Ok(Some(Self { states, actions, beam, rows: Rows::from_iter(rows), floors, heeded, shows, surprises }))
+        Ok(Some(Self { states, actions, beam, rows: Rows::from_iter(rows), floors, heeded, shows, unseen }))
     }
 
     pub fn states(&self) -> usize {
@@ -129,7 +129,7 @@ impl Hmm {
     pub fn showing(&self, sensor: usize, symbol: Option<u32>) -> &[f64] {
         match symbol {
             Some(symbol) if (symbol as usize) < self.shows.len() => &self.shows[symbol as usize],
-            _ => &self.surprises[sensor],
+            _ => &self.unseen[sensor],
         }
     }
 

@@ -11,18 +11,18 @@ mod counts;
 mod experience;
 mod filter;
 mod hmm;
-mod portrait;
 mod prior;
 mod smoothing;
 mod structure;
 #[cfg(test)]
 mod tests;
+mod to_pomdp;
 
 pub(crate) use counts::{Counts, Edge};
 pub(crate) use experience::{BEGIN, END, Experience};
 pub(crate) use filter::Belief;
 pub(crate) use hmm::Hmm;
-pub(crate) use portrait::portrait;
 pub(crate) use prior::Prior;
-pub(crate) use smoothing::{Passage, baum_welch};
+pub(crate) use smoothing::{PairPosterior, baum_welch};
 pub(crate) use structure::{Fit, Search};
+pub(crate) use to_pomdp::to_pomdp;

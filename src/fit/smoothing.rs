@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::counts::{Counts, Edge, row_number};
 use super::experience::{BEGIN, END, Experience};
-use super::filter::Share;
+use super::filter::BeliefEntry;
 use super::hmm::Hmm;
 use super::prior::Prior;
 use crate::random::Stream;
@@ -25,7 +25,7 @@ pub struct Expectation {
 
 /// A part of the probability that a step went from one state to another. One pair's parts add up.
 #[derive(Clone, Copy, Debug)]
-pub struct Passage {
+pub struct PairPosterior {
     /// A position in the experience.
     pub time: usize,
     /// `None` at the start of an episode, or of the steps considered.
@@ -37,7 +37,7 @@ pub struct Passage {
 
 /// The forward pass: a belief after each step.
 struct Lattice {
-    shares: Vec<Share>,
+    shares: Vec<BeliefEntry>,
     /// The belief before the `n`th step considered is `shares[bounds[n]..bounds[n + 1]]`.
     bounds: Vec<usize>,
     log_likelihood: f64,
@@ -45,7 +45,7 @@ struct Lattice {
 }
 
 impl Lattice {
-    fn before(&self, step: usize) -> &[Share] {
+    fn before(&self, step: usize) -> &[BeliefEntry] {
         &self.shares[self.bounds[step]..self.bounds[step + 1]]
     }
 }
@@ -77,19 +77,19 @@ impl Hmm {
         self.smooth(experience, times, |_| {})
     }
 
-    /// As [`Hmm::expect`], and tells `witness` of every passage, the last step first.
+    /// As [`Hmm::expect`], and tells `visit` of every pair of states, the last step first.
     /// Those into a state at one time add up to its posterior then.
     pub fn smooth(
         &self,
         experience: &Experience,
         times: Range<usize>,
-        mut witness: impl FnMut(Passage),
+        mut visit: impl FnMut(PairPosterior),
     ) -> Expectation {
         let (first, steps) = (times.start, &experience.steps[times.clone()]);
         let lattice = self.forward(experience, times);
         let mut counts = Counts::new(self.states, self.actions);
         let mut along_edges = vec![0.0; self.rows.range(self.rows.len() - 1).end];
-        let mut sightings = vec![0.0; experience.percepts() * self.states];
+        let mut emissions = vec![0.0; experience.percepts() * self.states];
         // The posterior of each share of the belief after this step, and then of the one before it.
         let (mut after, mut before) = (Vec::new(), Vec::new());
         let mut ratios = vec![0.0; self.states + 1];
@@ -106,16 +106,16 @@ impl Hmm {
                 ratios[share.state as usize] = posterior * scale / share.predicted;
                 all_ratios += ratios[share.state as usize];
                 if step.percept != END {
-                    sightings[step.percept as usize * self.states + share.state as usize] += posterior * scale;
+                    emissions[step.percept as usize * self.states + share.state as usize] += posterior * scale;
                 }
             }
             let has_source = step.action != BEGIN && number > 0;
             before.clear();
-            for source in if step.action == BEGIN { &[Share::BEFORE] } else { sources } {
+            for source in if step.action == BEGIN { &[BeliefEntry::BEFORE] } else { sources } {
                 let (row, mut posterior) = (row_number(source.state, step.action, self.actions), 0.0);
                 let mut pass = |to: u32, probability: f64| {
                     let from = has_source.then_some(source.state);
-                    witness(Passage { time: first + number, from, to: self.outside(to), probability });
+                    visit(PairPosterior { time: first + number, from, to: self.outside(to), probability });
                 };
                 for (edge, total) in self.rows[row].iter().zip(&mut along_edges[self.rows.range(row)]) {
                     let probability = source.probability * edge.weight * ratios[edge.next as usize];
@@ -150,7 +150,7 @@ impl Hmm {
                 }
             }
         }
-        for (place, &weight) in sightings.iter().enumerate().filter(|(_, weight)| **weight > faint) {
+        for (place, &weight) in emissions.iter().enumerate().filter(|(_, weight)| **weight > faint) {
             counts.show((place % self.states) as u32, experience.percept((place / self.states) as u32), weight);
         }
         Expectation { counts, log_likelihood: lattice.log_likelihood, work: work as u64 }
@@ -184,8 +184,8 @@ impl Hmm {
             candidates.push(found.iter().copied());
         }
         let ending = [(self.states as u32, 1.0)];
-        let even = |state| Share { state, probability: 1.0 / self.states as f64, predicted: 1.0 };
-        let mut shares: Vec<Share> = Vec::with_capacity(self.states + 2 * times.len());
+        let even = |state| BeliefEntry { state, probability: 1.0 / self.states as f64, predicted: 1.0 };
+        let mut shares: Vec<BeliefEntry> = Vec::with_capacity(self.states + 2 * times.len());
         shares.extend((0..self.states as u32).map(even));
         let mut bounds = Vec::with_capacity(times.len() + 2);
         bounds.extend([0, shares.len()]);

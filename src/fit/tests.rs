@@ -76,11 +76,8 @@ fn forward_backward_agrees_with_brute_force() {
         let total: f64 = paths.iter().map(|(_, chance)| chance).sum();
         let mean = |value: &dyn Fn(&[u32]) -> f64| paths.iter().map(|(path, p)| value(path) * p / total).sum::<f64>();
         let mut posteriors = vec![[0.0; STATES as usize]; times.len()];
-        let Expectation { counts, log_likelihood, .. } = hmm.smooth(&experience, times, |passage| {
-            posteriors[passage.time]
-                .get_mut(passage.to as usize)
-                .into_iter()
-                .for_each(|sum| *sum += passage.probability)
+        let Expectation { counts, log_likelihood, .. } = hmm.smooth(&experience, times, |pair| {
+            posteriors[pair.time].get_mut(pair.to as usize).into_iter().for_each(|sum| *sum += pair.probability)
         });
         assert_close(log_likelihood, total.ln());
         for (time, posterior) in posteriors.iter().enumerate() {
@@ -119,7 +116,7 @@ fn the_belief_is_the_posterior_of_the_last_step() {
             experience.rewards[last.reward as usize],
             &readings(last),
         );
-        caught_up.catch_up(&hmm, &experience);
+        caught_up.refilter(&hmm, &experience);
         assert_eq!(followed.states().count(), STATES as usize);
         for (state, ours) in followed.states().chain(caught_up.states()) {
             let ending_there = paths.iter().filter(|(path, _)| path.last() == Some(&(state as u32)));

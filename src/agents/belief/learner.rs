@@ -4,14 +4,14 @@
 //! 1. searches for the hidden Markov model under which all that experience is most probable, starting from its last;
 //! 2. plans in that model.
 //!
-//! In between it tracks a belief over the model's states, and acts in bouts, each in one [`Mood`]. When evaluated, it
+//! In between it tracks a belief over the model's states, and acts in bouts, each in one [`Behaviour`]. When evaluated, it
 //! only follows the plan.
 
-use super::curiosity::Curiosity;
+use super::exploration::Explorer;
 use super::policy::Policy;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Insight, discrete_sensors};
-use crate::fit::{Belief, Experience, Fit, Hmm, Search, portrait};
+use crate::agents::{Actor, Agent, Algorithm, Build, LearnedStructure, Requirements, discrete_sensors};
+use crate::fit::{Belief, Experience, Fit, Hmm, Search, to_pomdp};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
 use crate::random::Stream;
@@ -41,8 +41,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         },
         DISCOUNT,
     ],
-    obeys: &[],
-    demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
+    directives: &[],
+    requirements: Requirements { lacks: discrete_sensors, ..Requirements::NONE },
     build: Build::Learner(|settings, interface| {
         Box::new(Learner {
             discount: settings.discount(interface).min(HIGHEST_DISCOUNT),
@@ -53,10 +53,10 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             experience: Experience::new(interface),
             unfitted: 0,
             fit: None,
-            theory: None,
+            model: None,
             belief: Belief::default(),
-            curiosity: Curiosity::default(),
-            bout: (Mood::Curious, 0),
+            explorer: Explorer::default(),
+            bout: (Behaviour::ExploreNearby, 0),
             action: 0,
         })
     }),
@@ -70,29 +70,29 @@ const REFITS: usize = 8;
 const FEWEST_NEW_STEPS: usize = 12;
 
 /// Every refit may work as if this many more steps were new, since most structure is found early.
-const HEAD_START: u64 = 300;
+const EXTRA_STEPS: u64 = 300;
 
 /// What a unit of effort buys of the search's work, and of the planner's.
 const FITTING: u64 = 300;
 const PLANNING: u64 = 100;
 
 /// What the agent acts by.
-struct Theory {
+struct PlannedModel {
     hmm: Hmm,
     policy: Policy,
 }
 
 /// How the agent acts for a bout of steps.
 #[derive(Clone, Copy)]
-enum Mood {
+enum Behaviour {
     /// Following the plan tests the model where its mistakes cost most.
     Greedy,
     /// It tries what it knows least about nearby.
-    Curious,
+    ExploreNearby,
     /// It does so far and wide.
-    Roaming,
+    ExploreFar,
     /// Repeating one action crosses long stretches that all look alike, of which the model suspects nothing.
-    Stubborn(Action),
+    Repeat(Action),
 }
 
 struct Learner {
@@ -104,70 +104,70 @@ struct Learner {
     experience: Experience,
     /// How many steps have passed since the last fit.
     unfitted: usize,
-    /// What the theory was made from, and the same as a task.
+    /// What the model was made from, and the same as a task.
     fit: Option<(Fit, Pomdp)>,
-    theory: Option<Theory>,
+    model: Option<PlannedModel>,
     belief: Belief,
-    curiosity: Curiosity,
+    explorer: Explorer,
     /// With the steps that it has left.
-    bout: (Mood, u64),
+    bout: (Behaviour, u64),
     action: Action,
 }
 
 impl Learner {
     /// Takes in the latest step of the experience, which did not end its episode, and chooses the next.
-    fn go_on(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
+    fn update_and_act(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
         self.unfitted += 1;
         if self.unfitted >= (self.experience.steps.len() / REFITS).max(FEWEST_NEW_STEPS) {
-            self.rethink(stream);
-        } else if let Some(theory) = &self.theory {
-            follow(&mut self.belief, &theory.hmm, &self.experience);
+            self.refit_and_plan(stream);
+        } else if let Some(model) = &self.model {
+            follow(&mut self.belief, &model.hmm, &self.experience);
         }
         self.action = self.choose(stream);
-        self.curiosity.tried(&self.belief, self.action);
+        self.explorer.tried(&self.belief, self.action);
         self.action
     }
 
-    fn rethink(&mut self, stream: &mut Stream) {
+    fn refit_and_plan(&mut self, stream: &mut Stream) {
         self.experience.forget(self.capacity);
         let (experience, new_steps) = (&self.experience, std::mem::take(&mut self.unfitted));
-        let effort = self.effort.saturating_mul(new_steps as u64 + HEAD_START);
+        let effort = self.effort.saturating_mul(new_steps as u64 + EXTRA_STEPS);
         let allowance = effort.saturating_mul(FITTING);
         let mut search = Search { experience, stream, most_states: self.most_states, work: 0, allowance };
         let old = self.fit.as_ref().map(|(fit, _)| fit);
         let fit = search.refit(old, experience.steps.len().saturating_sub(new_steps));
 
-        let (hmm, learned) = (fit.hmm(experience), portrait(&fit.counts, &fit.prior, experience, &self.interface));
+        let (hmm, learned) = (fit.hmm(experience), to_pomdp(&fit.counts, &fit.prior, experience, &self.interface));
         let planned = Pomdp { discount: self.discount, ..learned.clone() };
         let policy = Policy::new(&planned, effort.saturating_mul(PLANNING));
-        self.curiosity = Curiosity::new(&learned, &fit.counts);
-        self.belief.catch_up(&hmm, experience);
-        (self.fit, self.theory) = (Some((fit, learned)), Some(Theory { hmm, policy }));
+        self.explorer = Explorer::new(&learned, &fit.counts);
+        self.belief.refilter(&hmm, experience);
+        (self.fit, self.model) = (Some((fit, learned)), Some(PlannedModel { hmm, policy }));
     }
 
     fn choose(&mut self, stream: &mut Stream) -> Action {
         let actions = self.experience.actions;
-        let Some(theory) = &self.theory else { return stream.below(actions) };
+        let Some(model) = &self.model else { return stream.below(actions) };
         if self.bout.1 == 0 {
-            let (mood, shortest) = match stream.below(20) {
-                0..6 => (Mood::Stubborn(stream.below(actions)), 1.0),
-                6..10 => (Mood::Greedy, 4.0),
-                10..15 => (Mood::Roaming, 4.0),
-                _ => (Mood::Curious, 4.0),
+            let (behaviour, shortest) = match stream.below(20) {
+                0..6 => (Behaviour::Repeat(stream.below(actions)), 1.0),
+                6..10 => (Behaviour::Greedy, 4.0),
+                10..15 => (Behaviour::ExploreFar, 4.0),
+                _ => (Behaviour::ExploreNearby, 4.0),
             };
             // Each scale of length is as likely as any other, and the longest grows with experience.
             let longest = 1.5 * (self.experience.steps.len() as f64).sqrt();
-            self.bout = (mood, (shortest * libm::pow(longest / shortest, stream.unit())).max(1.0) as u64);
+            self.bout = (behaviour, (shortest * libm::pow(longest / shortest, stream.unit())).max(1.0) as u64);
         }
         self.bout.1 -= 1;
-        // A random action now and then brings in sequences that no mood would try.
+        // A random action now and then brings in sequences that no behaviour would try.
         match self.bout.0 {
-            Mood::Greedy if stream.coin(0.1) => stream.below(actions),
-            Mood::Curious | Mood::Roaming if stream.coin(0.2) => stream.below(actions),
-            Mood::Greedy => theory.policy.action(&self.belief, actions, stream),
-            Mood::Curious => self.curiosity.action(&self.belief, stream),
-            Mood::Roaming => self.curiosity.roam(&self.belief, stream),
-            Mood::Stubborn(action) => action,
+            Behaviour::Greedy if stream.coin(0.1) => stream.below(actions),
+            Behaviour::ExploreNearby | Behaviour::ExploreFar if stream.coin(0.2) => stream.below(actions),
+            Behaviour::Greedy => model.policy.action(&self.belief, actions, stream),
+            Behaviour::ExploreNearby => self.explorer.action(&self.belief, stream),
+            Behaviour::ExploreFar => self.explorer.toward_goal(&self.belief, stream),
+            Behaviour::Repeat(action) => action,
         }
     }
 }
@@ -176,7 +176,7 @@ impl Actor for Learner {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         let readings = observation.features();
         self.experience.begin(readings);
-        self.go_on(|belief, hmm, experience| belief.begin(hmm, experience, readings), stream)
+        self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, readings), stream)
     }
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
@@ -184,9 +184,10 @@ impl Actor for Learner {
         let readings: Option<&[Reading]> = (ending != Ending::Terminal).then(|| observation.features());
         self.experience.record(action, reward, readings);
         match readings.filter(|_| ending == Ending::Continues) {
-            Some(readings) => {
-                self.go_on(|belief, hmm, experience| _ = belief.step(hmm, experience, action, reward, readings), stream)
-            }
+            Some(readings) => self.update_and_act(
+                |belief, hmm, experience| _ = belief.step(hmm, experience, action, reward, readings),
+                stream,
+            ),
             None => {
                 self.unfitted += 1;
                 0
@@ -202,7 +203,7 @@ impl Agent for Learner {
 
     fn store(&self, stored: &mut Stored) {
         self.experience.store(stored);
-        if let Some(Theory { hmm, policy }) = &self.theory {
+        if let Some(PlannedModel { hmm, policy }) = &self.model {
             hmm.store(stored);
             policy.store(stored);
         }
@@ -212,13 +213,13 @@ impl Agent for Learner {
         self.experience.restore(stored)?;
         if let Some(hmm) = Hmm::restore(stored, &self.experience)? {
             let policy = Policy::restore(stored, hmm.states(), self.experience.actions)?;
-            self.theory = Some(Theory { hmm, policy });
+            self.model = Some(PlannedModel { hmm, policy });
         }
         Ok(())
     }
 
-    fn insight(&self) -> Option<Insight> {
-        Some(Insight::Model(Box::new(self.fit.as_ref()?.1.clone())))
+    fn learned_structure(&self) -> Option<LearnedStructure> {
+        Some(LearnedStructure::Model(Box::new(self.fit.as_ref()?.1.clone())))
     }
 }
 
@@ -229,18 +230,18 @@ struct Frozen<'a> {
 }
 
 impl Frozen<'_> {
-    fn go_on(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
-        let Learner { theory, experience, .. } = self.learner;
-        let Some(theory) = theory else { return stream.below(experience.actions) };
-        follow(&mut self.belief, &theory.hmm, experience);
-        self.action = theory.policy.action(&self.belief, experience.actions, stream);
+    fn update_and_act(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
+        let Learner { model, experience, .. } = self.learner;
+        let Some(model) = model else { return stream.below(experience.actions) };
+        follow(&mut self.belief, &model.hmm, experience);
+        self.action = model.policy.action(&self.belief, experience.actions, stream);
         self.action
     }
 }
 
 impl Actor for Frozen<'_> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.go_on(|belief, hmm, experience| belief.begin(hmm, experience, observation.features()), stream)
+        self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, observation.features()), stream)
     }
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
@@ -248,6 +249,9 @@ impl Actor for Frozen<'_> {
             return 0;
         }
         let action = self.action;
-        self.go_on(|belief, hmm, known| _ = belief.step(hmm, known, action, reward, observation.features()), stream)
+        self.update_and_act(
+            |belief, hmm, known| _ = belief.step(hmm, known, action, reward, observation.features()),
+            stream,
+        )
     }
 }

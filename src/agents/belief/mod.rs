@@ -1,5 +1,5 @@
 //! The belief learner. `learner` has the outline, and the rest is how it plans and explores. `fit` finds its model.
 
-mod curiosity;
+mod exploration;
 pub(super) mod learner;
 mod policy;

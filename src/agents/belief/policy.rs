@@ -16,14 +16,14 @@ const PRECISION: f64 = 1e-5;
 
 #[derive(Default)]
 pub(super) struct Policy {
-    /// For each plan, its action, and its value in every state.
-    plans: Vec<(Action, Vec<f64>)>,
-    /// For each state, the plans that were made for it.
+    /// For each alpha vector, its action, and its value in every state.
+    vectors: Vec<(Action, Vec<f64>)>,
+    /// For each state, the vectors that were made for it.
     suited: Vec<Vec<usize>>,
 }
 
 impl Policy {
-    /// It has no plans if the planner refuses the model.
+    /// It has no vectors if the planner refuses the model.
     pub fn new(learned: &Pomdp, work: u64) -> Self {
         let largest = learned.transitions.iter().flatten().fold(0.0, |most, step| step.reward.abs().max(most));
         let settings = Settings { precision: PRECISION * largest, horizon: None, work: Some(work) };
@@ -31,21 +31,21 @@ impl Policy {
         let Ok(solution) = solve(&pomdp, &settings, &mut |_| false) else { return Self::default() };
         let vectors = solution.vectors();
         let worst = vectors.iter().flat_map(|(_, values)| values).fold(0.0, |worst, (_, value)| value.min(worst));
-        let mut policy = Self { plans: Vec::new(), suited: vec![Vec::new(); pomdp.states.len()] };
+        let mut policy = Self { vectors: Vec::new(), suited: vec![Vec::new(); pomdp.states.len()] };
         for (action, values) in vectors {
             let mut everywhere = vec![worst; pomdp.states.len()];
             for (state, value) in values {
                 everywhere[state as usize] = value;
-                policy.suited[state as usize].push(policy.plans.len());
+                policy.suited[state as usize].push(policy.vectors.len());
             }
-            policy.plans.push((action, everywhere));
+            policy.vectors.push((action, everywhere));
         }
         policy
     }
 
     pub fn store(&self, stored: &mut Stored) {
-        stored.put("plan_actions", self.plans.iter().map(|(action, _)| action));
-        stored.put_rows("plan_values", self.plans.iter().map(|(_, values)| values));
+        stored.put("plan_actions", self.vectors.iter().map(|(action, _)| action));
+        stored.put_rows("plan_values", self.vectors.iter().map(|(_, values)| values));
         stored.put_rows("suited_plans", &self.suited);
     }
 
@@ -54,15 +54,15 @@ impl Policy {
         require("plan_values", values.len() == actions.len() && values.iter().all(|values| values.len() >= states))?;
         let suited: Vec<Vec<usize>> = stored.rows("suited_plans")?;
         require("suited_plans", suited.iter().flatten().all(|plan| *plan < actions.len()))?;
-        Ok(Self { plans: actions.into_iter().zip(values).collect(), suited })
+        Ok(Self { vectors: actions.into_iter().zip(values).collect(), suited })
     }
 
-    /// Where there is no plan, or nothing to choose between plans, the choice is random.
+    /// Where there is no vector, or nothing to choose between vectors, the choice is random.
     pub fn action(&self, belief: &Belief, actions: usize, stream: &mut Stream) -> Action {
         let likeliest = belief.states().max_by(|a, b| a.1.total_cmp(&b.1));
         let suited = likeliest.and_then(|(state, _)| self.suited.get(state)).into_iter().flatten();
         let (mut best, mut chosen, mut ties) = (f64::NEG_INFINITY, None, 0);
-        for (action, values) in suited.map(|plan| &self.plans[*plan]) {
+        for (action, values) in suited.map(|plan| &self.vectors[*plan]) {
             let value: f64 = belief.states().map(|(state, probability)| probability * values[state]).sum();
             if value > best {
                 (best, chosen, ties) = (value, Some(*action), 1);

@@ -14,7 +14,7 @@ use super::tree::{Growth, MOST_SPLITS, Split, Tree, lacks, relevance};
 use super::{MONITOR, SIGNIFICANCE, WIDE_EXPLORE};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Agent, Algorithm, Build, Demands, Settings};
+use crate::agents::{Agent, Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -45,8 +45,12 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         SIGNIFICANCE,
         MOST_SPLITS,
     ],
-    obeys: &[],
-    demands: Demands { lacks, rising_values: |settings| settings.word("monitor") == "overestimation", ..Demands::NONE },
+    directives: &[],
+    requirements: Requirements {
+        lacks,
+        rising_values: |settings| settings.word("monitor") == "overestimation",
+        ..Requirements::NONE
+    },
     build: Build::Learner(build),
 };
 

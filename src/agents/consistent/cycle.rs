@@ -1,9 +1,9 @@
 //! The two-stage control cycle: perceive until the situation is classed, then act on the world.
 
 use super::controller::Controller;
-use super::monitor::{Alarm, Monitor};
+use super::monitor::{Inconsistency, Monitor};
 use super::{Experience, State};
-use crate::agents::{Actor, Agent, Insight};
+use crate::agents::{Actor, Agent, LearnedStructure};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -23,12 +23,12 @@ pub(super) trait Perception: Clone {
     fn chose(&mut self, _lion: State, _choice: usize) {}
 
     /// Changes the representation, so that a state which the monitor found inconsistent misleads no more.
-    fn revise(&mut self, alarm: &Alarm, controller: &mut Controller);
+    fn revise(&mut self, inconsistency: &Inconsistency, controller: &mut Controller);
 
     /// Brings a finished stage up to date after a revision.
     fn refresh(&mut self, _: &mut Stage, _: &mut Controller, _: &mut Observation<'_>) {}
 
-    fn insight(&self, controller: &Controller) -> Insight;
+    fn learned_structure(&self, controller: &Controller) -> LearnedStructure;
 
     fn store(&self, stored: &mut Stored);
 
@@ -56,13 +56,13 @@ pub(super) struct Cycle<P> {
     stage: Stage,
     /// The last overt step, which is complete once the next stage is.
     last: Experience,
-    alarms: Vec<Alarm>,
+    inconsistencies: Vec<Inconsistency>,
 }
 
 impl<P: Perception> Cycle<P> {
     pub fn new(perception: P, controller: Controller, monitor: Option<Monitor>) -> Self {
         let stage = Stage { learning: monitor.is_some(), ..Stage::default() };
-        Self { perception, controller, monitor, stage, last: Experience::default(), alarms: Vec::new() }
+        Self { perception, controller, monitor, stage, last: Experience::default(), inconsistencies: Vec::new() }
     }
 
     fn proceed(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
@@ -90,11 +90,13 @@ impl<P: Perception> Cycle<P> {
         let (Some(monitor), Some(_)) = (&mut self.monitor, self.stage.after) else { return false };
         self.last.next = next.map(|(state, _)| state);
         self.last.target = self.last.reward + self.controller.discount * next.map_or(0.0, |(_, utility)| utility);
-        self.alarms.clear();
-        monitor.examine(&self.last, &self.controller, &mut self.alarms);
+        self.inconsistencies.clear();
+        monitor.examine(&self.last, &self.controller, &mut self.inconsistencies);
         self.controller.learn(&self.last);
-        self.alarms.iter().for_each(|alarm| self.perception.revise(alarm, &mut self.controller));
-        !self.alarms.is_empty()
+        self.inconsistencies
+            .iter()
+            .for_each(|inconsistency| self.perception.revise(inconsistency, &mut self.controller));
+        !self.inconsistencies.is_empty()
     }
 }
 
@@ -133,7 +135,7 @@ impl<P: Perception> Agent for Cycle<P> {
         self.perception.restore(stored)
     }
 
-    fn insight(&self) -> Option<Insight> {
-        Some(self.perception.insight(&self.controller))
+    fn learned_structure(&self) -> Option<LearnedStructure> {
+        Some(self.perception.learned_structure(&self.controller))
     }
 }

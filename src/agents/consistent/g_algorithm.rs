@@ -14,7 +14,7 @@ use super::tree::{Growth, MOST_SPLITS, Split, Tree, lacks, relevance};
 use super::{SIGNIFICANCE, WIDE_EXPLORE};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Requirements};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "g_algorithm",
@@ -32,8 +32,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         SIGNIFICANCE,
         MOST_SPLITS,
     ],
-    obeys: &[],
-    demands: Demands { lacks, ..Demands::NONE },
+    directives: &[],
+    requirements: Requirements { lacks, ..Requirements::NONE },
     build: Build::Learner(|settings, interface| {
         let growth = Growth { split: Split::MostPowerful, gathers: true, inherits: true, expectations: None };
         let controller = Controller::new(

@@ -1,6 +1,6 @@
 //! The Lion algorithm: Whitehead & Ballard, as section 4.1 of Whitehead & Lin (1992) describes it.
 //!
-//! Before each overt action it takes a few perceptual ones (see `gaze`), and buffers the inputs that they bring. The
+//! Before each overt action it takes a few perceptual ones (see `perceptual_policy`), and buffers the inputs that they bring. The
 //! buffered input with the highest value for the chosen action `a` is the lion. With `V` the best value in the next buffer:
 //!
 //! ```text
@@ -15,13 +15,13 @@
 
 use super::controller::Controller;
 use super::cycle::{Cycle, Perception, Stage};
-use super::gaze::{Gaze, Look};
-use super::monitor::{Alarm, Monitor};
+use super::monitor::{Inconsistency, Monitor};
+use super::perceptual_policy::{Look, PerceptualPolicy};
 use super::relevance::Relevance;
 use super::{MONITOR, SIGNIFICANCE, State};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Agent, Algorithm, Attention, Build, Demands, Insight, Settings};
+use crate::agents::{Agent, Algorithm, Attention, Build, LearnedStructure, Requirements, Settings};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -74,8 +74,12 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         DISCOUNT,
         SIGNIFICANCE,
     ],
-    obeys: &[],
-    demands: Demands { lacks, repeats: true, rising_values: |settings| settings.word("monitor") == "overestimation" },
+    directives: &[],
+    requirements: Requirements {
+        lacks,
+        repeats: true,
+        rising_values: |settings| settings.word("monitor") == "overestimation",
+    },
     build: Build::Learner(build),
 };
 
@@ -105,7 +109,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     let mut controller = Controller::new(overt, settings.rate("learning_rate"), settings, interface);
     controller.shares_error = !statistical && settings.word("error") == "shared";
     let lion = Lion {
-        gaze: Gaze::new(looks.len()),
+        perceptual_policy: PerceptualPolicy::new(looks.len()),
         shares: vec![0.0; looks.len()],
         looks,
         planned_looks: settings.count("looks") as usize,
@@ -126,7 +130,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
 
 #[derive(Clone)]
 struct Lion {
-    gaze: Gaze,
+    perceptual_policy: PerceptualPolicy,
     looks: Vec<Action>,
     planned_looks: usize,
     curiosity: f64,
@@ -153,18 +157,18 @@ enum Suppression {
 
 #[derive(Clone, Copy, Default)]
 struct Record {
-    /// How many stages have buffered the input: in all, and by its last alarm.
+    /// How many stages have buffered the input: in all, and by its last suppression.
     stages: u64,
-    stages_at_alarm: u64,
-    /// How often it has been the lion since that alarm.
+    stages_at_suppression: u64,
+    /// How often it has been the lion since then.
     choices: u64,
     brought_by: Option<Look>,
 }
 
 impl Record {
-    /// An alarm lapses once the input has been seen as often again, so a false one does no lasting harm.
+    /// A suppression lapses once the input has been seen as often again, so a false one does no lasting harm.
     fn is_suppressed(&self) -> bool {
-        self.stages < 2 * self.stages_at_alarm
+        self.stages < 2 * self.stages_at_suppression
     }
 }
 
@@ -174,7 +178,7 @@ impl Lion {
     }
 
     fn begin_stage(&mut self, stage: &mut Stage) {
-        self.gaze.begin_stage();
+        self.perceptual_policy.begin_stage();
         self.last_look = stage.after.and(self.last_look);
         stage.evidence.clear();
         stage.evidence.resize((self.looks.len() + 1) * self.tested.len(), 0);
@@ -191,7 +195,7 @@ impl Lion {
 
     /// The evidence has a row for the first input and one for each look. In it, 0 stands for a look not taken.
     fn note_evidence(&self, readings: &[Reading], stage: &mut Stage) {
-        let row = self.last_look.filter(|_| self.gaze.looks_taken() > 0).map_or(0, |look| look + 1);
+        let row = self.last_look.filter(|_| self.perceptual_policy.looks_taken() > 0).map_or(0, |look| look + 1);
         for (piece, sensor) in stage.evidence[row * self.tested.len()..].iter_mut().zip(&self.tested) {
             *piece = readings[*sensor] + 1;
         }
@@ -208,10 +212,12 @@ impl Lion {
                 return None;
             }
         }
-        let taken = self.gaze.looks_taken();
-        let planned = if taken < self.planned_looks { self.gaze.exploit(input, stream) } else { None };
+        let taken = self.perceptual_policy.looks_taken();
+        let planned = if taken < self.planned_looks { self.perceptual_policy.exploit(input, stream) } else { None };
         let may_explore = stage.learning && taken / 2 < self.planned_looks.max(self.looks.len());
-        planned.or_else(|| (may_explore && stream.coin(self.curiosity)).then(|| self.gaze.explore(input, stream)))
+        planned.or_else(|| {
+            (may_explore && stream.coin(self.curiosity)).then(|| self.perceptual_policy.explore(input, stream))
+        })
     }
 }
 
@@ -233,7 +239,8 @@ impl Perception for Lion {
         }
         if stage.learning {
             self.note_evidence(observation.features(), stage);
-            self.gaze.learn(input, if is_new && !self.passes_over(input) { controller.utility(input) } else { 0.0 });
+            self.perceptual_policy
+                .learn(input, if is_new && !self.passes_over(input) { controller.utility(input) } else { 0.0 });
         }
         if let Some(look) = self.next_look(input, stage, controller, stream) {
             self.last_look = Some(look);
@@ -254,37 +261,37 @@ impl Perception for Lion {
         }
     }
 
-    fn revise(&mut self, alarm: &Alarm, controller: &mut Controller) {
-        let record = &mut self.records[alarm.state as usize];
-        (record.stages_at_alarm, record.choices) = (record.stages, 0);
+    fn revise(&mut self, inconsistency: &Inconsistency, controller: &mut Controller) {
+        let record = &mut self.records[inconsistency.state as usize];
+        (record.stages_at_suppression, record.choices) = (record.stages, 0);
         match self.suppression {
-            Suppression::ResetValue => controller.values_mut(alarm.state)[self.last_choice] = 0.0,
-            Suppression::ResetInput => controller.values_mut(alarm.state).fill(0.0),
+            Suppression::ResetValue => controller.values_mut(inconsistency.state)[self.last_choice] = 0.0,
+            Suppression::ResetInput => controller.values_mut(inconsistency.state).fill(0.0),
             Suppression::PassOver => {}
         }
     }
 
     /// Of each input: whether it is trusted, and whether it is suppressed.
     fn store(&self, stored: &mut Stored) {
-        self.gaze.store(stored);
-        let verdicts = |record: &Record| [record.choices >= self.trust, record.is_suppressed()].map(u8::from);
-        stored.put_rows("inputs", self.records.iter().map(verdicts));
+        self.perceptual_policy.store(stored);
+        let flags = |record: &Record| [record.choices >= self.trust, record.is_suppressed()].map(u8::from);
+        stored.put_rows("inputs", self.records.iter().map(flags));
     }
 
     fn restore(&mut self, stored: &Stored) -> Restored {
         let record = |[trusted, suppressed]: [usize; 2]| Record {
             choices: self.trust * trusted as u64,
-            stages_at_alarm: suppressed as u64,
+            stages_at_suppression: suppressed as u64,
             ..Record::default()
         };
         self.records = stored.positions("inputs", [2, 2])?.into_iter().map(record).collect();
-        self.gaze.restore(stored)
+        self.perceptual_policy.restore(stored)
     }
 
-    fn insight(&self, _: &Controller) -> Insight {
+    fn learned_structure(&self, _: &Controller) -> LearnedStructure {
         let total = self.shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let inputs = (0..).zip(&self.records).filter(|(_, record)| record.stages > 0);
-        Insight::Attention(Attention {
+        LearnedStructure::Attention(Attention {
             looks: self.looks.iter().zip(&self.shares).map(|(look, share)| (*look, share / total)).collect(),
             inputs: inputs.map(|(input, record)| (input, record.is_suppressed())).collect(),
         })

@@ -13,9 +13,9 @@ pub(super) mod cs_ql;
 mod cycle;
 mod expectation;
 pub(super) mod g_algorithm;
-mod gaze;
 pub(super) mod lion;
 mod monitor;
+mod perceptual_policy;
 mod relevance;
 mod tree;
 

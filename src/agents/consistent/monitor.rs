@@ -17,17 +17,17 @@ pub(super) enum Monitor {
 }
 
 #[derive(Clone)]
-pub(super) struct Alarm {
+pub(super) struct Inconsistency {
     pub state: State,
     /// The pieces of evidence that would resolve it, each with its power to. Empty where none was gathered.
-    pub suspects: Vec<(usize, f64)>,
+    pub candidates: Vec<(usize, f64)>,
 }
 
 impl Monitor {
     /// Is called before the controller learns from the step.
-    pub fn examine(&mut self, step: &Experience, controller: &Controller, alarms: &mut Vec<Alarm>) {
+    pub fn examine(&mut self, step: &Experience, controller: &Controller, inconsistencies: &mut Vec<Inconsistency>) {
         for &state in &step.buffer {
-            let suspects = match self {
+            let candidates = match self {
                 Self::Overestimation(relevance) => {
                     relevance.iter_mut().for_each(|relevance| _ = relevance.record(state, step));
                     let overestimates =
@@ -41,10 +41,12 @@ impl Monitor {
                 }
                 Self::Statistical(relevance) => {
                     let is_due = relevance.record(state, step);
-                    is_due.then(|| relevance.significant(state, step.choice)).filter(|suspects| !suspects.is_empty())
+                    is_due
+                        .then(|| relevance.significant(state, step.choice))
+                        .filter(|candidates| !candidates.is_empty())
                 }
             };
-            alarms.extend(suspects.map(|suspects| Alarm { state, suspects }));
+            inconsistencies.extend(candidates.map(|candidates| Inconsistency { state, candidates }));
         }
     }
 }

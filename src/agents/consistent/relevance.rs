@@ -79,7 +79,7 @@ impl Relevance {
         tally.waiting.push(sample);
         let is_due = tally.all.count >= tally.next_test;
         if is_due || tally.waiting.len() == u32::BITS as usize {
-            tally.catch_up(&self.offsets);
+            tally.flush(&self.offsets);
         }
         tally.next_test *= if is_due { GROWTH_BETWEEN_TESTS } else { 1.0 };
         is_due
@@ -92,7 +92,7 @@ impl Relevance {
 
     /// The evidence that accounts for any of the spread in rewards, each with how much. The state's tallies then go.
     pub fn explanations(&mut self, state: State, choice: usize) -> Vec<(usize, f64)> {
-        self.tallies[state as usize * self.choices + choice].catch_up(&self.offsets);
+        self.tallies[state as usize * self.choices + choice].flush(&self.offsets);
         let found = self.measured(state, choice, Moments::explained).filter(|(_, power)| *power > 0.0).collect();
         self.tallies
             .iter_mut()
@@ -122,7 +122,7 @@ impl Relevance {
 }
 
 impl Tally {
-    fn catch_up(&mut self, offsets: &[usize]) {
+    fn flush(&mut self, offsets: &[usize]) {
         for value in offsets.windows(2).flat_map(|ends| ends[0]..ends[0] + tested(ends[1] - ends[0])) {
             let (mut moments, mut marks) = (self.by_value[value], self.marks[value]);
             while marks != 0 {

@@ -4,10 +4,10 @@ use super::State;
 use super::controller::Controller;
 use super::cycle::{Perception, Stage};
 use super::expectation::Expectations;
-use super::monitor::Alarm;
+use super::monitor::Inconsistency;
 use super::relevance::Relevance;
 use crate::agents::settings::{Choice, Hyperparameter};
-use crate::agents::{Insight, Settings, TreeNode, too_many_values};
+use crate::agents::{LearnedStructure, Settings, TreeNode, too_many_values};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{ANY, Restored, Stored, require};
@@ -103,12 +103,13 @@ impl Tree {
         state
     }
 
-    fn pick_test(&self, alarm: &Alarm) -> Option<usize> {
-        let above = std::iter::successors(Some(alarm.state), |state| self.nodes[*state as usize].parent);
+    fn pick_test(&self, inconsistency: &Inconsistency) -> Option<usize> {
+        let above = std::iter::successors(Some(inconsistency.state), |state| self.nodes[*state as usize].parent);
         let used: Vec<usize> = above.filter_map(|state| self.nodes[state as usize].test).collect();
         // With no evidence to go on, any unused test may be the one.
         let any = (0..self.costs.len()).filter(|_| !self.growth.gathers).map(|sensor| (sensor, 1.0));
-        let candidates = alarm.suspects.iter().copied().chain(any).filter(|(sensor, _)| !used.contains(sensor));
+        let candidates =
+            inconsistency.candidates.iter().copied().chain(any).filter(|(sensor, _)| !used.contains(sensor));
         let merit = |(sensor, power): (usize, f64)| match self.growth.split {
             Split::Cheapest => (-self.costs[sensor], power),
             Split::PowerForCost => (power / self.costs[sensor], power),
@@ -146,12 +147,12 @@ impl Perception for Tree {
         None
     }
 
-    fn revise(&mut self, alarm: &Alarm, controller: &mut Controller) {
-        let Some(sensor) = self.pick_test(alarm).filter(|_| self.splits_left > 0) else { return };
-        self.nodes[alarm.state as usize].test = Some(sensor);
+    fn revise(&mut self, inconsistency: &Inconsistency, controller: &mut Controller) {
+        let Some(sensor) = self.pick_test(inconsistency).filter(|_| self.splits_left > 0) else { return };
+        self.nodes[inconsistency.state as usize].test = Some(sensor);
         self.splits_left -= 1;
         if !self.growth.inherits {
-            controller.retract(alarm.state);
+            controller.retract(inconsistency.state);
         }
         self.growth.expectations.iter_mut().for_each(Expectations::forget);
     }
@@ -160,7 +161,7 @@ impl Perception for Tree {
         stage.buffer[0] = self.descend(stage.buffer[0], true, controller, observation);
     }
 
-    fn insight(&self, controller: &Controller) -> Insight {
+    fn learned_structure(&self, controller: &Controller) -> LearnedStructure {
         let nodes = (0..).zip(&self.nodes).map(|(state, node)| match node.test {
             Some(sensor) => {
                 let mut branches: Vec<_> =
@@ -170,7 +171,7 @@ impl Perception for Tree {
             }
             None => TreeNode::leaf(controller.values(state)),
         });
-        Insight::Tree(nodes.collect())
+        LearnedStructure::Tree(nodes.collect())
     }
 
     /// A branch is the node that it leaves, its reading, and the later node that it leads to.

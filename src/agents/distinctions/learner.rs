@@ -4,8 +4,8 @@ use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::schedule::Schedule;
-use crate::agents::{Actor, Agent, Insight, Settings};
-use crate::fit::{BEGIN, Belief, END, Experience, Hmm, portrait};
+use crate::agents::{Actor, Agent, LearnedStructure, Settings};
+use crate::fit::{BEGIN, Belief, END, Experience, Hmm, to_pomdp};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
@@ -19,13 +19,13 @@ pub(super) trait Splitter {
 }
 
 /// The short-term memory, and what each action is worth by it.
-struct Mind {
+struct ShortTermMemory {
     belief: Belief,
     values: Vec<f64>,
     action: Action,
 }
 
-impl Mind {
+impl ShortTermMemory {
     fn new(actions: usize) -> Self {
         Self { belief: Belief::default(), values: vec![0.0; actions], action: 0 }
     }
@@ -37,10 +37,10 @@ impl Mind {
             (Some(hmm), None) => self.belief.begin(hmm, &model.experience, readings),
             (None, _) => {}
         }
-        self.weigh(&model.q);
+        self.update_values(&model.q);
     }
 
-    fn weigh(&mut self, q: &[Vec<f64>]) {
+    fn update_values(&mut self, q: &[Vec<f64>]) {
         self.values.fill(0.0);
         for (state, share) in self.belief.states() {
             self.values.iter_mut().zip(&q[state]).for_each(|(value, own)| *value += share * own);
@@ -53,7 +53,7 @@ pub(super) struct Learner<S> {
     interface: Interface,
     model: SplitModel,
     hmm: Option<Hmm>,
-    mind: Mind,
+    memory: ShortTermMemory,
     /// The belief in which the last action was taken.
     before: Vec<(usize, f64)>,
     batch: u64,
@@ -73,7 +73,7 @@ impl<S: Splitter> Learner<S> {
             interface: interface.clone(),
             model: SplitModel::new(Experience::new(interface), settings.size(MOST_STATES.name)),
             hmm: None,
-            mind: Mind::new(interface.actions.len()),
+            memory: ShortTermMemory::new(interface.actions.len()),
             before: Vec::new(),
             batch: settings.count(BATCH.name),
             capacity: settings.size(CAPACITY.name),
@@ -87,21 +87,21 @@ impl<S: Splitter> Learner<S> {
     }
 
     fn act(&mut self, stream: &mut Stream) -> Action {
-        self.mind.action = self.explore.choose(&self.mind.values, None, self.steps, stream);
-        self.mind.action
+        self.memory.action = self.explore.choose(&self.memory.values, None, self.steps, stream);
+        self.memory.action
     }
 
     /// Takes in what the last action led to. There are no readings at a true ending.
     fn learn(&mut self, reward: f64, readings: Option<&[Reading]>) {
         self.before.clear();
-        self.before.extend(self.mind.belief.states());
+        self.before.extend(self.memory.belief.states());
         let utility = readings.map_or(0.0, |readings| {
-            self.mind.observe(self.hmm.as_ref(), &self.model, Some(reward), readings);
-            best_value(&self.mind.values)
+            self.memory.observe(self.hmm.as_ref(), &self.model, Some(reward), readings);
+            best_value(&self.memory.values)
         });
         let (rate, target) = (self.learning_rate.at(self.steps, || 1), reward + self.discount * utility);
         for &(state, share) in &self.before {
-            let value = &mut self.model.q[state][self.mind.action];
+            let value = &mut self.model.q[state][self.memory.action];
             *value += rate * share * (target - *value);
         }
     }
@@ -134,9 +134,9 @@ impl<S: Splitter> Learner<S> {
                 );
             }
             if step.action == BEGIN {
-                self.mind.observe(self.hmm.as_ref(), &self.model, None, &readings);
+                self.memory.observe(self.hmm.as_ref(), &self.model, None, &readings);
             } else {
-                self.mind.action = step.action as Action;
+                self.memory.action = step.action as Action;
                 self.learn(experience.rewards[step.reward as usize], (step.percept != END).then_some(&readings));
             }
         }
@@ -146,32 +146,36 @@ impl<S: Splitter> Learner<S> {
 impl<S: Splitter> Actor for Learner<S> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         self.model.experience.begin(observation.features());
-        self.mind.observe(self.hmm.as_ref(), &self.model, None, observation.features());
+        self.memory.observe(self.hmm.as_ref(), &self.model, None, observation.features());
         self.act(stream)
     }
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         let readings = (ending != Ending::Terminal).then(|| observation.features());
-        self.model.experience.record(self.mind.action, reward, readings);
+        self.model.experience.record(self.memory.action, reward, readings);
         self.learn(reward, readings);
         self.steps += 1;
         if self.steps == self.next_refit {
             self.refit();
             if let (Ending::Continues, Some(hmm)) = (ending, &self.hmm) {
-                self.mind.belief.catch_up(hmm, &self.model.experience);
+                self.memory.belief.refilter(hmm, &self.model.experience);
             }
         }
         if ending != Ending::Continues {
             return 0;
         }
-        self.mind.weigh(&self.model.q);
+        self.memory.update_values(&self.model.q);
         self.act(stream)
     }
 }
 
 impl<S: Splitter> Agent for Learner<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Frozen { hmm: self.hmm.as_ref(), model: &self.model, mind: Mind::new(self.mind.values.len()) })
+        Box::new(Frozen {
+            hmm: self.hmm.as_ref(),
+            model: &self.model,
+            memory: ShortTermMemory::new(self.memory.values.len()),
+        })
     }
 
     fn store(&self, stored: &mut Stored) {
@@ -188,24 +192,24 @@ impl<S: Splitter> Agent for Learner<S> {
         require("values", q.len() == states && q.iter().all(|row| row.len() == experience.actions))
     }
 
-    fn insight(&self) -> Option<Insight> {
+    fn learned_structure(&self) -> Option<LearnedStructure> {
         let SplitModel { counts, experience, .. } = &self.model;
-        let learned = || Box::new(portrait(counts, &self.model.prior(), experience, &self.interface));
-        self.hmm.is_some().then(learned).map(Insight::Model)
+        let learned = || Box::new(to_pomdp(counts, &self.model.prior(), experience, &self.interface));
+        self.hmm.is_some().then(learned).map(LearnedStructure::Model)
     }
 }
 
 struct Frozen<'a> {
     hmm: Option<&'a Hmm>,
     model: &'a SplitModel,
-    mind: Mind,
+    memory: ShortTermMemory,
 }
 
 impl Frozen<'_> {
     fn act(&mut self, reward: Option<f64>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.mind.observe(self.hmm, self.model, reward, observation.features());
-        self.mind.action = greedy(&self.mind.values, stream);
-        self.mind.action
+        self.memory.observe(self.hmm, self.model, reward, observation.features());
+        self.memory.action = greedy(&self.memory.values, stream);
+        self.memory.action
     }
 }
 

@@ -10,7 +10,7 @@ use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands, discrete_sensors};
+use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::Edge;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -19,8 +19,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "Chrisman (1992). It needs discrete sensors, and copes with noise in them. It notices a hidden distinction only \
         when its own changing behaviour shifts what follows a state. `dot --view learned` draws the model.",
     hyperparameters: &[BATCH, CAPACITY, MOST_STATES, LENIENT, LEARNING_RATE, REPLAY, EXPLORE, DISCOUNT],
-    obeys: &[],
-    demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
+    directives: &[],
+    requirements: Requirements { lacks: discrete_sensors, ..Requirements::NONE },
     build: Build::Learner(|settings, interface| {
         Box::new(Learner::new(Prediction { significance: settings.real(SIGNIFICANCE.name) }, settings, interface))
     }),
@@ -70,22 +70,22 @@ impl Splitter for Prediction {
             let (total, freedom) = tests.fold((0.0, 0.0), |sums, test| (sums.0 + test.0, sums.1 + test.1));
             (chance_of(total, freedom), state)
         };
-        let mut suspects: Vec<_> =
+        let mut candidates: Vec<_> =
             (0..model.q.len() as u32).map(chance).filter(|(chance, _)| *chance < self.significance).collect();
-        suspects.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (_, state) in suspects {
+        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (_, state) in candidates {
             if model.is_full() {
                 break;
             }
             let twin = model.split(state, |_, _| 0.5);
-            for (half, heir) in halves.iter_mut().zip([state, twin]) {
+            for (half, copy) in halves.iter_mut().zip([state, twin]) {
                 half.split(state, |_, _| 0.5);
-                let rows = model.counts.rows[1..].chunks_mut(actions as usize).nth(heir as usize);
+                let rows = model.counts.rows[1..].chunks_mut(actions as usize).nth(copy as usize);
                 rows.into_iter().flatten().flatten().for_each(|edge| edge.weight *= 1.0 - OWN_SHARE);
                 for (action, edge) in
                     (0..actions).flat_map(|action| half.row(state, action).iter().map(move |edge| (action, edge)))
                 {
-                    model.counts.add(heir, action, Edge { weight: 2.0 * OWN_SHARE * edge.weight, ..*edge });
+                    model.counts.add(copy, action, Edge { weight: 2.0 * OWN_SHARE * edge.weight, ..*edge });
                 }
             }
         }

@@ -13,8 +13,8 @@ use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::explore::best_value;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands, discrete_sensors};
-use crate::fit::{BEGIN, END, Passage};
+use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
+use crate::fit::{BEGIN, END, PairPosterior};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "udm",
@@ -36,8 +36,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         EXPLORE,
         DISCOUNT,
     ],
-    obeys: &[],
-    demands: Demands { lacks: discrete_sensors, ..Demands::NONE },
+    directives: &[],
+    requirements: Requirements { lacks: discrete_sensors, ..Requirements::NONE },
     build: Build::Learner(|settings, interface| {
         let (significance, lambda) = (settings.real(SIGNIFICANCE.name), settings.real("lambda"));
         Box::new(Learner::new(
@@ -51,14 +51,14 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
 /// A way with less weight than this has no interval.
 const FEW: f64 = 4.0;
 
-/// Fainter passages are not gathered.
+/// Less probable pairs are not gathered.
 const FAINT: f64 = 1e-3;
 
 /// Means that differ by less than this share of the spread of all returns are taken as equal.
 const TOLERANCE: f64 = 0.1;
 
 /// How much of a way goes to its own twin. The rest lets Baum-Welch think again.
-const DEALT: f64 = 0.9;
+const OWN_SHARE: f64 = 0.9;
 
 struct Utility {
     significance: f64,
@@ -67,7 +67,7 @@ struct Utility {
 }
 
 /// A state and an action, as [`SplitModel::split`] names them.
-type Way = (u32, u32);
+type Incoming = (u32, u32);
 
 #[derive(Clone, Copy, Default)]
 struct Returns {
@@ -98,7 +98,7 @@ impl Returns {
 }
 
 /// Of the pair whose intervals part soonest as they narrow: at how many standard errors, and the value between them.
-fn widest_gap(ways: &BTreeMap<Way, Returns>, tolerance: f64) -> Option<(f64, f64)> {
+fn widest_gap(ways: &BTreeMap<Incoming, Returns>, tolerance: f64) -> Option<(f64, f64)> {
     let known = || ways.values().filter(|returns| returns.weight >= FEW);
     let pairs = known().flat_map(|low| known().map(move |high| (low, high)));
     let gaps = pairs.filter(|(low, high)| high.mean() - low.mean() > tolerance).map(|(low, high)| {
@@ -110,12 +110,12 @@ fn widest_gap(ways: &BTreeMap<Way, Returns>, tolerance: f64) -> Option<(f64, f64
 
 impl Utility {
     /// For each step that an action followed, that action and its return.
-    fn returns(&self, model: &SplitModel, passages: &[Passage]) -> Vec<Option<(u32, f64)>> {
+    fn returns(&self, model: &SplitModel, pairs: &[PairPosterior]) -> Vec<Option<(u32, f64)>> {
         let steps = &model.experience.steps;
         let (of_states, mut utilities) =
             (model.q.iter().map(|row| best_value(row)).collect::<Vec<_>>(), vec![0.0; steps.len()]);
-        for passage in passages.iter().filter(|passage| passage.to != END) {
-            utilities[passage.time] += passage.probability * of_states[passage.to as usize];
+        for pair in pairs.iter().filter(|pair| pair.to != END) {
+            utilities[pair.time] += pair.probability * of_states[pair.to as usize];
         }
         let mut returns: Vec<Option<(u32, f64)>> = vec![None; steps.len()];
         for (time, step) in steps.iter().enumerate().skip(1).rev().filter(|(_, step)| step.action != BEGIN) {
@@ -130,14 +130,14 @@ impl Utility {
 
 impl Splitter for Utility {
     fn split(&self, model: &mut SplitModel) {
-        let (steps, mut passages) = (&model.experience.steps, Vec::new());
-        model.hmm().smooth(&model.experience, 0..steps.len(), |passage| {
-            passages.extend((passage.probability > FAINT).then_some(passage))
-        });
-        let returns = self.returns(model, &passages);
-        let mut gathered = vec![vec![BTreeMap::<Way, Returns>::new(); model.experience.actions]; model.q.len()];
+        let (steps, mut pairs) = (&model.experience.steps, Vec::new());
+        model
+            .hmm()
+            .smooth(&model.experience, 0..steps.len(), |pair| pairs.extend((pair.probability > FAINT).then_some(pair)));
+        let returns = self.returns(model, &pairs);
+        let mut gathered = vec![vec![BTreeMap::<Incoming, Returns>::new(); model.experience.actions]; model.q.len()];
         let mut all = Returns::default();
-        for Passage { time, from, to, probability } in passages {
+        for PairPosterior { time, from, to, probability } in pairs {
             let from = from.or((steps[time].action == BEGIN).then_some(0));
             if let (Some(from), Some((action, value))) = (from, returns[time]) {
                 gathered[to as usize][action as usize]
@@ -149,23 +149,23 @@ impl Splitter for Utility {
         }
 
         let tolerance = TOLERANCE * all.deviation();
-        let mut suspects = Vec::new();
+        let mut candidates = Vec::new();
         for (state, by_action) in (0..).zip(&gathered) {
             let gaps = by_action.iter().filter_map(|ways| Some((widest_gap(ways, tolerance)?, state, ways)));
             let widest = gaps.max_by(|a, b| a.0.0.total_cmp(&b.0.0));
-            suspects.extend(widest.filter(|((errors, _), ..)| 2.0 * upper_tail(*errors) < self.significance));
+            candidates.extend(widest.filter(|((errors, _), ..)| 2.0 * upper_tail(*errors) < self.significance));
         }
-        suspects.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
+        candidates.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
         // A twin is left by the ways that were gathered for the state that it came from.
         let mut origins: Vec<u32> = (0..model.q.len() as u32).collect();
-        for ((_, divide), state, ways) in suspects {
+        for ((_, divide), state, ways) in candidates {
             if model.is_full() {
                 break;
             }
             origins.push(state);
             model.split(state, |from, action| {
                 let returns = ways.get(&(origins[from as usize], action)).filter(|returns| returns.weight >= 1.0);
-                returns.map_or(0.5, |returns| if returns.mean() > divide { DEALT } else { 1.0 - DEALT })
+                returns.map_or(0.5, |returns| if returns.mean() > divide { OWN_SHARE } else { 1.0 - OWN_SHARE })
             });
         }
     }

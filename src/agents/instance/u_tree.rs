@@ -11,7 +11,7 @@ use super::suffix::hyperparameters::{
 };
 use super::suffix::{MOST_ANSWERS, Questions, SuffixLearner};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands, too_many_values};
+use crate::agents::{Algorithm, Build, Requirements, too_many_values};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "u_tree",
@@ -30,8 +30,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         EXPLORE,
         DISCOUNT,
     ],
-    obeys: &[],
-    demands: Demands { lacks: |interface, _| too_many_values(interface, MOST_ANSWERS), ..Demands::NONE },
+    directives: &[],
+    requirements: Requirements { lacks: |interface, _| too_many_values(interface, MOST_ANSWERS), ..Requirements::NONE },
     build: Build::Learner(|settings, interface| {
         Box::new(SuffixLearner::new(Questions::Features(interface.sensors.len()), settings, interface))
     }),

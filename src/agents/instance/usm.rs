@@ -9,7 +9,7 @@ use super::suffix::hyperparameters::{
 };
 use super::suffix::{Questions, SuffixLearner};
 use crate::agents::settings::DISCOUNT;
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Requirements};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "usm",
@@ -27,7 +27,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         EXPLORE,
         DISCOUNT,
     ],
-    obeys: &[],
-    demands: Demands::REPEATS,
+    directives: &[],
+    requirements: Requirements::REPEATS,
     build: Build::Learner(|settings, interface| Box::new(SuffixLearner::new(Questions::Suffix, settings, interface))),
 };

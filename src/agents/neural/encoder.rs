@@ -18,7 +18,7 @@ const LARGEST_INPUT: f64 = 20.0;
 
 /// How much of the past is put among the inputs.
 #[derive(Clone, Copy)]
-pub(super) struct Past {
+pub(super) struct HistoryInputs {
     pub window: usize,
     /// Whether the last action and reward are given even without a window.
     pub last_action: bool,
@@ -27,7 +27,7 @@ pub(super) struct Past {
 }
 
 #[derive(Clone)]
-enum Code {
+enum Encoding {
     Condition,
     OneHot,
     Number { is_real: bool, level: Spread, change: Spread, last: f64 },
@@ -35,11 +35,11 @@ enum Code {
 
 #[derive(Clone)]
 pub(super) struct Encoder {
-    /// Each sensor's code, and its first input within a sensation.
-    codes: Vec<(Code, u32)>,
+    /// Each sensor's encoding, and its first input within a sensation.
+    encodings: Vec<(Encoding, u32)>,
     pub sensation: usize,
     actions: usize,
-    past: Past,
+    history: HistoryInputs,
     /// Whether the standardisation may still move.
     pub calibrates: bool,
     /// The present sensation, from 0. In `outcome` and `earlier`, numbers are changes: a small one is then easy to read.
@@ -61,31 +61,31 @@ fn standardised(spread: &mut Spread, value: f64, calibrates: bool) -> f32 {
 }
 
 impl Encoder {
-    pub fn new(interface: &Interface, past: Past) -> Self {
+    pub fn new(interface: &Interface, history: HistoryInputs) -> Self {
         let mut sensation = 0;
-        let codes = interface.sensors.iter().map(|sensor| {
+        let encodings = interface.sensors.iter().map(|sensor| {
             let number =
-                |is_real| Code::Number { is_real, level: Spread::default(), change: Spread::default(), last: 0.0 };
-            let (code, width) = match &sensor.values {
+                |is_real| Encoding::Number { is_real, level: Spread::default(), change: Spread::default(), last: 0.0 };
+            let (encoding, width) = match &sensor.values {
                 Values::Listed(values) if values[..] == [Scalar::Bool(false), Scalar::Bool(true)] => {
-                    (Code::Condition, 1)
+                    (Encoding::Condition, 1)
                 }
                 Values::Reals => (number(true), 1),
                 Values::Integers(..) if sensor.values.bounds().1 >= MOST_VALUES_APART => (number(false), 1),
-                values => (Code::OneHot, values.bounds().1 as u32 + 1),
+                values => (Encoding::OneHot, values.bounds().1 as u32 + 1),
             };
             sensation += width;
-            (code, sensation - width)
+            (encoding, sensation - width)
         });
-        let (codes, actions) = (codes.collect(), interface.actions.len());
+        let (encodings, actions) = (encodings.collect(), interface.actions.len());
         let (now, outcome, earlier, inputs) = Default::default();
-        let blocks = vec![Vec::new(); past.window.max(past.last_action.into())].into();
-        let traces = vec![0.0; past.traces * (sensation as usize + actions)];
+        let blocks = vec![Vec::new(); history.window.max(history.last_action.into())].into();
+        let traces = vec![0.0; history.traces * (sensation as usize + actions)];
         Self {
-            codes,
+            encodings,
             sensation: sensation as usize,
             actions,
-            past,
+            history,
             calibrates: true,
             now,
             outcome,
@@ -98,16 +98,16 @@ impl Encoder {
 
     /// How each number's level and its change are standardised.
     pub fn store(&self, stored: &mut Stored) {
-        let spreads = self.codes.iter().filter_map(|(code, _)| match code {
-            Code::Number { level, change, .. } => Some([level, change]),
+        let spreads = self.encodings.iter().filter_map(|(encoding, _)| match encoding {
+            Encoding::Number { level, change, .. } => Some([level, change]),
             _ => None,
         });
         stored.put("spreads", spreads.flatten().flat_map(|spread| [spread.count, spread.mean, spread.scatter]));
     }
 
     pub fn restore(&mut self, stored: &Stored) -> Restored {
-        let spreads = self.codes.iter_mut().filter_map(|(code, _)| match code {
-            Code::Number { level, change, .. } => Some([level, change]),
+        let spreads = self.encodings.iter_mut().filter_map(|(encoding, _)| match encoding {
+            Encoding::Number { level, change, .. } => Some([level, change]),
             _ => None,
         });
         let spreads: Vec<&mut Spread> = spreads.flatten().collect();
@@ -119,7 +119,7 @@ impl Encoder {
     }
 
     fn block(&self) -> usize {
-        self.actions + 1 + if self.past.window > 0 { self.sensation } else { 0 }
+        self.actions + 1 + if self.history.window > 0 { self.sensation } else { 0 }
     }
 
     pub fn width(&self) -> usize {
@@ -127,14 +127,14 @@ impl Encoder {
     }
 
     /// `last` is the action and the reward that led here, except at the start of an episode.
-    pub fn take_in(&mut self, readings: &[Reading], last: Option<(Action, f32)>) {
+    pub fn encode(&mut self, readings: &[Reading], last: Option<(Action, f32)>) {
         self.sense(readings, last.is_some());
         match (last, self.blocks.pop_back()) {
             (Some((action, reward)), Some(mut block)) => {
                 block.clear();
                 block.push((action as u32, 1.0));
                 block.extend((reward != 0.0).then_some((self.actions as u32, reward)));
-                block.extend(shifted(&self.earlier, self.actions + 1).filter(|_| self.past.window > 0));
+                block.extend(shifted(&self.earlier, self.actions + 1).filter(|_| self.history.window > 0));
                 self.blocks.push_front(block);
             }
             (None, oldest) => {
@@ -151,7 +151,7 @@ impl Encoder {
         for (lag, inputs) in self.blocks.iter().enumerate() {
             self.inputs.extend(shifted(inputs, 1 + self.sensation + lag * block));
         }
-        if self.past.traces > 0 {
+        if self.history.traces > 0 {
             self.inputs
                 .extend((first_trace as u32..).zip(self.traces.iter().copied()).filter(|(_, trace)| *trace != 0.0));
             self.fade_traces(last.map(|(action, _)| action));
@@ -163,12 +163,12 @@ impl Encoder {
         std::mem::swap(&mut self.earlier, &mut self.outcome);
         self.outcome.clear();
         self.now.clear();
-        for ((code, first), &reading) in self.codes.iter_mut().zip(readings) {
-            let input = match code {
-                Code::Condition if reading == 0 => continue,
-                Code::Condition => (*first, 1.0),
-                Code::OneHot => (*first + reading as u32, 1.0),
-                Code::Number { is_real, level, change, last } => {
+        for ((encoding, first), &reading) in self.encodings.iter_mut().zip(readings) {
+            let input = match encoding {
+                Encoding::Condition if reading == 0 => continue,
+                Encoding::Condition => (*first, 1.0),
+                Encoding::OneHot => (*first + reading as u32, 1.0),
+                Encoding::Number { is_real, level, change, last } => {
                     let value = if *is_real { f64::from_bits(reading as u64) } else { reading as f64 };
                     let before = std::mem::replace(last, value);
                     let moved = if follows { standardised(change, value - before, self.calibrates) } else { 0.0 };

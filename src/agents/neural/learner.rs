@@ -1,9 +1,9 @@
 //! What the three architectures share: acting, keeping episodes, and replaying them.
 
-use super::brain::{Brain, Errors, Lesson, Pass};
 use super::encoder::Encoder;
 use super::network::lanes::Lanes;
-use super::replay::{Piece, Replay};
+use super::q_function::{Errors, Pass, QFunction, Update};
+use super::replay::{ReplayBuffer, Segment};
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
 use crate::agents::{Actor, Agent, Settings};
@@ -13,13 +13,13 @@ use crate::stored::{Restored, Stored, require};
 use crate::syntax::ast::Directive;
 
 /// Values this many times what any return could be have run away.
-const RUNAWAY: f32 = 100.0;
+const DIVERGENCE_FACTOR: f32 = 100.0;
 /// The prediction error is a mean over about the last 50 episodes.
-const SURPRISE_KEPT: f64 = 0.98;
+const ERROR_DECAY: f64 = 0.98;
 
-/// The short-term memory of an agent that acts by a brain.
+/// The short-term memory of an agent that acts by a Q-function.
 #[derive(Clone)]
-struct Mind {
+struct ShortTermMemory {
     encoder: Encoder,
     pass: Pass,
     /// How many steps a pass may grow to.
@@ -32,45 +32,46 @@ struct Mind {
     scale: f64,
 }
 
-impl Mind {
-    fn perceive(&mut self, brain: &Brain, observation: &mut Observation<'_>, reward: Option<f64>) {
-        self.encoder.take_in(observation.features(), reward.map(|reward| (self.action, (reward / self.scale) as f32)));
+impl ShortTermMemory {
+    fn perceive(&mut self, q_function: &QFunction, observation: &mut Observation<'_>, reward: Option<f64>) {
+        self.encoder.encode(observation.features(), reward.map(|reward| (self.action, (reward / self.scale) as f32)));
         match reward {
             Some(_) => self.steps += 1,
             None => {
                 self.steps = 0;
-                brain.begin(&mut self.pass, &[]);
+                q_function.begin(&mut self.pass, &[]);
             }
         }
-        self.think(brain);
+        self.evaluate(q_function);
     }
 
-    fn think(&mut self, brain: &Brain) {
+    fn evaluate(&mut self, q_function: &QFunction) {
         self.values.clear();
-        self.values.extend(brain.advance(&mut self.pass, &self.encoder.inputs).iter().map(|value| f64::from(*value)));
+        self.values
+            .extend(q_function.advance(&mut self.pass, &self.encoder.inputs).iter().map(|value| f64::from(*value)));
     }
 
     /// Starts a new pass at the present inputs, keeping only the context.
-    fn carry_over(&mut self, brain: &Brain) {
+    fn carry_over(&mut self, q_function: &QFunction) {
         self.steps = 0;
-        brain.begin(&mut self.pass, &self.context);
-        self.think(brain);
+        q_function.begin(&mut self.pass, &self.context);
+        self.evaluate(q_function);
     }
 }
 
 pub(super) struct Learner {
-    brain: Brain,
-    mind: Mind,
-    piece: Piece,
-    replay: Replay,
-    rehearsal: Pass,
+    q_function: QFunction,
+    memory: ShortTermMemory,
+    segment: Segment,
+    replay: ReplayBuffer,
+    replay_pass: Pass,
     replays: u64,
-    lesson: Lesson,
+    update: Update,
     learning_rate: Schedule,
     /// `None` without a model.
     model_rate: Option<Schedule>,
     /// The model's squared errors on episodes that it had not yet learned from, and their steps. Both fade.
-    surprise: (f64, f64),
+    prediction_errors: (f64, f64),
     explore: Explore,
     steps: u64,
     diverged_at: Option<u64>,
@@ -78,7 +79,7 @@ pub(super) struct Learner {
 
 impl Learner {
     pub fn new(
-        brain: Brain,
+        q_function: QFunction,
         encoder: Encoder,
         model_rate: Option<Schedule>,
         settings: &Settings,
@@ -87,8 +88,8 @@ impl Learner {
         let (discount, lambda) = (settings.discount(interface) as f32, settings.real("lambda") as f32);
         let (pass, context, values) = Default::default();
         Self {
-            brain,
-            mind: Mind {
+            q_function,
+            memory: ShortTermMemory {
                 encoder,
                 pass,
                 longest: settings.count("unroll") as usize,
@@ -98,14 +99,14 @@ impl Learner {
                 action: 0,
                 scale: f64::MIN_POSITIVE,
             },
-            piece: Piece::default(),
-            replay: Replay::new(settings.count("capacity") as usize),
-            rehearsal: Pass::default(),
+            segment: Segment::default(),
+            replay: ReplayBuffer::new(settings.count("capacity") as usize),
+            replay_pass: Pass::default(),
             replays: settings.count("replays"),
-            lesson: Lesson { discount, lambda, scale: 1.0, rate: 0.0, model_rate: 0.0 },
+            update: Update { discount, lambda, scale: 1.0, rate: 0.0, model_rate: 0.0 },
             learning_rate: settings.rate("learning_rate"),
             model_rate,
-            surprise: (0.0, 0.0),
+            prediction_errors: (0.0, 0.0),
             explore: settings.explore("explore"),
             steps: 0,
             diverged_at: None,
@@ -113,67 +114,67 @@ impl Learner {
     }
 
     fn act(&mut self, stream: &mut Stream) -> Action {
-        let largest = f64::from(RUNAWAY / (1.0 - self.lesson.discount).max(1e-4));
-        if !self.mind.values.iter().all(|value| value.abs() <= largest) {
+        let largest = f64::from(DIVERGENCE_FACTOR / (1.0 - self.update.discount).max(1e-4));
+        if !self.memory.values.iter().all(|value| value.abs() <= largest) {
             self.diverged_at.get_or_insert(self.steps);
-            self.mind.values.fill(0.0);
+            self.memory.values.fill(0.0);
         }
-        self.mind.action = self.explore.choose(&self.mind.values, None, self.steps, stream);
-        self.mind.action
+        self.memory.action = self.explore.choose(&self.memory.values, None, self.steps, stream);
+        self.memory.action
     }
 
     fn train(&mut self, stream: &mut Stream) {
         let rate = |schedule: &Schedule| schedule.at(self.steps, || 1) as f32;
-        let lesson = Lesson {
-            scale: self.mind.scale,
+        let update = Update {
+            scale: self.memory.scale,
             rate: rate(&self.learning_rate),
             model_rate: self.model_rate.as_ref().map_or(0.0, rate),
-            ..self.lesson
+            ..self.update
         };
-        self.replay.keep(&mut self.piece);
+        self.replay.keep(&mut self.segment);
         // The weights have not moved since it acted, so that pass serves for the first update.
-        let Errors { value, prediction } = self.brain.learn(&mut self.mind.pass, self.replay.newest(), &lesson);
+        let Errors { value, prediction } = self.q_function.learn(&mut self.memory.pass, self.replay.newest(), &update);
         if !(value + prediction.unwrap_or(0.0)).is_finite() {
             self.diverged_at.get_or_insert(self.steps);
         }
         if let Some(error) = prediction {
-            let ((errors, steps), length) = (self.surprise, self.replay.newest().steps.len() as f64);
-            self.surprise = (SURPRISE_KEPT * errors + f64::from(error), SURPRISE_KEPT * steps + length);
+            let ((errors, steps), length) = (self.prediction_errors, self.replay.newest().steps.len() as f64);
+            self.prediction_errors = (ERROR_DECAY * errors + f64::from(error), ERROR_DECAY * steps + length);
         }
         for _ in 1..self.replays {
-            let piece = self.replay.any(stream);
-            self.brain.replay(&mut self.rehearsal, piece);
-            self.brain.learn(&mut self.rehearsal, piece, &lesson);
+            let segment = self.replay.any(stream);
+            self.q_function.replay(&mut self.replay_pass, segment);
+            self.q_function.learn(&mut self.replay_pass, segment, &update);
         }
     }
 }
 
 impl Actor for Learner {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.mind.perceive(&self.brain, observation, None);
-        self.piece.restart(&[], &self.mind.encoder.inputs);
+        self.memory.perceive(&self.q_function, observation, None);
+        self.segment.restart(&[], &self.memory.encoder.inputs);
         self.act(stream)
     }
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        let (mind, piece) = (&mut self.mind, &mut self.piece);
-        (self.steps, mind.scale) = (self.steps + 1, mind.scale.max(reward.abs()));
-        mind.perceive(&self.brain, observation, Some(reward));
-        piece.steps.push((mind.action, reward));
-        piece.inputs.push(mind.encoder.inputs.iter().copied());
+        let (memory, segment) = (&mut self.memory, &mut self.segment);
+        (self.steps, memory.scale) = (self.steps + 1, memory.scale.max(reward.abs()));
+        memory.perceive(&self.q_function, observation, Some(reward));
+        segment.steps.push((memory.action, reward));
+        segment.inputs.push(memory.encoder.inputs.iter().copied());
         if self.model_rate.is_some() {
-            piece.outcomes.push(mind.encoder.outcome.iter().copied());
+            segment.outcomes.push(memory.encoder.outcome.iter().copied());
         }
-        piece.is_terminal = ending == Ending::Terminal;
+        segment.is_terminal = ending == Ending::Terminal;
         if ending != Ending::Continues {
             self.train(stream);
             return 0;
         }
-        if mind.steps == mind.longest {
-            self.brain.context(&mind.pass).clone_into(&mut mind.context);
+        if memory.steps == memory.longest {
+            self.q_function.context(&memory.pass).clone_into(&mut memory.context);
             self.train(stream);
-            self.mind.carry_over(&self.brain);
-            self.piece.restart(&self.mind.context, &self.mind.encoder.inputs);
+            self.memory.carry_over(&self.q_function);
+            self.segment.restart(&self.memory.context, &self.memory.encoder.inputs);
         }
         self.act(stream)
     }
@@ -181,32 +182,32 @@ impl Actor for Learner {
 
 impl Agent for Learner {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        let mut mind = self.mind.clone();
-        mind.encoder.calibrates = false;
-        Box::new(Frozen { brain: &self.brain, mind })
+        let mut memory = self.memory.clone();
+        memory.encoder.calibrates = false;
+        Box::new(Frozen { q_function: &self.q_function, memory })
     }
 
     fn store(&self, stored: &mut Stored) {
-        stored.put("largest_reward", [self.mind.scale]);
-        self.mind.encoder.store(stored);
-        self.brain.store(stored);
+        stored.put("largest_reward", [self.memory.scale]);
+        self.memory.encoder.store(stored);
+        self.q_function.store(stored);
     }
 
     fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
-        self.mind.scale = stored.one("largest_reward")?;
-        require("largest_reward", self.mind.scale > 0.0)?;
-        self.mind.encoder.restore(stored)?;
-        self.brain.restore(stored)
+        self.memory.scale = stored.one("largest_reward")?;
+        require("largest_reward", self.memory.scale > 0.0)?;
+        self.memory.encoder.restore(stored)?;
+        self.q_function.restore(stored)
     }
 
-    fn obey(&mut self, directive: Directive) {
+    fn apply(&mut self, directive: Directive) {
         if directive == Directive::FreezeModel {
             self.model_rate = self.model_rate.map(|_| Schedule::Constant(0.0));
         }
     }
 
     fn prediction_error(&self) -> Option<f64> {
-        let (errors, steps) = self.surprise;
+        let (errors, steps) = self.prediction_errors;
         (steps > 0.0).then(|| errors / steps)
     }
 
@@ -216,20 +217,20 @@ impl Agent for Learner {
 }
 
 struct Frozen<'a> {
-    brain: &'a Brain,
-    mind: Mind,
+    q_function: &'a QFunction,
+    memory: ShortTermMemory,
 }
 
 impl Frozen<'_> {
     fn act(&mut self, observation: &mut Observation<'_>, reward: Option<f64>, stream: &mut Stream) -> Action {
-        let Self { brain, mind } = self;
-        mind.perceive(brain, observation, reward.map(|reward| reward.clamp(-mind.scale, mind.scale)));
-        if mind.steps == mind.longest {
-            brain.context(&mind.pass).clone_into(&mut mind.context);
-            mind.carry_over(brain);
+        let Self { q_function, memory } = self;
+        memory.perceive(q_function, observation, reward.map(|reward| reward.clamp(-memory.scale, memory.scale)));
+        if memory.steps == memory.longest {
+            q_function.context(&memory.pass).clone_into(&mut memory.context);
+            memory.carry_over(q_function);
         }
-        mind.action = Explore::Greedy.choose(&mind.values, None, 0, stream);
-        mind.action
+        memory.action = Explore::Greedy.choose(&memory.values, None, 0, stream);
+        memory.action
     }
 }
 

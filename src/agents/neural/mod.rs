@@ -4,10 +4,10 @@
 //! has one network for all actions, rectified units where nothing feeds back, and Adam in place of momentum.
 //! Inputs and rewards are scaled automatically.
 
-mod brain;
 mod encoder;
 mod learner;
 mod network;
+mod q_function;
 pub(super) mod recurrent_model;
 pub(super) mod recurrent_q;
 mod replay;
@@ -21,7 +21,7 @@ use super::explore::Explore;
 use super::schedule::Schedule;
 use super::settings::{Choice, EXPLORE, Hyperparameter};
 use crate::interface::Interface;
-use encoder::{Encoder, Past};
+use encoder::{Encoder, HistoryInputs};
 use network::{Cell, Shape};
 
 /// With its gradient and Adam's two means, a weight takes 16 bytes, so this is half a gigabyte for each run.
@@ -76,7 +76,8 @@ fn too_large(shapes: &[Shape]) -> Option<String> {
 
 /// The inputs and the shape of a recurrent network with an output for each action.
 fn recurrent(settings: &Settings, interface: &Interface) -> (Encoder, Shape) {
-    let encoder = Encoder::new(interface, Past { window: settings.size("window"), last_action: true, traces: 0 });
+    let encoder =
+        Encoder::new(interface, HistoryInputs { window: settings.size("window"), last_action: true, traces: 0 });
     let cell = if settings.word("cell") == "gru" { Cell::Gru } else { Cell::Elman };
     let shape =
         Shape { cell, inputs: encoder.width(), units: settings.size("hidden"), outputs: interface.actions.len() };

@@ -6,15 +6,15 @@
 //! Departures. The model has a set of outputs for each action, and predicts a real reading's change. `shared` is the
 //! second combination that section 5.1 leaves open.
 
-use super::brain::Brain;
 use super::encoder::Encoder;
 use super::learner::Learner;
 use super::network::Shape;
+use super::q_function::QFunction;
 use super::{
     CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent, too_large,
 };
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands, Settings};
+use crate::agents::{Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
 use crate::syntax::ast::Directive;
 
@@ -46,17 +46,20 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         CAPACITY,
         UNROLL,
     ],
-    obeys: &[Directive::FreezeModel],
-    demands: Demands { lacks: |interface, settings| too_large(&layout(settings, interface).1), ..Demands::NONE },
+    directives: &[Directive::FreezeModel],
+    requirements: Requirements {
+        lacks: |interface, settings| too_large(&layout(settings, interface).1),
+        ..Requirements::NONE
+    },
     build: Build::Seeded(|settings, interface, stream| {
         let (encoder, shapes) = layout(settings, interface);
-        let brain = Brain::modelled(shapes, settings.word("shared") == "true", stream);
-        Box::new(Learner::new(brain, encoder, Some(settings.rate("model_learning_rate")), settings, interface))
+        let q_function = QFunction::modelled(shapes, settings.word("shared") == "true", stream);
+        Box::new(Learner::new(q_function, encoder, Some(settings.rate("model_learning_rate")), settings, interface))
     }),
 };
 
 fn layout(settings: &Settings, interface: &Interface) -> (Encoder, [Shape; 2]) {
     let (encoder, shape) = recurrent(settings, interface);
-    let shapes = Brain::shapes(shape, encoder.sensation, settings.size("q_hidden"));
+    let shapes = QFunction::shapes(shape, encoder.sensation, settings.size("q_hidden"));
     (encoder, shapes)
 }

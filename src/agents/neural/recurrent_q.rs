@@ -5,13 +5,13 @@
 //! Departures. The last reward is an input, as well as the last action. `cell = gru` is today's usual baseline, and
 //! `window` is the first combination that section 5.1 leaves open.
 
-use super::brain::Brain;
 use super::learner::Learner;
+use super::q_function::QFunction;
 use super::{
     CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent, too_large,
 };
 use crate::agents::settings::DISCOUNT;
-use crate::agents::{Algorithm, Build, Demands};
+use crate::agents::{Algorithm, Build, Requirements};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: "recurrent_q",
@@ -19,10 +19,13 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "Whitehead & Lin (1992). It keeps only what helps to predict values. An Elman network forgets within about ten \
         steps, so use `cell = gru` for longer memories.",
     hyperparameters: &[CELL, UNITS, WINDOW, LEARNING_RATE, SOFT_EXPLORE, DISCOUNT, LAMBDA, REPLAYS, CAPACITY, UNROLL],
-    obeys: &[],
-    demands: Demands { lacks: |interface, settings| too_large(&[recurrent(settings, interface).1]), ..Demands::NONE },
+    directives: &[],
+    requirements: Requirements {
+        lacks: |interface, settings| too_large(&[recurrent(settings, interface).1]),
+        ..Requirements::NONE
+    },
     build: Build::Seeded(|settings, interface, stream| {
         let (encoder, shape) = recurrent(settings, interface);
-        Box::new(Learner::new(Brain::direct(shape, stream), encoder, None, settings, interface))
+        Box::new(Learner::new(QFunction::direct(shape, stream), encoder, None, settings, interface))
     }),
 };

@@ -1,4 +1,4 @@
-//! Recent experience, kept to learn from again. A long episode is kept in pieces, so memory stays bounded.
+//! Recent experience, kept to learn from again. A long episode is kept in segments, so memory stays bounded.
 
 use super::network::{Input, lanes::Lanes};
 use crate::interface::Action;
@@ -7,7 +7,7 @@ use crate::rows::Rows;
 
 /// An episode, or a stretch of one. It has one more row of inputs than it has steps.
 #[derive(Clone, Default)]
-pub(super) struct Piece {
+pub(super) struct Segment {
     /// The recurrent units before the first inputs. Empty at the start of an episode.
     pub context: Vec<Lanes>,
     pub inputs: Rows<Input>,
@@ -19,13 +19,13 @@ pub(super) struct Piece {
 }
 
 #[derive(Default)]
-pub(super) struct Replay {
-    pieces: Vec<Piece>,
+pub(super) struct ReplayBuffer {
+    segments: Vec<Segment>,
     capacity: usize,
     newest: usize,
 }
 
-impl Piece {
+impl Segment {
     pub fn restart(&mut self, context: &[Lanes], inputs: &[Input]) {
         context.clone_into(&mut self.context);
         self.inputs.clear();
@@ -35,25 +35,25 @@ impl Piece {
     }
 }
 
-impl Replay {
+impl ReplayBuffer {
     pub fn new(capacity: usize) -> Self {
-        Self { pieces: Vec::new(), capacity, newest: capacity - 1 }
+        Self { segments: Vec::new(), capacity, newest: capacity - 1 }
     }
 
-    /// Takes the piece, and leaves the oldest in its place so that its buffers are used again.
-    pub fn keep(&mut self, piece: &mut Piece) {
+    /// Takes the segment, and leaves the oldest in its place so that its buffers are used again.
+    pub fn keep(&mut self, segment: &mut Segment) {
         self.newest = (self.newest + 1) % self.capacity;
-        if self.newest == self.pieces.len() {
-            self.pieces.push(Piece::default());
+        if self.newest == self.segments.len() {
+            self.segments.push(Segment::default());
         }
-        std::mem::swap(&mut self.pieces[self.newest], piece);
+        std::mem::swap(&mut self.segments[self.newest], segment);
     }
 
-    pub fn newest(&self) -> &Piece {
-        &self.pieces[self.newest]
+    pub fn newest(&self) -> &Segment {
+        &self.segments[self.newest]
     }
 
-    pub fn any(&self, stream: &mut Stream) -> &Piece {
-        &self.pieces[stream.below(self.pieces.len())]
+    pub fn any(&self, stream: &mut Stream) -> &Segment {
+        &self.segments[stream.below(self.segments.len())]
     }
 }

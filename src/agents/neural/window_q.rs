@@ -5,14 +5,14 @@
 //! Departures. The window also holds rewards. An earlier real reading is given as its change to the next, which says
 //! the same but makes a velocity easy to read. A table, or memory traces (Eberhard and others, 2025), are settings.
 
-use super::brain::Brain;
-use super::encoder::{Encoder, Past};
+use super::encoder::{Encoder, HistoryInputs};
 use super::learner::Learner;
 use super::network::{Cell, Shape};
+use super::q_function::QFunction;
 use super::window_table::WindowTable;
 use super::{CAPACITY, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, too_large};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Algorithm, Build, Demands, Settings};
+use crate::agents::{Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
@@ -40,26 +40,26 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         Hyperparameter { default: Choice::Count(200), ..CAPACITY },
         UNROLL,
     ],
-    obeys: &[],
-    demands: Demands {
+    directives: &[],
+    requirements: Requirements {
         lacks: |interface, settings| {
             too_large(&[layout(settings, interface).1]).filter(|_| settings.word("tabular") == "false")
         },
-        ..Demands::NONE
+        ..Requirements::NONE
     },
     build: Build::Seeded(|settings, interface, stream| {
         if settings.word("tabular") == "true" {
             return Box::new(WindowTable::new(settings, interface));
         }
         let (encoder, shape) = layout(settings, interface);
-        Box::new(Learner::new(Brain::direct(shape, stream), encoder, None, settings, interface))
+        Box::new(Learner::new(QFunction::direct(shape, stream), encoder, None, settings, interface))
     }),
 };
 
 fn layout(settings: &Settings, interface: &Interface) -> (Encoder, Shape) {
     let traces = settings.size("traces");
     let window = if traces > 0 && !settings.is_given("window") { 0 } else { settings.size("window") };
-    let encoder = Encoder::new(interface, Past { window, last_action: traces > 0, traces });
+    let encoder = Encoder::new(interface, HistoryInputs { window, last_action: traces > 0, traces });
     let shape = Shape {
         cell: Cell::Plain,
         inputs: encoder.width(),

@@ -12,7 +12,7 @@ use super::{Algorithm, Preset};
 use crate::compile::{Deferred, Setting, SettingValue};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::{Interface, Word};
-use crate::stored::{Restored, Stored, Unfit, require};
+use crate::stored::{InvalidList, Restored, Stored, require};
 
 pub(super) const DISCOUNT: Hyperparameter =
     Hyperparameter { name: "discount", meaning: "the discount that it learns with", default: Choice::Discount(None) };
@@ -108,7 +108,7 @@ impl Settings {
                 Choice::Count(value) => *value = stored.one(name)?,
                 Choice::Size(value, _) => *value = stored.one(name)?,
                 Choice::Word(word, words) => {
-                    *word = words.iter().find(|word| stored.text(name) == Ok(word)).ok_or(Unfit(name))?;
+                    *word = words.iter().find(|word| stored.text(name) == Ok(word)).ok_or(InvalidList(name))?;
                 }
                 Choice::Rate(..) | Choice::Explore(_) | Choice::Discount(_) | Choice::Policy => {}
             }

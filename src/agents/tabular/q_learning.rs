@@ -16,7 +16,7 @@ use crate::agents::explore::{Explore, among_ties};
 use crate::agents::ranking::Ranking;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Preset, Reactive, Settings};
+use crate::agents::{Actor, Agent, Algorithm, Build, Preset, Reactive, Requirements, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -40,8 +40,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             default: Choice::Policy,
         },
     ],
-    obeys: &[Directive::HoldPolicy, Directive::ReleasePolicy],
-    demands: Demands::REPEATS,
+    directives: &[Directive::HoldPolicy, Directive::ReleasePolicy],
+    requirements: Requirements::REPEATS,
     build: Build::Learner(|settings, interface| Box::new(QLearning::new(settings, interface))),
 };
 
@@ -209,7 +209,7 @@ impl Agent for QLearning {
         }
     }
 
-    fn obey(&mut self, directive: Directive) {
+    fn apply(&mut self, directive: Directive) {
         match directive {
             Directive::HoldPolicy => _ = self.held.get_or_insert_with(|| Held::Values(self.table.clone())),
             Directive::ReleasePolicy => self.held = None,

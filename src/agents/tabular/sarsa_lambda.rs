@@ -13,7 +13,7 @@ use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Reactive};
+use crate::agents::{Actor, Agent, Algorithm, Build, Reactive, Requirements};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -41,8 +41,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             default: Choice::Word("replacing", &["replacing", "accumulating"]),
         },
     ],
-    obeys: &[],
-    demands: Demands::REPEATS,
+    directives: &[],
+    requirements: Requirements::REPEATS,
     build: Build::Learner(|settings, interface| {
         Box::new(SarsaLambda {
             table: ValueTable::new(interface.actions.len(), settings.real("initial_value")),

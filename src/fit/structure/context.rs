@@ -80,13 +80,13 @@ impl Context {
 }
 
 /// The experience, with a state for every step.
-pub(super) struct Story<'a> {
+pub(super) struct Labelling<'a> {
     pub experience: &'a Experience,
     pub path: Vec<u32>,
     pub states: usize,
 }
 
-impl Story<'_> {
+impl Labelling<'_> {
     pub fn symbol_event(symbol: u32) -> Event {
         FIRST_EVENT + symbol as usize
     }
@@ -110,7 +110,7 @@ impl Story<'_> {
     }
 
     /// Visits every step but the endings, with what is remembered there.
-    pub fn retell(&self, mut visit: impl FnMut(usize, &Past)) {
+    pub fn scan(&self, mut visit: impl FnMut(usize, &Past)) {
         let experience = self.experience;
         let first_state = FIRST_EVENT + experience.symbols.len();
         let (first_action, first_reward) = (first_state + self.states, first_state + self.states + experience.actions);
@@ -136,7 +136,7 @@ impl Story<'_> {
         }
     }
 
-    /// The work of one retelling, or of counting the path.
+    /// The work of one scan, or of counting the path.
     pub fn work(&self) -> u64 {
         (self.path.len() * (4 + self.experience.alphabets.len())) as u64
     }

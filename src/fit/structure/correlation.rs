@@ -6,7 +6,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::context::Story;
+use super::context::Labelling;
 use crate::fit::{BEGIN, Counts};
 use crate::random::Stream;
 
@@ -22,10 +22,10 @@ struct Visit {
     action: usize,
 }
 
-impl Story<'_> {
-    /// If `sticks`, steps that stay in the state stay on one side of the division.
-    pub fn bisected(&self, state: u32, sticks: bool, stream: &mut Stream) -> Counts {
-        let visits = self.visits(state, sticks);
+impl Labelling<'_> {
+    /// If `is_sticky`, steps that stay in the state stay on one side of the division.
+    pub fn bisected(&self, state: u32, is_sticky: bool, stream: &mut Stream) -> Counts {
+        let visits = self.visits(state, is_sticky);
         let mut leaving: Vec<f64> = visits.iter().map(|_| stream.unit() - 0.5).collect();
         let mut entering = leaving.clone();
         for _ in 0..ROUNDS {
@@ -43,13 +43,13 @@ impl Story<'_> {
     }
 
     /// A visit with which the episode is cut off has no way out, and is left out.
-    fn visits(&self, state: u32, sticks: bool) -> Vec<Visit> {
+    fn visits(&self, state: u32, is_sticky: bool) -> Vec<Visit> {
         let (steps, path) = (&self.experience.steps, &self.path);
         let (mut ways_in, mut ways_out) = <(IndexSet<_, FxBuildHasher>, IndexSet<_, FxBuildHasher>)>::default();
         let (mut visits, mut entered) = (Vec::new(), None);
         for time in (0..path.len().saturating_sub(1)).filter(|time| path[*time] == state) {
             let (first, next) = (entered.take().unwrap_or(time), steps[time + 1]);
-            if next.action != BEGIN && sticks && path[time + 1] == state {
+            if next.action != BEGIN && is_sticky && path[time + 1] == state {
                 entered = Some(first);
             } else if next.action != BEGIN {
                 let from = (steps[first].action != BEGIN).then(|| path[first.saturating_sub(1)]);

@@ -2,7 +2,7 @@
 //! than it gains.
 //!
 //! Each row of counts is a Chinese restaurant process, either nearly certain or not. States that usually show the same
-//! are clones of one *look*, and draw their edges from a process that they share. So a clone that behaves as its
+//! are *clones*, and draw their edges from a process that they share. So a clone that behaves as its
 //! siblings do is cheap, and one bit of memory can be carried through many states.
 
 use indexmap::{IndexMap, IndexSet};
@@ -15,7 +15,7 @@ use crate::fit::{Counts, END, Experience, Prior};
 const ROW_KINDS: [(f64, f64); 2] = [(0.02, 0.8), (1.0, 0.2)];
 
 /// The concentration of the process that clones share.
-const LOOK_CONCENTRATION: f64 = 0.5;
+const CLONE_CONCENTRATION: f64 = 0.5;
 
 /// The concentrations of a sensor that is exact, and of one that is noisy.
 const SENSOR_KINDS: [f64; 2] = [0.01, 0.4];
@@ -23,7 +23,7 @@ const SENSOR_KINDS: [f64; 2] = [0.01, 0.4];
 /// Of more sensors than this, most are expected to be noise.
 pub(super) const FEW_SENSORS: usize = 8;
 
-/// Stands for the look of the next state, where a step stays put.
+/// Stands for the clone set of the next state, where a step stays put.
 const STAYS: u32 = END - 1;
 
 pub(super) struct Evidence {
@@ -31,31 +31,31 @@ pub(super) struct Evidence {
     /// With the kind of each sensor that suits the counts best.
     pub prior: Prior,
     /// For each state, a number that it shares with its clones.
-    pub looks: Vec<u32>,
+    pub clone_sets: Vec<u32>,
     pub work: u64,
 }
 
-pub(super) fn weigh(counts: &Counts, experience: &Experience) -> Evidence {
+pub(super) fn evidence_of(counts: &Counts, experience: &Experience) -> Evidence {
     let mut shares = vec![0.0; experience.symbols.len()];
     // Among many coins, some always seem to tell something.
-    let toll = 2.0 * log((experience.alphabets.len() as f64 / FEW_SENSORS as f64).max(1.0));
-    let sensors = experience.alphabets.iter().map(|alphabet| sensor_evidence(counts, alphabet, toll, &mut shares));
+    let penalty = 2.0 * log((experience.alphabets.len() as f64 / FEW_SENSORS as f64).max(1.0));
+    let sensors = experience.alphabets.iter().map(|alphabet| sensor_evidence(counts, alphabet, penalty, &mut shares));
     let (sensors, of_sensors): (Vec<f64>, Vec<f64>) = sensors.unzip();
     let prior = Prior { transitions: 0.1, sensors, sparsity: 0.5, beam: 1e-4 };
     let mut log_probability: f64 = of_sensors.iter().sum();
-    let (mut known, mut looks) = (IndexSet::<Vec<u32>, FxBuildHasher>::default(), Vec::new());
+    let (mut known, mut clone_sets) = (IndexSet::<Vec<u32>, FxBuildHasher>::default(), Vec::new());
     for state in 0..counts.states() {
-        let (look, is_new) = known.insert_full(counts.usual_symbols(state, &prior, experience));
+        let (clone_set, is_new) = known.insert_full(counts.usual_symbols(state, &prior, experience));
         if !is_new {
-            // A look is paid for once.
-            log_probability -= known[look].iter().map(|symbol| log(shares[*symbol as usize])).sum::<f64>();
+            // What clones show is paid for once.
+            log_probability -= known[clone_set].iter().map(|symbol| log(shares[*symbol as usize])).sum::<f64>();
         }
-        looks.push(look as u32);
+        clone_sets.push(clone_set as u32);
     }
-    log_probability += transition_evidence(counts, &looks, experience.rewards.len());
+    log_probability += transition_evidence(counts, &clone_sets, experience.rewards.len());
     let edges: usize = counts.rows.iter().map(Vec::len).sum();
     let work = 40 * edges + counts.states() * (100 + 4 * experience.symbols.len() + 60 * of_sensors.len());
-    Evidence { log_probability, prior, looks, work: work as u64 }
+    Evidence { log_probability, prior, clone_sets, work: work as u64 }
 }
 
 /// A count below 1 is the chance that the thing happened once. Gives that chance, and the factorial of the repeats.
@@ -80,45 +80,46 @@ pub(super) fn grouping(sizes: impl Iterator<Item = f64>) -> f64 {
     if total > 0.0 { repeats + as_kind(ROW_KINDS[0]).max(as_kind(ROW_KINDS[1])) } else { 0.0 }
 }
 
-fn transition_evidence(counts: &Counts, looks: &[u32], rewards: usize) -> f64 {
-    let mut clones = vec![0.0; looks.iter().max().map_or(0, |last| *last as usize + 1)];
-    looks.iter().for_each(|look| clones[*look as usize] += 1.0);
+fn transition_evidence(counts: &Counts, clone_sets: &[u32], rewards: usize) -> f64 {
+    let mut clones = vec![0.0; clone_sets.iter().max().map_or(0, |last| *last as usize + 1)];
+    clone_sets.iter().for_each(|clone_set| clones[*clone_set as usize] += 1.0);
     let choices_of_clone: Vec<f64> = clones.iter().map(|clones| log(*clones)).collect();
-    // The clones of a look could be numbered in any order, and each state costs a nat.
-    let mut total: f64 = clones.iter().map(|clones| lgamma(clones + 1.0)).sum::<f64>() - looks.len() as f64;
+    // A set of clones could be numbered in any order, and each state costs a nat.
+    let mut total: f64 = clones.iter().map(|clones| lgamma(clones + 1.0)).sum::<f64>() - clone_sets.len() as f64;
     let mut shared = IndexMap::<(usize, u32, u32), f64, FxBuildHasher>::default();
     let mut draws = vec![0.0; 1 + clones.len() * counts.actions];
     for (number, row) in counts.rows.iter().enumerate() {
         total += grouping(row.iter().map(|edge| edge.weight));
         let state = number.checked_sub(1).map(|row| row / counts.actions);
         let family =
-            state.map_or(0, |state| 1 + looks[state] as usize * counts.actions + (number - 1) % counts.actions);
+            state.map_or(0, |state| 1 + clone_sets[state] as usize * counts.actions + (number - 1) % counts.actions);
         for edge in row {
             let drawn = edge.weight.min(1.0);
-            let look = match edge.next {
+            let clone_set = match edge.next {
                 END => END,
                 next if Some(next as usize) == state => STAYS,
                 next => {
-                    total -= drawn * choices_of_clone[looks[next as usize] as usize];
-                    looks[next as usize]
+                    total -= drawn * choices_of_clone[clone_sets[next as usize] as usize];
+                    clone_sets[next as usize]
                 }
             };
-            *shared.entry((family, edge.reward, look)).or_default() += drawn;
+            *shared.entry((family, edge.reward, clone_set)).or_default() += drawn;
             draws[family] += drawn;
         }
     }
-    let novel = log(LOOK_CONCENTRATION / (rewards.max(1) * (clones.len() + 2)) as f64);
-    let dishes = shared.values().map(|drawn| first_and_repeats(*drawn)).map(|(first, repeats)| first * novel + repeats);
-    total + dishes.sum::<f64>() - draws.iter().map(|draws| rising(LOOK_CONCENTRATION, *draws)).sum::<f64>()
+    let novel = log(CLONE_CONCENTRATION / (rewards.max(1) * (clones.len() + 2)) as f64);
+    let shared_terms =
+        shared.values().map(|drawn| first_and_repeats(*drawn)).map(|(first, repeats)| first * novel + repeats);
+    total + shared_terms.sum::<f64>() - draws.iter().map(|draws| rising(CLONE_CONCENTRATION, *draws)).sum::<f64>()
 }
 
 /// The sensor's best concentration, which is infinite if all states may as well show the same, and the evidence then.
-/// Heeding it costs `toll` nats.
+/// Heeding it costs `penalty` nats.
 /// Also notes each symbol's share among the states, which is what a new state is expected to show.
-fn sensor_evidence(counts: &Counts, alphabet: &[u32], toll: f64, shares: &mut [f64]) -> (f64, f64) {
+fn sensor_evidence(counts: &Counts, alphabet: &[u32], penalty: f64, shares: &mut [f64]) -> (f64, f64) {
     let states = || 0..counts.states();
-    let first_sights = |symbol: u32| states().map(|state| counts.times_shown(state, symbol).min(1.0)).sum::<f64>();
-    alphabet.iter().for_each(|symbol| shares[*symbol as usize] = 0.5 + first_sights(*symbol));
+    let states_showing = |symbol: u32| states().map(|state| counts.times_shown(state, symbol).min(1.0)).sum::<f64>();
+    alphabet.iter().for_each(|symbol| shares[*symbol as usize] = 0.5 + states_showing(*symbol));
     let total: f64 = alphabet.iter().map(|symbol| shares[*symbol as usize]).sum();
     alphabet.iter().for_each(|symbol| shares[*symbol as usize] /= total);
 
@@ -133,7 +134,7 @@ fn sensor_evidence(counts: &Counts, alphabet: &[u32], toll: f64, shares: &mut [f
         (f64::INFINITY, dirichlet(&|symbol| states().map(|state| counts.times_shown(state, symbol)).sum(), 1.0));
     let heeded = SENSOR_KINDS.map(|concentration| {
         let in_state = |state| dirichlet(&|symbol| counts.times_shown(state, symbol), concentration);
-        (concentration, states().map(in_state).sum::<f64>() - toll)
+        (concentration, states().map(in_state).sum::<f64>() - penalty)
     });
     heeded.into_iter().fold(ignored, |best, kind| if kind.1 > best.1 { kind } else { best })
 }

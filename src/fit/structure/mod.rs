@@ -3,8 +3,8 @@
 mod context;
 mod correlation;
 mod evidence;
-mod gambles;
 mod merges;
+mod perturbations;
 mod screening;
 mod search;
 mod splits;

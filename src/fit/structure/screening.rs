@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use libm::{lgamma, log};
 use rustc_hash::FxBuildHasher;
 
-use super::context::{CLASSES, Context, Event, Past, Story};
+use super::context::{CLASSES, Context, Event, Labelling, Past};
 use crate::fit::{BEGIN, END};
 use crate::random::Stream;
 
@@ -23,7 +23,7 @@ const OUTCOME_COST: f64 = 0.7;
 /// An action for which a context is useless loses at most this, since a sample understates what the others gain.
 const WORST_LOSS: f64 = 1.5;
 
-pub(super) struct Lead {
+pub(super) struct Candidate {
     pub state: u32,
     pub context: Context,
     pub gain: f64,
@@ -41,45 +41,52 @@ struct Sample {
 }
 
 /// The best contexts of each state, the best first. What follows a step is its next state, or else its next percept.
-pub(super) fn leads(story: &Story<'_>, by_percept: bool, stream: &mut Stream, work: &mut u64) -> Vec<Lead> {
-    let (width, mut leads) = (story.width(), Vec::new());
-    let mut judge = Judge::new(story.experience.actions);
-    *work += 3 * story.work();
-    for (state, sample) in (0..).zip(samples(story, by_percept, stream)).filter(|(_, sample)| sample.kinds.len() > 1) {
+pub(super) fn candidates(
+    labelling: &Labelling<'_>,
+    by_percept: bool,
+    stream: &mut Stream,
+    work: &mut u64,
+) -> Vec<Candidate> {
+    let (width, mut candidates) = (labelling.width(), Vec::new());
+    let mut scorer = SplitScorer::new(labelling.experience.actions);
+    *work += 3 * labelling.work();
+    for (state, sample) in
+        (0..).zip(samples(labelling, by_percept, stream)).filter(|(_, sample)| sample.kinds.len() > 1)
+    {
         let pasts: Vec<&Past> = sample.pasts.chunks(width).collect();
-        let unsplit = judge.evidence(&sample, pasts.iter().map(|_| 0)).to_vec();
-        let contexts = contexts(story, &pasts, stream);
+        let unsplit = scorer.evidence(&sample, pasts.iter().map(|_| 0)).to_vec();
+        let contexts = contexts(labelling, &pasts, stream);
         *work += (contexts.len() * (pasts.len() + 4 * sample.kinds.len() + 10) + pasts.len() * width / 2) as u64;
         // One that needs no memory, and one that does.
-        let mut best: [Option<Lead>; 2] = [None, None];
+        let mut best: [Option<Candidate>; 2] = [None, None];
         for context in contexts {
-            let split = judge.evidence(&sample, pasts.iter().map(|past| context.class(past)));
+            let split = scorer.evidence(&sample, pasts.iter().map(|past| context.class(past)));
             let mut gain: f64 =
                 split.iter().zip(&unsplit).map(|(split, unsplit)| (split - unsplit).max(-WORST_LOSS)).sum();
             if gain > 0.0 {
                 let age = pasts.iter().map(|past| f64::from(context.age(past))).sum::<f64>() / pasts.len() as f64;
                 gain -= log(1.0 + age);
                 let best = &mut best[usize::from(age > 0.0)];
-                if gain > best.as_ref().map_or(0.0, |lead| lead.gain) {
-                    *best = Some(Lead { state, context, gain });
+                if gain > best.as_ref().map_or(0.0, |candidate| candidate.gain) {
+                    *best = Some(Candidate { state, context, gain });
                 }
             }
         }
-        leads.extend(best.into_iter().flatten());
+        candidates.extend(best.into_iter().flatten());
     }
-    leads.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-    leads
+    candidates.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+    candidates
 }
 
-fn samples(story: &Story<'_>, by_percept: bool, stream: &mut Stream) -> Vec<Sample> {
-    let (steps, actions) = (&story.experience.steps, story.experience.actions);
+fn samples(labelling: &Labelling<'_>, by_percept: bool, stream: &mut Stream) -> Vec<Sample> {
+    let (steps, actions) = (&labelling.experience.steps, labelling.experience.actions);
     let outcome = |time: usize| {
         let next = steps.get(time + 1).filter(|next| next.action != BEGIN && steps[time].percept != END)?;
-        let row = story.path[time] as usize * actions + next.action as usize;
-        Some((row, (next.action, next.reward, if by_percept { next.percept } else { story.path[time + 1] })))
+        let row = labelling.path[time] as usize * actions + next.action as usize;
+        Some((row, (next.action, next.reward, if by_percept { next.percept } else { labelling.path[time + 1] })))
     };
     // For each row, its first outcome, whether there were others, and how many instances are yet to come.
-    let mut rows = vec![(None, false, 0); story.states * actions];
+    let mut rows = vec![(None, false, 0); labelling.states * actions];
     for (row, outcome) in (0..steps.len()).filter_map(outcome) {
         let (first, varies, left) = &mut rows[row];
         *varies |= *first.get_or_insert(outcome) != outcome;
@@ -89,8 +96,8 @@ fn samples(story: &Story<'_>, by_percept: bool, stream: &mut Stream) -> Vec<Samp
     let share = (IN_ALL as f64 / sizes.clone().sum::<usize>() as f64).min(1.0);
     let mut wanted: Vec<usize> = sizes.map(|size| if stream.coin(share) { size } else { 0 }).collect();
 
-    let mut samples: Vec<Sample> = (0..story.states).map(|_| Sample::default()).collect();
-    story.retell(|time, past| {
+    let mut samples: Vec<Sample> = (0..labelling.states).map(|_| Sample::default()).collect();
+    labelling.scan(|time, past| {
         let Some((row, outcome)) = outcome(time).filter(|(row, _)| wanted[*row] > 0) else { return };
         if stream.below(rows[row].2) < wanted[row] {
             let sample = &mut samples[row / actions];
@@ -103,7 +110,7 @@ fn samples(story: &Story<'_>, by_percept: bool, stream: &mut Stream) -> Vec<Samp
     samples
 }
 
-fn contexts(story: &Story<'_>, pasts: &[&Past], stream: &mut Stream) -> Vec<Context> {
+fn contexts(labelling: &Labelling<'_>, pasts: &[&Past], stream: &mut Stream) -> Vec<Context> {
     let mut contexts = Vec::new();
     for _ in 0..8 {
         for context in Context::arrivals(pasts[stream.below(pasts.len())]) {
@@ -112,7 +119,7 @@ fn contexts(story: &Story<'_>, pasts: &[&Past], stream: &mut Stream) -> Vec<Cont
     }
     let varies = |context: Context| pasts.iter().any(|past| context.class(past) != context.class(pasts[0]));
     let mut some = |keep: &dyn Fn(Event) -> bool| {
-        at_most(story.events().filter(|event| keep(*event)).collect(), MOST_EVENTS, stream)
+        at_most(labelling.events().filter(|event| keep(*event)).collect(), MOST_EVENTS, stream)
     };
     let present = some(&|event| varies(Context::Now(event)));
     let seen = some(&|event| varies(Context::Seen(event)));
@@ -121,17 +128,17 @@ fn contexts(story: &Story<'_>, pasts: &[&Past], stream: &mut Stream) -> Vec<Cont
     contexts.extend(seen.iter().map(|event| Context::Seen(*event)));
 
     contexts.extend(pairs(&seen, PAIRS, stream).into_iter().map(|(one, other)| Context::Both(one, other)));
-    let mut rivals = [pairs(&seen, PAIRS, stream), pairs(&known, PAIRS, stream)].concat();
-    // Two values of one sensor are the likeliest rivals.
-    for alphabet in story.experience.alphabets.iter().filter(|alphabet| alphabet.len() > 2) {
-        let symbols = alphabet.iter().map(|symbol| Story::symbol_event(*symbol));
-        rivals.extend(pairs(&symbols.filter(|event| known.contains(event)).collect::<Vec<_>>(), PAIRS, stream));
+    let mut competing = [pairs(&seen, PAIRS, stream), pairs(&known, PAIRS, stream)].concat();
+    // Two values of one sensor are the likeliest to compete.
+    for alphabet in labelling.experience.alphabets.iter().filter(|alphabet| alphabet.len() > 2) {
+        let symbols = alphabet.iter().map(|symbol| Labelling::symbol_event(*symbol));
+        competing.extend(pairs(&symbols.filter(|event| known.contains(event)).collect::<Vec<_>>(), PAIRS, stream));
     }
-    contexts.extend(rivals.into_iter().map(|(one, other)| Context::Later(one, other)));
+    contexts.extend(competing.into_iter().map(|(one, other)| Context::Later(one, other)));
     let mut answers = Vec::new();
-    for action in 0..story.experience.actions {
-        for alphabet in &story.experience.alphabets {
-            let events = alphabet.iter().filter_map(|symbol| story.answer_event(action, *symbol));
+    for action in 0..labelling.experience.actions {
+        for alphabet in &labelling.experience.alphabets {
+            let events = alphabet.iter().filter_map(|symbol| labelling.answer_event(action, *symbol));
             let heard: Vec<Event> = events.filter(|event| pasts.iter().any(|past| past[*event] > 0)).collect();
             answers.extend(pairs(&heard, PAIRS, stream).into_iter().map(|(one, other)| Context::Later(one, other)));
         }
@@ -159,8 +166,8 @@ fn pairs(events: &[Event], count: usize, stream: &mut Stream) -> Vec<(Event, Eve
     (0..count).map(draw).collect()
 }
 
-/// Weighs a division of a sample into classes, by tables over whole counts.
-struct Judge {
+/// Scores a division of a sample into classes, by tables over whole counts.
+struct SplitScorer {
     by_outcome: Vec<f64>,
     by_row: Vec<f64>,
     tallies: Vec<[usize; CLASSES]>,
@@ -168,7 +175,7 @@ struct Judge {
     by_action: Vec<f64>,
 }
 
-impl Judge {
+impl SplitScorer {
     fn new(actions: usize) -> Self {
         let counts = || (1..=PER_ROW).map(|count| count as f64);
         let by_outcome = counts().map(|count| lgamma(count) + log(CONCENTRATION) - OUTCOME_COST);

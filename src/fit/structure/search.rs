@@ -1,13 +1,13 @@
-//! A local search over models. Each proposal is polished by Baum-Welch, and kept if the data are then more probable.
+//! A local search over models. Each proposal is refined by Baum-Welch, and kept if the data are then more probable.
 //!
 //! The score is a variational estimate of the marginal likelihood: the evidence of the expected counts, plus the
 //! entropy of the paths that they were expected over.
 
-use super::context::{Context, Story};
-use super::evidence::{FEW_SENSORS, weigh};
+use super::context::{Context, Labelling};
+use super::evidence::{FEW_SENSORS, evidence_of};
 use super::merges::merges;
-use super::screening::leads;
-use super::splits::strangers;
+use super::screening::candidates;
+use super::splits::novel_percepts;
 use crate::fit::{Counts, Experience, Hmm, Prior};
 use crate::random::Stream;
 
@@ -21,11 +21,11 @@ const UNUSED: f64 = 0.2;
 const MOST_PERCEPTS: usize = 128;
 
 /// How many random changes a refit tries, if it has the time.
-const GAMBLES: usize = 12;
+const PERTURBATIONS: usize = 12;
 
-/// So many leads are weighed on one path, and the best of those are polished unless they lose more than this.
-const LEADS_COUNTED: usize = 5;
-const LEADS_POLISHED: usize = 3;
+/// So many candidates are scored on one path, and the best of those are refined unless they lose more than this.
+const CANDIDATES_SCORED: usize = 5;
+const CANDIDATES_REFINED: usize = 3;
 const RECOVERABLE: f64 = 10.0;
 
 /// About what a needless state costs, in nats.
@@ -34,10 +34,10 @@ const STATE_COST: f64 = 6.0;
 const MOST_ROUNDS: usize = 30;
 
 /// Before this round, no faint edge of a proposal is dropped.
-const GENTLE_ROUNDS: usize = 3;
+const UNPRUNED_ROUNDS: usize = 3;
 
 /// A proposal is given up if it would not win in so many more rounds like its last.
-const HOPEFUL_ROUNDS: f64 = 8.0;
+const EXTRAPOLATED_ROUNDS: f64 = 8.0;
 
 pub(crate) struct Fit {
     pub counts: Counts,
@@ -67,20 +67,20 @@ impl<'a> Search<'a> {
             Some(old) => self.update(old, first_new),
             None => self.start(),
         };
-        self.climb(&mut fit);
-        for _ in 0..GAMBLES {
-            if self.has_time() && self.gamble(&mut fit) {
-                self.climb(&mut fit);
+        self.hill_climb(&mut fit);
+        for _ in 0..PERTURBATIONS {
+            if self.has_time() && self.perturb(&mut fit) {
+                self.hill_climb(&mut fit);
             }
         }
         // A fresh start can only win if there is time to find every clone again.
         let cost =
             100 * self.experience.steps.len() * fit.counts.states().saturating_sub(self.experience.percepts()).max(2);
         if self.work + (cost as u64) < self.allowance && self.stream.coin(0.5) {
-            let mut rival = self.start();
-            self.climb(&mut rival);
-            if rival.score > fit.score + SLIGHT {
-                fit = rival;
+            let mut alternative = self.start();
+            self.hill_climb(&mut alternative);
+            if alternative.score > fit.score + SLIGHT {
+                fit = alternative;
             }
         }
         fit
@@ -94,25 +94,26 @@ impl<'a> Search<'a> {
         let experience = self.experience;
         let percepts = experience.percepts();
         // With many sensors and few repeats, a state for each percept would be too hard to merge away.
-        let is_swamped = experience.alphabets.len() > FEW_SENSORS && 2 * percepts > experience.steps.len();
-        let counts = match !is_swamped && (1..=MOST_PERCEPTS.min(self.most_states)).contains(&percepts) {
+        let is_sparse = experience.alphabets.len() > FEW_SENSORS && 2 * percepts > experience.steps.len();
+        let counts = match !is_sparse && (1..=MOST_PERCEPTS.min(self.most_states)).contains(&percepts) {
             true => Counts::by_percept(experience),
             false => Counts::of_path(experience, &vec![0; experience.steps.len()], 1),
         };
-        self.polish(counts, 1, f64::NEG_INFINITY)
+        self.refine(counts, 1, f64::NEG_INFINITY)
     }
 
     fn update(&mut self, old: &Fit, first_new: usize) -> Fit {
-        let mut fit = self.polish(old.counts.clone(), 1, f64::NEG_INFINITY);
-        if let Some(strangers) = strangers(&old.hmm(self.experience), &old.counts, self.experience, first_new) {
-            let counts = self.story(old).with_strangers(&strangers, first_new);
+        let mut fit = self.refine(old.counts.clone(), 1, f64::NEG_INFINITY);
+        if let Some(novel_percepts) = novel_percepts(&old.hmm(self.experience), &old.counts, self.experience, first_new)
+        {
+            let counts = self.labelling(old).with_novel_states(&novel_percepts, first_new);
             self.propose(&mut fit, counts, 1);
         }
         fit
     }
 
     /// Merges and splits for as long as the data point to any that help.
-    fn climb(&mut self, fit: &mut Fit) {
+    fn hill_climb(&mut self, fit: &mut Fit) {
         while self.has_time() {
             while self.has_time() && self.merge(fit) {}
             if !(self.has_time() && self.split(fit)) {
@@ -127,28 +128,29 @@ impl<'a> Search<'a> {
     }
 
     fn split(&mut self, fit: &mut Fit) -> bool {
-        let story = self.story(fit);
+        let labelling = self.labelling(fit);
         let by_percept = self.stream.coin(0.3);
-        let leads = leads(&story, by_percept, self.stream, &mut self.work);
-        let mut shortlist: Vec<_> = leads.iter().take(LEADS_COUNTED).map(|lead| (lead.state, lead.context)).collect();
+        let candidates = candidates(&labelling, by_percept, self.stream, &mut self.work);
+        let mut shortlist: Vec<_> =
+            candidates.iter().take(CANDIDATES_SCORED).map(|candidate| (candidate.state, candidate.context)).collect();
         shortlist.extend(self.mixed_symbol(fit));
-        let unsplit = weigh(&story.counts(), self.experience).log_probability;
-        let mut weighed = Vec::new();
+        let unsplit = evidence_of(&labelling.counts(), self.experience).log_probability;
+        let mut scored = Vec::new();
         for (state, context) in shortlist {
-            let counts = story.split(state, context);
-            let evidence = weigh(&counts, self.experience);
-            self.work += 3 * story.work() + evidence.work;
-            weighed.push((evidence.log_probability - unsplit, state, context, counts));
+            let counts = labelling.split(state, context);
+            let evidence = evidence_of(&counts, self.experience);
+            self.work += 3 * labelling.work() + evidence.work;
+            scored.push((evidence.log_probability - unsplit, state, context, counts));
         }
-        weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
-        weighed.into_iter().take(LEADS_POLISHED).any(|(gain, state, context, counts)| {
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        scored.into_iter().take(CANDIDATES_REFINED).any(|(gain, state, context, counts)| {
             if !self.has_time() {
                 return false;
             }
             if let Context::Later(one, other) = context {
-                let by_clues = story.split_by_clues(state, (one, other), self.stream);
-                self.work += 3 * story.work();
-                if self.propose(fit, by_clues, 4) {
+                let by_cues = labelling.split_by_cues(state, (one, other), self.stream);
+                self.work += 3 * labelling.work();
+                if self.propose(fit, by_cues, 4) {
                     return true;
                 }
             }
@@ -161,20 +163,20 @@ impl<'a> Search<'a> {
         let (arrivals, experience) = (fit.counts.arrivals(), self.experience);
         let symbols = || fit.prior.heeded().flat_map(|sensor| &experience.alphabets[sensor]);
         let all = || (0..arrivals.len()).flat_map(|state| symbols().map(move |symbol| (state, *symbol)));
-        let doubt = |(state, symbol)| {
+        let uncertainty = |(state, symbol)| {
             let shown = fit.counts.times_shown(state, symbol);
             (shown * (1.0 - shown / arrivals[state].max(1.0))).max(0.0)
         };
-        let total: f64 = all().map(doubt).sum();
-        let (state, symbol) = all().nth(self.stream.weighted(all().map(doubt), total)).filter(|_| total > 0.4)?;
-        Some((state as u32, Context::Now(Story::symbol_event(symbol))))
+        let total: f64 = all().map(uncertainty).sum();
+        let (state, symbol) = all().nth(self.stream.weighted(all().map(uncertainty), total)).filter(|_| total > 0.4)?;
+        Some((state as u32, Context::Now(Labelling::symbol_event(symbol))))
     }
 
     /// The experience with one plausible path through the model.
-    pub(super) fn story(&mut self, fit: &Fit) -> Story<'a> {
+    pub(super) fn labelling(&mut self, fit: &Fit) -> Labelling<'a> {
         let (path, work) = fit.hmm(self.experience).sample_path(self.experience, self.stream);
         self.work += work;
-        Story { experience: self.experience, path, states: fit.counts.states() }
+        Labelling { experience: self.experience, path, states: fit.counts.states() }
     }
 
     /// Replaces the fit if the counts lead to a better one. Of several new states, not all need prove their worth.
@@ -182,31 +184,34 @@ impl<'a> Search<'a> {
         if counts.states() > self.most_states {
             return false;
         }
-        let mut rival = self.polish(counts, least_rounds, fit.score);
-        let added = rival.counts.states().saturating_sub(fit.counts.states());
-        if added > 1 && rival.score < fit.score + SLIGHT && rival.score > fit.score - STATE_COST * added as f64 {
-            let mut counts = rival.counts.clone();
+        let mut alternative = self.refine(counts, least_rounds, fit.score);
+        let added = alternative.counts.states().saturating_sub(fit.counts.states());
+        if added > 1
+            && alternative.score < fit.score + SLIGHT
+            && alternative.score > fit.score - STATE_COST * added as f64
+        {
+            let mut counts = alternative.counts.clone();
             while counts.states() > fit.counts.states() + 1 && self.has_time() {
                 let Some(merged) = merges(&counts, self.experience, self.stream, &mut self.work).pop() else { break };
                 counts = merged;
             }
-            if counts.states() < rival.counts.states() {
-                rival = self.polish(counts, 1, fit.score);
+            if counts.states() < alternative.counts.states() {
+                alternative = self.refine(counts, 1, fit.score);
             }
         }
-        let is_better = rival.score > fit.score + SLIGHT;
+        let is_better = alternative.score > fit.score + SLIGHT;
         if is_better {
-            *fit = rival;
+            *fit = alternative;
         }
         is_better
     }
 
     /// Baum-Welch until the score settles, or until it is plain that it will not reach `to_beat`.
-    fn polish(&mut self, counts: Counts, least_rounds: usize, to_beat: f64) -> Fit {
+    fn refine(&mut self, counts: Counts, least_rounds: usize, to_beat: f64) -> Fit {
         let experience = self.experience;
-        let mut fit = Fit { prior: weigh(&counts, experience).prior, counts, score: f64::NEG_INFINITY };
+        let mut fit = Fit { prior: evidence_of(&counts, experience).prior, counts, score: f64::NEG_INFINITY };
         for round in 1..=MOST_ROUNDS {
-            if round < least_rounds.min(GENTLE_ROUNDS) {
+            if round < least_rounds.min(UNPRUNED_ROUNDS) {
                 fit.prior.sparsity = 0.0;
             }
             let hmm = fit.hmm(experience);
@@ -218,12 +223,12 @@ impl<'a> Search<'a> {
                 true => expected.counts.without(|state| arrivals[state] < least),
                 false => expected.counts,
             };
-            let evidence = weigh(&counts, experience);
+            let evidence = evidence_of(&counts, experience);
             self.work += expected.work + 2 * evidence.work;
             let score = entropy + evidence.log_probability;
             let gain = score - fit.score;
             fit = Fit { counts, prior: evidence.prior, score };
-            let is_hopeless = score + HOPEFUL_ROUNDS * gain < to_beat;
+            let is_hopeless = score + EXTRAPOLATED_ROUNDS * gain < to_beat;
             let is_settled = gain < SLIGHT + 1e-4 * experience.steps.len() as f64 || entropy < SLIGHT && round > 1;
             if round >= least_rounds && (is_settled || is_hopeless) || !self.has_time() {
                 break;

@@ -3,21 +3,21 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::context::{CLASSES, Context, Event, Story};
+use super::context::{CLASSES, Context, Event, Labelling};
 use crate::fit::{BEGIN, Counts, END, Experience, Hmm};
 use crate::random::Stream;
 
-/// A percept that no state shows this often is a stranger.
-const STRANGE: f64 = 0.02;
+/// A percept that no state shows this often is novel.
+const NOVEL: f64 = 0.02;
 
 /// So is one with a symbol seen fewer times than this, even if its sensor has been ignored so far.
 const RARE: f64 = 2.5;
 
-/// More strangers than this at once are taken for noise.
-const MOST_STRANGERS: usize = 32;
+/// More novel percepts than this at once are taken for noise.
+const MOST_NOVEL: usize = 32;
 
-/// The share of steps at which a consulted sensor's clue is reversed, which lets Baum-Welch find that it is noisy.
-const DOUBTED: f64 = 0.1;
+/// The share of steps at which a consulted sensor's cue is reversed, which lets Baum-Welch find that it is noisy.
+const CUE_NOISE: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 struct Answer {
@@ -25,7 +25,7 @@ struct Answer {
     age: u32,
 }
 
-impl Story<'_> {
+impl Labelling<'_> {
     pub fn counts(&self) -> Counts {
         Counts::of_path(self.experience, &self.path, self.states)
     }
@@ -36,9 +36,9 @@ impl Story<'_> {
         self.relabelled(|time, here| if carries[here] { usize::from(answers[time].class) } else { 0 })
     }
 
-    /// As [`Story::split`], but two events are read as clues to a hidden fact that holds before them too. So the steps
+    /// As [`Labelling::split`], but two events are read as cues to a hidden fact that holds before them too. So the steps
     /// before either take the answer that comes next in their episode, or a random one.
-    pub fn split_by_clues(&self, state: u32, (one, other): (Event, Event), stream: &mut Stream) -> Counts {
+    pub fn split_by_cues(&self, state: u32, (one, other): (Event, Event), stream: &mut Stream) -> Counts {
         let (mut answers, carries) = self.answers(state, Context::Later(one, other));
         // A sensor that must be consulted may be wrong, and the state in which it speaks is one of its own.
         let is_consulted = !self.events().contains(&one);
@@ -48,7 +48,7 @@ impl Story<'_> {
             let fact = heard.or(coming).unwrap_or_else(|| stream.below(2) as u8);
             coming = (step.action != BEGIN && step.percept != END).then_some(fact);
             answer.class = match is_consulted {
-                true => (fact ^ u8::from(stream.coin(DOUBTED))) + 2 * u8::from(heard.is_some() && answer.age == 0),
+                true => (fact ^ u8::from(stream.coin(CUE_NOISE))) + 2 * u8::from(heard.is_some() && answer.age == 0),
                 false => fact,
             };
         }
@@ -58,7 +58,7 @@ impl Story<'_> {
     /// The context's answer at every step, and for each state whether it lies between an answer's cause and `state`.
     fn answers(&self, state: u32, context: Context) -> (Vec<Answer>, Vec<bool>) {
         let mut answers = vec![Answer { class: 0, age: 0 }; self.path.len()];
-        self.retell(|time, past| answers[time] = Answer { class: context.class(past) as u8, age: context.age(past) });
+        self.scan(|time, past| answers[time] = Answer { class: context.class(past) as u8, age: context.age(past) });
         let (mut carries, mut since) = (vec![false; self.states], usize::MAX);
         for (time, &here) in self.path.iter().enumerate().rev().filter(|(_, here)| **here != END) {
             if here == state {
@@ -79,14 +79,14 @@ impl Story<'_> {
     }
 
     /// Gives a state of its own to each percept from `first` on that the model does not expect anywhere.
-    pub fn with_strangers(&self, strangers: &[Option<u32>], first: usize) -> Counts {
+    pub fn with_novel_states(&self, novel_percepts: &[Option<u32>], first: usize) -> Counts {
         let mut path = self.path.clone();
         for (state, step) in path.iter_mut().zip(&self.experience.steps).skip(first) {
-            if let Some(Some(number)) = strangers.get(step.percept as usize) {
+            if let Some(Some(number)) = novel_percepts.get(step.percept as usize) {
                 *state = self.states as u32 + number;
             }
         }
-        let added = strangers.iter().flatten().max().map_or(0, |last| *last as usize + 1);
+        let added = novel_percepts.iter().flatten().max().map_or(0, |last| *last as usize + 1);
         Counts::of_path(self.experience, &path, self.states + added)
     }
 
@@ -105,23 +105,28 @@ impl Story<'_> {
     }
 }
 
-/// For each percept, its number among the strangers of the steps from `first` on. `None` if there are none.
-pub(super) fn strangers(hmm: &Hmm, counts: &Counts, experience: &Experience, first: usize) -> Option<Vec<Option<u32>>> {
+/// For each percept, its number among the novel percepts of the steps from `first` on. `None` if there are none.
+pub(super) fn novel_percepts(
+    hmm: &Hmm,
+    counts: &Counts,
+    experience: &Experience,
+    first: usize,
+) -> Option<Vec<Option<u32>>> {
     let recent = experience.steps[first..].iter().map(|step| step.percept).filter(|percept| *percept != END);
     let times = |symbol| (0..counts.states()).map(|state| counts.times_shown(state, symbol)).sum::<f64>();
     let is_rare: Vec<bool> = (0..experience.symbols.len() as u32).map(|symbol| times(symbol) < RARE).collect();
-    let (mut numbers, mut sights) = (vec![None; experience.percepts()], IndexSet::<_, FxBuildHasher>::default());
+    let (mut numbers, mut observations) = (vec![None; experience.percepts()], IndexSet::<_, FxBuildHasher>::default());
     for percept in recent.collect::<IndexSet<u32, FxBuildHasher>>() {
         let symbols = experience.percept(percept);
         let (heeded, rare) = (hmm.heeded().iter(), symbols.iter().filter(|symbol| is_rare[**symbol as usize]));
         let chance = |state| heeded.clone().map(|sensor| hmm.showing(*sensor, Some(symbols[*sensor]))[state]).product();
-        if rare.clone().next().is_some() || (0..hmm.states()).map(chance).all(|chance: f64| chance < STRANGE) {
-            let sight: Vec<u32> = heeded.map(|sensor| symbols[*sensor]).chain(rare.copied()).collect();
-            numbers[percept as usize] = Some(sights.insert_full(sight).0 as u32);
+        if rare.clone().next().is_some() || (0..hmm.states()).map(chance).all(|chance: f64| chance < NOVEL) {
+            let observation: Vec<u32> = heeded.map(|sensor| symbols[*sensor]).chain(rare.copied()).collect();
+            numbers[percept as usize] = Some(observations.insert_full(observation).0 as u32);
         }
-        if sights.len() > MOST_STRANGERS {
+        if observations.len() > MOST_NOVEL {
             return None;
         }
     }
-    (!sights.is_empty()).then_some(numbers)
+    (!observations.is_empty()).then_some(numbers)
 }

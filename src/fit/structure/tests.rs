@@ -16,7 +16,7 @@ fn fitted(experience: &Experience) -> Fit {
 }
 
 /// Random actions in a world that never ends. `step` takes the action, and gives the reward and the readings.
-fn wander<const SENSORS: usize>(mut step: impl FnMut(usize, &mut Stream) -> (f64, [i64; SENSORS])) -> Experience {
+fn random_walk<const SENSORS: usize>(mut step: impl FnMut(usize, &mut Stream) -> (f64, [i64; SENSORS])) -> Experience {
     let (stream, mut experience) = (&mut Stream::new(0, Purpose::TrainingWorld), Experience::sized(2, SENSORS));
     experience.begin(&step(0, stream).1);
     for _ in 0..2000 {
@@ -37,14 +37,15 @@ fn a_grouping_is_as_likely_as_the_restaurant_process_says() {
 
 #[test]
 fn noise_gets_no_states() {
-    let fit = fitted(&wander(|_, stream| (stream.below(2) as f64, [stream.below(3) as i64, stream.below(2) as i64])));
+    let fit =
+        fitted(&random_walk(|_, stream| (stream.below(2) as f64, [stream.below(3) as i64, stream.below(2) as i64])));
     assert_eq!((fit.counts.states(), fit.prior.heeded().count()), (1, 0));
 }
 
 #[test]
 fn a_ring_with_one_landmark_gets_a_state_for_each_place() {
     let mut place = 0;
-    let fit = fitted(&wander(|action, stream| {
+    let fit = fitted(&random_walk(|action, stream| {
         place = (place + action) % 7;
         (0.0, [i64::from(place == 0), stream.below(2) as i64])
     }));
@@ -54,7 +55,7 @@ fn a_ring_with_one_landmark_gets_a_state_for_each_place() {
 #[test]
 fn a_cue_is_carried_through_states_that_do_not_show_it() {
     let (mut time, mut cue) = (0, 0);
-    let fit = fitted(&wander(|action, stream| {
+    let fit = fitted(&random_walk(|action, stream| {
         let reward = f64::from(time == 9 && action == cue);
         time = (time + 1) % 10;
         cue = if time == 1 { stream.below(2) } else { cue };

@@ -18,7 +18,7 @@ experiment E { agents cs_ql }",
 };
 
 fn check(plan: &Design<'_>) -> Vec<Diagnostic> {
-    let cases = plan.cases.iter().filter(|case| (case.algorithm.demands.rising_values)(&case.settings));
+    let cases = plan.cases.iter().filter(|case| (case.algorithm.requirements.rising_values)(&case.settings));
     let findings = cases.filter_map(|case| {
         let traits = [(case.model.has_chance(), "chance"), (case.model.has_negative_rewards(), "negative rewards")];
         let broken: Vec<&str> = traits.into_iter().filter(|(has, _)| *has).map(|(_, name)| name).collect();

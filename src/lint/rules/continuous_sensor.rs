@@ -18,7 +18,7 @@ experiment E { agents q_learning }",
 };
 
 fn check(plan: &Design<'_>) -> Vec<Diagnostic> {
-    let cases = plan.cases.iter().filter(|case| case.algorithm.demands.repeats && case.model.finite().is_err());
+    let cases = plan.cases.iter().filter(|case| case.algorithm.requirements.repeats && case.model.finite().is_err());
     let findings = cases.filter_map(|case| {
         let sensor = case.model.interface.sensors.iter().find(|sensor| sensor.values == Values::Reals)?;
         let message =

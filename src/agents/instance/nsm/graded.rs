@@ -1,13 +1,13 @@
 //! A graded match between percepts, which section 6 of McCallum (1994) asks for and does not define.
 //!
-//! Equation 1 becomes `n(i, j) = s(i, j) (1 + n(i − 1, j − 1))`. The likeness `s` of two arrivals is 0 if their actions
+//! Equation 1 becomes `n(i, j) = s(i, j) (1 + n(i − 1, j − 1))`. The similarity `s` of two arrivals is 0 if their actions
 //! differ, and otherwise `1 / (1 + c d²)²`. `d²` is the mean over the sensors of their squared differences, plus
 //! that of the reward. Numbers are measured in standard deviations of all that training has seen, and two symbols
 //! differ as much as the sides of a fair coin. `c` makes `s` the leniency at `d` = 1, and at leniency 0
 //! this is the exact match.
 
 use super::scan::Metric;
-use super::search::Cause;
+use super::search::LastStep;
 use crate::agents::instance::window::Window;
 use crate::interface::{Interface, Observation, Values};
 use crate::stats::Spread;
@@ -47,7 +47,7 @@ impl Graded {
         Self { steepness: 1.0 / leniency.sqrt() - 1.0, sensors, rows: Window::default(), axes }
     }
 
-    fn likeness(&self, row: &[f64], now: &[f64]) -> [f64; 2] {
+    fn similarity(&self, row: &[f64], now: &[f64]) -> [f64; 2] {
         let mut parts = self.axes.iter().zip(row[1..].iter().zip(&now[1..])).map(|(axis, (then, now))| {
             let square = (then - now) * (then - now);
             axis.weight * if axis.symbolic { square.min(1.0) } else { square }
@@ -62,9 +62,9 @@ impl Graded {
 impl Metric for Graded {
     type Arrival = Vec<f64>;
 
-    fn perceive(&self, cause: Cause, observation: &mut Observation<'_>, arrival: &mut Vec<f64>) {
+    fn perceive(&self, last_step: LastStep, observation: &mut Observation<'_>, arrival: &mut Vec<f64>) {
         arrival.clear();
-        arrival.extend(cause.map_or([-1.0, 0.0], |(action, reward)| [action as f64, reward]));
+        arrival.extend(last_step.map_or([-1.0, 0.0], |(action, reward)| [action as f64, reward]));
         let readings = self.sensors.iter().zip(&self.axes[1..]).zip(observation.features());
         arrival.extend(readings.map(|((values, axis), reading)| {
             (!axis.symbolic).then(|| values.value(*reading).as_real()).flatten().unwrap_or(*reading as f64)
@@ -82,8 +82,8 @@ impl Metric for Graded {
         }
     }
 
-    fn likenesses(&self, now: &Vec<f64>) -> impl Iterator<Item = [f64; 2]> {
-        self.rows.rchunks_exact(now.len()).map(|row| self.likeness(row, now))
+    fn similarities(&self, now: &Vec<f64>) -> impl Iterator<Item = [f64; 2]> {
+        self.rows.rchunks_exact(now.len()).map(|row| self.similarity(row, now))
     }
 
     fn store(&self, stored: &mut Stored) {

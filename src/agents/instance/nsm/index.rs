@@ -9,8 +9,8 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::search::{Cause, Rules, Search, Triple};
-use super::trie::{Name, Symbol, Tries};
+use super::search::{LastStep, Parameters, Search, Triple};
+use super::trie::{NodeId, Symbol, Tries};
 use crate::agents::instance::window::Window;
 use crate::interface::{Action, Observation};
 use crate::stored::{Restored, Stored};
@@ -21,7 +21,7 @@ const EDGE: Symbol = Symbol::MAX;
 const UNKNOWN: Symbol = Symbol::MAX - 1;
 
 pub(super) struct Index {
-    rules: Rules,
+    parameters: Parameters,
     /// By place. Place 0 is the edge, and a record's number is its place plus `dropped`, less one.
     symbols: Vec<Symbol>,
     actions: Vec<u32>,
@@ -37,15 +37,15 @@ pub(super) struct History {
     /// This episode, as far back as any record could match.
     symbols: Window<Symbol>,
     /// For each action, the nodes on the way down its trie, and the length of match that reaching each one proves.
-    paths: Vec<Vec<(Name, usize)>>,
+    paths: Vec<Vec<(NodeId, usize)>>,
     descending: Vec<Action>,
     spare: Vec<usize>,
 }
 
 impl Index {
-    pub fn new(rules: Rules) -> Self {
-        let tries = Tries::new(2 * rules.actions, rules.k.min(rules.capacity) as u32);
-        Self { rules, symbols: vec![EDGE], actions: vec![0], dropped: 0, alphabet: IndexSet::default(), tries }
+    pub fn new(parameters: Parameters) -> Self {
+        let tries = Tries::new(2 * parameters.actions, parameters.k.min(parameters.capacity) as u32);
+        Self { parameters, symbols: vec![EDGE], actions: vec![0], dropped: 0, alphabet: IndexSet::default(), tries }
     }
 
     /// Odd if the triple starts an episode.
@@ -55,15 +55,15 @@ impl Index {
 
     /// The place of the oldest record that has not been discarded.
     fn oldest(&self) -> usize {
-        self.symbols.len().saturating_sub(self.rules.capacity).max(1)
+        self.symbols.len().saturating_sub(self.parameters.capacity).max(1)
     }
 
     /// The tries are descended in step, so that their waits for memory overlap.
     fn descend(&self, History { symbols, paths, descending, .. }: &mut History) {
-        paths.resize(self.rules.actions, Vec::new());
+        paths.resize(self.parameters.actions, Vec::new());
         for (action, path) in paths.iter_mut().enumerate() {
             path.clear();
-            path.push((action as Name, 0));
+            path.push((action as NodeId, 0));
             descending.push(action);
         }
         let history = &symbols[..];
@@ -78,29 +78,29 @@ impl Index {
     /// `last_resort` holds those that may vote without a match.
     fn gather(
         &self,
-        path: &[(Name, usize)],
-        last_resort: Option<Name>,
+        path: &[(NodeId, usize)],
+        last_resort: Option<NodeId>,
         voters: &mut Vec<usize>,
         nearer: &mut Vec<usize>,
     ) {
         let oldest = self.oldest();
         voters.clear();
-        for (name, matched) in path[1..].iter().rev().copied().chain(last_resort.map(|name| (name, 1))) {
+        for (id, matched) in path[1..].iter().rev().copied().chain(last_resort.map(|id| (id, 1))) {
             std::mem::swap(voters, nearer);
             voters.clear();
             // Both are newest first, so those that have a vote already are met in order.
-            let (mut seats, mut met) = (self.rules.k - nearer.len(), 0);
-            for place in self.tries.records(name) {
-                if seats == 0 || place < oldest + matched - 1 {
+            let (mut vacancies, mut met) = (self.parameters.k - nearer.len(), 0);
+            for place in self.tries.records(id) {
+                if vacancies == 0 || place < oldest + matched - 1 {
                     break;
                 }
                 let number = place + self.dropped - 1;
                 let has_vote = usize::from(nearer.get(met) == Some(&number));
-                (met, seats) = (met + has_vote, seats - (1 - has_vote));
+                (met, vacancies) = (met + has_vote, vacancies - (1 - has_vote));
                 voters.push(number);
             }
             voters.extend(nearer[met..].iter().copied());
-            if seats == 0 {
+            if vacancies == 0 {
                 break;
             }
         }
@@ -113,12 +113,12 @@ impl Index {
 
     fn file_by_percept(&mut self, place: usize) {
         let triple = self.alphabet[self.symbols[place] as usize / 2];
-        self.tries.file(self.rules.actions as Name + self.actions[place], triple.observation, place);
+        self.tries.file(self.parameters.actions as NodeId + self.actions[place], triple.observation, place);
     }
 
     /// Forgets the discarded records, and the triples that only they had.
     fn rebuild(&mut self) {
-        let discarded = self.symbols.len() - 1 - self.rules.capacity;
+        let discarded = self.symbols.len() - 1 - self.parameters.capacity;
         self.symbols.drain(1..=discarded);
         self.actions.drain(1..=discarded);
         self.dropped += discarded;
@@ -131,9 +131,9 @@ impl Index {
             }
             *symbol = renamed[number];
         }
-        self.tries.clear(2 * self.rules.actions);
+        self.tries.clear(2 * self.parameters.actions);
         let places = 1..self.symbols.len();
-        for action in 0..self.rules.actions as Name {
+        for action in 0..self.parameters.actions as NodeId {
             self.tries.build(action, places.clone().filter(|place| self.actions[*place] == action), &self.symbols);
         }
         places.for_each(|place| self.file_by_percept(place));
@@ -141,22 +141,28 @@ impl Index {
 }
 
 impl Search for Index {
-    type Recall = History;
+    type MatchState = History;
 
-    fn elect(&self, history: &mut History, cause: Cause, seen: &mut Observation<'_>, voters: &mut [Vec<usize>]) {
+    fn find_neighbours(
+        &self,
+        history: &mut History,
+        last_step: LastStep,
+        seen: &mut Observation<'_>,
+        voters: &mut [Vec<usize>],
+    ) {
         let History { now, symbols, .. } = history;
-        *now = Triple::new(cause, seen.id());
-        if cause.is_none() {
+        *now = Triple::new(last_step, seen.id());
+        if last_step.is_none() {
             symbols.reset(UNKNOWN, 0);
         }
         let symbol = self.alphabet.get_index_of(now).map_or(UNKNOWN, |number| Self::symbol(number, *now));
-        symbols.push(&[symbol], self.rules.capacity);
+        symbols.push(&[symbol], self.parameters.capacity);
         self.descend(history);
         for ((action, path), voters) in (0..).zip(&history.paths).zip(voters) {
-            let look_alikes = || self.tries.child(self.rules.actions as Name + action, history.now.observation);
+            let look_alikes = || self.tries.child(self.parameters.actions as NodeId + action, history.now.observation);
             self.gather(
                 path,
-                if self.rules.literal { Some(action) } else { look_alikes() },
+                if self.parameters.literal { Some(action) } else { look_alikes() },
                 voters,
                 &mut history.spare,
             );
@@ -164,18 +170,18 @@ impl Search for Index {
     }
 
     fn keep(&mut self, history: &mut History, action: Action) {
-        let recalled = history.symbols.len();
-        let symbol = &mut history.symbols[recalled - 1];
+        let remembered = history.symbols.len();
+        let symbol = &mut history.symbols[remembered - 1];
         if *symbol == UNKNOWN {
             *symbol = Self::symbol(self.alphabet.insert_full(history.now).0, history.now);
         }
         self.symbols.push(*symbol);
         self.actions.push(action as u32);
-        if self.symbols.len() <= 2 * self.rules.capacity {
+        if self.symbols.len() <= 2 * self.parameters.capacity {
             self.insert(self.symbols.len() - 1);
         } else {
             self.rebuild();
-            history.symbols.copy_from_slice(&self.symbols[self.symbols.len() - recalled..]);
+            history.symbols.copy_from_slice(&self.symbols[self.symbols.len() - remembered..]);
         }
     }
 

@@ -32,11 +32,11 @@ use std::collections::VecDeque;
 use self::graded::Graded;
 use self::index::Index;
 use self::scan::{Exact, Scan};
-use self::search::{Cause, Rules, Search};
+use self::search::{LastStep, Parameters, Search};
 use crate::agents::explore::{best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Demands, Settings};
+use crate::agents::{Actor, Agent, Algorithm, Build, Requirements, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, Values};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
@@ -89,13 +89,13 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         EXPLORE,
         DISCOUNT,
     ],
-    obeys: &[],
-    demands: Demands::NONE,
+    directives: &[],
+    requirements: Requirements::NONE,
     build: Build::Learner(build),
 };
 
 fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
-    let rules = Rules {
+    let parameters = Parameters {
         actions: interface.actions.len(),
         k: settings.size("k"),
         capacity: settings.size("capacity"),
@@ -107,10 +107,10 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     let has_reals = interface.sensors.iter().any(|sensor| sensor.values == Values::Reals);
     match (settings.word("metric"), has_reals, settings.word("search")) {
         ("graded", ..) | ("auto", true, _) => {
-            Box::new(Nsm::new(Scan::new(Graded::new(interface, settings.real("leniency")), rules), rules))
+            Box::new(Nsm::new(Scan::new(Graded::new(interface, settings.real("leniency")), parameters), parameters))
         }
-        (.., "scan") => Box::new(Nsm::new(Scan::new(Exact::default(), rules), rules)),
-        _ => Box::new(Nsm::new(Index::new(rules), rules)),
+        (.., "scan") => Box::new(Nsm::new(Scan::new(Exact::default(), parameters), parameters)),
+        _ => Box::new(Nsm::new(Index::new(parameters), parameters)),
     }
 }
 
@@ -124,23 +124,23 @@ struct Chain {
 
 /// The vote at the present moment.
 #[derive(Default)]
-struct Ballot<R> {
-    recall: R,
+struct Neighbours<R> {
+    state: R,
     voters: Vec<Vec<usize>>,
     values: Vec<f64>,
     action: Action,
 }
 
-impl<R: Default> Ballot<R> {
+impl<R: Default> Neighbours<R> {
     fn new(actions: usize) -> Self {
-        Self { recall: R::default(), voters: vec![Vec::new(); actions], values: vec![0.0; actions], action: 0 }
+        Self { state: R::default(), voters: vec![Vec::new(); actions], values: vec![0.0; actions], action: 0 }
     }
 
     /// Equation 3.
-    fn count(&mut self, chain: &Chain, rules: &Rules) {
+    fn count(&mut self, chain: &Chain, parameters: &Parameters) {
         for (value, voters) in self.values.iter_mut().zip(&self.voters) {
             let total: f64 = voters.iter().map(|number| chain.values[number - chain.oldest]).sum();
-            *value = total / if rules.literal { rules.k } else { voters.len().max(1) } as f64;
+            *value = total / if parameters.literal { parameters.k } else { voters.len().max(1) } as f64;
         }
     }
 }
@@ -149,27 +149,32 @@ impl<R: Default> Ballot<R> {
 struct Memory<S> {
     search: S,
     chain: Chain,
-    rules: Rules,
+    parameters: Parameters,
 }
 
 impl<S: Search> Memory<S> {
-    fn consult(&self, ballot: &mut Ballot<S::Recall>, cause: Cause, observation: &mut Observation<'_>) {
-        self.search.elect(&mut ballot.recall, cause, observation, &mut ballot.voters);
-        ballot.count(&self.chain, &self.rules);
+    fn look_up(
+        &self,
+        neighbours: &mut Neighbours<S::MatchState>,
+        last_step: LastStep,
+        observation: &mut Observation<'_>,
+    ) {
+        self.search.find_neighbours(&mut neighbours.state, last_step, observation, &mut neighbours.voters);
+        neighbours.count(&self.chain, &self.parameters);
     }
 }
 
 struct Nsm<S: Search> {
     memory: Memory<S>,
-    ballot: Ballot<S::Recall>,
+    neighbours: Neighbours<S::MatchState>,
     /// The records that stand for the action being taken.
-    elected: Vec<usize>,
+    last_voters: Vec<usize>,
 }
 
 impl<S: Search> Nsm<S> {
-    fn new(search: S, rules: Rules) -> Self {
-        let memory = Memory { search, chain: Chain::default(), rules };
-        Self { memory, ballot: Ballot::new(rules.actions), elected: Vec::new() }
+    fn new(search: S, parameters: Parameters) -> Self {
+        let memory = Memory { search, chain: Chain::default(), parameters };
+        Self { memory, neighbours: Neighbours::new(parameters.actions), last_voters: Vec::new() }
     }
 
     fn steps(&self) -> usize {
@@ -177,39 +182,40 @@ impl<S: Search> Nsm<S> {
     }
 
     fn act(&mut self, stream: &mut Stream) -> Action {
-        self.ballot.action = self.memory.rules.explore.choose(&self.ballot.values, None, self.steps() as u64, stream);
-        self.ballot.action
+        self.neighbours.action =
+            self.memory.parameters.explore.choose(&self.neighbours.values, None, self.steps() as u64, stream);
+        self.neighbours.action
     }
 
     fn record(&mut self, reward: f64) {
-        let (number, action) = (self.steps(), self.ballot.action);
-        let Memory { search, chain, rules } = &mut self.memory;
-        std::mem::swap(&mut self.elected, &mut self.ballot.voters[action]);
-        self.elected.extend((!rules.literal).then_some(number));
-        if chain.values.len() == rules.capacity {
+        let (number, action) = (self.steps(), self.neighbours.action);
+        let Memory { search, chain, parameters } = &mut self.memory;
+        std::mem::swap(&mut self.last_voters, &mut self.neighbours.voters[action]);
+        self.last_voters.extend((!parameters.literal).then_some(number));
+        if chain.values.len() == parameters.capacity {
             chain.rewards.pop_front();
             chain.values.pop_front();
             chain.oldest += 1;
         }
         chain.rewards.push_back(reward);
-        chain.values.push_back(if rules.literal { 0.0 } else { self.ballot.values[action] });
-        search.keep(&mut self.ballot.recall, action);
+        chain.values.push_back(if parameters.literal { 0.0 } else { self.neighbours.values[action] });
+        search.keep(&mut self.neighbours.state, action);
     }
 
     /// Equation 6.
     fn learn(&mut self, utility: f64) {
-        let rate = self.memory.rules.learning_rate.at(self.steps() as u64, || 1);
-        let Memory { chain, rules, .. } = &mut self.memory;
-        for kept in self.elected.iter().filter_map(|number| number.checked_sub(chain.oldest)) {
+        let rate = self.memory.parameters.learning_rate.at(self.steps() as u64, || 1);
+        let Memory { chain, parameters, .. } = &mut self.memory;
+        for kept in self.last_voters.iter().filter_map(|number| number.checked_sub(chain.oldest)) {
             let value = &mut chain.values[kept];
-            *value += rate * (chain.rewards[kept] + rules.discount * utility - *value);
+            *value += rate * (chain.rewards[kept] + parameters.discount * utility - *value);
         }
     }
 }
 
 impl<S: Search> Actor for Nsm<S> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.memory.consult(&mut self.ballot, None, observation);
+        self.memory.look_up(&mut self.neighbours, None, observation);
         self.act(stream)
     }
 
@@ -219,17 +225,17 @@ impl<S: Search> Actor for Nsm<S> {
             self.learn(0.0);
             return 0;
         }
-        let cause = Some((self.ballot.action, reward));
-        self.memory.consult(&mut self.ballot, cause, observation);
-        self.learn(best_value(&self.ballot.values));
-        self.ballot.count(&self.memory.chain, &self.memory.rules);
+        let last_step = Some((self.neighbours.action, reward));
+        self.memory.look_up(&mut self.neighbours, last_step, observation);
+        self.learn(best_value(&self.neighbours.values));
+        self.neighbours.count(&self.memory.chain, &self.memory.parameters);
         self.act(stream)
     }
 }
 
 impl<S: Search> Agent for Nsm<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Frozen { memory: &self.memory, ballot: Ballot::new(self.memory.rules.actions) })
+        Box::new(Frozen { memory: &self.memory, neighbours: Neighbours::new(self.memory.parameters.actions) })
     }
 
     fn store(&self, stored: &mut Stored) {
@@ -240,10 +246,10 @@ impl<S: Search> Agent for Nsm<S> {
     }
 
     fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
-        let Memory { search, chain, rules } = &mut self.memory;
+        let Memory { search, chain, parameters } = &mut self.memory;
         let actions: Vec<u32> =
-            stored.below("actions", rules.actions)?.into_iter().map(|action| action as u32).collect();
-        require("actions", actions.len() <= rules.capacity)?;
+            stored.below("actions", parameters.actions)?.into_iter().map(|action| action as u32).collect();
+        require("actions", actions.len() <= parameters.capacity)?;
         chain.values = stored.exactly("values", actions.len())?.into();
         search.restore(stored, &actions)
     }
@@ -251,14 +257,14 @@ impl<S: Search> Agent for Nsm<S> {
 
 struct Frozen<'a, S: Search> {
     memory: &'a Memory<S>,
-    ballot: Ballot<S::Recall>,
+    neighbours: Neighbours<S::MatchState>,
 }
 
 impl<S: Search> Frozen<'_, S> {
-    fn act(&mut self, cause: Cause, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.memory.consult(&mut self.ballot, cause, observation);
-        self.ballot.action = greedy(&self.ballot.values, stream);
-        self.ballot.action
+    fn act(&mut self, last_step: LastStep, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.memory.look_up(&mut self.neighbours, last_step, observation);
+        self.neighbours.action = greedy(&self.neighbours.values, stream);
+        self.neighbours.action
     }
 }
 
@@ -268,6 +274,10 @@ impl<S: Search> Actor for Frozen<'_, S> {
     }
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if ending == Ending::Continues { self.act(Some((self.ballot.action, reward)), observation, stream) } else { 0 }
+        if ending == Ending::Continues {
+            self.act(Some((self.neighbours.action, reward)), observation, stream)
+        } else {
+            0
+        }
     }
 }

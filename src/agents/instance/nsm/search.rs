@@ -6,7 +6,7 @@ use crate::interface::{Action, Observation, ObservationId};
 use crate::stored::{Restored, Stored};
 
 #[derive(Clone, Copy)]
-pub(super) struct Rules {
+pub(super) struct Parameters {
     pub actions: usize,
     pub k: usize,
     pub capacity: usize,
@@ -17,18 +17,24 @@ pub(super) struct Rules {
 }
 
 /// The action and the reward that led to a moment. The start of an episode has none.
-pub(super) type Cause = Option<(Action, f64)>;
+pub(super) type LastStep = Option<(Action, f64)>;
 
 /// Keeps the histories of the last `capacity` records, which are numbered from the first ever made.
 pub(super) trait Search {
     /// The short-term memory.
-    type Recall: Default;
+    type MatchState: Default;
 
     /// Moves on to a new moment, and lists each action's voters, newest first.
-    fn elect(&self, recall: &mut Self::Recall, cause: Cause, seen: &mut Observation<'_>, voters: &mut [Vec<usize>]);
+    fn find_neighbours(
+        &self,
+        state: &mut Self::MatchState,
+        last_step: LastStep,
+        seen: &mut Observation<'_>,
+        voters: &mut [Vec<usize>],
+    );
 
     /// Makes a record of the present moment, in which this action was taken.
-    fn keep(&mut self, recall: &mut Self::Recall, action: Action);
+    fn keep(&mut self, state: &mut Self::MatchState, action: Action);
 
     /// The action of each record that is kept, oldest first.
     fn actions(&self) -> &[u32];
@@ -49,9 +55,10 @@ pub(super) struct Triple {
 }
 
 impl Triple {
-    pub fn new(cause: Cause, observation: ObservationId) -> Self {
+    pub fn new(last_step: LastStep, observation: ObservationId) -> Self {
         // Adding 0 turns −0 into 0, so that equal rewards have equal bits.
-        let (action, reward) = cause.map_or((0, 0), |(action, reward)| (action as u32 + 1, (reward + 0.0).to_bits()));
+        let (action, reward) =
+            last_step.map_or((0, 0), |(action, reward)| (action as u32 + 1, (reward + 0.0).to_bits()));
         Self { action, observation, reward }
     }
 

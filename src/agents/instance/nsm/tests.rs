@@ -6,7 +6,7 @@ use crate::agents::explore::Explore;
 use crate::agents::instance::testing::{Senses, interface};
 use crate::random::Purpose;
 
-const RULES: Rules = Rules {
+const PARAMETERS: Parameters = Parameters {
     actions: 2,
     k: 2,
     capacity: 100,
@@ -24,9 +24,9 @@ struct Trace<S: Search> {
 }
 
 impl<S: Search> Trace<S> {
-    fn new(search: S, rules: Rules, sensor: Values) -> Self {
-        let senses = Senses::new(&interface(rules.actions, &[sensor]));
-        Self { agent: Nsm::new(search, rules), senses, stream: Stream::new(0, Purpose::Learner) }
+    fn new(search: S, parameters: Parameters, sensor: Values) -> Self {
+        let senses = Senses::new(&interface(parameters.actions, &[sensor]));
+        Self { agent: Nsm::new(search, parameters), senses, stream: Stream::new(0, Purpose::Learner) }
     }
 
     fn begin(&mut self, shown: i64) -> Action {
@@ -34,14 +34,14 @@ impl<S: Search> Trace<S> {
     }
 
     fn step(&mut self, action: Action, reward: f64, shown: i64, ending: Ending) -> Action {
-        self.agent.ballot.action = action;
+        self.agent.neighbours.action = action;
         self.senses.show(&[shown], |observation| self.agent.step(reward, ending, observation, &mut self.stream))
     }
 
     #[track_caller]
     fn expect(&self, voters: [&[usize]; 2], q: [f64; 2], chain: &[f64]) {
-        assert_eq!(self.agent.ballot.voters, voters);
-        assert_eq!(self.agent.ballot.values, q);
+        assert_eq!(self.agent.neighbours.voters, voters);
+        assert_eq!(self.agent.neighbours.values, q);
         assert_eq!(self.agent.memory.chain.values, chain);
     }
 }
@@ -54,7 +54,7 @@ const Z: i64 = 2;
 /// With k = 2 and β = γ = ½, so that every number is exact.
 fn follow_by_hand(search: impl Search) {
     use Ending::{Continues, Terminal};
-    let mut trace = Trace::new(search, RULES, FEW);
+    let mut trace = Trace::new(search, PARAMETERS, FEW);
     // X, then Y, then action 1 pays 8. Nothing has a voter. q1 = ½ (8 + 0).
     trace.begin(X);
     trace.step(0, 0.0, Y, Continues);
@@ -90,19 +90,19 @@ fn follow_by_hand(search: impl Search) {
 
     // No episode has begun with Y, so every match has length 0. The newest records that show Y vote.
     trace.begin(Y);
-    assert_eq!(trace.agent.ballot.voters, [vec![], vec![5, 3]]);
+    assert_eq!(trace.agent.neighbours.voters, [vec![], vec![5, 3]]);
 }
 
 #[test]
 fn equations_1_to_6_give_the_trace_worked_by_hand() {
-    follow_by_hand(Scan::new(Exact::default(), RULES));
-    follow_by_hand(Index::new(RULES));
+    follow_by_hand(Scan::new(Exact::default(), PARAMETERS));
+    follow_by_hand(Index::new(PARAMETERS));
 }
 
 #[test]
-fn the_literal_reading_lets_strangers_vote_and_divides_by_k() {
-    let rules = Rules { literal: true, ..RULES };
-    let mut trace = Trace::new(Index::new(rules), rules, FEW);
+fn the_literal_reading_lets_any_record_vote_and_divides_by_k() {
+    let parameters = Parameters { literal: true, ..PARAMETERS };
+    let mut trace = Trace::new(Index::new(parameters), parameters, FEW);
     trace.begin(X);
     trace.step(0, 8.0, X, Ending::Terminal);
     trace.begin(Y);
@@ -114,29 +114,29 @@ fn the_literal_reading_lets_strangers_vote_and_divides_by_k() {
 
 #[test]
 fn a_graded_match_prefers_the_nearer_reading_and_then_the_nearer_past() {
-    let rules = Rules { k: 1, ..RULES };
-    let search = Scan::new(Graded::new(&interface(2, &[Values::Reals]), 0.25), rules);
-    let (mut trace, real) = (Trace::new(search, rules, Values::Reals), |value: f64| value.to_bits() as i64);
+    let parameters = Parameters { k: 1, ..PARAMETERS };
+    let search = Scan::new(Graded::new(&interface(2, &[Values::Reals]), 0.25), parameters);
+    let (mut trace, real) = (Trace::new(search, parameters, Values::Reals), |value: f64| value.to_bits() as i64);
     for cue in [10.0, 20.0, 30.0] {
         trace.begin(real(cue));
         trace.step(0, 0.0, real(0.0), Ending::Continues);
         trace.step(1, 0.0, real(0.0), Ending::Terminal);
     }
     for (cue, episode) in [(-5.0, 0), (14.0, 0), (16.0, 1), (99.0, 2)] {
-        let (memory, mut ballot) = (&trace.agent.memory, Ballot::new(2));
-        trace.senses.show(&[real(cue)], |observation| memory.consult(&mut ballot, None, observation));
-        assert_eq!(ballot.voters[0], [2 * episode]);
-        trace.senses.show(&[real(0.1)], |observation| memory.consult(&mut ballot, Some((0, 0.0)), observation));
-        assert_eq!(ballot.voters[1], [2 * episode + 1]);
+        let (memory, mut neighbours) = (&trace.agent.memory, Neighbours::new(2));
+        trace.senses.show(&[real(cue)], |observation| memory.look_up(&mut neighbours, None, observation));
+        assert_eq!(neighbours.voters[0], [2 * episode]);
+        trace.senses.show(&[real(0.1)], |observation| memory.look_up(&mut neighbours, Some((0, 0.0)), observation));
+        assert_eq!(neighbours.voters[1], [2 * episode + 1]);
     }
 }
 
 /// How a moment was arrived at, and what it showed.
-type Moment = (Cause, i64);
+type Moment = (LastStep, i64);
 
 /// Equations 1 and 2, counted afresh over the records that are kept.
-fn nearest_by_brute_force(records: &[(Moment, Action)], episode: &[Moment], rules: Rules) -> Vec<Vec<usize>> {
-    let oldest = records.len().saturating_sub(rules.capacity);
+fn nearest_by_brute_force(records: &[(Moment, Action)], episode: &[Moment], parameters: Parameters) -> Vec<Vec<usize>> {
+    let oldest = records.len().saturating_sub(parameters.capacity);
     let length = |number: usize| {
         let pairs = records[oldest..=number].iter().rev().zip(episode.iter().rev());
         pairs.take_while(|((then, _), now)| then == *now).count()
@@ -144,13 +144,13 @@ fn nearest_by_brute_force(records: &[(Moment, Action)], episode: &[Moment], rule
     let voters = |action| {
         let took_it = (oldest..records.len()).filter(|number| records[*number].1 == action);
         let mut ranked: Vec<_> = took_it.map(|number| (length(number), number)).collect();
-        ranked.retain(|(_, number)| rules.literal || records[*number].0.1 == episode[episode.len() - 1].1);
+        ranked.retain(|(_, number)| parameters.literal || records[*number].0.1 == episode[episode.len() - 1].1);
         ranked.sort_by(|a, b| b.cmp(a));
-        let mut voters: Vec<usize> = ranked.iter().take(rules.k).map(|(_, number)| *number).collect();
+        let mut voters: Vec<usize> = ranked.iter().take(parameters.k).map(|(_, number)| *number).collect();
         voters.sort_by(|a, b| b.cmp(a));
         voters
     };
-    (0..rules.actions).map(voters).collect()
+    (0..parameters.actions).map(voters).collect()
 }
 
 proptest! {
@@ -163,9 +163,9 @@ proptest! {
         (period, surprise, ending) in (1..5i64, prop_oneof![Just(0.0), 0.0..0.1, 0.0..1.0], prop_oneof![Just(0.0), 0.0..0.3]),
         seed in any::<u64>(),
     ) {
-        let rules = Rules { actions, k, capacity, literal, explore: Explore::Epsilon(Schedule::Constant(surprise)), ..RULES };
-        let mut index = Trace::new(Index::new(rules), rules, FEW);
-        let mut scan = Trace::new(Scan::new(Exact::default(), rules), rules, FEW);
+        let parameters = Parameters { actions, k, capacity, literal, explore: Explore::Epsilon(Schedule::Constant(surprise)), ..PARAMETERS };
+        let mut index = Trace::new(Index::new(parameters), parameters, FEW);
+        let mut scan = Trace::new(Scan::new(Exact::default(), parameters), parameters, FEW);
         let mut world = Stream::new(seed, Purpose::TrainingWorld);
         let (mut records, mut episode, mut action) = (Vec::new(), Vec::<Moment>::new(), 0);
         for _ in 0..500 {
@@ -183,8 +183,8 @@ proptest! {
             prop_assert_eq!(chosen[0], chosen[1]);
             prop_assert_eq!(&index.agent.memory.chain.values, &scan.agent.memory.chain.values);
             if end != Ending::Terminal {
-                prop_assert_eq!(&scan.agent.ballot.voters, &nearest_by_brute_force(&records, &episode, rules));
-                prop_assert_eq!(&index.agent.ballot.voters, &scan.agent.ballot.voters);
+                prop_assert_eq!(&scan.agent.neighbours.voters, &nearest_by_brute_force(&records, &episode, parameters));
+                prop_assert_eq!(&index.agent.neighbours.voters, &scan.agent.neighbours.voters);
             }
             action = chosen[0];
             if end != Ending::Continues {

@@ -10,15 +10,15 @@ use rustc_hash::FxHashMap;
 pub(super) type Symbol = u32;
 
 /// A node's position. The roots come first.
-pub(super) type Name = u32;
+pub(super) type NodeId = u32;
 
 /// No node has a root for its child.
-const NOBODY: Name = 0;
+const NO_NODE: NodeId = 0;
 
 /// The depth of a node that has not branched.
 const LEAF: u32 = u32::MAX;
 
-const ELDEST: usize = 4;
+const INLINE_CHILDREN: usize = 4;
 
 /// A ring of up to this many records lies in its node.
 const SLOTS: usize = 8;
@@ -31,13 +31,13 @@ struct Node {
     depth: u32,
     list: List,
     /// The first children with a small symbol, and those symbols. They are usually the busiest.
-    eldest: [Name; ELDEST],
-    initials: [u16; ELDEST],
+    inline_children: [NodeId; INLINE_CHILDREN],
+    inline_symbols: [u16; INLINE_CHILDREN],
 }
 
 impl Node {
     fn new(depth: u32, list: List) -> Self {
-        Self { depth, list, eldest: [NOBODY; ELDEST], initials: [0; ELDEST] }
+        Self { depth, list, inline_children: [NO_NODE; INLINE_CHILDREN], inline_symbols: [0; INLINE_CHILDREN] }
     }
 }
 
@@ -51,7 +51,7 @@ struct List {
 pub(super) struct Tries {
     nodes: Vec<Node>,
     /// The other children, by their parent and their next symbol back.
-    younger: FxHashMap<(Name, Symbol), Name>,
+    other_children: FxHashMap<(NodeId, Symbol), NodeId>,
     pool: Vec<u32>,
     k: u32,
     /// The size of a full ring, which is a power of two, less one.
@@ -60,7 +60,7 @@ pub(super) struct Tries {
 
 /// The first of these depths at which two histories differ, or else their end.
 #[inline(always)]
-fn parting(ours: &[Symbol], theirs: &[Symbol], depths: Range<usize>) -> usize {
+fn first_difference(ours: &[Symbol], theirs: &[Symbol], depths: Range<usize>) -> usize {
     let pairs = ours[..ours.len() - depths.start].iter().rev().zip(theirs[..theirs.len() - depths.start].iter().rev());
     depths.start + pairs.take(depths.len()).take_while(|(ours, theirs)| ours == theirs).count()
 }
@@ -68,20 +68,20 @@ fn parting(ours: &[Symbol], theirs: &[Symbol], depths: Range<usize>) -> usize {
 impl Tries {
     pub fn new(roots: usize, k: u32) -> Self {
         let nodes = vec![Node::new(0, List::default()); roots];
-        Self { nodes, younger: FxHashMap::default(), pool: Vec::new(), k, mask: k.next_power_of_two() - 1 }
+        Self { nodes, other_children: FxHashMap::default(), pool: Vec::new(), k, mask: k.next_power_of_two() - 1 }
     }
 
     pub fn clear(&mut self, roots: usize) {
         self.nodes.truncate(roots);
         self.nodes.fill(Node::new(0, List::default()));
-        self.younger.clear();
+        self.other_children.clear();
         self.pool.clear();
     }
 
     /// The places of a node's `k` newest records, newest first.
     #[inline(always)]
-    pub fn records(&self, name: Name) -> impl Iterator<Item = usize> {
-        let List { pushed, slots } = &self.nodes[name as usize].list;
+    pub fn records(&self, id: NodeId) -> impl Iterator<Item = usize> {
+        let List { pushed, slots } = &self.nodes[id as usize].list;
         let ring = if self.is_pooled() { &self.pool[slots[0] as usize..] } else { slots };
         (pushed.saturating_sub(self.k)..*pushed).rev().map(move |turn| ring[(turn & self.mask) as usize] as usize)
     }
@@ -95,15 +95,15 @@ impl Tries {
     #[inline(always)]
     pub fn follow(
         &self,
-        (name, matched): (Name, usize),
+        (id, matched): (NodeId, usize),
         history: &[Symbol],
         symbols: &[Symbol],
-    ) -> Option<(Name, usize)> {
-        let depth = self.nodes[name as usize].depth as usize;
-        if depth >= history.len() || self.agreement(name, matched, history, symbols) < depth {
+    ) -> Option<(NodeId, usize)> {
+        let depth = self.nodes[id as usize].depth as usize;
+        if depth >= history.len() || self.agreement(id, matched, history, symbols) < depth {
             return None;
         }
-        let child = self.child(name, history[history.len() - 1 - depth])?;
+        let child = self.child(id, history[history.len() - 1 - depth])?;
         // Starts to fetch the child from memory, while the caller works on other tries.
         black_box(self.nodes[child as usize].depth);
         Some((child, depth + 1))
@@ -111,57 +111,59 @@ impl Tries {
 
     /// How far a history agrees with all of an inner node's records, given that it does so far.
     #[inline(always)]
-    fn agreement(&self, name: Name, matched: usize, history: &[Symbol], symbols: &[Symbol]) -> usize {
-        let depth = self.nodes[name as usize].depth as usize;
-        if depth == matched { depth } else { parting(history, &symbols[..=self.newest(name)], matched..depth) }
+    fn agreement(&self, id: NodeId, matched: usize, history: &[Symbol], symbols: &[Symbol]) -> usize {
+        let depth = self.nodes[id as usize].depth as usize;
+        if depth == matched { depth } else { first_difference(history, &symbols[..=self.newest(id)], matched..depth) }
     }
 
     #[inline(always)]
-    fn newest(&self, name: Name) -> usize {
-        self.records(name).next().unwrap_or(0)
+    fn newest(&self, id: NodeId) -> usize {
+        self.records(id).next().unwrap_or(0)
     }
 
     #[inline(always)]
-    pub fn child(&self, name: Name, symbol: Symbol) -> Option<Name> {
-        let Node { eldest, initials, .. } = &self.nodes[name as usize];
-        let pick =
-            |later, slot: usize| select_unpredictable(Symbol::from(initials[slot]) == symbol, eldest[slot], later);
-        match (0..ELDEST).rfold(NOBODY, pick) {
-            NOBODY if eldest[ELDEST - 1] == NOBODY && symbol <= u16::MAX.into() => None,
-            NOBODY => self.younger.get(&(name, symbol)).copied(),
+    pub fn child(&self, id: NodeId, symbol: Symbol) -> Option<NodeId> {
+        let Node { inline_children, inline_symbols, .. } = &self.nodes[id as usize];
+        let pick = |later, slot: usize| {
+            select_unpredictable(Symbol::from(inline_symbols[slot]) == symbol, inline_children[slot], later)
+        };
+        match (0..INLINE_CHILDREN).rfold(NO_NODE, pick) {
+            NO_NODE if inline_children[INLINE_CHILDREN - 1] == NO_NODE && symbol <= u16::MAX.into() => None,
+            NO_NODE => self.other_children.get(&(id, symbol)).copied(),
             child => Some(child),
         }
     }
 
     /// Makes a new node the child for this symbol, in place of any other.
-    fn adopt(&mut self, parent: Name, symbol: Symbol, node: Node) -> Name {
+    fn add_child(&mut self, parent: NodeId, symbol: Symbol, node: Node) -> NodeId {
         self.nodes.push(node);
-        let name = self.nodes.len() as Name - 1;
-        self.link(parent, symbol, name);
-        name
+        let id = self.nodes.len() as NodeId - 1;
+        self.link(parent, symbol, id);
+        id
     }
 
-    fn link(&mut self, parent: Name, symbol: Symbol, child: Name) {
-        let Node { eldest, initials, .. } = &mut self.nodes[parent as usize];
-        let slot = (0..ELDEST).find(|slot| eldest[*slot] == NOBODY || Symbol::from(initials[*slot]) == symbol);
+    fn link(&mut self, parent: NodeId, symbol: Symbol, child: NodeId) {
+        let Node { inline_children, inline_symbols, .. } = &mut self.nodes[parent as usize];
+        let slot = (0..INLINE_CHILDREN)
+            .find(|slot| inline_children[*slot] == NO_NODE || Symbol::from(inline_symbols[*slot]) == symbol);
         match slot.zip(u16::try_from(symbol).ok()) {
-            Some((slot, initial)) => (eldest[slot], initials[slot]) = (child, initial),
-            None => _ = self.younger.insert((parent, symbol), child),
+            Some((slot, small)) => (inline_children[slot], inline_symbols[slot]) = (child, small),
+            None => _ = self.other_children.insert((parent, symbol), child),
         }
     }
 
     #[inline(always)]
-    fn child_or_leaf(&mut self, parent: Name, symbol: Symbol) -> Name {
-        self.child(parent, symbol).unwrap_or_else(|| self.adopt(parent, symbol, Node::new(LEAF, List::default())))
+    fn child_or_leaf(&mut self, parent: NodeId, symbol: Symbol) -> NodeId {
+        self.child(parent, symbol).unwrap_or_else(|| self.add_child(parent, symbol, Node::new(LEAF, List::default())))
     }
 
     #[inline(always)]
-    fn push(&mut self, name: Name, place: usize) {
-        let (pushed, is_pooled) = (self.nodes[name as usize].list.pushed, self.is_pooled());
+    fn push(&mut self, id: NodeId, place: usize) {
+        let (pushed, is_pooled) = (self.nodes[id as usize].list.pushed, self.is_pooled());
         if is_pooled && pushed <= self.mask && pushed & pushed.wrapping_sub(1) == 0 {
-            self.nodes[name as usize].list = self.copy(self.nodes[name as usize].list, (2 * pushed).max(1));
+            self.nodes[id as usize].list = self.copy(self.nodes[id as usize].list, (2 * pushed).max(1));
         }
-        let list = &mut self.nodes[name as usize].list;
+        let list = &mut self.nodes[id as usize].list;
         let ring = if is_pooled { &mut self.pool[list.slots[0] as usize..] } else { &mut list.slots };
         ring[(pushed & self.mask) as usize] = place as u32;
         list.pushed += 1;
@@ -178,48 +180,48 @@ impl Tries {
     }
 
     /// Lists a record under a key, in a trie that is only one level deep.
-    pub fn file(&mut self, root: Name, key: Symbol, place: usize) {
-        let name = self.child_or_leaf(root, key);
-        self.push(name, place);
+    pub fn file(&mut self, root: NodeId, key: Symbol, place: usize) {
+        let id = self.child_or_leaf(root, key);
+        self.push(id, place);
     }
 
     /// Adds the record whose history this is. It must be newer than all the others.
-    pub fn insert(&mut self, root: Name, history: &[Symbol]) {
-        let (place, mut name) = (history.len() - 1, root);
+    pub fn insert(&mut self, root: NodeId, history: &[Symbol]) {
+        let (place, mut id) = (history.len() - 1, root);
         loop {
-            self.push(name, place);
-            let depth = self.nodes[name as usize].depth;
+            self.push(id, place);
+            let depth = self.nodes[id as usize].depth;
             if depth == LEAF || ends_at(history, depth as usize) {
                 return;
             }
-            let (parent, symbol, matched) = (name, history[place - depth as usize], depth as usize + 1);
-            name = self.child_or_leaf(parent, symbol);
-            let Node { depth, list, .. } = self.nodes[name as usize];
+            let (parent, symbol, matched) = (id, history[place - depth as usize], depth as usize + 1);
+            id = self.child_or_leaf(parent, symbol);
+            let Node { depth, list, .. } = self.nodes[id as usize];
             if depth != LEAF {
-                let shared = self.agreement(name, matched, history, history);
+                let shared = self.agreement(id, matched, history, history);
                 if shared < depth as usize {
-                    let (lower, list) = (name, self.copy(list, self.mask + 1));
-                    name = self.adopt(parent, symbol, Node::new(shared as u32, list));
-                    self.link(name, history[self.newest(lower) - shared], lower);
+                    let (lower, list) = (id, self.copy(list, self.mask + 1));
+                    id = self.add_child(parent, symbol, Node::new(shared as u32, list));
+                    self.link(id, history[self.newest(lower) - shared], lower);
                 }
             } else if list.pushed == self.k {
-                self.burst(name, matched, history);
+                self.burst(id, matched, history);
             }
         }
     }
 
     /// Fills an empty trie with the records at these places, oldest first, as inserting each would. But a node is laid
     /// beside its busiest child, so that a search of a large trie waits less for memory.
-    pub fn build(&mut self, root: Name, places: impl Iterator<Item = usize>, symbols: &[Symbol]) {
+    pub fn build(&mut self, root: NodeId, places: impl Iterator<Item = usize>, symbols: &[Symbol]) {
         // Each record has a slot for its next symbol back.
         let mut records: Vec<(Symbol, u32)> = places.map(|place| (0, place as u32)).collect();
         let mut waiting = vec![(None, 0, 0..records.len())];
         while let Some((parent, mut depth, range)) = waiting.pop() {
             let group = &mut records[range.clone()];
             let Some(&(symbol, first)) = group.first() else { continue };
-            let name = parent.map_or(root, |parent| self.adopt(parent, symbol, Node::new(LEAF, List::default())));
+            let id = parent.map_or(root, |parent| self.add_child(parent, symbol, Node::new(LEAF, List::default())));
             let newest = &group[group.len().saturating_sub(self.k as usize)..];
-            newest.iter().for_each(|(_, place)| self.push(name, *place as usize));
+            newest.iter().for_each(|(_, place)| self.push(id, *place as usize));
             if parent.is_some() && group.len() <= self.k as usize {
                 continue;
             }
@@ -228,13 +230,13 @@ impl Tries {
             while parent.is_some() && !ends_at(history, depth) && agree(depth) {
                 depth += 1;
             }
-            self.nodes[name as usize].depth = depth as u32;
+            self.nodes[id as usize].depth = depth as u32;
             if !ends_at(history, depth) {
                 group.iter_mut().for_each(|(symbol, place)| *symbol = back(*place, depth));
                 group.sort_by_key(|(symbol, _)| *symbol);
                 let (siblings, mut start) = (waiting.len(), range.start);
                 for child in group.chunk_by(|a, b| a.0 == b.0) {
-                    waiting.push((Some(name), depth + 1, start..start + child.len()));
+                    waiting.push((Some(id), depth + 1, start..start + child.len()));
                     start += child.len();
                 }
                 waiting[siblings..].sort_by_key(|(.., range)| range.len());
@@ -243,16 +245,16 @@ impl Tries {
     }
 
     /// Makes a full leaf branch where its records and a newcomer first differ.
-    fn burst(&mut self, name: Name, mut depth: usize, history: &[Symbol]) {
+    fn burst(&mut self, id: NodeId, mut depth: usize, history: &[Symbol]) {
         let place = history.len() - 1;
-        while !ends_at(history, depth) && self.records(name).all(|old| history[old - depth] == history[place - depth]) {
+        while !ends_at(history, depth) && self.records(id).all(|old| history[old - depth] == history[place - depth]) {
             depth += 1;
         }
-        self.nodes[name as usize].depth = depth as u32;
+        self.nodes[id as usize].depth = depth as u32;
         if !ends_at(history, depth) {
             for age in (0..self.k as usize).rev() {
-                let old = self.records(name).nth(age).unwrap_or(0);
-                let child = self.child_or_leaf(name, history[old - depth]);
+                let old = self.records(id).nth(age).unwrap_or(0);
+                let child = self.child_or_leaf(id, history[old - depth]);
                 self.push(child, old);
             }
         }

@@ -1,16 +1,16 @@
 //! Tests whether the instances that give one answer to a question are worth something else than the rest.
 
-use super::trail::Answer;
+use super::history::Answer;
 
 /// An action's values are sorted into this many equal bands, and distributions are compared at their borders.
 const BANDS: usize = 16;
 
 /// An instance, as the tests see it.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct Instance {
     pub place: u32,
     pub age: u32,
-    pub worth: f64,
+    pub q_value: f64,
 }
 
 /// The instances of one state that took one action.
@@ -23,19 +23,20 @@ pub(super) struct Banded {
 
 impl Banded {
     /// `None` where no two of them differ by more than the tolerance.
-    pub fn new(entries: &[Entry], tolerance: f64) -> Option<Self> {
+    pub fn new(instances: &[Instance], tolerance: f64) -> Option<Self> {
         let ends = (f64::INFINITY, f64::NEG_INFINITY);
-        let (least, most) =
-            entries.iter().fold(ends, |(least, most), entry| (entry.worth.min(least), entry.worth.max(most)));
+        let (least, most) = instances
+            .iter()
+            .fold(ends, |(least, most), instance| (instance.q_value.min(least), instance.q_value.max(most)));
         (most - least > tolerance).then_some(())?;
         let (mut counts, mut sums, scale) = ([0; BANDS], [0.0; BANDS], BANDS as f64 / (most - least));
-        let member = |entry: &Entry| {
-            let band = (((entry.worth - least) * scale) as usize).min(BANDS - 1);
+        let member = |instance: &Instance| {
+            let band = (((instance.q_value - least) * scale) as usize).min(BANDS - 1);
             counts[band] += 1;
-            sums[band] += entry.worth;
-            [entry.place, entry.age, band as u32]
+            sums[band] += instance.q_value;
+            [instance.place, instance.age, band as u32]
         };
-        let members = entries.iter().map(member).collect();
+        let members = instances.iter().map(member).collect();
         Some(Self { members, counts, means: std::array::from_fn(|band| sums[band] / f64::from(counts[band].max(1))) })
     }
 }
@@ -48,7 +49,7 @@ pub(super) enum Statistic {
     BerkJones,
 }
 
-pub(super) struct Judge {
+pub(super) struct TwoSampleTest {
     pub statistic: Statistic,
     /// Means that differ by no more than this make no difference to utility.
     pub tolerance: f64,
@@ -56,17 +57,17 @@ pub(super) struct Judge {
     counts: Vec<[u32; BANDS]>,
 }
 
-impl Judge {
+impl TwoSampleTest {
     pub fn new(statistic: Statistic) -> Self {
         Self { statistic, tolerance: 0.0, counts: Vec::new() }
     }
 
     /// The strongest evidence that any answer has, as −ln p, less the logarithm of the number of answers tested.
     /// Evidence that cannot pass `floor` may be understated.
-    pub fn weigh(&mut self, sample: &Banded, oracle: impl Fn(u32, u32) -> Answer, floor: f64) -> f64 {
+    pub fn evidence(&mut self, sample: &Banded, answerer: impl Fn(u32, u32) -> Answer, floor: f64) -> f64 {
         let mut answers = 0;
         for &[place, age, band] in &sample.members {
-            let answer = usize::from(oracle(place, age));
+            let answer = usize::from(answerer(place, age));
             if answer >= answers {
                 answers = answer + 1;
                 self.counts.resize(self.counts.len().max(answers), [0; BANDS]);
@@ -124,9 +125,13 @@ mod tests {
 
     /// Two groups of a hundred, of which so many are worth 1 and the rest 0.
     fn evidence(statistic: Statistic, tolerance: f64, paid: [u32; 2]) -> f64 {
-        let entry = |place| Entry { place, age: 0, worth: f64::from(place % 100 < paid[place as usize / 100]) };
-        let sample = Banded::new(&(0..200).map(entry).collect::<Vec<_>>(), 0.0).unwrap();
-        Judge { tolerance, ..Judge::new(statistic) }.weigh(&sample, |place, _| (place / 100) as Answer, 0.0)
+        let instance = |place| Instance { place, age: 0, q_value: f64::from(place % 100 < paid[place as usize / 100]) };
+        let sample = Banded::new(&(0..200).map(instance).collect::<Vec<_>>(), 0.0).unwrap();
+        TwoSampleTest { tolerance, ..TwoSampleTest::new(statistic) }.evidence(
+            &sample,
+            |place, _| (place / 100) as Answer,
+            0.0,
+        )
     }
 
     #[test]

@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::evidence::{Banded, Entry, Judge};
-use super::trail::{Answer, Trail};
+use super::evidence::{Banded, Instance, TwoSampleTest};
+use super::history::{Answer, History};
 use super::tree::Tree;
 use crate::agents::{Question, Subject};
 
 /// An answer that fewer instances give has no branch.
 const FEW: usize = 4;
 
-/// Where there is a choice of questions, each step of lag raises the bar by this much, and halves a question's merit.
+/// Where there is a choice of questions, each step of lag raises the threshold by this much, and halves a question's priority.
 /// The far past hints at much that the near past tells exactly, and a tree that starts from hints grows without end.
-const PRICE_OF_LAG: f64 = 1.5;
+const LAG_PENALTY: f64 = 1.5;
 
 /// A state's instances, by their action.
-pub(super) type Sample = Vec<Vec<Entry>>;
+pub(super) type Sample = Vec<Vec<Instance>>;
 
 /// Which questions a leaf may be split on.
 #[derive(Clone, Copy)]
@@ -32,8 +32,8 @@ pub(super) struct Fringe {
     pub depth: u32,
     pub most_nodes: usize,
     /// −ln of the significance level.
-    pub bar: f64,
-    pub judge: Judge,
+    pub threshold: f64,
+    pub test: TwoSampleTest,
 }
 
 fn size(sample: &Sample) -> usize {
@@ -41,12 +41,13 @@ fn size(sample: &Sample) -> usize {
 }
 
 /// The instances that give each answer, for those answers that enough of them give.
-fn divide(sample: &Sample, trail: &Trail, question: Question) -> BTreeMap<Answer, Sample> {
-    let (oracle, mut parts) = (trail.oracle(question), BTreeMap::new());
-    for (action, entries) in sample.iter().enumerate() {
-        for entry in entries {
-            let part = parts.entry(oracle(entry.place, entry.age)).or_insert_with(|| vec![Vec::new(); sample.len()]);
-            part[action].push(*entry);
+fn divide(sample: &Sample, history: &History, question: Question) -> BTreeMap<Answer, Sample> {
+    let (answerer, mut parts) = (history.answerer(question), BTreeMap::new());
+    for (action, instances) in sample.iter().enumerate() {
+        for instance in instances {
+            let part =
+                parts.entry(answerer(instance.place, instance.age)).or_insert_with(|| vec![Vec::new(); sample.len()]);
+            part[action].push(*instance);
         }
     }
     parts.retain(|_, part| size(part) >= FEW);
@@ -55,15 +56,17 @@ fn divide(sample: &Sample, trail: &Trail, question: Question) -> BTreeMap<Answer
 
 impl Fringe {
     /// There is a sample for each state. New leaves are tested in their turn, shallow ones first.
-    pub fn grow(&mut self, tree: &mut Tree, trail: &Trail, samples: Vec<Sample>) {
+    pub fn grow(&mut self, tree: &mut Tree, history: &History, samples: Vec<Sample>) {
         let mut waiting: VecDeque<_> = samples.into_iter().enumerate().collect();
         while tree.nodes.len() < self.most_nodes
             && let Some((state, sample)) = waiting.pop_front()
         {
             let node = &tree.nodes[state];
-            let question = node.question.or_else(|| self.find(&sample, trail, node.depth, self.depth, self.bar));
+            let question =
+                node.question.or_else(|| self.find(&sample, history, node.depth, self.depth, self.threshold));
             let Some(question) = question else { continue };
-            for (answer, part) in divide(&sample, trail, question).into_iter().take(self.most_nodes - tree.nodes.len())
+            for (answer, part) in
+                divide(&sample, history, question).into_iter().take(self.most_nodes - tree.nodes.len())
             {
                 waiting.push_back((tree.branch(state, question, answer), part));
             }
@@ -76,7 +79,7 @@ impl Fringe {
 
     /// Those for a node at this level of the tree, the most recent first.
     fn offered(&self, sample: &Sample, level: u32) -> Vec<Question> {
-        let oldest = sample.iter().flatten().map(|entry| entry.age).max().unwrap_or(0).min(self.most_lag);
+        let oldest = sample.iter().flatten().map(|instance| instance.age).max().unwrap_or(0).min(self.most_lag);
         match self.questions {
             Questions::Suffix => {
                 let subject = [Subject::Percept, Subject::Action][level as usize % 2];
@@ -90,41 +93,42 @@ impl Fringe {
     }
 
     /// A question that makes a utile distinction, or leads to one within `depth` questions.
-    /// The bar rises with the number of tests, so that together they keep to the significance level.
-    fn find(&mut self, sample: &Sample, trail: &Trail, level: u32, depth: u32, bar: f64) -> Option<Question> {
+    /// The threshold rises with the number of tests, so that together they keep to the significance level.
+    fn find(&mut self, sample: &Sample, history: &History, level: u32, depth: u32, threshold: f64) -> Option<Question> {
         let banded: Vec<Banded> =
-            sample.iter().filter_map(|entries| Banded::new(entries, self.judge.tolerance)).collect();
+            sample.iter().filter_map(|instances| Banded::new(instances, self.test.tolerance)).collect();
         let offered = self.offered(sample, level);
         if banded.is_empty() || offered.is_empty() {
             return None;
         }
-        let bar = bar + libm::log(offered.len() as f64);
-        let floor = bar + libm::log(banded.len() as f64);
+        let threshold = threshold + libm::log(offered.len() as f64);
+        let floor = threshold + libm::log(banded.len() as f64);
         let (mut best, has_choice) = ((0.0, None), self.has_choice());
         for question in &offered {
             let lag = if has_choice { question.lag } else { 0 };
-            let floor = floor + PRICE_OF_LAG * f64::from(lag);
-            let each = banded.iter().map(|sample| self.judge.weigh(sample, trail.oracle(*question), floor));
+            let floor = floor + LAG_PENALTY * f64::from(lag);
+            let each = banded.iter().map(|sample| self.test.evidence(sample, history.answerer(*question), floor));
             let evidence: f64 = each.filter(|evidence| *evidence > floor).sum();
-            let merit = libm::scalbn(evidence, -(lag as i32));
-            if merit > best.0 {
-                best = (merit, Some(*question));
+            let priority = libm::scalbn(evidence, -(lag as i32));
+            if priority > best.0 {
+                best = (priority, Some(*question));
             }
         }
         if best.1.is_some() || depth == 1 {
             return best.1;
         }
         // Each of many questions is followed up on a share of the instances, so a level costs no more than the one above.
-        let newest = |entries: &Vec<Entry>| entries[entries.len() - entries.len() / offered.len()..].to_vec();
+        let newest =
+            |instances: &Vec<Instance>| instances[instances.len() - instances.len() / offered.len()..].to_vec();
         let share: Sample = sample.iter().map(newest).collect();
-        if (size(&share) as f64) < 2.0 * bar {
+        if (size(&share) as f64) < 2.0 * threshold {
             return None;
         }
         let mut leads_on = |question: Question, sample: &Sample| {
-            let parts = divide(sample, trail, question);
-            let bar = bar + libm::log(parts.len() as f64);
+            let parts = divide(sample, history, question);
+            let threshold = threshold + libm::log(parts.len() as f64);
             parts.len() > usize::from(has_choice)
-                && parts.values().any(|part| self.find(part, trail, level + 1, depth - 1, bar).is_some())
+                && parts.values().any(|part| self.find(part, history, level + 1, depth - 1, threshold).is_some())
         };
         offered.into_iter().find(|question| leads_on(*question, &share) && (!has_choice || leads_on(*question, sample)))
     }

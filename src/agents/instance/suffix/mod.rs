@@ -17,25 +17,25 @@
 
 mod evidence;
 mod fringe;
+mod history;
 pub(super) mod hyperparameters;
-mod trail;
 mod tree;
 mod values;
 
-use self::evidence::{Entry, Judge, Statistic};
+use self::evidence::{Instance, Statistic, TwoSampleTest};
 pub(super) use self::fringe::Questions;
 use self::fringe::{Fringe, Sample};
+use self::history::History;
 use self::hyperparameters::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE};
-use self::trail::Trail;
 use self::tree::{State, Tree};
 use self::values::Values;
 use crate::agents::explore::{Explore, greedy};
-use crate::agents::{Actor, Agent, Insight, Settings, TreeNode};
+use crate::agents::{Actor, Agent, LearnedStructure, Settings, TreeNode};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
-pub(super) const MOST_ANSWERS: i64 = trail::Answer::MAX as i64;
+pub(super) const MOST_ANSWERS: i64 = history::Answer::MAX as i64;
 
 /// Between reviews of the tree, at least this many steps pass, and at least this share of the instances.
 const LEAST_INTERVAL: usize = 100;
@@ -47,18 +47,18 @@ const REVIEWS_FOR_A_TREE: u64 = 4;
 /// In entries of the model that are visited.
 const PLANNING_FOR_A_STEP: usize = 100;
 
-/// What was done at a moment of the trail.
+/// What was done at a moment of the history.
 #[derive(Clone, Copy)]
-struct Deed {
+struct Transition {
     action: Action,
     reward: f64,
     terminal: bool,
 }
 
 pub(super) struct SuffixLearner {
-    trail: Trail,
-    /// For each moment of the trail. Nothing is done at the present one, nor where an episode was cut off.
-    deeds: Vec<Option<Deed>>,
+    history: History,
+    /// For each moment of the history. Nothing is done at the present one, nor where an episode was cut off.
+    transitions: Vec<Option<Transition>>,
     states: Vec<State>,
     tree: Tree,
     values: Values,
@@ -77,8 +77,8 @@ impl SuffixLearner {
     pub fn new(questions: Questions, settings: &Settings, interface: &Interface) -> Self {
         let by_gap = settings.word(STATISTIC.name) == "kolmogorov_smirnov";
         Self {
-            trail: Trail::new(if let Questions::Features(sensors) = questions { Some(sensors) } else { None }),
-            deeds: Vec::new(),
+            history: History::new(if let Questions::Features(sensors) = questions { Some(sensors) } else { None }),
+            transitions: Vec::new(),
             states: Vec::new(),
             tree: Tree::new(),
             values: Values::new(interface.actions.len(), settings.discount(interface)),
@@ -87,8 +87,8 @@ impl SuffixLearner {
                 most_lag: settings.size("most_lag") as u32,
                 depth: settings.size("fringe") as u32,
                 most_nodes: settings.size(MOST_NODES.name),
-                bar: -libm::log(settings.real(SIGNIFICANCE.name)),
-                judge: Judge::new(if by_gap { Statistic::KolmogorovSmirnov } else { Statistic::BerkJones }),
+                threshold: -libm::log(settings.real(SIGNIFICANCE.name)),
+                test: TwoSampleTest::new(if by_gap { Statistic::KolmogorovSmirnov } else { Statistic::BerkJones }),
             },
             tolerance: settings.real(TOLERANCE.name),
             capacity: settings.size(CAPACITY.name),
@@ -101,11 +101,11 @@ impl SuffixLearner {
         }
     }
 
-    fn arrive(&mut self, cause: Option<Action>, observation: &mut Observation<'_>) -> State {
-        self.trail.push(cause, observation);
-        let state = self.tree.classify(0, &self.trail, self.states.len());
+    fn arrive(&mut self, last_action: Option<Action>, observation: &mut Observation<'_>) -> State {
+        self.history.push(last_action, observation);
+        let state = self.tree.classify(0, &self.history, self.states.len());
         self.states.push(state);
-        self.deeds.push(None);
+        self.transitions.push(None);
         state
     }
 
@@ -115,24 +115,23 @@ impl SuffixLearner {
         self.action
     }
 
-    /// Each instance's place, its deed, and the state that followed.
+    /// Each instance's place, its transition, and the state that followed.
     fn instances<'a>(
-        deeds: &'a [Option<Deed>],
+        transitions: &'a [Option<Transition>],
         states: &'a [State],
-    ) -> impl Iterator<Item = (usize, Deed, Option<State>)> {
-        deeds
-            .iter()
-            .enumerate()
-            .filter_map(|(place, deed)| deed.map(|deed| (place, deed, (!deed.terminal).then(|| states[place + 1]))))
+    ) -> impl Iterator<Item = (usize, Transition, Option<State>)> {
+        transitions.iter().enumerate().filter_map(|(place, transition)| {
+            transition.map(|transition| (place, transition, (!transition.terminal).then(|| states[place + 1])))
+        })
     }
 
     fn refit(&mut self) {
         for (place, state) in self.states.iter_mut().enumerate() {
-            *state = self.tree.classify(*state, &self.trail, place);
+            *state = self.tree.classify(*state, &self.history, place);
         }
         self.values.reset(&self.tree);
-        for (place, deed, next) in Self::instances(&self.deeds, &self.states) {
-            self.values.count(self.states[place], deed.action, deed.reward, next);
+        for (place, transition, next) in Self::instances(&self.transitions, &self.states) {
+            self.values.count(self.states[place], transition.action, transition.reward, next);
         }
         self.values.solve(&self.tree);
     }
@@ -141,24 +140,24 @@ impl SuffixLearner {
     fn samples(&mut self, groups: usize, group: impl Fn(State) -> usize) -> Vec<Sample> {
         let mut samples = vec![vec![Vec::new(); self.values.row(0).len()]; groups];
         let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
-        for (place, deed, next) in Self::instances(&self.deeds, &self.states) {
-            let worth = self.values.worth(deed.reward, next);
-            samples[group(self.states[place])][deed.action].push(Entry {
+        for (place, transition, next) in Self::instances(&self.transitions, &self.states) {
+            let q_value = self.values.q_value(transition.reward, next);
+            samples[group(self.states[place])][transition.action].push(Instance {
                 place: place as u32,
-                age: self.trail.age(place),
-                worth,
+                age: self.history.age(place),
+                q_value,
             });
-            (count, sum, squares) = (count + 1.0, sum + worth, squares + worth * worth);
+            (count, sum, squares) = (count + 1.0, sum + q_value, squares + q_value * q_value);
         }
-        self.fringe.judge.tolerance = self.tolerance * (squares / count - sum * sum / (count * count)).max(0.0).sqrt();
+        self.fringe.test.tolerance = self.tolerance * (squares / count - sum * sum / (count * count)).max(0.0).sqrt();
         samples
     }
 
     fn review(&mut self) {
-        let excess = self.trail.len().saturating_sub(self.capacity);
+        let excess = self.history.len().saturating_sub(self.capacity);
         if excess > 0 {
-            self.trail.forget_oldest(excess);
-            self.deeds.drain(..excess);
+            self.history.forget_oldest(excess);
+            self.transitions.drain(..excess);
             self.states.drain(..excess);
             self.refit();
         }
@@ -167,19 +166,19 @@ impl SuffixLearner {
             let all = self.samples(1, |_| 0);
             (self.tree, self.values) = (Tree::new(), self.values.blank());
             self.states.fill(0);
-            self.fringe.grow(&mut self.tree, &self.trail, all);
+            self.fringe.grow(&mut self.tree, &self.history, all);
             self.refit();
         }
         for _ in 0..ROUNDS {
             let before = self.tree.nodes.len();
             let samples = self.samples(before, |state| state);
-            self.fringe.grow(&mut self.tree, &self.trail, samples);
+            self.fringe.grow(&mut self.tree, &self.history, samples);
             if self.tree.nodes.len() == before {
                 break;
             }
             self.refit();
         }
-        self.until_review = LEAST_INTERVAL.max(self.trail.len() / INTERVAL_SHARE);
+        self.until_review = LEAST_INTERVAL.max(self.history.len() / INTERVAL_SHARE);
     }
 }
 
@@ -191,7 +190,7 @@ impl Actor for SuffixLearner {
 
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         let (place, action, terminal) = (self.states.len() - 1, self.action, ending == Ending::Terminal);
-        self.deeds[place] = Some(Deed { action, reward, terminal });
+        self.transitions[place] = Some(Transition { action, reward, terminal });
         let next = (!terminal).then(|| self.arrive(Some(action), observation));
         self.values.count(self.states[place], action, reward, next);
         self.planning_credit += PLANNING_FOR_A_STEP;
@@ -209,7 +208,7 @@ impl Actor for SuffixLearner {
 
 impl Agent for SuffixLearner {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Frozen { learner: self, trail: self.trail.blank(), action: 0 })
+        Box::new(Frozen { learner: self, history: self.history.blank(), action: 0 })
     }
 
     fn store(&self, stored: &mut Stored) {
@@ -218,30 +217,30 @@ impl Agent for SuffixLearner {
     }
 
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
-        self.tree = Tree::restore(stored, &self.trail.subjects())?;
+        self.tree = Tree::restore(stored, &self.history.subjects())?;
         self.values.q = stored.exactly("values", self.tree.nodes.len() * interface.actions.len())?;
         Ok(())
     }
 
-    fn insight(&self) -> Option<Insight> {
-        Some(Insight::Tree(self.tree.describe(|state| TreeNode::leaf(self.values.row(state)))))
+    fn learned_structure(&self) -> Option<LearnedStructure> {
+        Some(LearnedStructure::Tree(self.tree.describe(|state| TreeNode::leaf(self.values.row(state)))))
     }
 }
 
 struct Frozen<'a> {
     learner: &'a SuffixLearner,
-    trail: Trail,
+    history: History,
     action: Action,
 }
 
 impl Frozen<'_> {
-    fn act(&mut self, cause: Option<Action>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn act(&mut self, last_action: Option<Action>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         let SuffixLearner { tree, values, fringe, .. } = self.learner;
-        if self.trail.len() > 2 * fringe.most_lag as usize {
-            self.trail.forget_oldest(self.trail.len() - fringe.most_lag as usize);
+        if self.history.len() > 2 * fringe.most_lag as usize {
+            self.history.forget_oldest(self.history.len() - fringe.most_lag as usize);
         }
-        self.trail.push(cause, observation);
-        self.action = greedy(values.row(tree.classify(0, &self.trail, self.trail.len() - 1)), stream);
+        self.history.push(last_action, observation);
+        self.action = greedy(values.row(tree.classify(0, &self.history, self.history.len() - 1)), stream);
         self.action
     }
 }

@@ -1,6 +1,6 @@
 //! The tree of questions that classes a moment by its past.
 
-use super::trail::{Answer, Trail};
+use super::history::{Answer, History};
 use crate::agents::{Question, Subject, TreeNode};
 use crate::stored::{ANY, Restored, Stored, require};
 
@@ -27,10 +27,10 @@ impl Tree {
     }
 
     /// Goes on down from a state that the moment is known to be in.
-    pub fn classify(&self, mut state: State, trail: &Trail, place: usize) -> State {
+    pub fn classify(&self, mut state: State, history: &History, place: usize) -> State {
         loop {
             let Node { question, branches, .. } = &self.nodes[state];
-            let Some(answer) = question.map(|question| trail.answer(question, place)) else { return state };
+            let Some(answer) = question.map(|question| history.answer(question, place)) else { return state };
             let Ok(branch) = branches.binary_search_by_key(&answer, |(answer, _)| *answer) else { return state };
             state = branches[branch].1;
         }
@@ -51,13 +51,13 @@ impl Tree {
         for (parent, node) in self.nodes.iter().enumerate() {
             let Some(Question { subject, lag }) = node.question else { continue };
             for &(answer, child) in &node.branches {
-                rows[child] = [parent, Trail::column(subject), lag as usize, answer.into()];
+                rows[child] = [parent, History::column(subject), lag as usize, answer.into()];
             }
         }
         stored.put_rows("branches", &rows[1..]);
     }
 
-    /// `subjects` has one for each column of the trail.
+    /// `subjects` has one for each column of the history.
     pub fn restore(stored: &Stored, subjects: &[Subject]) -> Restored<Self> {
         let (mut tree, answers) = (Self::new(), usize::from(Answer::MAX) + 1);
         for [parent, column, lag, answer] in stored.positions("branches", [ANY, subjects.len(), ANY, answers])? {
@@ -70,7 +70,7 @@ impl Tree {
     pub fn describe(&self, leaf: impl Fn(State) -> TreeNode) -> Vec<TreeNode> {
         let branch = |(answer, child): &(Answer, State)| (answer.checked_sub(1).map(usize::from), *child);
         let describe = |(state, node): (State, &Node)| match node.question {
-            Some(question) => TreeNode::Recall { question, branches: node.branches.iter().map(branch).collect() },
+            Some(question) => TreeNode::HistoryTest { question, branches: node.branches.iter().map(branch).collect() },
             None => leaf(state),
         };
         self.nodes.iter().enumerate().map(describe).collect()

@@ -44,7 +44,7 @@ impl Values {
     }
 
     /// What a step was worth. There is no next state at a true ending.
-    pub fn worth(&self, reward: f64, next: Option<State>) -> f64 {
+    pub fn q_value(&self, reward: f64, next: Option<State>) -> f64 {
         reward + next.map_or(0.0, |next| self.discount * self.utilities[next])
     }
 

@@ -2,8 +2,8 @@
 
 use super::lanes::{Lanes, all};
 
-const MOMENTUM: f32 = 0.9;
-const MEMORY: f32 = 0.999;
+const BETA_1: f32 = 0.9;
+const BETA_2: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 /// Keeps the averages of an idle weight from fading into subnormal numbers, which are very slow.
 const FLOOR: f32 = 1e-30;
@@ -24,12 +24,12 @@ impl Adam {
     /// Also zeroes the gradient.
     #[inline(always)]
     pub fn step(&mut self, weights: &mut [Lanes], gradient: &mut [Lanes], rate: f32) {
-        self.unfilled = [self.unfilled[0] * MOMENTUM + FLOOR, self.unfilled[1] * MEMORY + FLOOR];
+        self.unfilled = [self.unfilled[0] * BETA_1 + FLOOR, self.unfilled[1] * BETA_2 + FLOOR];
         let rate = all(rate * (1.0 - self.unfilled[1]).sqrt() / (1.0 - self.unfilled[0]));
-        for ((weight, slope), [mean, square]) in weights.iter_mut().zip(gradient).zip(&mut self.moments) {
-            let slope = std::mem::take(slope);
-            *mean = all(MOMENTUM) * *mean + all(1.0 - MOMENTUM) * slope + all(FLOOR);
-            *square = all(MEMORY) * *square + all(1.0 - MEMORY) * slope * slope + all(FLOOR);
+        for ((weight, derivative), [mean, square]) in weights.iter_mut().zip(gradient).zip(&mut self.moments) {
+            let derivative = std::mem::take(derivative);
+            *mean = all(BETA_1) * *mean + all(1.0 - BETA_1) * derivative + all(FLOOR);
+            *square = all(BETA_2) * *square + all(1.0 - BETA_2) * derivative * derivative + all(FLOOR);
             *weight = *weight - rate * *mean * (*square + all(EPSILON * EPSILON)).inverse_root();
         }
     }

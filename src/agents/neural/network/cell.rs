@@ -32,7 +32,7 @@ impl Cell {
     }
 
     /// Spreads a GRU's units over time scales of 2 to about 50 steps, by the first input's weights, which are the biases.
-    pub(super) fn favour_memory(self, biases: &mut [Lanes], units: usize) {
+    pub(super) fn spread_time_scales(self, biases: &mut [Lanes], units: usize) {
         if self == Self::Gru {
             let width = biases.len() / 3;
             (0..units).for_each(|unit| *at_mut(&mut biases[width..], unit) = 4.0 * unit as f32 / units as f32);
@@ -62,23 +62,23 @@ impl Cell {
         self,
         units: &[Lanes],
         kept: &[Lanes],
-        slopes: &[Lanes],
+        derivatives: &[Lanes],
         earlier: &mut [Lanes],
         [x, h]: [&mut [Lanes]; 2],
     ) {
-        let (width, one) = (slopes.len(), all(1.0));
-        for (at, &slope) in slopes.iter().enumerate() {
+        let (width, one) = (derivatives.len(), all(1.0));
+        for (at, &derivative) in derivatives.iter().enumerate() {
             if self == Self::Gru {
                 let [r, z, n, h_n] = [kept[4 * at], kept[4 * at + 1], kept[4 * at + 2], kept[4 * at + 3]];
-                let to_n = slope * (one - z) * (one - n * n);
-                let [to_r, to_z] = [to_n * h_n * r * (one - r), slope * (units[at] - n) * z * (one - z)];
+                let to_n = derivative * (one - z) * (one - n * n);
+                let [to_r, to_z] = [to_n * h_n * r * (one - r), derivative * (units[at] - n) * z * (one - z)];
                 (x[at], x[width + at], x[2 * width + at]) = (to_r, to_z, to_n);
                 (h[at], h[width + at], h[2 * width + at]) = (to_r, to_z, to_n * r);
-                earlier[at] = earlier[at] + slope * z;
+                earlier[at] = earlier[at] + derivative * z;
             } else if self == Self::Plain {
-                x[at] = slope * units[width + at].map(|unit| if unit > 0.0 { 1.0 } else { 0.0 });
+                x[at] = derivative * units[width + at].map(|unit| if unit > 0.0 { 1.0 } else { 0.0 });
             } else {
-                x[at] = slope * (one - units[width + at] * units[width + at]);
+                x[at] = derivative * (one - units[width + at] * units[width + at]);
                 h[at] = x[at];
             }
         }

@@ -53,7 +53,7 @@ pub(super) struct Network {
 
 /// A pass over a sequence: what going back needs of it. Its buffers are reused.
 #[derive(Clone, Default)]
-pub(super) struct Tape {
+pub(super) struct ForwardCache {
     width: usize,
     inputs: Vec<Input>,
     ends: Vec<usize>,
@@ -61,15 +61,15 @@ pub(super) struct Tape {
     units: Vec<Lanes>,
     /// What the cell keeps of each step.
     kept: Vec<Lanes>,
-    /// The slope of the loss for each of `units`, and for each step's gates by their two ways in.
-    unit_slopes: Vec<Lanes>,
-    input_slopes: Vec<Lanes>,
-    recurrent_slopes: Vec<Lanes>,
+    /// The derivative of the loss for each of `units`, and for each step's gates by their two ways in.
+    unit_derivatives: Vec<Lanes>,
+    input_derivatives: Vec<Lanes>,
+    recurrent_derivatives: Vec<Lanes>,
     transposed: Vec<Block>,
     sums: Vec<Lanes>,
 }
 
-impl Tape {
+impl ForwardCache {
     pub fn steps(&self) -> usize {
         self.ends.len()
     }
@@ -87,9 +87,9 @@ impl Tape {
         &self.inputs[step.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[step]]
     }
 
-    /// Adds to the slope of the loss for one unit after a step.
-    pub fn blame(&mut self, step: usize, unit: usize, slope: f32) {
-        *at_mut(&mut self.unit_slopes[(step + 1) * self.width..], unit) += slope;
+    /// Adds to the derivative of the loss for one unit after a step.
+    pub fn add_gradient(&mut self, step: usize, unit: usize, derivative: f32) {
+        *at_mut(&mut self.unit_derivatives[(step + 1) * self.width..], unit) += derivative;
     }
 }
 
@@ -114,7 +114,7 @@ impl Network {
         );
         // Outputs start near 0, so that the first actions are all but random.
         scatter(&mut weights[readout.clone()], 0.001);
-        shape.cell.favour_memory(&mut weights[..gates], shape.units);
+        shape.cell.spread_time_scales(&mut weights[..gates], shape.units);
         Self {
             shape,
             level,
@@ -150,35 +150,35 @@ impl Network {
     }
 
     /// Starts a sequence from these units, or from 0 if there are none.
-    pub fn begin(&self, tape: &mut Tape, units: &[Lanes]) {
-        tape.width = self.width;
-        tape.inputs.clear();
-        tape.ends.clear();
-        tape.kept.clear();
-        units.clone_into(&mut tape.units);
-        tape.units.resize(self.width, Lanes::default());
-        tape.unit_slopes.clear();
-        tape.unit_slopes.resize(self.width, Lanes::default());
-        tape.sums.resize(2 * self.gates, Lanes::default());
+    pub fn begin(&self, cache: &mut ForwardCache, units: &[Lanes]) {
+        cache.width = self.width;
+        cache.inputs.clear();
+        cache.ends.clear();
+        cache.kept.clear();
+        units.clone_into(&mut cache.units);
+        cache.units.resize(self.width, Lanes::default());
+        cache.unit_derivatives.clear();
+        cache.unit_derivatives.resize(self.width, Lanes::default());
+        cache.sums.resize(2 * self.gates, Lanes::default());
     }
 
     /// Takes a step, and works out the first few outputs.
-    pub fn advance(&self, tape: &mut Tape, inputs: &[Input], outputs: &mut [f32]) {
-        tape.inputs.extend_from_slice(inputs);
-        tape.ends.push(tape.inputs.len());
-        dispatch!(self.level, _ => self.advance_inline(tape, inputs, outputs));
+    pub fn advance(&self, cache: &mut ForwardCache, inputs: &[Input], outputs: &mut [f32]) {
+        cache.inputs.extend_from_slice(inputs);
+        cache.ends.push(cache.inputs.len());
+        dispatch!(self.level, _ => self.advance_inline(cache, inputs, outputs));
     }
 
     #[inline(always)]
-    fn advance_inline(&self, tape: &mut Tape, inputs: &[Input], outputs: &mut [f32]) {
+    fn advance_inline(&self, cache: &mut ForwardCache, inputs: &[Input], outputs: &mut [f32]) {
         let (cell, width) = (self.shape.cell, self.width);
-        let (now, kept) = (tape.units.len(), tape.kept.len());
-        tape.units.resize(now + width, Lanes::default());
-        tape.unit_slopes.resize(now + width, Lanes::default());
-        tape.kept.resize(kept + cell.keeps() * width, Lanes::default());
-        tape.sums.fill(Lanes::default());
+        let (now, kept) = (cache.units.len(), cache.kept.len());
+        cache.units.resize(now + width, Lanes::default());
+        cache.unit_derivatives.resize(now + width, Lanes::default());
+        cache.kept.resize(kept + cell.keeps() * width, Lanes::default());
+        cache.sums.fill(Lanes::default());
         let ((before, after), (from_inputs, from_units)) =
-            (tape.units[now - width..].split_at_mut(width), tape.sums.split_at_mut(self.gates));
+            (cache.units[now - width..].split_at_mut(width), cache.sums.split_at_mut(self.gates));
         add_rows(
             from_inputs,
             inputs.iter().map(|(input, value)| (&self.weights[*input as usize * self.gates..], *value)),
@@ -188,13 +188,13 @@ impl Network {
                 add_rows(from_units, rows.chunks_exact(self.gates).zip(units.0.iter().copied()));
             }
         }
-        cell.forward(from_inputs, from_units, before, after, &mut tape.kept[kept..]);
+        cell.forward(from_inputs, from_units, before, after, &mut cache.kept[kept..]);
         self.outputs_inline(after, 0, outputs);
     }
 
     /// The outputs from `first` on, after a step.
-    pub fn outputs(&self, tape: &Tape, step: usize, first: usize, outputs: &mut [f32]) {
-        dispatch!(self.level, _ => self.outputs_inline(tape.units(step), first, outputs));
+    pub fn outputs(&self, cache: &ForwardCache, step: usize, first: usize, outputs: &mut [f32]) {
+        dispatch!(self.level, _ => self.outputs_inline(cache.units(step), first, outputs));
     }
 
     #[inline(always)]
@@ -205,62 +205,68 @@ impl Network {
         }
     }
 
-    /// Adds to the slope of the loss for one output after a step.
+    /// Adds to the derivative of the loss for one output after a step.
     #[inline(always)]
-    pub fn blame(&mut self, tape: &mut Tape, step: usize, output: usize, slope: f32) {
+    pub fn add_gradient(&mut self, cache: &mut ForwardCache, step: usize, output: usize, derivative: f32) {
         let row = self.readout.start + output * self.width;
-        add_scaled(&mut self.gradient[row..], slope, tape.units(step));
-        *at_mut(&mut self.gradient[self.readout.end..], output) += slope;
-        add_scaled(&mut tape.unit_slopes[(step + 1) * self.width..], slope, &self.weights[row..][..self.width]);
+        add_scaled(&mut self.gradient[row..], derivative, cache.units(step));
+        *at_mut(&mut self.gradient[self.readout.end..], output) += derivative;
+        add_scaled(
+            &mut cache.unit_derivatives[(step + 1) * self.width..],
+            derivative,
+            &self.weights[row..][..self.width],
+        );
     }
 
-    /// Back-propagation through time: carries all the blame back to the weights.
-    pub fn backward(&mut self, tape: &mut Tape) {
-        dispatch!(self.level, simd => self.backward_inline(simd, tape));
+    /// Back-propagation through time: carries all the derivatives back to the weights.
+    pub fn backward(&mut self, cache: &mut ForwardCache) {
+        dispatch!(self.level, simd => self.backward_inline(simd, cache));
     }
 
     #[inline(always)]
-    fn backward_inline(&mut self, simd: impl Simd, tape: &mut Tape) {
-        let (Shape { cell, units, .. }, width, gates, steps) = (self.shape, self.width, self.gates, tape.steps());
-        tape.input_slopes.resize(steps * gates, Lanes::default());
-        tape.recurrent_slopes.resize(steps * gates, Lanes::default());
+    fn backward_inline(&mut self, simd: impl Simd, cache: &mut ForwardCache) {
+        let (Shape { cell, units, .. }, width, gates, steps) = (self.shape, self.width, self.gates, cache.steps());
+        cache.input_derivatives.resize(steps * gates, Lanes::default());
+        cache.recurrent_derivatives.resize(steps * gates, Lanes::default());
         if cell.feeds_back() {
-            tape.transposed.resize(width * gates, Block::default());
-            transpose_blocks(simd, &self.weights[self.recurrent.clone()], gates, &mut tape.transposed);
+            cache.transposed.resize(width * gates, Block::default());
+            transpose_blocks(simd, &self.weights[self.recurrent.clone()], gates, &mut cache.transposed);
         }
         for step in (0..steps).rev() {
-            let (earlier, slopes) = tape.unit_slopes[step * width..][..2 * width].split_at_mut(width);
-            let to_gates =
-                [&mut tape.input_slopes[step * gates..][..gates], &mut tape.recurrent_slopes[step * gates..][..gates]];
+            let (earlier, derivatives) = cache.unit_derivatives[step * width..][..2 * width].split_at_mut(width);
+            let to_gates = [
+                &mut cache.input_derivatives[step * gates..][..gates],
+                &mut cache.recurrent_derivatives[step * gates..][..gates],
+            ];
             cell.backward(
-                &tape.units[step * width..][..2 * width],
-                &tape.kept[step * cell.keeps() * width..],
-                slopes,
+                &cache.units[step * width..][..2 * width],
+                &cache.kept[step * cell.keeps() * width..],
+                derivatives,
                 earlier,
                 to_gates,
             );
             if cell.feeds_back() && step > 0 {
-                for (earlier, blocks) in earlier.iter_mut().zip(tape.transposed.chunks_exact(gates)) {
-                    *earlier = *earlier + weigh_rows(blocks, &tape.recurrent_slopes[step * gates..]);
+                for (earlier, blocks) in earlier.iter_mut().zip(cache.transposed.chunks_exact(gates)) {
+                    *earlier = *earlier + weigh_rows(blocks, &cache.recurrent_derivatives[step * gates..]);
                 }
             }
-            for &(input, value) in tape.inputs(step) {
+            for &(input, value) in cache.inputs(step) {
                 add_scaled(
                     &mut self.gradient[input as usize * gates..],
                     value,
-                    &tape.input_slopes[step * gates..][..gates],
+                    &cache.input_derivatives[step * gates..][..gates],
                 );
             }
         }
         for (unit, row) in self.gradient[self.recurrent.clone()].chunks_exact_mut(gates).take(units).enumerate() {
-            let factors = tape.units.chunks_exact(width).map(|units| at(units, unit));
-            add_rows(row, tape.recurrent_slopes.chunks_exact(gates).zip(factors));
+            let factors = cache.units.chunks_exact(width).map(|units| at(units, unit));
+            add_rows(row, cache.recurrent_derivatives.chunks_exact(gates).zip(factors));
         }
     }
 
-    /// After `backward`, the slope of the loss for one input of a step.
-    pub fn input_slope(&self, tape: &Tape, step: usize, input: usize) -> f32 {
-        dot(&self.weights[input * self.gates..], &tape.input_slopes[step * self.gates..][..self.gates])
+    /// After `backward`, the derivative of the loss for one input of a step.
+    pub fn input_derivative(&self, cache: &ForwardCache, step: usize, input: usize) -> f32 {
+        dot(&self.weights[input * self.gates..], &cache.input_derivatives[step * self.gates..][..self.gates])
     }
 
     /// Moves the weights against the gradient that has built up.

@@ -13,15 +13,15 @@ fn network(cell: Cell, level: Level) -> (Network, Vec<Vec<Input>>) {
 }
 
 /// Half the squared distance of one output at each step from 1. It leaves its gradient in the network.
-fn loss(network: &mut Network, tape: &mut Tape, sequence: &[Vec<Input>]) -> f64 {
+fn loss(network: &mut Network, cache: &mut ForwardCache, sequence: &[Vec<Input>]) -> f64 {
     let (mut total, mut outputs) = (0.0, [0.0; 3]);
-    network.begin(tape, &[]);
+    network.begin(cache, &[]);
     for (step, inputs) in sequence.iter().enumerate() {
-        network.advance(tape, inputs, &mut outputs);
-        network.blame(tape, step, step % 3, outputs[step % 3] - 1.0);
+        network.advance(cache, inputs, &mut outputs);
+        network.add_gradient(cache, step, step % 3, outputs[step % 3] - 1.0);
         total += f64::from(outputs[step % 3] - 1.0).powi(2) / 2.0;
     }
-    network.backward(tape);
+    network.backward(cache);
     total
 }
 
@@ -30,7 +30,7 @@ impl Network {
         *at_mut(&mut self.weights, weight) += by;
     }
 
-    pub fn slope(&self, weight: usize) -> f32 {
+    pub fn derivative(&self, weight: usize) -> f32 {
         at(&self.gradient, weight)
     }
 
@@ -41,7 +41,7 @@ impl Network {
 }
 
 #[track_caller]
-pub fn assert_slope(ours: f32, mut nudged: impl FnMut(f32) -> f64) {
+pub fn assert_derivative(ours: f32, mut nudged: impl FnMut(f32) -> f64) {
     // The longer nudge may cross the corner of `max(x, 0)`, and the shorter is less exact.
     let estimates = [0.01, 0.001].map(|nudge| (nudged(nudge) - nudged(-nudge)) / f64::from(2.0 * nudge));
     let agrees = |estimate: &f64| (f64::from(ours) - estimate).abs() < 2e-3 + 5e-3 * estimate.abs();
@@ -51,21 +51,21 @@ pub fn assert_slope(ours: f32, mut nudged: impl FnMut(f32) -> f64) {
 #[test]
 fn every_gradient_matches_finite_differences() {
     for cell in CELLS {
-        let ((start, sequence), mut tape) = (network(cell, Level::new()), Tape::default());
+        let ((start, sequence), mut cache) = (network(cell, Level::new()), ForwardCache::default());
         let mut solved = start.clone();
-        loss(&mut solved, &mut tape, &sequence);
+        loss(&mut solved, &mut cache, &sequence);
         for weight in start.live_weights() {
-            assert_slope(solved.slope(weight), |nudge| {
+            assert_derivative(solved.derivative(weight), |nudge| {
                 let mut nudged = start.clone();
                 nudged.nudge(weight, nudge);
-                loss(&mut nudged, &mut Tape::default(), &sequence)
+                loss(&mut nudged, &mut ForwardCache::default(), &sequence)
             });
         }
         for step in 0..sequence.len() {
-            assert_slope(solved.input_slope(&tape, step, 3), |nudge| {
+            assert_derivative(solved.input_derivative(&cache, step, 3), |nudge| {
                 let mut nudged = sequence.clone();
                 nudged[step][2].1 += nudge;
-                loss(&mut start.clone(), &mut Tape::default(), &nudged)
+                loss(&mut start.clone(), &mut ForwardCache::default(), &nudged)
             });
         }
     }
@@ -85,9 +85,9 @@ fn levels() -> Vec<Level> {
 fn training_gives_the_same_bits_on_every_path_and_lowers_the_loss() {
     for cell in CELLS {
         let trained = levels().into_iter().map(|level| {
-            let ((mut network, sequence), mut tape) = (network(cell, level), Tape::default());
+            let ((mut network, sequence), mut cache) = (network(cell, level), ForwardCache::default());
             let losses: Vec<f64> =
-                (0..200).map(|_| (loss(&mut network, &mut tape, &sequence), network.descend(0.01)).0).collect();
+                (0..200).map(|_| (loss(&mut network, &mut cache, &sequence), network.descend(0.01)).0).collect();
             assert!(losses[199] < losses[0] / 100.0);
             network.weights.iter().flat_map(|lanes| lanes.0.map(f32::to_bits)).collect::<Vec<_>>()
         });
@@ -113,9 +113,9 @@ fn the_inverse_root_is_close_at_every_size() {
 #[test]
 fn training_moves_the_live_weights_and_no_others() {
     for cell in CELLS {
-        let ((mut network, sequence), mut tape) = (network(cell, Level::new()), Tape::default());
+        let ((mut network, sequence), mut cache) = (network(cell, Level::new()), ForwardCache::default());
         for _ in 0..50 {
-            loss(&mut network, &mut tape, &sequence);
+            loss(&mut network, &mut cache, &sequence);
             network.descend(0.01);
         }
         let all = 0..network.weights.len() * WIDTH;

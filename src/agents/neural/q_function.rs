@@ -1,4 +1,4 @@
-//! The networks of figure 12, and how one piece of experience trains them.
+//! The networks of figure 12, and how one segment of experience trains them.
 //!
 //! Targets are TD(λ) returns, worked out backward with the present weights:
 //!
@@ -12,13 +12,13 @@
 use fearless_simd::Level;
 
 use super::network::lanes::{Lanes, at};
-use super::network::{Cell, Input, Network, Shape, Tape};
-use super::replay::Piece;
+use super::network::{Cell, ForwardCache, Input, Network, Shape};
+use super::replay::Segment;
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
 #[derive(Clone)]
-pub(super) struct Brain {
+pub(super) struct QFunction {
     q: Network,
     model: Option<Model>,
     actions: usize,
@@ -36,8 +36,8 @@ struct Model {
 /// The state of the networks along one sequence.
 #[derive(Clone, Default)]
 pub(super) struct Pass {
-    q: Tape,
-    model: Tape,
+    q: ForwardCache,
+    model: ForwardCache,
     /// The action values after each step, end to end.
     values: Vec<f32>,
     joined: Vec<Input>,
@@ -45,7 +45,7 @@ pub(super) struct Pass {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Lesson {
+pub(super) struct Update {
     pub discount: f32,
     pub lambda: f32,
     /// Rewards are divided by this.
@@ -55,7 +55,7 @@ pub(super) struct Lesson {
     pub model_rate: f32,
 }
 
-/// Sums of squares over a piece.
+/// Sums of squares over a segment.
 #[derive(Clone, Copy)]
 pub(super) struct Errors {
     pub value: f32,
@@ -63,7 +63,7 @@ pub(super) struct Errors {
     pub prediction: Option<f32>,
 }
 
-impl Brain {
+impl QFunction {
     pub fn direct(shape: Shape, stream: &mut Stream) -> Self {
         Self { q: Network::new(shape, Level::new(), stream), model: None, actions: shape.outputs }
     }
@@ -99,8 +99,8 @@ impl Brain {
 
     /// The recurrent units as they were before the last inputs.
     pub fn context<'p>(&self, pass: &'p Pass) -> &'p [Lanes] {
-        let tape = if self.model.is_some() { &pass.model } else { &pass.q };
-        tape.units_before(tape.steps() - 1)
+        let cache = if self.model.is_some() { &pass.model } else { &pass.q };
+        cache.units_before(cache.steps() - 1)
     }
 
     /// Gives the action values.
@@ -118,38 +118,38 @@ impl Brain {
         &pass.values[first..]
     }
 
-    pub fn replay(&self, pass: &mut Pass, piece: &Piece) {
-        self.begin(pass, &piece.context);
-        piece.inputs.iter().for_each(|inputs| _ = self.advance(pass, inputs));
+    pub fn replay(&self, pass: &mut Pass, segment: &Segment) {
+        self.begin(pass, &segment.context);
+        segment.inputs.iter().for_each(|inputs| _ = self.advance(pass, inputs));
     }
 
-    /// One update from a piece, which `pass` has just gone through.
-    pub fn learn(&mut self, pass: &mut Pass, piece: &Piece, lesson: &Lesson) -> Errors {
-        let errors = self.backward(pass, piece, lesson);
-        self.q.descend(lesson.rate);
-        if let Some(model) = self.model.as_mut().filter(|_| lesson.model_rate > 0.0) {
-            model.network.descend(lesson.model_rate);
+    /// One update from a segment, which `pass` has just gone through.
+    pub fn learn(&mut self, pass: &mut Pass, segment: &Segment, update: &Update) -> Errors {
+        let errors = self.backward(pass, segment, update);
+        self.q.descend(update.rate);
+        if let Some(model) = self.model.as_mut().filter(|_| update.model_rate > 0.0) {
+            model.network.descend(update.model_rate);
         }
         errors
     }
 
     /// Builds up the gradients of half the errors.
-    pub fn backward(&mut self, pass: &mut Pass, piece: &Piece, lesson: &Lesson) -> Errors {
+    pub fn backward(&mut self, pass: &mut Pass, segment: &Segment, update: &Update) -> Errors {
         let (mut later_error, mut value) = (0.0, 0.0);
-        for (step, &(action, reward)) in piece.steps.iter().enumerate().rev() {
+        for (step, &(action, reward)) in segment.steps.iter().enumerate().rev() {
             let (values, next) = pass.values[step * self.actions..][..2 * self.actions].split_at(self.actions);
-            let ends = piece.is_terminal && step + 1 == piece.steps.len();
+            let ends = segment.is_terminal && step + 1 == segment.steps.len();
             let future = if ends {
                 0.0
             } else {
-                next.iter().fold(f32::MIN, |best, value| best.max(*value)) + lesson.lambda * later_error
+                next.iter().fold(f32::MIN, |best, value| best.max(*value)) + update.lambda * later_error
             };
-            later_error = (reward / lesson.scale) as f32 + lesson.discount * future - values[action];
-            self.q.blame(&mut pass.q, step, action, -later_error);
+            later_error = (reward / update.scale) as f32 + update.discount * future - values[action];
+            self.q.add_gradient(&mut pass.q, step, action, -later_error);
             value += later_error * later_error;
         }
         self.q.backward(&mut pass.q);
-        let prediction = self.model.as_mut().map(|model| model.backward(&self.q, pass, piece, lesson, self.actions));
+        let prediction = self.model.as_mut().map(|model| model.backward(&self.q, pass, segment, update, self.actions));
         Errors { value, prediction }
     }
 
@@ -162,22 +162,22 @@ impl Brain {
 
 impl Model {
     /// Gives the sum of the squared errors. A frozen model is only measured.
-    fn backward(&mut self, q: &Network, pass: &mut Pass, piece: &Piece, lesson: &Lesson, actions: usize) -> f32 {
-        let (predicted, learns, mut total) = (self.shape.outputs / actions, lesson.model_rate > 0.0, 0.0);
+    fn backward(&mut self, q: &Network, pass: &mut Pass, segment: &Segment, update: &Update, actions: usize) -> f32 {
+        let (predicted, learns, mut total) = (self.shape.outputs / actions, update.model_rate > 0.0, 0.0);
         pass.errors.resize(predicted, 0.0);
-        for (step, &(action, reward)) in piece.steps.iter().enumerate() {
+        for (step, &(action, reward)) in segment.steps.iter().enumerate() {
             self.network.outputs(&pass.model, step, action * predicted, &mut pass.errors);
-            piece.outcomes[step].iter().for_each(|(input, value)| pass.errors[*input as usize] -= value);
-            pass.errors[predicted - 1] -= (reward / lesson.scale) as f32;
+            segment.outcomes[step].iter().for_each(|(input, value)| pass.errors[*input as usize] -= value);
+            pass.errors[predicted - 1] -= (reward / update.scale) as f32;
             total += pass.errors.iter().map(|error| error * error).sum::<f32>();
             if !learns {
                 continue;
             }
             for (output, error) in (action * predicted..).zip(&pass.errors) {
-                self.network.blame(&mut pass.model, step, output, *error);
+                self.network.add_gradient(&mut pass.model, step, output, *error);
             }
             for unit in (0..self.shape.units).filter(|_| self.shared) {
-                pass.model.blame(step, unit, q.input_slope(&pass.q, step, self.shape.inputs + unit));
+                pass.model.add_gradient(step, unit, q.input_derivative(&pass.q, step, self.shape.inputs + unit));
             }
         }
         if learns {

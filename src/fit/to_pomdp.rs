@@ -20,34 +20,35 @@ const MOST_OBSERVATIONS: usize = 1024;
 
 /// The states keep their numbers, and a terminal one follows them. An observation is what the heeded sensors show.
 /// An action that was never tried in a state is taken to stay there, and to pay the worst reward seen, or 0.
-pub fn portrait(counts: &Counts, prior: &Prior, experience: &Experience, interface: &Interface) -> Pomdp {
+pub fn to_pomdp(counts: &Counts, prior: &Prior, experience: &Experience, interface: &Interface) -> Pomdp {
     let states = counts.states() as u32;
     let heeded = |percept| prior.heeded().map(|sensor| experience.percept(percept)[sensor]).collect::<Vec<u32>>();
-    let mut sights = IndexSet::new();
+    let mut observations = IndexSet::new();
     for percept in 0..experience.percepts() as u32 {
-        if sights.len() < MOST_OBSERVATIONS {
-            sights.insert(heeded(percept));
+        if observations.len() < MOST_OBSERVATIONS {
+            observations.insert(heeded(percept));
         }
     }
     let mut emissions = Rows::default();
     for state in 0..counts.states() {
         let times = |symbol: &u32| counts.times_shown(state, *symbol);
         let usual = counts.usual_symbols(state, prior, experience);
-        let odds = |sight: &Vec<u32>| -> f64 {
-            sight
+        let odds = |observation: &Vec<u32>| -> f64 {
+            observation
                 .iter()
                 .zip(&usual)
                 .map(|(own, usual)| if own == usual { 1.0 } else { times(own) / times(usual) })
                 .product()
         };
-        let mut shown: Vec<(u32, f64)> = (0..).zip(sights.iter().map(odds)).filter(|(_, odds)| *odds > FAINT).collect();
+        let mut shown: Vec<(u32, f64)> =
+            (0..).zip(observations.iter().map(odds)).filter(|(_, odds)| *odds > FAINT).collect();
         if shown.is_empty() {
-            shown.push((sights.insert_full(usual).0 as u32, 1.0));
+            shown.push((observations.insert_full(usual).0 as u32, 1.0));
         }
         let total: f64 = shown.iter().map(|(_, odds)| odds).sum();
-        emissions.push(shown.into_iter().map(|(sight, odds)| (sight, odds / total)));
+        emissions.push(shown.into_iter().map(|(observation, odds)| (observation, odds / total)));
     }
-    emissions.push([(sights.len() as u32, 1.0)]);
+    emissions.push([(observations.len() as u32, 1.0)]);
 
     let worst = experience.rewards.iter().fold(0.0, |worst, reward| reward.min(worst));
     let outcomes = |state: u32, action: u32| -> Vec<Outcome> {
@@ -70,16 +71,16 @@ pub fn portrait(counts: &Counts, prior: &Prior, experience: &Experience, interfa
         transitions.push(if state < states { outcomes(state, action) } else { Vec::new() });
     }
 
-    let name = |sight: &Vec<u32>| {
-        let symbols = sight.iter().map(|symbol| &experience.symbols[*symbol as usize]);
+    let name = |observation: &Vec<u32>| {
+        let symbols = observation.iter().map(|symbol| &experience.symbols[*symbol as usize]);
         let readings = symbols.map(|symbol| (symbol.sensor, symbol.reading));
-        if sight.is_empty() { "anything".into() } else { interface.describe(readings).into() }
+        if observation.is_empty() { "anything".into() } else { interface.describe(readings).into() }
     };
     Pomdp {
         discount: interface.discount,
         states: (0..states).map(|state| format!("s{state}").into()).chain(["end".into()]).collect(),
         actions: interface.actions.iter().map(|action| action.name.clone()).collect(),
-        observations: sights.iter().map(name).chain(["ended".into()]).collect(),
+        observations: observations.iter().map(name).chain(["ended".into()]).collect(),
         terminal: (0..=states).map(|state| state == states).collect(),
         start: outcomes(0, BEGIN),
         transitions,

@@ -9,15 +9,15 @@ pub(super) type Answer = u16;
 pub(super) const BEFORE_START: Answer = 0;
 
 #[derive(Clone)]
-pub(super) struct Trail {
+pub(super) struct History {
     /// The action that led to each moment, and then either the whole percept or each sensor.
     columns: Vec<Vec<Answer>>,
     factored: bool,
-    /// How many earlier moments of its episode each one has in the trail.
+    /// How many earlier moments of its episode each one has in the history.
     ages: Vec<u32>,
 }
 
-impl Trail {
+impl History {
     /// Without a number of sensors, it keeps whole percepts.
     pub fn new(sensors: Option<usize>) -> Self {
         Self { columns: vec![Vec::new(); 1 + sensors.unwrap_or(1)], factored: sensors.is_some(), ages: Vec::new() }
@@ -32,11 +32,11 @@ impl Trail {
     }
 
     /// No action leads to the start of an episode.
-    pub fn push(&mut self, cause: Option<Action>, observation: &mut Observation<'_>) {
+    pub fn push(&mut self, last_action: Option<Action>, observation: &mut Observation<'_>) {
         // All percepts after the first 65,534 look alike, which bounds the tables of counts.
         let answer = |value: usize| (value + 1).min(Answer::MAX.into()) as Answer;
-        self.ages.push(cause.and(self.ages.last()).map_or(0, |age| age + 1));
-        self.columns[0].push(cause.map_or(BEFORE_START, answer));
+        self.ages.push(last_action.and(self.ages.last()).map_or(0, |age| age + 1));
+        self.columns[0].push(last_action.map_or(BEFORE_START, answer));
         if self.factored {
             let readings = self.columns[1..].iter_mut().zip(observation.features());
             readings.for_each(|(column, reading)| column.push(answer(*reading as usize)));
@@ -72,13 +72,13 @@ impl Trail {
 
     /// Answers a question about any moment, given its place and its age.
     #[inline(always)]
-    pub fn oracle(&self, Question { subject, lag }: Question) -> impl Fn(u32, u32) -> Answer {
+    pub fn answerer(&self, Question { subject, lag }: Question) -> impl Fn(u32, u32) -> Answer {
         let column = &self.columns[Self::column(subject)][..];
         move |place, age| column[place.saturating_sub(lag) as usize] * Answer::from(lag <= age)
     }
 
     #[inline(always)]
     pub fn answer(&self, question: Question, place: usize) -> Answer {
-        self.oracle(question)(place as u32, self.ages[place])
+        self.answerer(question)(place as u32, self.ages[place])
     }
 }

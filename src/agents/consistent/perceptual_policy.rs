@@ -24,7 +24,7 @@ const DISCOUNT: f64 = 0.9;
 pub(super) type Look = usize;
 
 #[derive(Clone)]
-pub(super) struct Gaze {
+pub(super) struct PerceptualPolicy {
     own: ValueTable,
     /// For each look: when it is new to the stage, and when it is a repeat.
     shared: Vec<[f64; 2]>,
@@ -33,7 +33,7 @@ pub(super) struct Gaze {
     values: Vec<f64>,
 }
 
-impl Gaze {
+impl PerceptualPolicy {
     pub fn new(looks: usize) -> Self {
         Self {
             own: ValueTable::new(looks, 0.0),
@@ -63,7 +63,7 @@ impl Gaze {
 
     /// Takes the best look that this stage has not yet taken from this input, so that it cannot go round in circles.
     pub fn exploit(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
-        self.appraise(input);
+        self.evaluate_looks(input);
         for (_, look) in self.path.iter().filter(|(from, _)| *from == input) {
             self.values[*look] = f64::NEG_INFINITY;
         }
@@ -79,7 +79,7 @@ impl Gaze {
 
     /// Learns from the input that the last look brought, and its overt utility.
     pub fn learn(&mut self, input: State, utility: f64) {
-        self.appraise(input);
+        self.evaluate_looks(input);
         let target = utility.max(DISCOUNT * best_value(&self.values));
         let Some((&(from, look), earlier)) = self.path.split_last() else { return };
         let (cell, shared) = (self.own.admit(from) + look, &mut self.shared[look][repeats(earlier, look)]);
@@ -88,7 +88,7 @@ impl Gaze {
         *shared += SHARED_RATE * error;
     }
 
-    fn appraise(&mut self, input: State) {
+    fn evaluate_looks(&mut self, input: State) {
         for (look, (value, own)) in self.values.iter_mut().zip(self.own.row(input)).enumerate() {
             *value = own + self.shared[look][repeats(&self.path, look)];
         }

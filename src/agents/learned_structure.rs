@@ -4,7 +4,7 @@ use super::explore::best_value;
 use crate::interface::{Action, ObservationId, Reading};
 use crate::plan::Pomdp;
 
-pub(crate) enum Insight {
+pub(crate) enum LearnedStructure {
     /// A classification tree. The root comes first.
     Tree(Vec<TreeNode>),
     Attention(Attention),
@@ -25,7 +25,7 @@ pub(crate) enum TreeNode {
         branches: Vec<(Reading, usize)>,
     },
     /// An answer is a reading, an observation's id or an action. It is `None` where the episode had not begun.
-    Recall {
+    HistoryTest {
         question: Question,
         branches: Vec<(Option<usize>, usize)>,
     },
