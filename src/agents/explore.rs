@@ -27,6 +27,15 @@ impl Explore {
             _ => greedy(values, stream),
         }
     }
+
+    /// Reads what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        match text.strip_suffix(')').and_then(|call| call.split_once('(')) {
+            Some(("epsilon", rate)) => Schedule::parse(rate).map(Self::Epsilon),
+            Some(("boltzmann", temperature)) => Schedule::parse(temperature).map(Self::Boltzmann),
+            _ => (text == "greedy").then_some(Self::Greedy),
+        }
+    }
 }
 
 #[inline(always)]

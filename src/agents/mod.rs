@@ -105,7 +105,7 @@ pub(crate) enum Build {
 impl Algorithm {
     /// An agent that was saved. It can only act frozen. An error says why there is none.
     pub fn restore(&self, settings: &Stored, state: &Stored, interface: &Interface) -> Result<Box<dyn Agent>, String> {
-        let settings = Settings::restore(self.hyperparameters, settings).map_err(|invalid| invalid.to_string())?;
+        let settings = Settings::restore(self, settings).map_err(|invalid| invalid.to_string())?;
         (self.requirements.lacks)(interface, &settings).map_or(Ok(()), Err)?;
         let mut agent = match self.build {
             Build::Learner(build) => build(&settings, interface),

@@ -34,6 +34,19 @@ impl Schedule {
             Self::Visits { power } => libm::pow(visit() as f64, -power),
         }
     }
+
+    /// Reads what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (form, numbers) = text.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or(("", text));
+        let number = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
+        match (form, &numbers.split(", ").map(number).collect::<Option<Vec<_>>>()?[..]) {
+            ("", &[rate]) => Some(Self::Constant(rate)),
+            ("linear", &[from, to, steps]) => Some(Self::Linear { from, to, steps }),
+            ("exponential", &[from, to, steps]) => Some(Self::Exponential { from, to, steps }),
+            ("visits", &[power]) => Some(Self::Visits { power }),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Schedule {

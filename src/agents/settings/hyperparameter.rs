@@ -37,7 +37,7 @@ impl Choice {
     pub fn is_in_range(self) -> bool {
         match self {
             Self::Real(value) => value.is_finite(),
-            Self::Fraction(value) => (0.0..=1.0).contains(&value),
+            Self::Fraction(value) | Self::Discount(Some(value)) => (0.0..=1.0).contains(&value),
             Self::Count(value) => value >= 1,
             Self::Size(value, [least, most]) => (least..=most).contains(&value),
             _ => true,

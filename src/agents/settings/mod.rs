@@ -1,6 +1,7 @@
 //! The settings of an algorithm, as a user gave them or as they were stored.
 
 mod hyperparameter;
+mod saved;
 
 use std::sync::Arc;
 
@@ -12,7 +13,6 @@ use super::{Algorithm, Preset};
 use crate::compile::{Deferred, Setting, SettingValue};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::{Interface, Word};
-use crate::stored::{InvalidList, Restored, Stored, require};
 
 pub(super) const DISCOUNT: Hyperparameter =
     Hyperparameter { name: "discount", meaning: "the discount that it learns with", default: Choice::Discount(None) };
@@ -22,9 +22,6 @@ pub(super) const EXPLORE: Hyperparameter = Hyperparameter {
     meaning: "`epsilon(rate)`, `boltzmann(temperature)` or `greedy`; the rate or temperature may be a schedule",
     default: Choice::Explore(Explore::Epsilon(Schedule::Constant(0.1))),
 };
-
-/// Among stored settings, lists those that the user wrote.
-const GIVEN: &str = "given";
 
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -80,41 +77,6 @@ impl Settings {
             policy: None,
             preset: None,
         }
-    }
-
-    /// The numbers and the words, which give an agent its shape. Rates, exploration and the discount serve only training.
-    pub fn stored(&self) -> Stored {
-        let mut stored = Stored::default();
-        for (name, choice) in &self.choices {
-            match *choice {
-                Choice::Real(value) | Choice::Fraction(value) => stored.put(name, [value]),
-                Choice::Count(value) => stored.put(name, [value]),
-                Choice::Size(value, _) => stored.put(name, [value]),
-                Choice::Word(word, _) => stored.put_text(name, word.to_owned()),
-                Choice::Rate(..) | Choice::Explore(_) | Choice::Discount(_) | Choice::Policy => {}
-            }
-        }
-        stored.put_text(GIVEN, self.given.join(" "));
-        stored
-    }
-
-    /// A hyperparameter that is newer than the stored agent keeps its default.
-    pub(super) fn restore(hyperparameters: &[Hyperparameter], stored: &Stored) -> Restored<Self> {
-        let mut settings =
-            Self::usual(hyperparameters, stored.text(GIVEN)?.split_whitespace().map(Word::from).collect());
-        for (name, choice) in settings.choices.iter_mut().filter(|(name, _)| stored.has(name)) {
-            match choice {
-                Choice::Real(value) | Choice::Fraction(value) => *value = stored.one(name)?,
-                Choice::Count(value) => *value = stored.one(name)?,
-                Choice::Size(value, _) => *value = stored.one(name)?,
-                Choice::Word(word, words) => {
-                    *word = words.iter().find(|word| stored.text(name) == Ok(word)).ok_or(InvalidList(name))?;
-                }
-                Choice::Rate(..) | Choice::Explore(_) | Choice::Discount(_) | Choice::Policy => {}
-            }
-            require(name, choice.is_in_range())?;
-        }
-        Ok(settings)
     }
 
     pub fn check(algorithm: &Algorithm, given: &[Setting]) -> Checked<Self> {
