@@ -15,6 +15,9 @@ mod settings;
 mod tabular;
 mod value_table;
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 pub(crate) use learned_structure::{Attention, LearnedStructure, Question, Subject, TreeNode};
 pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
@@ -56,8 +59,9 @@ algorithms! {
     use planner;
 }
 
+#[derive(Clone)]
 pub(crate) struct Algorithm {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     pub summary: &'static str,
     pub explanation: &'static str,
     pub hyperparameters: &'static [Hyperparameter],
@@ -68,6 +72,7 @@ pub(crate) struct Algorithm {
 }
 
 /// What an algorithm asks of a task.
+#[derive(Clone, Copy)]
 pub(crate) struct Requirements {
     /// What it lacks in an interface, if with these settings it cannot run at all.
     pub lacks: fn(&Interface, &Settings) -> Option<String>,
@@ -94,36 +99,61 @@ fn discrete_sensors(interface: &Interface, _: &Settings) -> Option<String> {
     Some(format!("it needs sensors with finitely many values, and `{}` is real", real.name))
 }
 
+/// Makes the agent of one run, given the run's seed.
+type Factory = dyn Fn(&Interface, u64) -> Result<Box<dyn Agent>, Box<Diagnostic>> + Send + Sync;
+
+#[derive(Clone)]
 pub(crate) enum Build {
     Learner(fn(&Settings, &Interface) -> Box<dyn Agent>),
     /// A learner that starts from random weights.
     Seeded(fn(&Settings, &Interface, &mut Stream) -> Box<dyn Agent>),
     /// By [`Planner::new`].
     FromPlan,
+    /// By the caller's own code.
+    Hosted(Arc<Factory>),
 }
 
 impl Algorithm {
+    /// One that is not in the table, such as a user's own. It has no settings.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no caller of the library supplies an agent yet"))]
+    pub fn hosted(name: String, factory: Arc<Factory>) -> Self {
+        Self {
+            name: name.into(),
+            summary: "",
+            explanation: "",
+            hyperparameters: &[],
+            directives: &[],
+            requirements: Requirements::NONE,
+            build: Build::Hosted(factory),
+        }
+    }
+
     /// An agent that was saved. It can only act frozen. An error says why there is none.
     pub fn restore(&self, settings: &Stored, state: &Stored, interface: &Interface) -> Result<Box<dyn Agent>, String> {
         let settings = Settings::restore(self, settings).map_err(|invalid| invalid.to_string())?;
         (self.requirements.lacks)(interface, &settings).map_or(Ok(()), Err)?;
-        let mut agent = match self.build {
+        let mut agent = match &self.build {
             Build::Learner(build) => build(&settings, interface),
             Build::Seeded(build) => build(&settings, interface, &mut Stream::new(0, Purpose::Weights)),
             Build::FromPlan => Box::new(Planner::new(Default::default())),
+            Build::Hosted(factory) => factory(interface, 0).map_err(|error| error.message)?,
         };
         agent.restore(state, interface).map_err(|invalid| invalid.to_string())?;
         Ok(agent)
     }
 }
 
+/// An action, or why there is none, which fails the run. The error is boxed to keep the training loop's results small.
+pub(crate) type Decision = Result<Action, Box<Diagnostic>>;
+
 /// Something that chooses actions, whether it learns or not.
 pub(crate) trait Actor {
     /// Forgets the last episode, and chooses the first action of the next.
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action;
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision;
 
     /// Takes in what the last action led to, and chooses the next. At an ending the choice is not used.
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action;
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream)
+    -> Decision;
 }
 
 pub(crate) trait Agent: Actor {
@@ -168,22 +198,24 @@ pub(crate) trait Agent: Actor {
 struct Reactive<F>(F);
 
 impl<F: FnMut(&mut Observation<'_>, &mut Stream) -> Action> Actor for Reactive<F> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.0(observation, stream)
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(self.0(observation, stream))
     }
 
-    fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if ending == Ending::Continues { self.0(observation, stream) } else { 0 }
+    fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(if ending == Ending::Continues { self.0(observation, stream) } else { 0 })
     }
 }
 
-/// `others` are names that the user might have meant instead.
+/// A `hosted` algorithm hides one of ours that has its name. `others` are names that the user might have meant instead.
 pub(crate) fn algorithm<'a>(
     name: &Name,
+    hosted: &'a [Algorithm],
     others: impl Iterator<Item = &'a str>,
-) -> Result<&'static Algorithm, Diagnostic> {
-    ALGORITHMS.iter().copied().find(|algorithm| *algorithm.name == *name.text).ok_or_else(|| {
+) -> Result<Algorithm, Diagnostic> {
+    let all = || hosted.iter().chain(ALGORITHMS.iter().copied());
+    all().find(|algorithm| *algorithm.name == *name.text).cloned().ok_or_else(|| {
         let error = Diagnostic::error("unknown-name", format!("unknown agent or algorithm `{}`", name.text));
-        error.at(&name.span).offer(&name.text, others.chain(ALGORITHMS.iter().map(|algorithm| algorithm.name)))
+        error.at(&name.span).offer(&name.text, others.chain(all().map(|algorithm| &*algorithm.name)))
     })
 }

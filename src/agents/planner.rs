@@ -1,16 +1,17 @@
 //! Plays the planner's policy. It is no learner: it is handed a plan made from the true model, and shows the ceiling.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Actor, Agent, Algorithm, Build, Requirements};
-use crate::interface::{Action, Ending, Interface, Observation, Reading};
+use super::{Actor, Agent, Algorithm, Build, Decision, Requirements};
+use crate::interface::{Ending, Interface, Observation, Reading};
 use crate::plan::{Memory, Policy, PolicyGraph, RewardObservations};
 use crate::random::Stream;
 use crate::rows::RowSet;
 use crate::stored::{ANY, Restored, Stored, require};
 
 pub(super) static ALGORITHM: Algorithm = Algorithm {
-    name: "planner",
+    name: Cow::Borrowed("planner"),
     summary: "plays the best policy that the planner finds from the true model",
     explanation: "It learns nothing, and needs a finite task. Like a learner, it sees only observations and rewards. \
         Its expected return is the `optimal` that scores are measured against, unless the task's limit cuts its episodes short.",
@@ -88,18 +89,24 @@ impl Planner {
 }
 
 impl Actor for Planner {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         let seen = self.number(observation, 0.0);
         self.memory = self.solved.policy.start(seen);
-        self.solved.policy.action(self.memory, stream)
+        Ok(self.solved.policy.action(self.memory, stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         if ending == Ending::Continues {
             let seen = self.number(observation, reward);
             self.memory = self.solved.policy.next(self.memory, seen);
         }
-        self.solved.policy.action(self.memory, stream)
+        Ok(self.solved.policy.action(self.memory, stream))
     }
 }
 

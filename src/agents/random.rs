@@ -1,12 +1,14 @@
 //! The floor of every comparison: each action is as likely as any other.
 
-use super::{Actor, Agent, Algorithm, Build, Reactive, Requirements};
-use crate::interface::{Action, Ending, Interface, Observation};
+use std::borrow::Cow;
+
+use super::{Actor, Agent, Algorithm, Build, Decision, Reactive, Requirements};
+use crate::interface::{Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
 pub(super) static ALGORITHM: Algorithm = Algorithm {
-    name: "random",
+    name: Cow::Borrowed("random"),
     summary: "takes any action, and learns nothing",
     explanation: "Every action is equally likely at every step. It reads no sensor, so it pays for none.",
     hyperparameters: &[],
@@ -20,12 +22,12 @@ struct Random {
 }
 
 impl Actor for Random {
-    fn begin(&mut self, _: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        stream.below(self.actions)
+    fn begin(&mut self, _: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(stream.below(self.actions))
     }
 
-    fn step(&mut self, _: f64, _: Ending, _: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        stream.below(self.actions)
+    fn step(&mut self, _: f64, _: Ending, _: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(stream.below(self.actions))
     }
 }
 

@@ -37,7 +37,11 @@ impl Choices {
         if experiments.iter().all(Option::is_none) && task.is_none() {
             task = Some(first_task(project)?);
         }
-        plan_all(project, &experiments, &Overrides { task, agents, steps: self.steps, seeds: self.seeds })
+        plan_all(
+            project,
+            &experiments,
+            &Overrides { task, agents, steps: self.steps, seeds: self.seeds, hosted: Vec::new() },
+        )
     }
 
     /// `None` stands for a comparison that no experiment describes.

@@ -116,7 +116,10 @@ pub(super) fn with_trained<T>(
     use_it: impl FnOnce(Trained<'_>) -> Checked<T>,
 ) -> Checked<T> {
     let (task, agents) = (task.map_or_else(|| first_task(project), Ok)?, vec![reference("--agent", agent)?]);
-    let plan = project.design(None, &Overrides { task: Some(task), agents, steps: Some(steps), seeds: Some(1) })?;
+    let plan = project.design(
+        None,
+        &Overrides { task: Some(task), agents, steps: Some(steps), seeds: Some(1), hosted: Vec::new() },
+    )?;
     note_sampling(project);
     terminal::report(crate::lint::before_running(project, &plan));
     let (runner, bar) = (

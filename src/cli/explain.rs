@@ -19,9 +19,9 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     let Some(name) = &arguments.name else { return terminal::print(&overview()) };
     let rule = RULES.iter().find(|rule| rule.name == name).map(|rule| about_rule(rule));
     let algorithm =
-        ALGORITHMS.iter().find(|algorithm| algorithm.name == name).map(|algorithm| about_algorithm(algorithm));
+        ALGORITHMS.iter().find(|algorithm| algorithm.name == *name).map(|algorithm| about_algorithm(algorithm));
     terminal::print(&rule.or(algorithm).ok_or_else(|| {
-        let names = RULES.iter().map(|rule| rule.name).chain(ALGORITHMS.iter().map(|algorithm| algorithm.name));
+        let names = RULES.iter().map(|rule| rule.name).chain(ALGORITHMS.iter().map(|algorithm| &*algorithm.name));
         let error = Diagnostic::error("unknown-name", format!("there is no lint rule or algorithm `{name}`"));
         error.suggest(name, names).help("`hidden-state explain` lists them all")
     })?)
@@ -33,7 +33,7 @@ fn overview() -> String {
         .map(|rule| vec![rule.name.to_owned(), rule.severity.to_string(), rule.summary.to_owned()])
         .collect();
     let algorithms: Vec<_> =
-        ALGORITHMS.iter().map(|algorithm| vec![algorithm.name.to_owned(), algorithm.summary.to_owned()]).collect();
+        ALGORITHMS.iter().map(|algorithm| vec![algorithm.name.to_string(), algorithm.summary.to_owned()]).collect();
     let unheaded: [&str; 0] = [];
     format!("Lint rules\n{}\nAlgorithms\n{}", table(&unheaded, &rules), table(&unheaded, &algorithms))
 }

@@ -76,7 +76,7 @@ fn watch(TrainedAgent { agent, mut observer }: TrainedAgent, model: &Model, argu
     for _ in (0..arguments.episodes).take_while(|_| terminal::is_read()) {
         game.begin()?;
         while game.session.ending == Ending::Continues && terminal::is_read() {
-            let action = game.session.consult(&mut *actor);
+            let action = game.session.consult(&mut *actor).map_err(|cause| *cause)?;
             game.act(action)?;
         }
     }

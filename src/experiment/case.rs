@@ -16,7 +16,7 @@ pub(crate) struct Case {
     pub model: Arc<Model>,
     /// What evaluation runs on, equally: the same task, unless the experiment names others.
     pub tests: Vec<Arc<Model>>,
-    pub algorithm: &'static Algorithm,
+    pub algorithm: Algorithm,
     pub settings: Settings,
     pub schedule: TrainingSchedule,
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::cut_off::check_episodes_end;
-use super::label::{Label, check_agent, swept_task};
+use super::label::{Label, check_agent_among, swept_task};
 use super::record::Needs;
 use super::training_schedule::TrainingSchedule;
 use super::{Project, preset};
+use crate::agents::Algorithm;
 use crate::capacity::Quota;
 use crate::compile::{Evaluator, Host, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
@@ -25,6 +26,8 @@ pub(crate) struct Overrides {
     pub agents: Vec<Reference>,
     pub steps: Option<u64>,
     pub seeds: Option<u64>,
+    /// The caller's own algorithms, which `agents` may name.
+    pub hosted: Vec<Algorithm>,
 }
 
 /// An experimental design: all that is to be run.
@@ -44,6 +47,7 @@ pub(crate) struct Design<'a> {
 struct Entries {
     tasks: Vec<Reference>,
     agents: Vec<Reference>,
+    hosted: Vec<Algorithm>,
 }
 
 impl<'a> Design<'a> {
@@ -53,7 +57,7 @@ impl<'a> Design<'a> {
         overrides: &Overrides,
     ) -> Checked<Self> {
         let clauses = experiment.map_or(&[][..], |experiment| &experiment.clauses);
-        let Overrides { task, agents, steps, seeds } = overrides;
+        let Overrides { task, agents, steps, seeds, .. } = overrides;
         let mut design = Self {
             project,
             name: experiment.map(|experiment| experiment.name.text.clone()),
@@ -175,7 +179,7 @@ impl<'a> Design<'a> {
                 .collect();
             errors.extend(repeated(&labels));
         }
-        Ok(Entries { tasks, agents })
+        Ok(Entries { tasks, agents, hosted: overrides.hosted.clone() })
     }
 
     /// Returns whether every case could be made.
@@ -192,7 +196,7 @@ impl<'a> Design<'a> {
         let agents: Vec<_> = entries
             .agents
             .iter()
-            .map(|agent| check_agent(&self.project.library, agent, None, &swept, evaluator))
+            .map(|agent| check_agent_among(&entries.hosted, &self.project.library, agent, None, &swept, evaluator))
             .collect();
         let mut model =
             |reference: &Reference| self.model(reference, &swept, evaluator).map_err(|found| errors.extend(found)).ok();

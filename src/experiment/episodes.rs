@@ -143,7 +143,7 @@ impl<W: World> Episodes<W> {
                 }
                 None => {
                     let mut observation = self.world.observation(observer);
-                    let action = actor.begin(&mut observation, &mut self.actor_stream);
+                    let action = actor.begin(&mut observation, &mut self.actor_stream)?;
                     recorder.chose(&mut observation, action);
                     UnderWay { action, steps: 0, perceptual_steps: 0 }
                 }
@@ -175,7 +175,7 @@ impl<W: World> Episodes<W> {
                     break step;
                 }
                 let mut observation = self.world.observation(observer);
-                action = actor.step(step.reward, Ending::Continues, &mut observation, &mut self.actor_stream);
+                action = actor.step(step.reward, Ending::Continues, &mut observation, &mut self.actor_stream)?;
                 recorder.chose(&mut observation, action);
             };
             (self.done.steps, self.perceptual_steps) =
@@ -184,7 +184,7 @@ impl<W: World> Episodes<W> {
                 (episode.steps + span - left, episode.perceptual_steps + perceptual);
             let ending = self.limits.ending(terminal, episode.steps, episode.perceptual_steps);
             let mut observation = self.world.observation(observer);
-            episode.action = actor.step(reward, ending, &mut observation, &mut self.actor_stream);
+            episode.action = actor.step(reward, ending, &mut observation, &mut self.actor_stream)?;
             if ending != Ending::Continues {
                 return self.finish(ending, reward, recorder);
             }

@@ -48,10 +48,22 @@ pub(super) fn check_agent(
     defining: Option<&Name>,
     swept: &[(&Name, &Value)],
     evaluator: &mut Evaluator<'_>,
-) -> Option<(&'static Algorithm, Settings)> {
+) -> Option<(Algorithm, Settings)> {
+    check_agent_among(&[], library, reference, defining, swept, evaluator)
+}
+
+/// As [`check_agent`], where the reference may also name one of the `hosted` algorithms.
+pub(super) fn check_agent_among(
+    hosted: &[Algorithm],
+    library: &Library,
+    reference: &Reference,
+    defining: Option<&Name>,
+    swept: &[(&Name, &Value)],
+    evaluator: &mut Evaluator<'_>,
+) -> Option<(Algorithm, Settings)> {
     let mut call = evaluator.agent(reference, defining)?;
     let named = library.visible(0).filter(|item| matches!(item, Item::Agent(_))).map(|item| &*item.name().text);
-    let algorithm = match agents::algorithm(&call.algorithm, named) {
+    let algorithm = match agents::algorithm(&call.algorithm, hosted, named) {
         Err(_) if library.may_have_lost(&call.algorithm.text) => return None,
         found => found.map_err(|error| evaluator.report(error)).ok()?,
     };
@@ -65,7 +77,7 @@ pub(super) fn check_agent(
             span: name.span.clone(),
         });
     }
-    let settings = Settings::check(algorithm, &call.settings)
+    let settings = Settings::check(&algorithm, &call.settings)
         .map_err(|errors| errors.into_iter().for_each(|error| evaluator.report(error)));
     Some((algorithm, settings.ok()?))
 }

@@ -22,6 +22,8 @@ mod run;
 mod runner;
 mod scale;
 mod session;
+#[cfg(test)]
+mod tests;
 mod trained;
 mod training_schedule;
 

@@ -91,7 +91,7 @@ impl Runner {
         let (case, clock) = (&*self.cases[case], self.needs.timed.then_some(monitor.clock));
         let job =
             Job { case, seed, is_first: seed == self.seeds[0], needs: self.needs, scale: self.scale(case), clock };
-        train(self.agent(case, seed), job, monitor)
+        train(self.agent(case, seed)?, job, monitor)
     }
 
     /// Every run must be in the archive, or among the failures.
@@ -123,13 +123,14 @@ impl Runner {
         self.yardsticks[&address(&case.tests[0])].as_ref().ok().filter(|_| case.tests.len() == 1)?.scale
     }
 
-    fn agent(&self, case: &Case, seed: u64) -> Box<dyn Agent> {
+    fn agent(&self, case: &Case, seed: u64) -> Result<Box<dyn Agent>, Box<Diagnostic>> {
         let (settings, interface) = (&case.settings, &case.model.interface);
-        match (&case.algorithm.build, self.yardsticks.get(&address(&case.model))) {
+        Ok(match (&case.algorithm.build, self.yardsticks.get(&address(&case.model))) {
             (Build::Learner(build), _) => build(settings, interface),
             (Build::Seeded(build), _) => build(settings, interface, &mut Stream::new(seed, Purpose::Weights)),
             (Build::FromPlan, Some(Ok(yardsticks))) => Box::new(Planner::new(yardsticks.solved.clone())),
             (Build::FromPlan, _) => unreachable!("every planner's task has been planned"),
-        }
+            (Build::Hosted(factory), _) => factory(interface, seed)?,
+        })
     }
 }

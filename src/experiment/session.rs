@@ -2,7 +2,7 @@
 
 use super::episodes::Limits;
 use super::record::Moment;
-use crate::agents::Actor;
+use crate::agents::{Actor, Decision};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Observer};
 use crate::model::{AnyWorld, Filter, Model, Step, World};
@@ -66,7 +66,7 @@ impl<'m> Session<'m> {
     }
 
     /// What an actor would do now. It must be consulted at every step of the episode.
-    pub fn consult(&mut self, actor: &mut dyn Actor) -> Action {
+    pub fn consult(&mut self, actor: &mut dyn Actor) -> Decision {
         let observation = &mut self.world.observation(self.observer);
         match self.steps {
             0 => actor.begin(observation, &mut self.actor_stream),

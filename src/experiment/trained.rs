@@ -75,7 +75,7 @@ impl TrainedAgent {
             session.begin()?;
             let mut moments = vec![session.moment()];
             while session.ending == Ending::Continues && moments.len() <= most_steps {
-                let (action, last) = (session.consult(&mut *actor), moments.len() - 1);
+                let (action, last) = (session.consult(&mut *actor)?, moments.len() - 1);
                 moments[last].taken = Some((test.interface.actions[action].name.to_string(), session.act(action)?));
                 moments.push(session.moment());
             }

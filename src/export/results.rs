@@ -175,7 +175,7 @@ fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry
         experiment: outcome.name.as_deref(),
         task: &case.model.name,
         agent: &case.agent.label,
-        algorithm: case.algorithm.name,
+        algorithm: &case.algorithm.name,
         sweep: sweep(outcome, case),
         steps: result.steps.mean().round() as u64,
         episodes: result.episodes.mean().round() as u64,

@@ -39,7 +39,7 @@ pub(crate) fn write(Trained { case, trained_agent, .. }: &Trained<'_>, run: &Run
     json::pretty(&Saved {
         format: FORMAT,
         agent: case.agent.label.to_string(),
-        algorithm: case.algorithm.name.to_owned(),
+        algorithm: case.algorithm.name.to_string(),
         task: case.model.name.clone(),
         seed: run.seed,
         steps: run.last().trained.steps,

@@ -36,7 +36,7 @@ impl<'n> Meaning<'n> {
     pub fn name(self) -> &'n str {
         match self {
             Self::Defined(defined) => &defined.definition.name,
-            Self::Algorithm(algorithm) => algorithm.name,
+            Self::Algorithm(algorithm) => &algorithm.name,
             Self::Setting(_, hyperparameter) => hyperparameter.name,
             Self::Rule(rule) => rule.name,
             Self::Builtin(entry) => entry.name(),

@@ -4,13 +4,15 @@
 //! 1. searches for the hidden Markov model under which all that experience is most probable, starting from its last;
 //! 2. plans in that model.
 //!
-//! In between it tracks a belief over the model's states, and acts in bouts, each in one [`Behaviour`]. When evaluated, it
-//! only follows the plan.
+//! In between it tracks a belief over the model's states, and acts in bouts, each in one [`Behaviour`]. When
+//! evaluated, it only follows the plan.
+
+use std::borrow::Cow;
 
 use super::exploration::Explorer;
 use super::policy::Policy;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, LearnedStructure, Requirements, discrete_sensors};
+use crate::agents::{Actor, Agent, Algorithm, Build, Decision, LearnedStructure, Requirements, discrete_sensors};
 use crate::fit::{Belief, Experience, Fit, Hmm, Search, to_pomdp};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
@@ -18,7 +20,7 @@ use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "belief_learner",
+    name: Cow::Borrowed("belief_learner"),
     summary: "learns a model of the hidden states from all its experience, and plans in it",
     explanation: "It chooses the number of states from the data, tells noise from structure, and explores where its \
         model is unsure. It is meant to need no tuning. It explores for as long as it trains, so it earns little \
@@ -173,17 +175,23 @@ impl Learner {
 }
 
 impl Actor for Learner {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         let readings = observation.features();
         self.experience.begin(readings);
-        self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, readings), stream)
+        Ok(self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, readings), stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let action = self.action;
         let readings: Option<&[Reading]> = (ending != Ending::Terminal).then(|| observation.features());
         self.experience.record(action, reward, readings);
-        match readings.filter(|_| ending == Ending::Continues) {
+        Ok(match readings.filter(|_| ending == Ending::Continues) {
             Some(readings) => self.update_and_act(
                 |belief, hmm, experience| _ = belief.step(hmm, experience, action, reward, readings),
                 stream,
@@ -192,7 +200,7 @@ impl Actor for Learner {
                 self.unfitted += 1;
                 0
             }
-        }
+        })
     }
 }
 
@@ -240,18 +248,24 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, observation.features()), stream)
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, observation.features()), stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         if ending != Ending::Continues {
-            return 0;
+            return Ok(0);
         }
         let action = self.action;
-        self.update_and_act(
+        Ok(self.update_and_act(
             |belief, hmm, known| _ = belief.step(hmm, known, action, reward, observation.features()),
             stream,
-        )
+        ))
     }
 }

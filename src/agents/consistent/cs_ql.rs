@@ -6,6 +6,8 @@
 //! Departures. The report does not say what becomes of values at a split. We zero the leaf's and those that rest on
 //! them, and keep the rest. `monitor`, `split` and `expect` are what sections 4.2, 4.4 and 6 only propose.
 
+use std::borrow::Cow;
+
 use super::controller::Controller;
 use super::cycle::Cycle;
 use super::expectation::Expectations;
@@ -18,7 +20,7 @@ use crate::agents::{Agent, Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "cs_ql",
+    name: Cow::Borrowed("cs_ql"),
     summary: "Cost-Sensitive Q-Learning: grows a tree of priced tests, and pays only for those on its path",
     explanation: "Tan (1991). It needs discrete sensors that together identify the state, as far as reward depends on it.\n\
         The statistical monitor and `split = power_for_cost` need statistics, so with either it reads and pays for every sensor \

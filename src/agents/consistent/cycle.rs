@@ -3,7 +3,7 @@
 use super::controller::Controller;
 use super::monitor::{Inconsistency, Monitor};
 use super::{Experience, State};
-use crate::agents::{Actor, Agent, LearnedStructure};
+use crate::agents::{Actor, Agent, Decision, LearnedStructure};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -101,22 +101,28 @@ impl<P: Perception> Cycle<P> {
 }
 
 impl<P: Perception> Actor for Cycle<P> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.stage.after = None;
         self.stage.buffer.clear();
-        self.proceed(observation, stream)
+        Ok(self.proceed(observation, stream))
     }
 
     /// The world stands still while the agent looks, so only overt steps are discounted.
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         self.last.reward += reward;
         match ending {
             Ending::Terminal => _ = self.learn(None),
             Ending::Truncated if !self.stage.learning => {}
             // If the limit cuts a stage short, the step before it teaches nothing: a time-out is no ending.
-            Ending::Continues | Ending::Truncated => return self.proceed(observation, stream),
+            Ending::Continues | Ending::Truncated => return Ok(self.proceed(observation, stream)),
         }
-        0
+        Ok(0)
     }
 }
 

@@ -7,6 +7,8 @@
 //! Departures. Values are learned and bits tested at the same time, not in turns. A sensor with more values has each set
 //! against the rest. New leaves start from their parent's values. The threshold allows for the number of sensors.
 
+use std::borrow::Cow;
+
 use super::controller::Controller;
 use super::cycle::Cycle;
 use super::monitor::Monitor;
@@ -17,7 +19,7 @@ use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Requirements};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "g_algorithm",
+    name: Cow::Borrowed("g_algorithm"),
     summary: "grows a tree over the few input bits that predict reward, and ignores the rest",
     explanation: "Chapman & Kaelbling (1991). It needs discrete sensors, and copes with chance and with hundreds of irrelevant ones. \
         It misses sensors that matter only together, as in a parity. `dot --view learned` draws the tree.",

@@ -1,7 +1,8 @@
 //! The Lion algorithm: Whitehead & Ballard, as section 4.1 of Whitehead & Lin (1992) describes it.
 //!
-//! Before each overt action it takes a few perceptual ones (see `perceptual_policy`), and buffers the inputs that they bring. The
-//! buffered input with the highest value for the chosen action `a` is the lion. With `V` the best value in the next buffer:
+//! Before each overt action it takes a few perceptual ones (see `perceptual_policy`), and buffers the inputs that they
+//! bring. The buffered input with the highest value for the chosen action `a` is the lion. With `V` the best value in the
+//! next buffer:
 //!
 //! ```text
 //! Q(x, a) ← Q(x, a) + α [r + γ V − Q(lion, a)]   for every buffered x
@@ -12,6 +13,8 @@
 //! that overestimates loses all its values, which is steadier (docs/reproductions/blocks-world.md compares them).
 //! Exploration adds looks and never replaces one, since a missed look lowers `V`, and so suppresses good inputs. With
 //! learning off, it stops looking at an input that it trusts. `monitor = statistical` is what section 4.4 only proposes.
+
+use std::borrow::Cow;
 
 use super::controller::Controller;
 use super::cycle::{Cycle, Perception, Stage};
@@ -32,7 +35,7 @@ const MOST_VALUES: Reading = 64;
 const RECENT_DECISIONS: f64 = 2000.0;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "lion",
+    name: Cow::Borrowed("lion"),
     summary: "the Lion algorithm: learns where to look, and suppresses the inputs that are aliased",
     explanation: "Whitehead & Lin (1992), section 4.1. It needs `perceive` actions, and in each state some way of looking \
         that shows all that reward depends on. It discounts only overt steps, and does not weigh what a look costs.\n\

@@ -3,7 +3,7 @@
 //! ```text
 //!  sensors ──▶ perception ── internal states ──▶ controller ──▶ overt action
 //!               │      ▲                            │
-//!   perceptual ◀┘      └────── alarms ── monitor ◀──┴── reward
+//!   perceptual ◀┘      └ inconsistency ─ monitor ◀──┴── reward
 //! ```
 //!
 //! `cycle` alternates a perceptual stage with an overt one. Each algorithm is a perception module and a monitor.

@@ -4,7 +4,7 @@ use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_value, greedy};
 use crate::agents::schedule::Schedule;
-use crate::agents::{Actor, Agent, LearnedStructure, Settings};
+use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings};
 use crate::fit::{BEGIN, Belief, END, Experience, Hmm, to_pomdp};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
@@ -144,13 +144,19 @@ impl<S: Splitter> Learner<S> {
 }
 
 impl<S: Splitter> Actor for Learner<S> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.model.experience.begin(observation.features());
         self.memory.observe(self.hmm.as_ref(), &self.model, None, observation.features());
-        self.act(stream)
+        Ok(self.act(stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let readings = (ending != Ending::Terminal).then(|| observation.features());
         self.model.experience.record(self.memory.action, reward, readings);
         self.learn(reward, readings);
@@ -162,10 +168,10 @@ impl<S: Splitter> Actor for Learner<S> {
             }
         }
         if ending != Ending::Continues {
-            return 0;
+            return Ok(0);
         }
         self.memory.update_values(&self.model.q);
-        self.act(stream)
+        Ok(self.act(stream))
     }
 }
 
@@ -214,11 +220,17 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.act(None, observation, stream)
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(self.act(None, observation, stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if ending == Ending::Continues { self.act(Some(reward), observation, stream) } else { 0 }
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
+        Ok(if ending == Ending::Continues { self.act(Some(reward), observation, stream) } else { 0 })
     }
 }

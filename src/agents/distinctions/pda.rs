@@ -4,6 +4,8 @@
 //! test, its expected transitions differ between the earlier and the later half of the experience. One twin starts from
 //! each half. `distinctions` has the learning rule and our departures.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 
 use super::learner::{Learner, Splitter};
@@ -14,7 +16,7 @@ use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::Edge;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "pda",
+    name: Cow::Borrowed("pda"),
     summary: "Perceptual Distinctions: learns a hidden Markov model, and splits the states that predict badly",
     explanation: "Chrisman (1992). It needs discrete sensors, and copes with noise in them. It notices a hidden distinction only \
         when its own changing behaviour shifts what follows a state. `dot --view learned` draws the model.",

@@ -6,6 +6,7 @@
 //! the twins. `distinctions` has the learning rule and our departures. One more: with `lambda` below 1, a return is
 //! blended with the learned utilities, which makes it far less noisy.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::learner::{Learner, Splitter};
@@ -17,7 +18,7 @@ use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::{BEGIN, END, PairPosterior};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "udm",
+    name: Cow::Borrowed("udm"),
     summary: "Utile Distinction Memory: learns a hidden Markov model, and splits the states that predict reward badly",
     explanation: "McCallum (1993). It needs discrete sensors, and copes with noise in them. It looks one step back from a state, so \
         it finds a longer memory only if each step of it helps. `dot --view learned` draws the model.",

@@ -6,6 +6,8 @@
 //! - Now and then the tree is grown afresh from the root, by the values that the old one gave the instances.
 //! - Of `n` questions, each is followed into the next level of the fringe with only the newest `1/n` of the instances.
 
+use std::borrow::Cow;
+
 use super::suffix::hyperparameters::{
     CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE, fringe, most_lag,
 };
@@ -14,7 +16,7 @@ use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Requirements, too_many_values};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "u_tree",
+    name: Cow::Borrowed("u_tree"),
     summary: "U-Tree: picks the sensors and the past steps that predict reward, and plans",
     explanation: "McCallum (1996). It needs discrete sensors, and ignores those that do not matter. It cannot recall what lies \
         more than `most_lag` steps back. A step costs time in proportion to `most_lag` times the number of sensors. \

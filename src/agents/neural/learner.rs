@@ -6,7 +6,7 @@ use super::q_function::{Errors, Pass, QFunction, Update};
 use super::replay::{ReplayBuffer, Segment};
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
-use crate::agents::{Actor, Agent, Settings};
+use crate::agents::{Actor, Agent, Decision, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
@@ -150,13 +150,19 @@ impl Learner {
 }
 
 impl Actor for Learner {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.memory.perceive(&self.q_function, observation, None);
         self.segment.restart(&[], &self.memory.encoder.inputs);
-        self.act(stream)
+        Ok(self.act(stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let (memory, segment) = (&mut self.memory, &mut self.segment);
         (self.steps, memory.scale) = (self.steps + 1, memory.scale.max(reward.abs()));
         memory.perceive(&self.q_function, observation, Some(reward));
@@ -168,7 +174,7 @@ impl Actor for Learner {
         segment.is_terminal = ending == Ending::Terminal;
         if ending != Ending::Continues {
             self.train(stream);
-            return 0;
+            return Ok(0);
         }
         if memory.steps == memory.longest {
             self.q_function.context(&memory.pass).clone_into(&mut memory.context);
@@ -176,7 +182,7 @@ impl Actor for Learner {
             self.memory.carry_over(&self.q_function);
             self.segment.restart(&self.memory.context, &self.memory.encoder.inputs);
         }
-        self.act(stream)
+        Ok(self.act(stream))
     }
 }
 
@@ -235,11 +241,17 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.act(observation, None, stream)
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(self.act(observation, None, stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if ending == Ending::Continues { self.act(observation, Some(reward), stream) } else { 0 }
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
+        Ok(if ending == Ending::Continues { self.act(observation, Some(reward), stream) } else { 0 })
     }
 }

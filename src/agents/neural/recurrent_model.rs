@@ -6,6 +6,8 @@
 //! Departures. The model has a set of outputs for each action, and predicts a real reading's change. `shared` is the
 //! second combination that section 5.1 leaves open.
 
+use std::borrow::Cow;
+
 use super::encoder::Encoder;
 use super::learner::Learner;
 use super::network::Shape;
@@ -19,7 +21,7 @@ use crate::interface::Interface;
 use crate::syntax::ast::Directive;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "recurrent_model",
+    name: Cow::Borrowed("recurrent_model"),
     summary: "a recurrent network that predicts what comes next, and a Q-network on its context",
     explanation: "Whitehead & Lin (1992). The model's targets are steady, but it also spends units on what does not matter, and \
         each change to it unsettles the Q-network. In an experiment, `freeze model` stops it learning.",

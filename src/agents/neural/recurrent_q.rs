@@ -5,6 +5,8 @@
 //! Departures. The last reward is an input, as well as the last action. `cell = gru` is today's usual baseline, and
 //! `window` is the first combination that section 5.1 leaves open.
 
+use std::borrow::Cow;
+
 use super::learner::Learner;
 use super::q_function::QFunction;
 use super::{
@@ -14,7 +16,7 @@ use crate::agents::settings::DISCOUNT;
 use crate::agents::{Algorithm, Build, Requirements};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "recurrent_q",
+    name: Cow::Borrowed("recurrent_q"),
     summary: "a recurrent Q-network, which learns what to remember from reward alone",
     explanation: "Whitehead & Lin (1992). It keeps only what helps to predict values. An Elman network forgets within about ten \
         steps, so use `cell = gru` for longer memories.",

@@ -5,6 +5,8 @@
 //! Departures. The window also holds rewards. An earlier real reading is given as its change to the next, which says
 //! the same but makes a velocity easy to read. A table, or memory traces (Eberhard and others, 2025), are settings.
 
+use std::borrow::Cow;
+
 use super::encoder::{Encoder, HistoryInputs};
 use super::learner::Learner;
 use super::network::{Cell, Shape};
@@ -16,7 +18,7 @@ use crate::agents::{Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "window_q",
+    name: Cow::Borrowed("window_q"),
     summary: "a Q-network over the last few sensations and actions",
     explanation: "Whitehead & Lin (1992). It can remember nothing older than its window. `window = 0` is the network without memory.",
     hyperparameters: &[

@@ -3,7 +3,7 @@
 use crate::agents::explore::{Explore, best_value};
 use crate::agents::schedule::Schedule;
 use crate::agents::value_table::ValueTable;
-use crate::agents::{Actor, Agent, Settings};
+use crate::agents::{Actor, Agent, Decision, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::rows::RowSet;
@@ -59,13 +59,19 @@ impl WindowTable {
 }
 
 impl Actor for WindowTable {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.recent.clear();
         let window = self.see(observation);
-        self.act(window, stream)
+        Ok(self.act(window, stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let next = (ending != Ending::Terminal).then(|| self.see(observation));
         if let Some(schedule) = self.learning_rate {
             let target = reward + self.discount * next.map_or(0.0, |window| best_value(self.table.row(window)));
@@ -73,7 +79,7 @@ impl Actor for WindowTable {
             self.table.values[self.cell] += rate * (target - self.table.values[self.cell]);
             self.steps += 1;
         }
-        next.map_or(0, |window| self.act(window, stream))
+        Ok(next.map_or(0, |window| self.act(window, stream)))
     }
 }
 

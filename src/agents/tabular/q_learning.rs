@@ -9,6 +9,7 @@
 //! Departures. The figure writes `U(y) = Q(y, f(y))`, which differs only while the policy `f` is held. We back up the
 //! maximum then too, as the paper's equations 14 to 25 and its Table 1 do. `U` is 0 after a true ending.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
@@ -16,14 +17,14 @@ use crate::agents::explore::{Explore, among_ties};
 use crate::agents::ranking::Ranking;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Preset, Reactive, Requirements, Settings};
+use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Preset, Reactive, Requirements, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 use crate::syntax::ast::Directive;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "q_learning",
+    name: Cow::Borrowed("q_learning"),
     summary: "one-step Q-learning on observations, without memory",
     explanation: "Figure 2 of Whitehead & Lin (1992). It treats each observation as a state, so aliasing biases its values.\n\
         While its policy is held, it acts by that policy, apart from epsilon's random actions, and goes on learning values. \
@@ -132,14 +133,20 @@ impl QLearning {
 }
 
 impl Actor for QLearning {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         let id = self.meet(observation);
-        self.act(id, observation, stream)
+        Ok(self.act(id, observation, stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let rate = self.table.rate(self.cell(), &self.learning_rate, self.steps);
-        self.learn(rate, reward, ending, observation).map_or(0, |id| self.act(id, observation, stream))
+        Ok(self.learn(rate, reward, ending, observation).map_or(0, |id| self.act(id, observation, stream)))
     }
 }
 
@@ -166,17 +173,23 @@ impl Steady<'_> {
 
 impl Actor for Steady<'_> {
     #[inline(always)]
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         let id = self.learner.meet(observation);
-        self.act(id, stream)
+        Ok(self.act(id, stream))
     }
 
     #[inline(always)]
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        match self.learner.learn(self.rate, reward, ending, observation) {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
+        Ok(match self.learner.learn(self.rate, reward, ending, observation) {
             Some(id) => self.act(id, stream),
             None => 0,
-        }
+        })
     }
 }
 

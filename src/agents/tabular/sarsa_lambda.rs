@@ -9,11 +9,13 @@
 //!
 //! Departures. A trace that has faded below a thousandth is dropped, which bounds the cost of a step.
 
+use std::borrow::Cow;
+
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Reactive, Requirements};
+use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Reactive, Requirements};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -21,7 +23,7 @@ use crate::stored::{Restored, Stored};
 const FAINTEST_TRACE: f64 = 1e-3;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "sarsa_lambda",
+    name: Cow::Borrowed("sarsa_lambda"),
     summary: "Sarsa with eligibility traces on observations, without memory",
     explanation: "Traces carry reward past aliased observations, so it often finds the best memoryless policy where \
         Q-learning does not (Loch & Singh, 1998). It cannot solve a task that needs memory.",
@@ -102,20 +104,26 @@ impl SarsaLambda {
 }
 
 impl Actor for SarsaLambda {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.traces.clear();
-        self.act(observation, stream)
+        Ok(self.act(observation, stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let taken = self.cell;
         if ending == Ending::Terminal {
             self.learn(taken, reward);
-            return 0;
+            return Ok(0);
         }
         let action = self.act(observation, stream);
         self.learn(taken, reward + self.discount * self.table.values[self.cell]);
-        action
+        Ok(action)
     }
 }
 

@@ -2,8 +2,8 @@
 //! than it gains.
 //!
 //! Each row of counts is a Chinese restaurant process, either nearly certain or not. States that usually show the same
-//! are *clones*, and draw their edges from a process that they share. So a clone that behaves as its
-//! siblings do is cheap, and one bit of memory can be carried through many states.
+//! are *clones*, and draw their edges from a process that they share. So a clone that behaves as its siblings do is
+//! cheap, and one bit of memory can be carried through many states.
 
 use indexmap::{IndexMap, IndexSet};
 use libm::{lgamma, log};

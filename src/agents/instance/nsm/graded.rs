@@ -1,7 +1,7 @@
 //! A graded match between percepts, which section 6 of McCallum (1994) asks for and does not define.
 //!
-//! Equation 1 becomes `n(i, j) = s(i, j) (1 + n(i − 1, j − 1))`. The similarity `s` of two arrivals is 0 if their actions
-//! differ, and otherwise `1 / (1 + c d²)²`. `d²` is the mean over the sensors of their squared differences, plus
+//! Equation 1 becomes `n(i, j) = s(i, j) (1 + n(i − 1, j − 1))`. The similarity `s` of two arrivals is 0 if their
+//! actions differ, and otherwise `1 / (1 + c d²)²`. `d²` is the mean over the sensors of their squared differences, plus
 //! that of the reward. Numbers are measured in standard deviations of all that training has seen, and two symbols
 //! differ as much as the sides of a fair coin. `c` makes `s` the leniency at `d` = 1, and at leniency 0
 //! this is the exact match.

@@ -27,6 +27,7 @@ mod search;
 mod tests;
 mod trie;
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use self::graded::Graded;
@@ -36,7 +37,7 @@ use self::search::{LastStep, Parameters, Search};
 use crate::agents::explore::{best_value, greedy};
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Requirements, Settings};
+use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Requirements, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, Values};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
@@ -45,7 +46,7 @@ use crate::stored::{Restored, Stored, require};
 const MOST_RECORDS: usize = 100_000_000;
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
-    name: "nsm",
+    name: Cow::Borrowed("nsm"),
     summary: "Nearest Sequence Memory: remembers steps, and trusts those with the most similar past",
     explanation: "McCallum (1994). It needs no window length, and learns small deterministic tasks in a few thousand steps. \
         It cannot tell noise from structure, so it does poorly with noisy sensors; `usm` can. An index keeps a step cheap at any \
@@ -214,22 +215,28 @@ impl<S: Search> Nsm<S> {
 }
 
 impl<S: Search> Actor for Nsm<S> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.memory.look_up(&mut self.neighbours, None, observation);
-        self.act(stream)
+        Ok(self.act(stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         self.record(reward);
         if ending == Ending::Terminal {
             self.learn(0.0);
-            return 0;
+            return Ok(0);
         }
         let last_step = Some((self.neighbours.action, reward));
         self.memory.look_up(&mut self.neighbours, last_step, observation);
         self.learn(best_value(&self.neighbours.values));
         self.neighbours.count(&self.memory.chain, &self.memory.parameters);
-        self.act(stream)
+        Ok(self.act(stream))
     }
 }
 
@@ -269,15 +276,21 @@ impl<S: Search> Frozen<'_, S> {
 }
 
 impl<S: Search> Actor for Frozen<'_, S> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.act(None, observation, stream)
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(self.act(None, observation, stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if ending == Ending::Continues {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
+        Ok(if ending == Ending::Continues {
             self.act(Some((self.neighbours.action, reward)), observation, stream)
         } else {
             0
-        }
+        })
     }
 }

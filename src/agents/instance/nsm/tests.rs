@@ -30,12 +30,14 @@ impl<S: Search> Trace<S> {
     }
 
     fn begin(&mut self, shown: i64) -> Action {
-        self.senses.show(&[shown], |observation| self.agent.begin(observation, &mut self.stream))
+        self.senses.show(&[shown], |observation| self.agent.begin(observation, &mut self.stream)).unwrap()
     }
 
     fn step(&mut self, action: Action, reward: f64, shown: i64, ending: Ending) -> Action {
         self.agent.neighbours.action = action;
-        self.senses.show(&[shown], |observation| self.agent.step(reward, ending, observation, &mut self.stream))
+        self.senses
+            .show(&[shown], |observation| self.agent.step(reward, ending, observation, &mut self.stream))
+            .unwrap()
     }
 
     #[track_caller]

@@ -10,8 +10,9 @@ use crate::agents::{Question, Subject};
 /// An answer that fewer instances give has no branch.
 const FEW: usize = 4;
 
-/// Where there is a choice of questions, each step of lag raises the threshold by this much, and halves a question's priority.
-/// The far past hints at much that the near past tells exactly, and a tree that starts from hints grows without end.
+/// Where there is a choice of questions, each step of lag raises the threshold by this much, and halves a
+/// question's priority. The far past hints at much that the near past tells exactly, and a tree that starts from hints
+/// grows without end.
 const LAG_PENALTY: f64 = 1.5;
 
 /// A state's instances, by their action.

@@ -30,7 +30,7 @@ use self::hyperparameters::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATIST
 use self::tree::{State, Tree};
 use self::values::Values;
 use crate::agents::explore::{Explore, greedy};
-use crate::agents::{Actor, Agent, LearnedStructure, Settings, TreeNode};
+use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings, TreeNode};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -183,12 +183,18 @@ impl SuffixLearner {
 }
 
 impl Actor for SuffixLearner {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.arrive(None, observation);
-        self.act(stream)
+        Ok(self.act(stream))
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let (place, action, terminal) = (self.states.len() - 1, self.action, ending == Ending::Terminal);
         self.transitions[place] = Some(Transition { action, reward, terminal });
         let next = (!terminal).then(|| self.arrive(Some(action), observation));
@@ -202,7 +208,7 @@ impl Actor for SuffixLearner {
         if self.until_review == 0 {
             self.review();
         }
-        if ending == Ending::Continues { self.act(stream) } else { 0 }
+        Ok(if ending == Ending::Continues { self.act(stream) } else { 0 })
     }
 }
 
@@ -246,11 +252,11 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.act(None, observation, stream)
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(self.act(None, observation, stream))
     }
 
-    fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if ending == Ending::Continues { self.act(Some(self.action), observation, stream) } else { 0 }
+    fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(if ending == Ending::Continues { self.act(Some(self.action), observation, stream) } else { 0 })
     }
 }
