@@ -59,27 +59,33 @@ impl Quota {
 /// A value for each quota. It is stored as those that differ from their defaults.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<Quota, usize>", into = "BTreeMap<Quota, usize>")]
-pub(crate) struct Capacity([usize; Quota::ALL.len()]);
+pub struct Capacity([usize; Quota::ALL.len()]);
 
 impl Capacity {
     /// States, edges and registers are numbered in 32 bits.
-    pub const HIGHEST: usize = 4_000_000_000;
+    const HIGHEST: usize = 4_000_000_000;
 
-    pub fn of(&self, quota: Quota) -> usize {
+    /// A number that a quota may be set to. An error says which those are.
+    pub(crate) fn amount(most: u64) -> Result<usize, String> {
+        let amount = usize::try_from(most).ok().filter(|amount| (1..=Self::HIGHEST).contains(amount));
+        amount.ok_or(format!("expected a number from 1 to {}", Self::HIGHEST))
+    }
+
+    pub(crate) fn of(&self, quota: Quota) -> usize {
         self.0[quota as usize]
     }
 
-    pub fn with(mut self, quota: Quota, most: usize) -> Self {
+    pub(crate) fn with(mut self, quota: Quota, most: usize) -> Self {
         self.0[quota as usize] = most.clamp(1, Self::HIGHEST);
         self
     }
 
     /// A bound on something else, which keeps in step with a quota.
-    pub fn scaled(&self, quota: Quota, at_default: u64) -> u64 {
+    pub(crate) fn scaled(&self, quota: Quota, at_default: u64) -> u64 {
         (at_default as f64 * (self.of(quota) as f64 / quota.info().default as f64)) as u64
     }
 
-    pub fn changes(self) -> impl Iterator<Item = (Quota, usize)> {
+    pub(crate) fn changes(self) -> impl Iterator<Item = (Quota, usize)> {
         Quota::ALL.into_iter().zip(self.0).filter(|(quota, most)| *most != quota.info().default)
     }
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::{Diagnostic, Renderer, Source};
 use crate::experiment::{Adjustments, Project};
-use crate::export::{json, saved, snapshot};
+use crate::formats::{self, ReadOptions, json, saved, snapshot};
 use crate::formatter::formatted;
 use crate::interface::Observer;
-use crate::model::{Model, World, import};
+use crate::model::{Model, World};
 use crate::random::{Purpose, Stream};
 use crate::syntax::parse_file;
 
@@ -54,8 +54,8 @@ pub fn format(text: &str) {
 }
 
 pub fn pomdp(text: &str) {
-    let options = import::Options { first_observation: text.len() % 2 == 1, discount: None, capacity: capacity() };
-    match import::read(&Source::new("fuzz.POMDP", text), options) {
+    let options = ReadOptions { first_observation: text.len() % 2 == 1, discount: None, capacity: capacity() };
+    match formats::pomdp::read(&Source::new("fuzz.POMDP", text), options) {
         Ok(imported) => {
             exercise(&Model::imported("fuzz", &imported, None));
             show(imported.warnings);

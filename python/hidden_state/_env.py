@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from ._request import File, request
 from ._sampler import RENDER_MODES, Sampler, drawn, fitted
-from ._words import File, task_words
 
 
 class Env(Sampler, gymnasium.Env[Any, Any]):
@@ -25,7 +25,7 @@ class Env(Sampler, gymnasium.Env[Any, Any]):
         true_state: bool = False,
         **parameters: Any,
     ) -> None:
-        self._open(task_words(path, task, parameters), 1, render_mode, true_state)
+        self._open(request(path, task, parameters), 1, render_mode, true_state)
         self.render_mode = render_mode
         self.observation_space = self._observation_space()
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))

@@ -25,6 +25,14 @@ class TaskWarning(UserWarning):
     """Something that the command would warn of, or a run that failed while others went on."""
 
 
+def refusal(message: str) -> TaskError:
+    """For an option that cannot be used."""
+    place = {"file": "", "line": 1, "column": 1}
+    return TaskError(
+        f"error[usage]: {message}", [{"code": "usage", "severity": "error", "message": message, **place, "help": []}]
+    )
+
+
 def announce(notices: list[tuple[str, str]], has_failed: bool) -> None:
     """Called from Rust with each diagnostic, rendered and as JSON."""
     found = [(rendered, json.loads(data)) for rendered, data in notices]

@@ -8,16 +8,12 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._errors import TaskError
-from ._words import File, flags, locate, reading, several, task_words
+from ._errors import TaskError, refusal
+from ._request import File, count, load_options, locate, number, request, several
 
 # A gigabyte of reals.
 _MOST_DENSE_ENTRIES = 2**27
-
-
-def ask(command: str, words: list[str]) -> dict[str, Any]:
-    answer: dict[str, Any] = json.loads(_native.command([command, "--json", *words]))
-    return answer
+_LONGEST_HORIZON = 2**32 - 1
 
 
 def analyze(
@@ -30,8 +26,9 @@ def analyze(
     **parameters: Any,
 ) -> dict[str, Any]:
     """What a finite task hides and how much that costs, with the keys of ``hidden-state analyze --json``."""
-    words = task_words(path, task, parameters, policy=policy, exploration=exploration)
-    return ask("analyze", flags(observe_reward=bool(observe_reward)) + words)
+    asked = request(path, task, parameters, policy=policy, exploration=exploration)
+    held = None if policy is None else str(policy)
+    return dict(json.loads(_native.analyze(asked, bool(observe_reward), held, number("exploration", exploration) or 0)))
 
 
 def solve(
@@ -47,8 +44,12 @@ def solve(
     **parameters: Any,
 ) -> dict[str, Any]:
     """Bounds on the optimal value, as ``lower`` and ``upper``, with the other keys of ``hidden-state solve --json``."""
-    words = task_words(path, task, parameters, precision=precision, timeout=timeout, horizon=horizon)
-    return ask("solve", flags(observe_reward=bool(observe_reward), jobs=jobs, out=out) + words)
+    asked = request(path, task, parameters, precision=precision, timeout=timeout, horizon=horizon)
+    # The search needs only one thread, so any cap is met.
+    if count("jobs", jobs) == 0:
+        raise refusal("`jobs` cannot be 0: expected at least 1")
+    stops = number("precision", precision), number("timeout", timeout), count("horizon", horizon, _LONGEST_HORIZON)
+    return dict(json.loads(_native.solve(asked, *stops, bool(observe_reward), out)))
 
 
 def lint(
@@ -60,9 +61,9 @@ def lint(
     **options: Any,
 ) -> list[dict[str, Any]]:
     """A row for each mistake in the files, with the keys of ``hidden-state lint --json``. Errors are rows too."""
-    levels = flags(allow=several(allow), warn=several(warn), deny=several(deny))
     files = [locate(path)[0] for path in several(paths)]
-    return list(ask("lint", [*levels, *reading(options), "--", *files])["diagnostics"])
+    found = _native.lint(files, load_options(options), several(allow), several(warn), several(deny))
+    return list(json.loads(found)["diagnostics"])
 
 
 def score(mean_return: float, path: File, task: str | None = None, **parameters: Any) -> dict[str, Any]:
@@ -73,7 +74,7 @@ def score(mean_return: float, path: File, task: str | None = None, **parameters:
     """
     if not math.isfinite(mean_return):
         raise ValueError(f"mean_return is {mean_return}, but must be finite")
-    return dict(json.loads(_native.score(task_words(path, task, parameters), mean_return)))
+    return dict(json.loads(_native.score(request(path, task, parameters), mean_return)))
 
 
 def matrices(path: File, task: str | None = None, *, sparse: bool = False, **parameters: Any) -> dict[str, Any]:
@@ -83,7 +84,7 @@ def matrices(path: File, task: str | None = None, *, sparse: bool = False, **par
     ``transition[a, s, next]``, ``observation[a, next, o]`` and ``first_observation[s, o]``.
     With ``sparse``, each of the last three is ``(values, indices)``, as ``scipy.sparse.coo_array`` takes them.
     """
-    model = _native.matrices(task_words(path, task, parameters))
+    model = _native.matrices(request(path, task, parameters))
     states, actions, observations = (len(model[key]) for key in ["states", "actions", "observations"])
     model["reward"] = model["reward"].reshape(actions, states)
     shapes = {

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
-from ._questions import ask
-from ._words import File, flags, several, task_words
+from ._errors import refusal
+from ._request import File, RunOptions, count, request, several
 
 Row = dict[str, Any]
 
@@ -79,22 +79,25 @@ def run(
         shards: How many pieces of work to give it. By default, 16.
         jobs: The threads of this process or, with an executor, of each shard, where the default is 1.
     """
-    if min(1 if count is None else count for count in [shards, jobs]) < 1:
+    if min(1 if given is None else given for given in [shards, jobs]) < 1:
         raise ValueError("shards and jobs must be at least 1")
     if "agent" in parameters:
         raise TypeError("run() takes `agents`, which may be one name or a list")
-    choices = {"experiment": experiment, "agent": several(agents), "steps": steps, "seeds": seeds}
-    words = flags(out=out, save_agents=bool(save_agents)) + task_words(path, task, parameters, is_run=True, **choices)
+    if save_agents and out is None:
+        raise refusal("`save_agents` needs `out`, a folder to save them in")
+    options = RunOptions(experiment, several(agents), count("steps", steps), count("seeds", seeds), bool(save_agents))
+    asked = request(path, task, parameters, options, experiment=experiment, steps=steps, seeds=seeds)
+    jobs = count("jobs", jobs)
     if executor is None:
-        return Results(ask("run", flags(jobs=jobs) + words))
+        return Results(json.loads(_native.run(asked, options, jobs, out, False)))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch if out is None else out)
-        recipe, positions = _native.unfinished(words, folder)
-        call, count = uuid.uuid4(), min(shards or _USUAL_SHARDS, len(positions))
+        recipe, positions = _native.unfinished(asked, options, folder)
+        call, pieces = uuid.uuid4(), min(shards or _USUAL_SHARDS, len(positions))
         futures = []
         try:
-            for first in range(count):
-                futures.append(executor.submit(_make_runs, call, recipe, positions[first::count], jobs or 1))
+            for first in range(pieces):
+                futures.append(executor.submit(_make_runs, call, recipe, options, positions[first::pieces], jobs or 1))
             for future in as_completed(futures):
                 _keep(future.result(), folder)
         except BaseException:
@@ -102,10 +105,10 @@ def run(
             for future in futures:
                 future.cancel()
             raise
-        return Results(json.loads(_native.conclude(recipe, folder, out is not None, jobs)))
+        return Results(json.loads(_native.run(recipe, options, jobs, folder, out is None)))
 
 
-def _make_runs(call: uuid.UUID, recipe: str, positions: list[int], jobs: int) -> dict[str, bytes]:
+def _make_runs(call: uuid.UUID, recipe: str, options: RunOptions, positions: list[int], jobs: int) -> dict[str, bytes]:
     """On a worker: the files that these runs add to a result folder."""
 
     def go_on() -> None:
@@ -113,7 +116,7 @@ def _make_runs(call: uuid.UUID, recipe: str, positions: list[int], jobs: int) ->
             raise CancelledError
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        _native.make_runs(recipe, positions, Path(scratch), jobs, go_on)
+        _native.run_positions(recipe, options, jobs, Path(scratch), positions, go_on)
         # A run's own file marks it as finished, so it comes after its agent's.
         paths = [*Path(scratch).glob("agents/*"), *Path(scratch).glob("runs/*")]
         return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from . import _native
+from ._request import Request
 
 RENDER_MODES = ["ansi", "human"]
 
@@ -26,11 +27,11 @@ class Sampler:
             which is ``None`` for a real one.
     """
 
-    def _open(self, words: list[str], count: int, render_mode: str | None, true_state: bool) -> None:
+    def _open(self, request: Request, count: int, render_mode: str | None, true_state: bool) -> None:
         if render_mode not in [None, *RENDER_MODES]:
             raise ValueError(f"render_mode is {render_mode!r}, but must be None, 'ansi' or 'human'")
-        self._task = _native.Task(words)
-        self._copies = _native.Copies(self._task, count)
+        self._task = _native.Task(request)
+        self._copies = _native.Environments(self._task, count)
         self._true_state = true_state
         # The generator that was in place when the copies were last seeded.
         self._seeded_under: np.random.Generator | None = None
@@ -56,13 +57,14 @@ class Sampler:
         return spaces.Dict(parts) if len(parts) > 1 else parts.popitem()[1]
 
     def __getstate__(self) -> dict[str, Any]:
-        _built[self._task.recipe] = self._task
-        return {**self.__dict__, "_task": self._task.recipe, "_copies": self._copies.save()}
+        recipe = self._task.recipe
+        _built[recipe] = self._task
+        return {**self.__dict__, "_task": recipe, "_copies": self._copies.save()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._task = _built.get(state["_task"]) or _native.Task.reopen(state["_task"])
-        self._copies = _native.Copies.restore(self._task, state["_copies"])
+        self._copies = _native.Environments.restore(self._task, state["_copies"])
 
 
 def fitted(seed: int) -> int:

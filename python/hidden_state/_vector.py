@@ -10,8 +10,8 @@ from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import ArrayLike, NDArray
 
 from ._env import Env
+from ._request import File, request
 from ._sampler import Sampler, drawn, fitted
-from ._words import File, task_words
 
 # Rust cannot raise MemoryError, so a slip of several zeros is caught here.
 _MOST_COPIES = 10_000_000
@@ -36,7 +36,7 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
         if not 1 <= num_envs <= _MOST_COPIES:
             raise ValueError(f"num_envs is {num_envs}, but must be from 1 to {_MOST_COPIES}")
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self._open(task_words(path, task, parameters), num_envs, render_mode, true_state)
+        self._open(request(path, task, parameters), num_envs, render_mode, true_state)
         self.metadata = {**Env.metadata, "autoreset_mode": self.autoreset_mode}
         self.num_envs, self.render_mode = num_envs, render_mode
         self.single_observation_space = self._observation_space()

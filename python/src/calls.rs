@@ -1,68 +1,126 @@
-//! The functions that take command-line words.
+//! The operations. Each takes typed options, and most give JSON.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-use hidden_state::binding;
+use hidden_state::binding::{self, AnalyzeOptions, SolveOptions};
 use numpy::IntoPyArray;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::interruptible::{interruptible, watched};
+use crate::request::{LoadOptions, Request, RunOptions};
 
+/// The `hidden-state` command, which the wheel installs.
 #[pyfunction]
 pub(crate) fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| binding::main(arguments))
+    let status = py.detach(|| hidden_state::run_command(arguments));
+    (0..=u8::MAX).find(|number| ExitCode::from(*number) == status).unwrap_or(1)
+}
+
+/// Where there is none, it gives the reason.
+#[pyfunction]
+pub(crate) fn signature(py: Python<'_>, request: Request, run: Option<RunOptions>) -> PyResult<Py<PyAny>> {
+    let request = request.checked(py)?;
+    let signature = interruptible(py, move |call| call.signature(request, run.map(Into::into).as_ref()))?;
+    signature.map_or_else(|cause| cause.into_py_any(py), |signature| signature.into_py_any(py))
 }
 
 #[pyfunction]
-pub(crate) fn command(py: Python<'_>, words: Vec<OsString>) -> PyResult<String> {
-    interruptible(py, |call| call.command(words))
+pub(crate) fn lint(
+    py: Python<'_>,
+    paths: Vec<PathBuf>,
+    options: LoadOptions,
+    allow: Vec<String>,
+    warn: Vec<String>,
+    deny: Vec<String>,
+) -> PyResult<String> {
+    let options = options.checked(py)?;
+    interruptible(py, move |call| call.lint(&paths, &options, [allow, warn, deny]))
 }
 
 #[pyfunction]
-pub(crate) fn signature(py: Python<'_>, words: Vec<OsString>, is_run: bool) -> PyResult<Option<binding::Signature>> {
-    interruptible(py, move |call| call.signature(words, is_run))
+pub(crate) fn analyze(
+    py: Python<'_>,
+    request: Request,
+    observe_reward: bool,
+    policy: Option<String>,
+    exploration: f64,
+) -> PyResult<String> {
+    let request = request.checked(py)?;
+    interruptible(py, move |call| call.analyze(request, &AnalyzeOptions { observe_reward, policy, exploration }))
 }
 
 #[pyfunction]
-pub(crate) fn score(py: Python<'_>, words: Vec<OsString>, mean_return: f64) -> PyResult<String> {
-    interruptible(py, move |call| call.score(words, mean_return))
+pub(crate) fn solve(
+    py: Python<'_>,
+    request: Request,
+    precision: Option<f64>,
+    timeout: Option<f64>,
+    horizon: Option<u32>,
+    observe_reward: bool,
+    out: Option<PathBuf>,
+) -> PyResult<String> {
+    let (request, options) = (request.checked(py)?, SolveOptions { precision, timeout, horizon, observe_reward, out });
+    interruptible(py, move |call| call.solve(request, &options))
 }
 
 #[pyfunction]
-pub(crate) fn unfinished(py: Python<'_>, words: Vec<OsString>, folder: PathBuf) -> PyResult<(String, Vec<usize>)> {
-    interruptible(py, move |call| call.unfinished(words, &folder))
+pub(crate) fn score(py: Python<'_>, request: Request, mean_return: f64) -> PyResult<String> {
+    let request = request.checked(py)?;
+    interruptible(py, move |call| call.score(request, mean_return))
+}
+
+#[pyfunction]
+pub(crate) fn run(
+    py: Python<'_>,
+    request: Request,
+    options: RunOptions,
+    jobs: Option<NonZeroUsize>,
+    out: Option<PathBuf>,
+    runs_only: bool,
+) -> PyResult<String> {
+    let request = request.checked(py)?;
+    interruptible(py, move |call| call.run(request, &options.into(), jobs, out, runs_only))
+}
+
+#[pyfunction]
+pub(crate) fn unfinished(
+    py: Python<'_>,
+    request: Request,
+    options: RunOptions,
+    folder: PathBuf,
+) -> PyResult<(String, Vec<usize>)> {
+    let request = request.checked(py)?;
+    interruptible(py, move |call| call.unfinished(request, &options.into(), &folder))
 }
 
 /// It may be on a thread that hears no Ctrl-C, so it also stops if `go_on` raises.
 #[pyfunction]
-pub(crate) fn make_runs(
+pub(crate) fn run_positions(
     py: Python<'_>,
-    recipe: String,
-    positions: Vec<usize>,
-    folder: PathBuf,
+    request: Request,
+    options: RunOptions,
     jobs: Option<NonZeroUsize>,
+    folder: PathBuf,
+    positions: Vec<usize>,
     go_on: Py<PyAny>,
 ) -> PyResult<()> {
-    watched(py, |py| go_on.call0(py).map(drop), move |call| call.make_runs(&recipe, &positions, &folder, jobs))
+    let request = request.checked(py)?;
+    watched(
+        py,
+        |py| go_on.call0(py).map(drop),
+        move |call| call.run_positions(request, &options.into(), jobs, &folder, &positions),
+    )
 }
 
 #[pyfunction]
-pub(crate) fn conclude(
-    py: Python<'_>,
-    recipe: String,
-    folder: PathBuf,
-    publish: bool,
-    jobs: Option<NonZeroUsize>,
-) -> PyResult<String> {
-    interruptible(py, move |call| call.conclude(&recipe, &folder, publish, jobs))
-}
-
-#[pyfunction]
-pub(crate) fn matrices(py: Python<'_>, words: Vec<OsString>) -> PyResult<Bound<'_, PyDict>> {
-    let (found, model) = (interruptible(py, |call| call.matrices(words))?, PyDict::new(py));
+pub(crate) fn matrices(py: Python<'_>, request: Request) -> PyResult<Bound<'_, PyDict>> {
+    let request = request.checked(py)?;
+    let (found, model) = (interruptible(py, |call| call.matrices(request))?, PyDict::new(py));
     model.set_item("task", found.name)?;
     model.set_item("discount", found.discount)?;
     for (key, names) in [("states", found.states), ("actions", found.actions), ("observations", found.observations)] {

@@ -1,8 +1,9 @@
 //! `hidden_state._native`: the Rust side of the Python package. `_native.pyi` gives its types.
 
 mod calls;
-mod copies;
+mod environments;
 mod interruptible;
+mod request;
 mod task;
 
 use pyo3::prelude::*;
@@ -10,9 +11,9 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::calls::{command, conclude, main, make_runs, matrices, score, signature, unfinished};
+    use super::calls::{analyze, lint, main, matrices, run, run_positions, score, signature, solve, unfinished};
     #[pymodule_export]
-    use super::copies::Copies;
+    use super::environments::Environments;
     #[pymodule_export]
     use super::task::Task;
 }

@@ -124,3 +124,33 @@ def test_a_pomdp_file_keeps_its_states_and_their_order(root):
     model = hs.matrices(root / "tests/pomdp/start_include.POMDP")
     assert model["states"] == ["a", "b", "c", "d"]
     assert sorted(model["start"]) == [0, 0, 0.5, 0.5]
+
+
+def test_an_mdp_file_takes_options_as_a_pomdp_file_does(write):
+    text = "discount: 0.9 values: reward states: low high actions: stay swap start: 0 1 "
+    path = write(text + "T: stay identity T: swap 0 1 1 0 R: stay : high : * 1", "options.MDP")
+    assert hs.solve(path, discount=0.5)["lower"] == pytest.approx(1 / (1 - 0.5), abs=1e-5)
+    assert hs.solve(path, horizon=2)["lower"] == pytest.approx(1 + 0.9)
+    with pytest.raises(hs.TaskError, match="no parameters"):
+        hs.make(path, size=3)
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda: hs.make(TIGER, discount=2), "from 0 to 1"),
+        (lambda: hs.make(TIGER, limit=0), "at least 1"),
+        (lambda: hs.make(TIGER, max_states=0), "from 1 to"),
+        (lambda: hs.solve(TIGER, horizon=1.5), "whole number"),
+        (lambda: hs.solve(TIGER, precision="fine"), "expected a number"),
+        (lambda: hs.run(TIGER, seeds=0), "at least 1"),
+        (lambda: hs.run(TIGER, save_agents=True), "needs `out`"),
+        (lambda: hs.analyze(TIGER, exploration=2), "from 0 to 1"),
+        (lambda: hs.lint(TIGER, allow="trap-stat"), "did you mean `trap-state`"),
+        (lambda: hs.lint(TIGER, colour=True), "no option `colour`"),
+    ],
+)
+def test_an_option_out_of_range_is_refused_by_name(call, complaint):
+    with pytest.raises(hs.TaskError, match=complaint) as caught:
+        call()
+    assert [entry["code"] for entry in caught.value.diagnostics] == ["usage"]

@@ -1,16 +1,16 @@
 //! `hidden-state analyze`.
 
 use super::flags::fraction;
-use super::input::{Input, reference};
-use super::{Status, terminal};
-use crate::analysis::{Analysis, Options, analyze};
-use crate::export::{analysis, json};
-use crate::plan::visible_rewards;
+use super::input::InputFlags;
+use super::{Status, host, terminal};
+use crate::api::{self, AnalyzeOptions};
+use crate::formats::json;
+use crate::present::analysis;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    input: Input,
+    input: InputFlags,
     /// Let the agent see its rewards, as a learner does
     #[arg(long)]
     observe_reward: bool,
@@ -25,29 +25,12 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-#[derive(serde::Serialize)]
-struct Named<'a> {
-    task: &'a str,
-    #[serde(flatten)]
-    found: &'a Analysis,
-}
-
-pub(super) fn run(arguments: &Arguments) -> Status {
-    let project = arguments.input.open(None)?;
-    let model = arguments.input.model_in(&project)?;
-    let pomdp = &model.exact()?.pomdp;
-    let policy = arguments.policy.as_ref().map(|policy| {
-        let agent = reference("--policy", &format!("q_learning(policy = {policy})"))?;
-        project.policy_by_observation(&agent, &model)
-    });
-    let policy = policy.transpose()?;
-    let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
-    let options = Options { perceptual: &perceptual, policy: policy.as_deref(), exploration: arguments.exploration };
-    let visible = arguments.observe_reward.then(|| visible_rewards(pomdp).pomdp);
-    let found = analyze(visible.as_ref().unwrap_or(pomdp), options);
-    terminal::print(&if arguments.json {
-        json::document(Named { task: &model.name, found: &found })
-    } else {
-        analysis::write(&found, &model.name)
-    })
+pub(super) fn run(Arguments { input, observe_reward, policy, exploration, json }: Arguments) -> Status {
+    let options = AnalyzeOptions { observe_reward, policy, exploration };
+    host::call(
+        |host| api::analyze(host, &input.input(), &options),
+        |found| {
+            terminal::print(&if json { json::document(found) } else { analysis::write(&found.analysis, &found.task) })
+        },
+    )
 }

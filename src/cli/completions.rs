@@ -10,9 +10,9 @@ pub(super) struct Arguments {
     shell: Shell,
 }
 
-pub(super) fn run(Arguments { shell }: &Arguments) -> Status {
+pub(super) fn run(Arguments { shell }: Arguments) -> Status {
     // The generator panics if it cannot write, as on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(*shell, &mut Command::command(), env!("CARGO_PKG_NAME"), &mut script);
+    clap_complete::generate(shell, &mut Command::command(), env!("CARGO_PKG_NAME"), &mut script);
     terminal::print_with(|output| output.write_all(&script))
 }

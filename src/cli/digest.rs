@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::recipe::quoted;
-use super::{Status, files, terminal, test};
-use crate::diagnostic::Diagnostic;
-use crate::export::digest::{self, Entry};
+use super::{Status, host, terminal};
+use crate::api;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -14,21 +12,6 @@ pub(super) struct Arguments {
     paths: Vec<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Status {
-    let mut pinned = Vec::new();
-    for path in test::find(&arguments.paths)? {
-        match test::pinned(&test::snapshot_of(&path))? {
-            Some(report) => pinned.push((files::read(&path)?, report)),
-            None => terminal::say(&format!("note: {} has no snapshot, so it is left out", path.display())),
-        }
-    }
-    if pinned.is_empty() {
-        return Err(Diagnostic::error("snapshot", "no results are pinned")
-            .help("`hidden-state test --update` pins them")
-            .into());
-    }
-    let entries: Vec<_> =
-        pinned.iter().map(|(source, report)| Entry { name: source.name(), source: source.text(), report }).collect();
-    let paths: Vec<String> = arguments.paths.iter().map(|path| quoted(&path.to_string_lossy())).collect();
-    terminal::print(&digest::write(&format!("hidden-state digest {}", paths.join(" ")), &entries))
+pub(super) fn run(Arguments { paths }: Arguments) -> Status {
+    host::call(|host| api::digest(host, &paths), |page| terminal::print(&page))
 }

@@ -1,22 +1,15 @@
 //! `hidden-state dot`.
 
-use super::execute::with_trained;
 use super::flags::whole_number;
-use super::input::Input;
-use super::{Status, terminal};
-use crate::diagnostic::{Checked, Diagnostic, rounded};
-use crate::export::dot::{self, Options};
-use crate::export::{controller, learned};
-use crate::model::Model;
-use crate::plan::{Controller, Settings, allowance_for, solve, visible_rewards};
-
-/// A count of work in place of a time, so that the diagram is the same on every machine.
-const PLANNING_WORK: u64 = 400_000_000;
+use super::input::InputFlags;
+use super::{Status, host, terminal};
+use crate::api;
+use crate::present::dot::Options;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    input: Input,
+    input: InputFlags,
     #[arg(long, value_enum, default_value = "world")]
     view: View,
     /// Also draw the moves that go nowhere and gain nothing
@@ -48,36 +41,12 @@ enum View {
     Learned,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Status {
-    let (input, options) = (&arguments.input, Options { self_loops: arguments.self_loops });
-    terminal::print(&match arguments.view {
-        View::World => dot::world(&*input.model()?, options)?,
-        View::Perceived => dot::perceived(&*input.model()?, options)?,
-        View::Policy => policy(&*input.model()?, arguments)?,
-        View::Learned => trained(arguments)?,
-    })
-}
-
-fn trained(Arguments { input, agent, steps, .. }: &Arguments) -> Checked<String> {
-    with_trained(&input.open(None)?, input.task()?, agent.as_deref().unwrap_or_default(), *steps, |trained| {
-        let nothing = Diagnostic::error("experiment", "this agent has learned no tree or model to draw")
-            .at(&trained.case.agent.name.span)
-            .help("try `u_tree` or `belief_learner`, with enough `--steps`");
-        Ok(learned::diagram(&trained).ok_or(nothing)??)
-    })
-}
-
-fn policy(model: &Model, arguments: &Arguments) -> Result<String, Diagnostic> {
-    let hidden = &model.exact()?.pomdp;
-    let visible = arguments.observe_reward.then(|| visible_rewards(hidden).pomdp);
-    let pomdp = visible.as_ref().unwrap_or(hidden);
-    let settings = Settings { precision: 1e-7, horizon: None, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
-    let solution = solve(pomdp, &settings, &mut |_| false)?;
-    let controller = solution.controller(pomdp, arguments.nodes.into(), Controller::AMPLE_WORK).ok_or_else(|| {
-        Diagnostic::error("unplannable", "no controller this small was found with a bounded value")
-            .help("allow more with `--nodes`")
-    })?;
-    let [value, upper] = [controller.value, solution.upper].map(|value| rounded(value, 6));
-    terminal::say(&format!("note: this controller earns {value}, and no policy earns more than {upper}"));
-    Ok(controller::diagram(&controller, pomdp, &model.name))
+pub(super) fn run(Arguments { input, view, self_loops, observe_reward, nodes, agent, steps }: Arguments) -> Status {
+    let view = match view {
+        View::World => api::View::World(Options { self_loops }),
+        View::Perceived => api::View::Perceived(Options { self_loops }),
+        View::Policy => api::View::Policy { most_nodes: nodes.into(), observe_reward },
+        View::Learned => api::View::Learned { agent: agent.unwrap_or_default(), steps },
+    };
+    host::call(|host| api::draw(host, &input.input(), &view), |dot| terminal::print(&dot))
 }

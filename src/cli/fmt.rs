@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Status, files, terminal, test};
+use super::{Status, host, terminal};
+use crate::api::{self, Reformatted};
 use crate::capacity::Capacity;
-use crate::diagnostic::{Checked, Diagnostic, counted};
-use crate::formatter::formatted;
-use crate::syntax::{count_tokens, pomdp::is_pomdp};
+use crate::diagnostic::counted;
+use crate::system;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -22,52 +22,36 @@ pub(super) struct Arguments {
     capacity: Capacity,
 }
 
-pub(super) fn run(Arguments { paths, check, capacity }: &Arguments) -> Status {
-    let (piped, named): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path == STANDARD_INPUT);
-    let mut paths = if named.is_empty() { named } else { test::find(&named)? };
+pub(super) fn run(Arguments { paths, check, capacity }: Arguments) -> Status {
+    let (piped, named): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path == STANDARD_INPUT);
+    let mut paths = if named.is_empty() { named } else { system::host().files.find_tasks(&named)? };
     let is_filter = paths.is_empty();
     paths.extend(piped.into_iter().take(1));
     let (mut changed, mut refused) = (0, 0);
     for path in &paths {
-        match format(path, *check, *capacity) {
-            Ok(differs) => changed += usize::from(differs),
-            Err(errors) => {
-                terminal::report(errors);
-                refused += 1;
-            }
-        }
+        let is_piped = path == STANDARD_INPUT;
+        let status = host::call(
+            |host| match is_piped {
+                true => api::format_bytes(Path::new("<stdin>"), std::io::stdin(), capacity),
+                false => api::format_file(host, path, capacity, !check),
+            },
+            |Reformatted { before, after, bytes, differs }| {
+                changed += usize::from(differs);
+                match (check, is_piped) {
+                    (true, _) if differs => terminal::print(&difference(before.name(), before.text(), &after)),
+                    (false, true) => terminal::print_with(|output| output.write_all(&bytes)),
+                    _ => Ok(()),
+                }
+            },
+        );
+        refused += usize::from(status.map_err(terminal::report).is_err());
     }
     if !is_filter {
-        let verb = if *check { "to reformat" } else { "reformatted" };
+        let verb = if check { "to reformat" } else { "reformatted" };
         let refusals = if refused == 0 { String::new() } else { format!(", {refused} with errors") };
         terminal::say(&format!("{}: {changed} {verb}{refusals}", counted(paths.len(), "file")));
     }
-    if refused > 0 || *check && changed > 0 { Err(Vec::new()) } else { Ok(()) }
-}
-
-/// Returns whether the file was not yet formatted.
-fn format(path: &Path, check: bool, capacity: Capacity) -> Checked<bool> {
-    if is_pomdp(path) {
-        return Err(Diagnostic::error("format", format!("{} is not a .task file", path.display())).into());
-    }
-    let is_piped = path == STANDARD_INPUT;
-    let path = if is_piped { Path::new("<stdin>") } else { path };
-    let before =
-        if is_piped { files::drain(path, std::io::stdin(), capacity) } else { files::bytes_within(path, capacity) }?;
-    let source = files::decode(path, &before)?;
-    count_tokens(&source, 0, capacity)?;
-    let text = formatted(&source)?;
-    let after = files::encode_like(&before, &text);
-    let differs = after != before;
-    // The space that a comma gets would hide that it may have been meant as a decimal point.
-    terminal::report(if differs { crate::lint::in_text(&source) } else { Vec::new() });
-    match (check, is_piped) {
-        (true, _) if differs => terminal::print(&difference(source.name(), source.text(), &text))?,
-        (false, true) => terminal::print_with(|output| output.write_all(&after))?,
-        (false, false) if differs => files::rewrite(path, &after)?,
-        _ => {}
-    }
-    Ok(differs)
+    if refused > 0 || check && changed > 0 { Err(Vec::new()) } else { Ok(()) }
 }
 
 fn difference(name: &str, before: &str, after: &str) -> String {

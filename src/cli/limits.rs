@@ -31,6 +31,5 @@ impl FromArgMatches for Capacity {
 }
 
 fn amount(text: &str) -> Result<usize, String> {
-    let amount = usize::try_from(whole_number(text)?).ok().filter(|amount| (1..=Capacity::HIGHEST).contains(amount));
-    amount.ok_or(format!("expected a number from 1 to {}", Capacity::HIGHEST))
+    Capacity::amount(whole_number(text)?)
 }

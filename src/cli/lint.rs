@@ -4,18 +4,20 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 
-use super::input::Reading;
+use super::input::LoadFlags;
 use super::{Status, terminal};
+use crate::api;
 use crate::diagnostic::{Severity, counted};
-use crate::export::json;
-use crate::lint::{Levels, RULES, lint};
+use crate::formats::json;
+use crate::lint::{Levels, RULES};
+use crate::system;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    load: LoadFlags,
     /// Fail on this rule, or with `warnings` on any warning
     #[arg(long, value_name = "RULE", value_parser = rule(&["warnings"]), hide_possible_values = true)]
     deny: Vec<String>,
@@ -34,14 +36,8 @@ fn rule(more: &'static [&'static str]) -> PossibleValuesParser {
     PossibleValuesParser::new(more.iter().copied().chain(RULES.iter().map(|rule| rule.name)))
 }
 
-pub(super) fn run(Arguments { files, reading, deny, warn, allow, json }: Arguments) -> Status {
-    let levels = Levels { allow, warn, deny };
-    let mut all = Vec::new();
-    for path in &files {
-        let diagnostics =
-            reading.open(path, None).map_or_else(|errors| errors, |(project, errors)| lint(&project, errors, &levels));
-        all.extend(diagnostics.into_iter().map(|diagnostic| (path.display().to_string(), diagnostic)));
-    }
+pub(super) fn run(Arguments { files, load, deny, warn, allow, json }: Arguments) -> Status {
+    let all = api::lint_files(&system::host(), &files, &load.options(), &Levels { allow, warn, deny })?;
     let count = |severity| all.iter().filter(|(_, diagnostic)| diagnostic.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     if json {

@@ -1,31 +1,22 @@
-//! The command line: with the language server, the only code that touches files, the terminal and the clock.
+//! The command line: each command parses its flags, calls `api`, and prints the reply.
 
 mod analyze;
-pub mod binding;
-mod capture;
-mod choices;
 mod completions;
 mod convert;
 mod digest;
 mod dot;
-mod drawing;
 mod evaluate;
-mod execute;
 mod explain;
-mod files;
 mod flags;
 mod fmt;
-mod folder;
+mod host;
 mod input;
 mod limits;
 mod lint;
 mod lsp;
 mod merge;
 mod play;
-mod publish;
-mod recipe;
 mod run;
-mod scratch;
 mod solve;
 mod terminal;
 mod test;
@@ -34,7 +25,7 @@ use std::{ffi::OsString, process::ExitCode};
 
 use clap::Parser;
 
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::Checked;
 
 /// Write, run, check and draw reinforcement-learning tasks with hidden state.
 #[derive(Parser)]
@@ -75,43 +66,35 @@ enum Command {
 /// A command's verdict. `Err` holds what is still to be shown, which may be nothing.
 type Status = Checked<()>;
 
-fn verdict(errors: Vec<Diagnostic>) -> Status {
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
-}
-
 /// Runs the `hidden-state` command. The first argument is the program's name.
 ///
 /// The status is 0 for success, 1 for bad input or a failed claim, and 2 for a wrong call.
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    ExitCode::from(exit_status(arguments))
-}
-
-fn exit_status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    match Command::try_parse_from(arguments) {
+    ExitCode::from(match Command::try_parse_from(arguments) {
         Ok(command) => dispatch(command).map_err(terminal::report).map_or(1, |()| 0),
         Err(usage) => {
             _ = usage.print();
             usage.exit_code() as u8
         }
-    }
+    })
 }
 
 fn dispatch(command: Command) -> Status {
     match command {
-        Command::Run(arguments) => run::run(&arguments),
+        Command::Run(arguments) => run::run(arguments),
         Command::Lint(arguments) => lint::run(arguments),
-        Command::Fmt(arguments) => fmt::run(&arguments),
-        Command::Dot(arguments) => dot::run(&arguments),
-        Command::Test(arguments) => test::run(&arguments),
-        Command::Analyze(arguments) => analyze::run(&arguments),
-        Command::Solve(arguments) => solve::run(&arguments),
-        Command::Convert(arguments) => convert::run(&arguments),
-        Command::Play(arguments) => play::run(&arguments),
-        Command::Evaluate(arguments) => evaluate::run(&arguments),
-        Command::Merge(arguments) => merge::run(&arguments),
-        Command::Digest(arguments) => digest::run(&arguments),
-        Command::Explain(arguments) => explain::run(&arguments),
-        Command::Lsp(arguments) => lsp::run(&arguments),
-        Command::Completions(arguments) => completions::run(&arguments),
+        Command::Fmt(arguments) => fmt::run(arguments),
+        Command::Dot(arguments) => dot::run(arguments),
+        Command::Test(arguments) => test::run(arguments),
+        Command::Analyze(arguments) => analyze::run(arguments),
+        Command::Solve(arguments) => solve::run(arguments),
+        Command::Convert(arguments) => convert::run(arguments),
+        Command::Play(arguments) => play::run(arguments),
+        Command::Evaluate(arguments) => evaluate::run(arguments),
+        Command::Merge(arguments) => merge::run(arguments),
+        Command::Digest(arguments) => digest::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Lsp(arguments) => lsp::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
     }
 }

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::execute::with_trained;
-use super::flags::{limit, whole_number};
-use super::input::Input;
-use super::{Status, evaluate, terminal};
-use crate::diagnostic::{Checked, Diagnostic, Source, Span, counted, rounded};
-use crate::experiment::{Session, TrainedAgent, check_episodes_end};
-use crate::export::scene;
-use crate::interface::{Action, Ending, Observer};
+use super::flags::whole_number;
+use super::input::EpisodeFlags;
+use super::{Status, host, terminal};
+use crate::agents::Actor;
+use crate::api::{self, Player};
+use crate::diagnostic::{Diagnostic, Source, Span, counted, rounded};
+use crate::experiment::Session;
+use crate::interface::{Action, Ending};
 use crate::model::{Filter, Model};
+use crate::present::scene;
 use crate::syntax::composed;
 
 const HELP: &str = "Type an action's name or number. `:state` and `:belief` show what is hidden, `:new` starts \
@@ -20,7 +21,7 @@ const HELP: &str = "Type an action's name or number. `:state` and `:belief` show
 #[command(group = clap::ArgGroup::new("player").args(["actions", "agent", "load"]))]
 pub(super) struct Arguments {
     #[command(flatten)]
-    input: Input,
+    input: EpisodeFlags,
     /// Take these actions, such as 'listen, open(left)'
     #[arg(long, value_name = "LIST")]
     actions: Option<String>,
@@ -39,9 +40,6 @@ pub(super) struct Arguments {
     /// Of the episodes
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
-    /// Cut episodes off after this many steps, in place of the task's own limit
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    limit: Option<u64>,
     /// Show the true state at every step
     #[arg(long)]
     state: bool,
@@ -50,37 +48,25 @@ pub(super) struct Arguments {
     belief: bool,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Status {
-    let project = arguments.input.open(limit(arguments.limit))?;
-    if let Some(agent) = &arguments.agent {
-        let task = arguments.input.task()?;
-        return with_trained(&project, task, agent, arguments.steps, |trained| {
-            watch(trained.trained_agent, &trained.case.model, arguments)
-        });
-    }
-    let model = &*arguments.input.model_in(&project)?;
-    if let Some(path) = &arguments.load {
-        check_episodes_end(model, &model.outline.name.span)?;
-        return watch(evaluate::load(path, model)?.0, model, arguments);
-    }
-    let mut observer = Observer::new(&model.interface);
-    let mut game = Game::new(model, &mut observer, arguments)?;
-    match &arguments.actions {
-        Some(list) => game.replay(list),
-        None => game.converse(),
-    }
-}
-
-fn watch(TrainedAgent { agent, mut observer }: TrainedAgent, model: &Model, arguments: &Arguments) -> Status {
-    let (mut actor, mut game) = (agent.frozen(), Game::new(model, &mut observer, arguments)?);
-    for _ in (0..arguments.episodes).take_while(|_| terminal::is_read()) {
-        game.begin()?;
-        while game.session.ending == Ending::Continues && terminal::is_read() {
-            let action = game.session.consult(&mut *actor).map_err(|cause| *cause)?;
-            game.act(action)?;
-        }
-    }
-    Ok(())
+pub(super) fn run(
+    Arguments { input, actions, agent, steps, load, episodes, seed, state, belief }: Arguments,
+) -> Status {
+    let player = agent.map(|agent| Player::Agent { agent, steps }).or(load.map(Player::Saved));
+    host::call(
+        |host| api::play(host, &input.input(), &player.unwrap_or(Player::Caller)),
+        |mut play| {
+            let (model, mut session, actor) = play.start(seed);
+            let is_interactive = actions.is_none() && actor.is_none();
+            session.filter = model.finite().ok().filter(|_| belief || is_interactive).map(Filter::new);
+            let mut game = Game { model, session, shows_state: state, shows_belief: belief, episodes: 0 };
+            belief.then(|| game.belief()).transpose()?;
+            match (actor, actions) {
+                (Some(mut actor), _) => game.watch(&mut *actor, episodes),
+                (None, Some(list)) => game.replay(&list),
+                (None, None) => game.converse(),
+            }
+        },
+    )
 }
 
 /// The names in a list, which commas or spaces divide outside brackets.
@@ -100,17 +86,21 @@ fn names(flag: &str, list: &str) -> Vec<Span> {
 struct Game<'m> {
     model: &'m Model,
     session: Session<'m>,
-    arguments: &'m Arguments,
+    shows_state: bool,
+    shows_belief: bool,
     episodes: u64,
 }
 
-impl<'m> Game<'m> {
-    fn new(model: &'m Model, observer: &'m mut Observer, arguments: &'m Arguments) -> Checked<Self> {
-        let mut game = Self { model, session: Session::new(model, observer, arguments.seed), arguments, episodes: 0 };
-        let is_interactive = arguments.actions.is_none() && arguments.agent.is_none() && arguments.load.is_none();
-        game.session.filter = model.finite().ok().filter(|_| arguments.belief || is_interactive).map(Filter::new);
-        arguments.belief.then(|| game.belief()).transpose()?;
-        Ok(game)
+impl Game<'_> {
+    fn watch(&mut self, actor: &mut dyn Actor, episodes: u64) -> Status {
+        for _ in (0..episodes).take_while(|_| terminal::is_read()) {
+            self.begin()?;
+            while self.session.ending == Ending::Continues && terminal::is_read() {
+                let action = self.session.consult(actor).map_err(|cause| *cause)?;
+                self.act(action)?;
+            }
+        }
+        Ok(())
     }
 
     fn replay(&mut self, list: &str) -> Status {
@@ -176,8 +166,8 @@ impl<'m> Game<'m> {
     fn show(&mut self, event: &str) -> Status {
         let (moment, steps) = (self.session.moment(), self.session.steps);
         let mut text = format!("{steps:>4}  {event}; sees {}\n", moment.seen);
-        text.extend(self.arguments.state.then(|| self.state()));
-        text.extend(self.arguments.belief.then(|| self.belief()).transpose()?);
+        text.extend(self.shows_state.then(|| self.state()));
+        text.extend(self.shows_belief.then(|| self.belief()).transpose()?);
         let total = rounded(self.session.total, 6);
         text.extend(
             moment

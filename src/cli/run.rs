@@ -1,27 +1,34 @@
 //! `hidden-state run`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use super::choices::Choices;
-use super::execute::{Jobs, Shard, causes, complaints, every_run, execute, run_some};
-use super::flags::limit;
-use super::folder::Folder;
-use super::input::Input;
-use super::publish::publish;
-use super::recipe::Recipe;
-use super::scratch::Scratch;
-use super::{Status, terminal, verdict};
+use super::flags::whole_number;
+use super::input::{EpisodeFlags, Jobs};
+use super::{Status, host, terminal};
+use crate::api::{self, Execution, Ran, RunOptions, Shard};
 use crate::diagnostic::counted;
-use crate::experiment::{Archive, Outcome};
-use crate::export::{report, results};
+use crate::formats::results;
+use crate::present::report;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    input: Input,
-    #[command(flatten)]
-    choices: Choices,
+    input: EpisodeFlags,
+    /// Run only this experiment
+    #[arg(long, value_name = "NAME")]
+    experiment: Option<String>,
+    /// An agent to run, such as 'nsm(k = 4)'; repeat it to compare several
+    #[arg(long = "agent", value_name = "AGENT")]
+    agents: Vec<String>,
+    /// Train for this many steps
+    #[arg(long, value_name = "N", value_parser = whole_number)]
+    steps: Option<u64>,
+    /// Run the seeds 0 to N - 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: Option<u64>,
+    /// Save every trained agent in the folder, for `evaluate` and `play`
+    #[arg(long, requires = "out")]
+    save_agents: bool,
     #[command(flatten)]
     jobs: Jobs,
     /// Keep each run in this folder, to resume from, and write tables, figures and a report there
@@ -35,46 +42,29 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-pub(super) fn run(Arguments { input, choices, jobs, out, shard, json }: &Arguments) -> Status {
-    let root = input.read()?;
-    let project = input.open_read(root.clone(), limit(choices.limit))?;
-    let plans = choices.plans(&project, input.task()?)?;
-    let Some(path) = out else {
-        let outcomes = execute(&project, &plans, jobs, &(Arc::new(Scratch::default()) as _))?;
-        return present(&outcomes, *json, None);
-    };
-    let recipe = Recipe::new(&root, &project, input, choices);
-    let folder = Arc::new(Folder::claim(path, &recipe)?);
-    let progress = || {
-        let own =
-            every_run(&plans).enumerate().filter(|(position, _)| shard.is_none_or(|shard| shard.holds(*position)));
-        own.fold((0, 0), |(done, all), (_, (key, _))| (done + usize::from(folder.has(key)), all + 1))
-    };
-    let (done, all) = progress();
-    (done < all).then(|| folder.check_release(&recipe.release)).transpose()?;
-    if done > 0 {
-        terminal::say(&format!("note: {} already holds {done} of {}", path.display(), counted(all, "run")));
+pub(super) fn run(arguments: Arguments) -> Status {
+    let Arguments { input, experiment, agents, steps, seeds, save_agents, jobs: Jobs { jobs }, out, shard, json } =
+        arguments;
+    let (input, options) = (input.input(), RunOptions { experiment, agents, steps, seeds, save_agents });
+    match (out, shard) {
+        (Some(out), Some(shard @ Shard { number, count })) => host::call(
+            |host| api::run_shard(host, &input, &options, jobs, &out, shard),
+            |[done, all]| {
+                terminal::print(&format!("Shard {number}/{count}: {done} of {} finished\n", counted(all, "run")))
+            },
+        ),
+        (out, _) => host::call(
+            |host| api::run(host, &input, &options, &Execution { jobs, out, runs_only: false }),
+            |ran| present(&ran, json),
+        ),
     }
-    let Some(shard) = shard else {
-        return present(&execute(&project, &plans, jobs, &(folder.clone() as _))?, *json, Some(&folder));
-    };
-    folder.note_shard_count(shard.count)?;
-    let runners = run_some(&project, &plans, jobs, &*folder, &|position| shard.holds(position))?;
-    terminal::print(&format!(
-        "Shard {}/{}: {} of {} finished\n",
-        shard.number,
-        shard.count,
-        progress().0,
-        counted(all, "run")
-    ))?;
-    verdict(runners.iter().flat_map(|(_, failures)| causes(failures)).collect())
 }
 
-pub(super) fn present(outcomes: &[Outcome], as_json: bool, folder: Option<&Folder>) -> Status {
+pub(super) fn present(Ran { outcomes, report }: &Ran, as_json: bool) -> Status {
     match as_json {
         true => terminal::print_with(|output| results::write(outcomes, output))?,
         false => terminal::print(&report::render(outcomes))?,
     }
-    let unwritten = folder.and_then(|folder| publish(folder, outcomes).err());
-    verdict(complaints(outcomes).into_iter().chain(unwritten).collect())
+    report.iter().for_each(|path| terminal::note(&format!("the report is {}", path.display())));
+    Ok(())
 }

@@ -1,7 +1,6 @@
 //! A user's file, checked, with each task that is asked for built once.
 
-use std::cell::{Cell, RefCell};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indexmap::IndexMap;
 
@@ -34,8 +33,12 @@ pub(crate) struct Project {
     /// The one model of a file that is not in the language. The library is then empty.
     pub(super) imported: Option<Arc<Model>>,
     /// The file's tasks that are not merely a base for others, each with its program until that is built.
-    runnable: Vec<(Name, Cell<Option<Program>>)>,
-    models: RefCell<IndexMap<TaskKey, Checked<Arc<Model>>>>,
+    runnable: Vec<(Name, Mutex<Option<Program>>)>,
+    models: Mutex<IndexMap<TaskKey, Checked<Arc<Model>>>>,
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("no thread panics")
 }
 
 impl Project {
@@ -44,8 +47,8 @@ impl Project {
         let (mut library, mut errors) = Library::load(source, loader, &adjustments.constants, adjustments.capacity);
         library.overrides = TaskOverrides { horizon: adjustments.horizon, rewards: adjustments.rewards };
         let runnable = check_definitions(&library, &mut errors);
-        let runnable = runnable.into_iter().map(|(name, program)| (name, Cell::new(program))).collect();
-        let project = Self { library, adjustments, imported: None, runnable, models: RefCell::default() };
+        let runnable = runnable.into_iter().map(|(name, program)| (name, Mutex::new(program))).collect();
+        let project = Self { library, adjustments, imported: None, runnable, models: Mutex::default() };
         let mut evaluator = Evaluator::new(&project.library, None);
         for agent in project.agents() {
             check_agent(&project.library, &agent.algorithm, Some(&agent.name), &[], &mut evaluator);
@@ -59,7 +62,7 @@ impl Project {
         let adjustments = Adjustments { capacity: model.capacity, ..Adjustments::default() };
         let (project, _) = Self::open(empty, &mut |_, _| Err(String::new()), adjustments);
         Self {
-            runnable: vec![(model.outline.name.clone(), Cell::new(None))],
+            runnable: vec![(model.outline.name.clone(), Mutex::new(None))],
             imported: Some(Arc::new(model)),
             ..project
         }
@@ -132,12 +135,12 @@ impl Project {
             let ready =
                 self.runnable.iter().find(|(name, _)| name.span == call.name().span && call.arguments.is_empty());
             let mut program =
-                ready.and_then(|(_, program)| program.take()).map_or_else(|| compile(&self.library, call), Ok)?;
+                ready.and_then(|(_, program)| lock(program).take()).map_or_else(|| compile(&self.library, call), Ok)?;
             program.interface.discount = self.adjustments.discount.unwrap_or(program.interface.discount);
             program.limit = self.adjustments.limit.or(program.limit);
             Model::build(written(true), program).map(Arc::new)
         };
-        self.models.borrow_mut().entry((call.name().span.clone(), written(false))).or_insert_with(build).clone()
+        lock(&self.models).entry((call.name().span.clone(), written(false))).or_insert_with(build).clone()
     }
 
     /// Whether a model's task is defined in the user's own file.
@@ -147,7 +150,7 @@ impl Project {
 
     /// Every model built so far.
     pub fn models(&self) -> Vec<Arc<Model>> {
-        self.models.borrow().values().flatten().chain(&self.imported).cloned().collect()
+        lock(&self.models).values().flatten().chain(&self.imported).cloned().collect()
     }
 
     pub fn has_policy(&self, agent: &Reference) -> bool {

@@ -1,7 +1,5 @@
 //! Trains one agent on one task with one seed, and evaluates it on the way.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use super::case::Case;
 use super::episodes::{Count, Episodes};
 use super::facts::facts;
@@ -30,12 +28,12 @@ pub(crate) struct Monitor<'a> {
     pub progress: &'a (dyn Fn(u64) + Sync),
     /// The processor time that the calling thread has used, in seconds.
     pub clock: fn() -> f64,
-    pub cancelled: &'a AtomicBool,
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl Monitor<'_> {
     pub(super) fn go_on(&self) -> Result<(), Diagnostic> {
-        match self.cancelled.load(Ordering::Relaxed) {
+        match (self.is_cancelled)() {
             true => Err(Diagnostic::error("interrupted", "the run was interrupted")),
             false => Ok(()),
         }

@@ -1,6 +1,5 @@
 //! Runs agents that are made at run time.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use super::*;
@@ -76,7 +75,7 @@ fn an_agent_made_at_run_time_runs_and_its_failure_fails_only_its_own_run() {
     let design = project.design(None, &Overrides { task: None, agents, steps: Some(20), seeds: Some(4), hosted });
 
     let threads = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
-    let monitor = Monitor { progress: &|_| {}, clock: || 0.0, cancelled: &AtomicBool::new(false) };
+    let monitor = Monitor { progress: &|_| {}, clock: || 0.0, is_cancelled: &|| false };
     let (runner, returns) = (Runner::new(&design.unwrap(), 0, threads).unwrap(), Returns::default());
     let failures = runner.run(&returns, &|_| true, monitor).unwrap();
     assert_eq!(*returns.0.lock().unwrap(), [(0, 3.0)]);

@@ -9,6 +9,7 @@ mod document;
 mod meaning;
 mod print;
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "they read the repository's own files")]
 mod tests;
 
 use std::sync::Arc;

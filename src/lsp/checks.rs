@@ -10,8 +10,10 @@ use gen_lsp_types::Uri;
 use super::progress::{Depth, Progress};
 use super::workspace::{Document, Documents, Text, Workspace};
 use super::{address, diagnostics};
-use crate::diagnostic::{Diagnostic, tidy};
-use crate::lint::{Levels, lint};
+use crate::api::{self, Host, LoadOptions, Origin};
+use crate::diagnostic::Diagnostic;
+use crate::lint::Levels;
+use crate::system;
 
 struct Check {
     uri: Uri,
@@ -66,19 +68,14 @@ fn next(workspace: &Workspace, depth: Depth) -> Check {
 }
 
 fn findings(workspace: &Workspace, check: &Check, depth: Depth) -> Vec<Diagnostic> {
-    let buffers = |path: &Path| {
+    let unsaved = |path: &Path| {
         // Noted before it is read, so that no change to it is missed.
         if let Some(document) = check.document(&mut workspace.documents()) {
             document.progress.uses.insert(address::identity(path));
         }
         workspace.buffer(path).map(|(_, text)| text.source.clone())
     };
-    let opened = (workspace.files.open)(check.text.source.clone(), &buffers);
-    let is_stale = check.document(&mut workspace.documents()).is_none();
-    let mut found = match opened {
-        Ok((project, errors)) if depth == Depth::Everything && !is_stale => lint(&project, errors, &Levels::default()),
-        Ok((_, errors)) | Err(errors) => errors,
-    };
-    tidy(&mut found);
-    found
+    let is_cancelled = || depth != Depth::Everything || check.document(&mut workspace.documents()).is_none();
+    let host = Host { unsaved: &unsaved, is_cancelled: &is_cancelled, ..system::host() };
+    api::lint(&host, &Origin::Text(check.text.source.clone(), LoadOptions::default()), &Levels::default())
 }

@@ -18,7 +18,6 @@ mod spot;
 mod workspace;
 
 use std::error::Error;
-use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 
@@ -26,32 +25,17 @@ use gen_lsp_types::{DidChangeTextDocumentParams, DidCloseTextDocumentParams, Did
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde_json::{Value, from_value, json};
 
-use crate::diagnostic::{Checked, Diagnostic, Source};
-use crate::experiment::Project;
 use position::Encoding;
 use progress::Depth;
 use workspace::Workspace;
 
-/// Gives the editor's text for a path, if it has the file open.
-pub(crate) type Buffers<'a> = dyn Fn(&Path) -> Option<Arc<Source>> + 'a;
-
-/// A project, and what is wrong with it.
-type Opened = (Project, Vec<Diagnostic>);
-
-/// How the commands read a file, and open one with all that it uses.
-#[derive(Clone, Copy)]
-pub(crate) struct Files {
-    pub read: fn(&Path) -> Result<Arc<Source>, Diagnostic>,
-    pub open: fn(Arc<Source>, &Buffers<'_>) -> Checked<Opened>,
-}
-
 /// Serves one editor on standard input and output, until it leaves.
-pub(crate) fn serve(files: Files) -> Result<(), Box<dyn Error>> {
+pub(crate) fn serve() -> Result<(), Box<dyn Error>> {
     let (connection, streams) = Connection::stdio();
     let (id, parameters) = connection.initialize_start()?;
     let encoding = Encoding::best_of(&parameters["capabilities"]["general"]["positionEncodings"]);
     let Connection { sender, receiver } = connection;
-    let workspace = Arc::new(Workspace::new(files, encoding, Box::new(move |message| _ = sender.send(message))));
+    let workspace = Arc::new(Workspace::new(encoding, Box::new(move |message| _ = sender.send(message))));
     workspace.send(Response::new_ok(id, introduction(encoding)));
 
     for depth in [Depth::Definitions, Depth::Everything] {

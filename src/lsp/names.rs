@@ -10,9 +10,11 @@ use super::outline::{Definition, Import, Kind, WHOLE_FILE};
 use super::spot::Spot;
 use super::workspace::{Text, Workspace};
 use crate::agents::{ALGORITHMS, Algorithm, Hyperparameter};
+use crate::capacity::Capacity;
 use crate::compile::standard_modules;
 use crate::lint::{RULES, Rule};
 use crate::syntax::composed;
+use crate::system;
 
 /// A file and all that it uses, nearest first.
 pub(super) struct Names(Vec<Arc<Text>>);
@@ -52,7 +54,7 @@ pub(super) fn used(workspace: &Workspace, importer: &Text, import: &Import) -> O
         let path = address::identity(&Path::new(importer.source.name()).parent()?.join(&import.target));
         match workspace.buffer(&path) {
             Some((_, text)) => return Some(text),
-            None => (workspace.files.read)(&path).ok()?,
+            None => system::host().files.read_within(&path, Capacity::default()).ok()?,
         }
     };
     Some(Text::of(source))

@@ -13,9 +13,10 @@ use super::position::Lines;
 use super::spot::Spot;
 use super::workspace::{Text, Workspace};
 use super::{completion, hover};
+use crate::api;
 use crate::capacity::Capacity;
-use crate::formatter::{formatted, with_line_ends_of};
-use crate::syntax::{count_tokens, pomdp::is_pomdp};
+use crate::formats::ModelFormat;
+use crate::formatter::with_line_ends_of;
 
 pub(super) struct Job {
     request: Request,
@@ -26,7 +27,8 @@ pub(super) struct Job {
 impl Job {
     pub fn new(workspace: &Workspace, request: Request) -> Self {
         workspace.expect(request.id.clone());
-        let uri = request.params["textDocument"]["uri"].as_str().filter(|uri| !is_pomdp(uri));
+        let uri =
+            request.params["textDocument"]["uri"].as_str().filter(|uri| ModelFormat::for_reading(uri).is_language());
         let text = uri.and_then(|uri| Some(workspace.documents().get(&Uri::from(uri))?.text.clone()));
         Self { request, text }
     }
@@ -87,9 +89,9 @@ fn definition(workspace: &Workspace, text: &Arc<Text>, offset: usize) -> Option<
 
 /// `None` for a file that does not parse, whose diagnostics say why.
 fn formatting(workspace: &Workspace, text: &Text) -> Option<Vec<TextEdit>> {
-    count_tokens(&text.source, 0, Capacity::default()).ok()?;
     let mark = if text.typed.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let tidy = mark.to_owned() + &with_line_ends_of(&text.typed, &formatted(&text.source).ok()?);
+    let tidy =
+        mark.to_owned() + &with_line_ends_of(&text.typed, &api::format_source(&text.source, Capacity::default()).ok()?);
     let whole = lines(workspace, text).range(0..text.source.text().len());
     Some(Vec::from_iter((tidy != text.typed).then(|| TextEdit::new(whole, tidy))))
 }

@@ -13,15 +13,14 @@ use rustc_hash::FxHashSet;
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::address;
 use super::outline::Outline;
 use super::position::{Encoding, Lines};
 use super::progress::Progress;
-use super::{Files, address};
 use crate::compile::standard_modules;
 use crate::diagnostic::Source;
 
 pub(super) struct Workspace {
-    pub files: Files,
     pub encoding: Encoding,
     /// Rung whenever a document needs checking.
     pub bell: Condvar,
@@ -77,9 +76,9 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Workspace {
-    pub fn new(files: Files, encoding: Encoding, editor: Outlet) -> Self {
+    pub fn new(encoding: Encoding, editor: Outlet) -> Self {
         let (bell, documents, awaited, standard) = Default::default();
-        Self { files, encoding, bell, documents, awaited, editor: Mutex::new(Some(editor)), standard }
+        Self { encoding, bell, documents, awaited, editor: Mutex::new(Some(editor)), standard }
     }
 
     pub fn send(&self, message: impl Into<Message>) {

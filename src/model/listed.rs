@@ -5,13 +5,26 @@ use std::sync::OnceLock;
 use petgraph::graph::DiGraph;
 
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
-use super::import::Imported;
 use super::{Form, Model, Outcome, Pomdp};
+use crate::capacity::Capacity;
 use crate::compile::{Limit, Outline};
+use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{ActionInfo, Interface, Reading, Scalar, SensorInfo, Values, Word};
 use crate::syntax::ast::Name;
 
 const SENSOR: &str = "observation";
+
+/// The tables that a file holds, and the places in it that messages point to.
+pub(crate) struct Imported {
+    /// Without a first observation, it has one observation more than the file: the last, seen only at the start.
+    pub pomdp: Pomdp,
+    pub warnings: Vec<Diagnostic>,
+    /// The heading `states`.
+    pub states: Span,
+    /// The heading `actions`.
+    pub actions: Span,
+    pub capacity: Capacity,
+}
 
 impl Model {
     /// It has one sensor, named `observation`.

@@ -4,7 +4,7 @@ use crate::interface::Word;
 use crate::rows::Rows;
 
 /// The name of what an agent sees before its first action, in a file that shows it nothing.
-pub(super) const NO_OBSERVATION: &str = "(nothing)";
+pub(crate) const NO_OBSERVATION: &str = "(nothing)";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pomdp {

@@ -3,7 +3,7 @@
 use super::{CORRIDOR, analyzed, assert_near, compiled, t_maze};
 use crate::analysis::{Analysis, Options, Perception, analyze};
 use crate::diagnostic::Source;
-use crate::model::import;
+use crate::formats::{ReadOptions, pomdp};
 
 #[test]
 fn the_corridor_needs_no_memory() {
@@ -140,7 +140,7 @@ fn the_files_worked_by_hand_have_their_values() {
     let text = |name: &str| folder.get_file(name).unwrap().contents_utf8().unwrap();
     for line in text("expected.tsv").lines().skip(1) {
         let [name, expected, ..] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("a name and a value") };
-        match import::read(&Source::new(name, text(name)), import::Options::default()) {
+        match pomdp::read(&Source::new(name, text(name)), ReadOptions::default()) {
             Ok(read) => {
                 assert_near(analyze(&read.pomdp, Options::default()).values.optimal.lower, expected.parse().unwrap())
             }

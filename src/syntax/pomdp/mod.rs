@@ -4,7 +4,6 @@ mod mistake;
 mod plain;
 mod words;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use pest::Parser;
@@ -48,11 +47,6 @@ pub(crate) struct Entry<'a> {
     /// Numbers, a word such as `uniform`, or nothing.
     pub data: &'a str,
     pub colon_before_data: bool,
-}
-
-/// Whether a file of this name is in this format.
-pub(crate) fn is_pomdp(path: impl AsRef<Path>) -> bool {
-    path.as_ref().extension().is_some_and(|own| own.eq_ignore_ascii_case("pomdp") || own.eq_ignore_ascii_case("mdp"))
 }
 
 pub(crate) fn is_keyword(word: &str) -> bool {

@@ -1,0 +1,158 @@
+"""Python's arguments as the typed request that the Rust side takes."""
+
+import difflib
+import math
+import numbers
+import os
+import re
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._bundled import bundled
+from ._errors import TaskError, refusal, warn
+
+File = str | os.PathLike[str]
+
+# Each is an option, unless the task has a parameter of that name. The first are needed even to find that out.
+_OPENING_OPTIONS = {"constants", "max_file_size", "max_tokens", "max_expansion", "max_members"}
+_OPTIONS = _OPENING_OPTIONS | {"discount", "limit", "first_observation"}
+_OPTIONS |= {"max_states", "max_edges", "max_observations", "max_runs"}
+
+# Above this, a real no longer holds every whole number.
+_LARGEST_COUNT = 9e15
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    discount: float | None
+    limit: int | None
+    first_observation: bool
+    constants: list[str]
+    limits: list[tuple[str, int]]
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    task: str | None
+    options: LoadOptions
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    experiment: str | None
+    agents: list[str]
+    steps: int | None
+    seeds: int | None
+    save_agents: bool
+
+
+def number(name: str, value: Any) -> float | None:
+    """``None`` and ``False`` leave an option unset."""
+    if value is None or value is False:
+        return None
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise refusal(f"`{name}` cannot be {value!r}: expected a number") from None
+
+
+def count(name: str, value: Any, largest: float = _LARGEST_COUNT) -> int | None:
+    """As `number`, for a whole one that is not negative, such as ``5000`` or ``1e6``."""
+    real = number(name, value)
+    if real is not None and not (0 <= real <= largest and real.is_integer()):
+        raise refusal(f"`{name}` cannot be {value!r}: expected a whole number from 0 to {largest:.0f}")
+    return None if real is None else int(real)
+
+
+def several(given: Any) -> list[Any]:
+    """A lone name or path stands for a list of one."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+def locate(path: File) -> tuple[str, str | None]:
+    """The file that a path or a registered id means, and the id's task."""
+    name = os.fspath(path)
+    if name in bundled():
+        file, task = bundled()[name]
+        return os.fspath(file), task
+    if name.startswith("hidden_state/") and not os.path.splitext(name)[1]:
+        [nearest] = difflib.get_close_matches(name, bundled(), n=1, cutoff=0)
+        raise TaskError(f"`{name}` is not a registered id; did you mean `{nearest}`?")
+    return name, None
+
+
+def load_options(options: Mapping[str, Any]) -> LoadOptions:
+    """How to read a file. A constant's string is the language's own text, as for ``--set``."""
+    if unknown := options.keys() - _OPTIONS:
+        raise refusal(f"there is no option `{min(unknown)}`")
+    constants = (options.get("constants") or {}).items()
+    limits = [(name, count(name, value)) for name, value in options.items() if name.startswith("max_")]
+    return LoadOptions(
+        discount=number("discount", options.get("discount")),
+        limit=count("limit", options.get("limit")),
+        first_observation=bool(options.get("first_observation")),
+        constants=[f"{name} = {text if isinstance(text, str) else _literal(text, True)}" for name, text in constants],
+        limits=[(name, most) for name, most in limits if most is not None],
+    )
+
+
+def request(
+    path: File, task: str | None, parameters: Mapping[str, Any], run: RunOptions | None = None, **own: Any
+) -> Request:
+    """A file and one of its tasks. ``own`` are the function's own arguments, which no task's parameter can get."""
+    file, task_of_id = locate(path)
+    task = task_of_id if task is None else task
+    signature: tuple[str, list[tuple[str, bool]]] | str = ""
+    if parameters or any(value is not None for value in own.values()):
+        opening = load_options({name: value for name, value in parameters.items() if name in _OPENING_OPTIONS})
+        signature = _native.signature(Request(file, task, opening), run)
+    name_of_task, takes_text = (None, {}) if isinstance(signature, str) else (signature[0], dict(signature[1][::-1]))
+    for name, value in own.items():
+        if value is not None and name in takes_text and not re.search(rf"\b{name}\s*=", task or ""):
+            warn(f"`{name}` is the function's own; for the task's parameter, write task='{name_of_task}({name} = …)'")
+
+    options = {name: value for name, value in parameters.items() if name in _OPTIONS and name not in takes_text}
+    if given := {name: value for name, value in parameters.items() if name not in options}:
+        if name_of_task is None:
+            raise TaskError(f"`{min(given)}` cannot be set: {signature}")
+        arguments = (f"{name} = {_literal(value, takes_text.get(name, False))}" for name, value in given.items())
+        task = _applied(task or name_of_task, arguments)
+    return Request(file, task, load_options(options))
+
+
+def _applied(task: str, arguments: Iterable[str]) -> str:
+    """``T`` or ``T(a = 1)``, with more arguments."""
+    name, _, given = task.strip().removesuffix(")").partition("(")
+    return f"{name}({', '.join(filter(None, [given.strip().removesuffix(','), *arguments]))})"
+
+
+def _literal(value: Any, as_text: bool) -> str:
+    """A string is a symbol, unless text is wanted or it could not be one."""
+    match value:
+        case np.ndarray() | np.generic():
+            return _literal(value.tolist(), as_text)
+        case bool():
+            return str(value).lower()
+        case numbers.Integral():
+            return str(int(value))
+        case numbers.Real() if math.isfinite(value):
+            return repr(float(value))
+        case str() if value.isidentifier() and not as_text:
+            return value
+        case str() if "\n" in value and '"""' not in value:
+            return f'"""\n{value}\n"""'
+        case str():
+            return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+        case tuple():
+            return "(" + ", ".join(_literal(item, as_text) for item in value) + (",)" if len(value) == 1 else ")")
+        case list() | range():
+            return "[" + ", ".join(_literal(item, as_text) for item in value) + "]"
+        case Set():
+            # Python's own order changes from one process to the next.
+            return "{" + ", ".join(_literal(item, as_text) for item in sorted(value)) + "}"
+    raise TypeError(f"{value!r} cannot be a value in a task: give a finite number, a boolean, a string or a list")

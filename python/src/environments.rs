@@ -1,0 +1,146 @@
+//! Steps one copy of a task, or many, and gives what Gymnasium's `step` returns.
+
+use hidden_state::binding::{self, Columns, Halt, Observations, Transition};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use pyo3::{IntoPyObjectExt, intern};
+
+use crate::interruptible::announce;
+use crate::task::Task;
+
+pyo3::import_exception!(gymnasium.error, ResetNeeded);
+
+type Shown<'py> = PyResult<Bound<'py, PyAny>>;
+type Stepped<'py, Reward, Flag> = PyResult<(Bound<'py, PyAny>, Reward, Flag, Flag, Bound<'py, PyDict>)>;
+
+#[pyclass(module = "hidden_state._native")]
+pub(crate) struct Environments(binding::Environments);
+
+#[pymethods]
+impl Environments {
+    #[new]
+    fn new(task: &Task, count: usize) -> Self {
+        Self(binding::Environments::new(&task.0, count))
+    }
+
+    #[staticmethod]
+    fn restore(task: &Task, saved: &str) -> PyResult<Self> {
+        let refusal = |cause| PyValueError::new_err(format!("cannot restore the environment: {cause}"));
+        binding::Environments::restore(&task.0, saved).map(Self).map_err(refusal)
+    }
+
+    fn save(&mut self) -> String {
+        self.0.save()
+    }
+
+    /// Takes the copies to reset, each with its seed if it has one.
+    fn reset(&mut self, py: Python<'_>, copies: Vec<(usize, Option<u64>)>) -> PyResult<()> {
+        copies.into_iter().try_for_each(|(copy, seed)| self.0.reset(copy, seed)).map_err(|cause| exception(py, cause))
+    }
+
+    fn step<'py>(&mut self, py: Python<'py>, action: i64) -> Stepped<'py, f64, bool> {
+        let made = self.0.step(0, self.action(action)?).map_err(|cause| exception(py, cause))?;
+        Ok((self.observe(py)?, made.reward, made.terminated, made.truncated, PyDict::new(py)))
+    }
+
+    fn step_all<'py>(
+        &mut self,
+        py: Python<'py>,
+        actions: PyReadonlyArray1<'py, i64>,
+        autoreset: bool,
+    ) -> Stepped<'py, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<bool>>> {
+        // They are copied first, as another thread may write to the array once the lock is released.
+        let (given, count) = (actions.as_slice()?, self.0.actions());
+        let actions: Vec<usize> = given.iter().map(|action| *action as usize).collect();
+        if actions.iter().max().is_some_and(|highest| *highest >= count) {
+            given.iter().try_for_each(|action| self.action(*action).map(drop))?;
+        }
+        let moves = py.detach(|| self.0.step_all(&actions, autoreset)).map_err(|cause| exception(py, cause))?;
+        Ok((
+            self.shown(py, Some(self.0.count()))?,
+            column(py, &moves, |made| made.reward),
+            column(py, &moves, |made| made.terminated),
+            column(py, &moves, |made| made.truncated),
+            PyDict::new(py),
+        ))
+    }
+
+    /// How many sensors show bits, positions and reals.
+    fn widths(&self) -> (usize, usize, usize) {
+        let Observations { bits, positions, reals } = self.0.observations();
+        (bits.width(), positions.width(), reals.width())
+    }
+
+    fn observe<'py>(&self, py: Python<'py>) -> Shown<'py> {
+        self.shown(py, None)
+    }
+
+    fn observe_all<'py>(&self, py: Python<'py>) -> Shown<'py> {
+        self.check_begun()?;
+        self.shown(py, Some(self.0.count()))
+    }
+
+    fn states(&mut self) -> PyResult<Vec<String>> {
+        self.check_begun().map(|()| self.0.states())
+    }
+
+    fn scenes(&mut self) -> PyResult<Vec<String>> {
+        self.check_begun().map(|()| self.0.scenes())
+    }
+}
+
+impl Environments {
+    fn action(&self, number: i64) -> PyResult<usize> {
+        let count = self.0.actions();
+        usize::try_from(number).ok().filter(|action| *action < count).ok_or_else(|| {
+            PyValueError::new_err(format!("{number} is not an action: they are numbered from 0 to {}", count - 1))
+        })
+    }
+
+    fn check_begun(&self) -> PyResult<()> {
+        if self.0.have_begun() { Ok(()) } else { Err(ResetNeeded::new_err("there is nothing to show until `reset`")) }
+    }
+
+    /// The observation of a lone copy, or those of several as rows. `_sampler.py` gives the spaces that they lie in.
+    fn shown<'py>(&self, py: Python<'py>, rows: Option<usize>) -> Shown<'py> {
+        let Observations { bits, positions, reals } = self.0.observations();
+        let discrete = || if bits.width() > 0 { array(py, bits, rows) } else { array(py, positions, rows) };
+        match (self.widths(), rows) {
+            ((0, 0 | 1, 0), None) => positions.values.first().unwrap_or(&0).into_bound_py_any(py),
+            ((0, 0, 0), Some(rows)) => Ok(PyArray1::<i64>::zeros(py, rows, false).into_any()),
+            ((0, 1, 0), Some(_)) => array(py, positions, None),
+            ((_, _, 0), _) => discrete(),
+            ((0, 0, _), _) => array(py, reals, rows),
+            _ => {
+                let both = PyDict::new(py);
+                both.set_item(intern!(py, "discrete"), discrete()?)?;
+                both.set_item(intern!(py, "real"), array(py, reals, rows)?)?;
+                Ok(both.into_any())
+            }
+        }
+    }
+}
+
+fn array<'py, T: Element + Clone + Default>(py: Python<'py>, part: &Columns<T>, rows: Option<usize>) -> Shown<'py> {
+    let flat = PyArray1::from_slice(py, &part.values);
+    match rows {
+        Some(rows) => Ok(flat.reshape([rows, part.width()])?.into_any()),
+        None => Ok(flat.into_any()),
+    }
+}
+
+fn column<'py, T: Element>(
+    py: Python<'py>,
+    moves: &[Transition],
+    part: impl Fn(&Transition) -> T,
+) -> Bound<'py, PyArray1<T>> {
+    PyArray1::from_iter(py, moves.iter().map(part))
+}
+
+#[cold]
+fn exception(py: Python<'_>, cause: Halt) -> PyErr {
+    let raised = if let Halt::Fault(fault) = cause { announce(py, &[fault.into()], true).err() } else { None };
+    raised.unwrap_or_else(|| ResetNeeded::new_err("no episode is under way: call `reset` first"))
+}

@@ -1,0 +1,160 @@
+//! Runs experiments on a pool of threads.
+
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use rayon::ThreadPool;
+
+use super::host::{Host, Progress};
+use super::load::{Input, reference};
+use super::reply::Remarks;
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::experiment::{
+    Archive, Case, Design, Failure, Monitor, Outcome, Overrides, Project, RunKey, Runner, TICKS_PER_RUN, Trained,
+};
+
+const MOST_THREADS: usize = 1024;
+
+/// A fixed share of the runs: every `count`th, from the `number`th.
+#[derive(Clone, Copy)]
+pub(crate) struct Shard {
+    pub number: usize,
+    pub count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts =
+            text.split_once('/').and_then(|(number, count)| number.trim().parse().ok().zip(count.trim().parse().ok()));
+        let shard = parts.map(|(number, count)| Self { number, count });
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.number))
+            .ok_or("expected K/N with K from 1 to N, such as 2/8")
+    }
+}
+
+impl Shard {
+    /// The number of the shard that holds a run. `position` counts through `every_run`.
+    pub fn holding(position: usize, count: usize) -> usize {
+        position % count + 1
+    }
+
+    pub fn holds(self, position: usize) -> bool {
+        Self::holding(position, self.count) == self.number
+    }
+}
+
+/// The experiments of one call, ready to run.
+pub(super) struct Batch<'a> {
+    pub host: &'a Host<'a>,
+    pub project: &'a Project,
+    pub designs: &'a [Design<'a>],
+    /// By default, a thread for each core.
+    pub jobs: Option<NonZeroUsize>,
+}
+
+pub(super) fn every_run<'p>(designs: &'p [Design<'_>]) -> impl Iterator<Item = (RunKey, &'p Case)> {
+    let cases = designs.iter().flat_map(|design| design.cases.iter().map(|case| (&**case, &design.seeds)));
+    cases.enumerate().flat_map(|(result, (case, seeds))| seeds.iter().map(move |&seed| (RunKey { result, seed }, case)))
+}
+
+impl Batch<'_> {
+    /// Makes the runs that the archive lacks, and gathers them all.
+    pub fn complete(&self, archive: &Arc<dyn Archive>, remarks: &mut Remarks) -> Checked<Vec<Outcome>> {
+        let runners = self.designs.iter().zip(self.run_some(&**archive, &|_| true, remarks)?);
+        runners.map(|(design, (runner, failures))| runner.conclude(design, archive, failures)).collect()
+    }
+
+    /// Makes the runs that the archive lacks, of those that are `wanted` by their position in `every_run`.
+    pub fn run_some(
+        &self,
+        archive: &dyn Archive,
+        wanted: &(dyn Fn(usize) -> bool + Sync),
+        remarks: &mut Remarks,
+    ) -> Result<Vec<(Runner, Vec<Failure>)>, Diagnostic> {
+        let (threads, mut runners, mut results, mut runs) = (threads(self.jobs)?, Vec::new(), 0, 0);
+        note_sampling(self.project, remarks);
+        for design in self.designs {
+            remarks.warn(crate::lint::before_running(self.project, design));
+            let (title, count) = (design.name.as_deref().unwrap_or("running"), design.cases.len() * design.seeds.len());
+            if !design.as_written && design.has_claims_or_tables() {
+                remarks.note(format!("the flags change `{title}`, so its claims and tables are left out"));
+            }
+            let wanted = move |position| wanted(runs + position);
+            let own = (0..count).filter(|position| wanted(*position)).count();
+            runners.push(monitored(self.host, title, own, remarks, |monitor| {
+                let runner = Runner::new(design, results, threads.clone())?;
+                runner.run(archive, &wanted, monitor).map(|failures| (runner, failures))
+            })?);
+            (results, runs) = (results + design.cases.len(), runs + count);
+        }
+        Ok(runners)
+    }
+}
+
+/// Trains one agent with seed 0, for some use.
+pub(super) fn with_trained<T>(
+    host: &Host<'_>,
+    input: &Input,
+    agent: &str,
+    steps: u64,
+    remarks: &mut Remarks,
+    use_it: impl FnOnce(Trained<'_>) -> Checked<T>,
+) -> Checked<T> {
+    let loaded = input.origin.load(host, remarks)?;
+    let (task, agents) = (loaded.pick(input.task.as_deref(), remarks)?, vec![reference("--agent", agent)?]);
+    let project = loaded.project();
+    let design = project.design(
+        None,
+        &Overrides { task: Some(task), agents, steps: Some(steps), seeds: Some(1), hosted: Vec::new() },
+    )?;
+    note_sampling(project, remarks);
+    remarks.warn(crate::lint::before_running(project, &design));
+    let runner = Runner::new(&design, 0, threads(None)?)?;
+    let trained = monitored(host, "training", 1, remarks, |monitor| runner.train(0, 0, monitor));
+    use_it(trained.map_err(|fault| *fault)?.1)
+}
+
+/// The runs that failed, and the claims that do not hold.
+pub(super) fn complaints(outcomes: &[Outcome]) -> Vec<Diagnostic> {
+    let failed = outcomes.iter().flat_map(|outcome| &outcome.findings.claims).filter(|claim| !claim.holds);
+    let error = |span| Diagnostic::error("failed-claim", "this claim does not hold").at(span);
+    let claims = failed.map(|claim| claim.evidence.iter().fold(error(&claim.span), |error, line| error.help(line)));
+    outcomes.iter().flat_map(|outcome| causes(&outcome.failures)).chain(claims).collect()
+}
+
+/// Each agent's first failure on each task stands for its others.
+pub(super) fn causes(failures: &[Failure]) -> impl Iterator<Item = Diagnostic> {
+    failures.chunk_by(|a, b| Arc::ptr_eq(&a.case, &b.case)).map(|alike| alike[0].cause.clone())
+}
+
+fn threads(jobs: Option<NonZeroUsize>) -> Result<Arc<ThreadPool>, Diagnostic> {
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, |jobs| jobs.get().min(MOST_THREADS)));
+    threads.build().map(Arc::new).map_err(|error| Diagnostic::error("io", format!("cannot start threads: {error}")))
+}
+
+fn note_sampling(project: &Project, remarks: &mut Remarks) {
+    for model in project.models() {
+        if let Err(cause) = model.finite() {
+            remarks.note(format!("`{}` is sampled from its code, as {cause}", model.name));
+        }
+    }
+}
+
+fn monitored<T>(
+    host: &Host<'_>,
+    title: &str,
+    runs: usize,
+    remarks: &Remarks,
+    work: impl FnOnce(Monitor<'_>) -> T,
+) -> T {
+    let (progress, ticks) = (host.progress, Some(runs as u64 * TICKS_PER_RUN));
+    progress(Progress::Started { title, ticks, notices: &remarks.notices });
+    let advance = |ticks| progress(Progress::Advanced(ticks));
+    let result = work(Monitor { progress: &advance, clock: host.clock.thread, is_cancelled: host.is_cancelled });
+    progress(Progress::Finished);
+    result
+}

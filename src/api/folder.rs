@@ -1,0 +1,126 @@
+//! Keeps finished runs in a result folder, among the host's files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::files::{Files, Writing};
+use super::host::Host;
+use crate::diagnostic::Diagnostic;
+use crate::experiment::{Archive, Run, RunKey, Trained};
+use crate::formats::folder::{
+    AGENTS, RECIPE, RUNS, Recipe, SHARDS, agent_path, is_reserved, read_run, run_path, write_run,
+};
+use crate::formats::saved;
+use crate::present::learned;
+
+const EPISODES_RECORDED: usize = 3;
+const STEPS_RECORDED: usize = 150;
+
+pub(super) struct Folder {
+    pub path: PathBuf,
+    pub recipe: Arc<Recipe>,
+    files: Arc<dyn Files>,
+}
+
+impl Folder {
+    pub fn open(host: &Host<'_>, path: &Path) -> Result<Self, Diagnostic> {
+        let place = path.join(RECIPE);
+        let recipe = Recipe::read(host.files.read(&place)?.text())
+            .map_err(|cause| Diagnostic::error("results", format!("cannot use {}: {cause}", place.display())))?;
+        Ok(Self { path: path.to_owned(), recipe: Arc::new(recipe), files: host.files.clone() })
+    }
+
+    /// Opens the folder for these results, unless it holds any others.
+    pub fn claim(host: &Host<'_>, path: &Path, recipe: &Recipe) -> Result<Self, Diagnostic> {
+        let refusal = |what: String| {
+            Diagnostic::error("results", format!("{} holds {what}", path.display()))
+                .help("nothing in it has been changed; choose another folder, or move this one away")
+        };
+        let (files, place) = (&*host.files, path.join(RECIPE));
+        if files.size(&place).is_none() {
+            let ours = files.names_in(path).into_iter().filter(|name| is_reserved(name));
+            // Another shard may have claimed the folder since the first look.
+            if let Some(name) = ours.min().filter(|_| files.size(&place).is_none()) {
+                return Err(refusal(format!("`{name}`, but no {RECIPE} to say where it came from")));
+            }
+            files.create_folder(path)?;
+            files.write_with(&place, Writing::Keep, &|output| output.write_all(recipe.write().as_bytes()))?;
+        }
+        let folder = Self::open(host, path)?;
+        if let Some(difference) = recipe.difference(&folder.recipe) {
+            return Err(refusal(format!("results of {difference}")));
+        }
+        files.create_folder(&path.join(RUNS))?;
+        Ok(folder)
+    }
+
+    /// Another release may learn differently, so its runs are read but not added to.
+    pub fn check_release(&self, release: &str) -> Result<(), Diagnostic> {
+        let message = format!(
+            "{} was begun by release {}, and runs from {release} cannot join it",
+            self.path.display(),
+            self.recipe.release
+        );
+        if self.recipe.release == release { Ok(()) } else { Err(Diagnostic::error("results", message)) }
+    }
+
+    /// So that `merge` can say which shard a missing run belongs to.
+    pub fn note_shard_count(&self, count: usize) -> Result<(), Diagnostic> {
+        self.files.write(&self.path.join(SHARDS), &format!("{count}\n"))
+    }
+
+    pub fn shard_count(&self) -> Option<usize> {
+        self.files.read(&self.path.join(SHARDS)).ok()?.text().trim().parse().ok().filter(|count| *count > 0)
+    }
+
+    /// Copies a run from another folder with the same recipe.
+    pub fn adopt(&self, other: &Self, key: RunKey, agent: &str) -> Result<(), Diagnostic> {
+        let run = other.fetch(key)?;
+        if self.recipe.run_options().save_agents {
+            self.keep_agent(key, agent, self.files.read(&other.path.join(agent_path(key, agent)))?.text())?;
+        }
+        self.keep_run(key, &run)
+    }
+
+    fn keep_run(&self, key: RunKey, run: &Run) -> Result<(), Diagnostic> {
+        self.files.write_with(&self.path.join(run_path(key)), Writing::Replace, &|output| write_run(run, output))
+    }
+
+    fn keep_agent(&self, key: RunKey, agent: &str, text: &str) -> Result<(), Diagnostic> {
+        self.files.create_folder(&self.path.join(AGENTS))?;
+        self.files.write(&self.path.join(agent_path(key, agent)), text)
+    }
+}
+
+impl Archive for Folder {
+    /// A cut in power can leave a file with its name and nothing in it.
+    fn has(&self, key: RunKey) -> bool {
+        self.files.size(&self.path.join(run_path(key))).is_some_and(|size| size > 0)
+    }
+
+    fn fetch(&self, key: RunKey) -> Result<Arc<Run>, Diagnostic> {
+        let path = self.path.join(run_path(key));
+        let run = self.files.bytes(&path).map_err(|error| error.to_string());
+        let run = run.and_then(|bytes| read_run(&bytes, key)).map(Arc::new);
+        run.map_err(|cause| {
+            Diagnostic::error("results", format!("cannot use {}: {cause}", path.display()))
+                .help("delete it, and the command that made it will make it again")
+        })
+    }
+
+    /// The run's own file comes last, as it marks the run as finished.
+    fn keep(&self, key: RunKey, mut run: Run, mut trained: Trained<'_>) -> Result<(), Diagnostic> {
+        let case = trained.case;
+        if self.recipe.run_options().save_agents {
+            self.keep_agent(key, &case.agent.name.text, &saved::write(&trained, &run))?;
+        }
+        if trained.is_first_seed {
+            run.details.diagram = learned::diagram(&trained).and_then(Result::ok);
+            run.details.task = learned::task(&trained);
+            // A fault that only a recording meets is no reason to lose the run.
+            let episodes = trained.trained_agent.record(&case.tests[0], key.seed, EPISODES_RECORDED, STEPS_RECORDED);
+            run.details.episodes = episodes.unwrap_or_default();
+        }
+        self.keep_run(key, &run)
+    }
+}

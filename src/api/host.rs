@@ -1,0 +1,47 @@
+//! All that an operation may use of the world outside.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::files::Files;
+use super::reply::Notice;
+use crate::diagnostic::Source;
+use crate::present::html::Drawer;
+
+#[derive(Clone)]
+pub(crate) struct Host<'a> {
+    pub files: Arc<dyn Files>,
+    /// An editor's text for a file, which stands in for what is saved.
+    pub unsaved: &'a (dyn Fn(&Path) -> Option<Arc<Source>> + Sync),
+    pub clock: Clock,
+    pub progress: &'a (dyn Fn(Progress<'_>) + Sync),
+    /// Once this holds, training and planning stop early.
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    pub drawer: Drawer<'a>,
+}
+
+/// Each gives seconds since some fixed moment.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock {
+    pub wall: fn() -> f64,
+    /// The processor time of the calling thread.
+    pub thread: fn() -> f64,
+}
+
+/// How long work is going.
+pub(crate) enum Progress<'a> {
+    /// `notices` are all that the reply holds so far, for a caller who would rather not wait for them.
+    Started {
+        title: &'a str,
+        ticks: Option<u64>,
+        notices: &'a [Notice],
+    },
+    /// By so many of the ticks.
+    Advanced(u64),
+    /// The planner's bounds on the optimal value.
+    Bounds {
+        lower: f64,
+        upper: f64,
+    },
+    Finished,
+}

@@ -1,0 +1,239 @@
+//! Loads a project, which is a file with all that it uses, and picks one of its tasks.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::host::Host;
+use super::ranges::{FRACTION, check_count};
+use super::reply::{Remarks, Reply, reply};
+use super::{LoadOptions, RunOptions};
+use crate::compile::{Limit, Loader};
+use crate::diagnostic::{Checked, Diagnostic, Source};
+use crate::experiment::{Adjustments, Project};
+use crate::formats::folder::Recipe;
+use crate::formats::{ModelFormat, ReadOptions, Reader};
+use crate::model::{Imported, Model, Pomdp};
+use crate::syntax::{ast::Reference, parse_assignment, parse_reference};
+
+/// What an operation works on.
+#[derive(Clone)]
+pub(crate) struct Input {
+    pub origin: Origin,
+    /// Such as `TMaze(length = 9)`. Without it, an operation that needs a task takes the first.
+    pub task: Option<String>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Origin {
+    Path(PathBuf, LoadOptions),
+    /// Its name stands for its path: that gives its format, and where the files that it uses are.
+    Text(Arc<Source>, LoadOptions),
+    /// The files that a recipe stores, so that the originals need not be at hand.
+    Recipe(Arc<Recipe>),
+    Loaded(Arc<Loaded>),
+}
+
+/// A project, which threads may share.
+pub(crate) struct Loaded {
+    root: Arc<Source>,
+    options: LoadOptions,
+    contents: Contents,
+}
+
+enum Contents {
+    Language(Box<Project>),
+    /// Planning needs only the tables, so their graph is built on demand.
+    Tables {
+        name: String,
+        imported: Box<Imported>,
+        project: OnceLock<Box<Project>>,
+    },
+}
+
+/// A task as numbered tables.
+pub(super) struct Tables {
+    loaded: Arc<Loaded>,
+    /// `None` for a file of tables, which keeps all its states and their order, as other solvers' tools expect.
+    pub model: Option<Arc<Model>>,
+}
+
+pub(crate) fn load(host: &Host<'_>, origin: &Origin) -> Reply<Arc<Loaded>> {
+    reply(|remarks| origin.load(host, remarks))
+}
+
+impl Origin {
+    pub(super) fn format(&self) -> &'static ModelFormat {
+        ModelFormat::for_reading(match self {
+            Self::Path(path, _) => path,
+            Self::Text(root, _) => Path::new(root.name()),
+            Self::Recipe(recipe) => Path::new(recipe.file()),
+            Self::Loaded(loaded) => Path::new(loaded.root.name()),
+        })
+    }
+
+    /// A file with an error does not run. Its tasks and experiments are still built, to show their errors too.
+    pub(super) fn load(&self, host: &Host<'_>, remarks: &mut Remarks) -> Checked<Arc<Loaded>> {
+        let (loaded, mut diagnostics) = self.open(host)?;
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            loaded.project().check_all(&mut diagnostics);
+            return Err(diagnostics);
+        }
+        if let Contents::Language(project) = &loaded.contents {
+            diagnostics.extend(crate::lint::on_opening(project));
+        }
+        remarks.warn(diagnostics);
+        Ok(loaded)
+    }
+
+    /// As much of the project as can be read, and what is wrong with it.
+    pub(super) fn open(&self, host: &Host<'_>) -> Checked<(Arc<Loaded>, Vec<Diagnostic>)> {
+        let (root, mut loader, options) = match self {
+            Self::Loaded(loaded) => return Ok((loaded.clone(), Vec::new())),
+            Self::Path(path, options) => {
+                let root = host.files.read_within(path, options.capacity)?;
+                (root.clone(), loader(host, path, root, options), options.clone())
+            }
+            Self::Text(root, options) => {
+                (root.clone(), loader(host, Path::new(root.name()), root.clone(), options), options.clone())
+            }
+            Self::Recipe(recipe) => {
+                let (root, loader) = recipe.stored_files();
+                (root, loader, recipe.load_options())
+            }
+        };
+        let (contents, diagnostics) = Contents::read(&root, &mut *loader, &options)?;
+        Ok((Arc::new(Loaded { root, options, contents }), diagnostics))
+    }
+}
+
+/// Finds the files that `root` uses, each beside the one that names it.
+fn loader<'a>(host: &'a Host<'_>, path: &Path, root: Arc<Source>, options: &LoadOptions) -> Box<Loader<'a>> {
+    let (mut opened, capacity) = (vec![(path.to_owned(), root)], options.capacity);
+    Box::new(move |importer, wanted| {
+        let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
+        let path = importer.and_then(|(path, _)| path.parent()).unwrap_or(Path::new("")).join(wanted);
+        if let Some((_, source)) = opened.iter().find(|(known, _)| host.files.is_same(known, &path)) {
+            return Ok(source.clone());
+        }
+        let source = (host.unsaved)(&path).map_or_else(|| host.files.read_within(&path, capacity), Ok);
+        let source = source.map_err(|error| match error.code {
+            "too-large" => format!("{error}; {}", error.help),
+            _ => error.message,
+        })?;
+        opened.push((path, source.clone()));
+        Ok(source)
+    })
+}
+
+impl Contents {
+    fn read(root: &Arc<Source>, loader: &mut Loader<'_>, options: &LoadOptions) -> Checked<(Self, Vec<Diagnostic>)> {
+        let &LoadOptions { discount, first_observation, capacity, .. } = options;
+        options.check()?;
+        let Reader::Tables(read) = ModelFormat::for_reading(root.name()).reader else {
+            let constants = options.constants.iter().map(|text| parse_assignment(&Source::new("--set", &**text)));
+            let constants = constants.collect::<Checked<_>>()?;
+            let adjustments =
+                Adjustments { discount, limit: options.cut_off(), constants, capacity, ..Adjustments::default() };
+            let (project, errors) = Project::open(root.clone(), loader, adjustments);
+            return Ok((Self::Language(Box::new(project)), errors));
+        };
+        if !options.constants.is_empty() {
+            let message = "a .POMDP file has no constants for `--set` to change";
+            return Err(Diagnostic::error("unknown-name", message).into());
+        }
+        let mut imported = Box::new(read(root, ReadOptions { discount, first_observation, capacity })?);
+        let name = Path::new(root.name()).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let warnings = std::mem::take(&mut imported.warnings);
+        Ok((Self::Tables { name, imported, project: OnceLock::new() }, warnings))
+    }
+}
+
+impl LoadOptions {
+    pub(super) fn check(&self) -> Result<(), Diagnostic> {
+        FRACTION.check("discount", self.discount)?;
+        check_count("limit", self.limit)
+    }
+
+    fn cut_off(&self) -> Option<Limit> {
+        self.limit.map(|steps| Limit { steps, overt: false })
+    }
+}
+
+impl Loaded {
+    pub(super) fn project(&self) -> &Project {
+        match &self.contents {
+            Contents::Language(project) => project,
+            Contents::Tables { name, imported, project } => {
+                project.get_or_init(|| Box::new(Project::of(Model::imported(name, imported, self.options.cut_off()))))
+            }
+        }
+    }
+
+    pub(super) fn is_language(&self) -> bool {
+        matches!(self.contents, Contents::Language(_))
+    }
+
+    pub(super) fn recipe(&self, task: Option<&str>, run: &RunOptions) -> Recipe {
+        Recipe::new(&self.root, &self.project().library, task, &self.options, run)
+    }
+
+    pub(super) fn reference(&self, task: Option<&str>) -> Checked<Option<Reference>> {
+        if task.is_some() && !self.is_language() {
+            let message = "a .POMDP file holds one model, so `--task` has nothing to pick";
+            return Err(Diagnostic::error("unknown-name", message).into());
+        }
+        task.map(|task| reference("--task", task)).transpose()
+    }
+
+    /// The task that is named, or else the first.
+    pub(super) fn pick(&self, task: Option<&str>, remarks: &mut Remarks) -> Checked<Reference> {
+        if let Some(named) = self.reference(task)? {
+            return Ok(named);
+        }
+        let first = self.project().first_task()?;
+        match (self.project().library.tasks().count(), &first.name.text) {
+            (0, _) => {}
+            (1, name) => remarks.note(format!("using the file's task, `{name}`")),
+            (_, name) => remarks.note(format!("using the file's first task, `{name}`; `--task` picks another")),
+        }
+        Ok(first)
+    }
+
+    pub(super) fn model(&self, task: Option<&str>, remarks: &mut Remarks) -> Checked<Arc<Model>> {
+        self.project().model(&self.pick(task, remarks)?)
+    }
+}
+
+impl Input {
+    pub fn from_recipe(recipe: Recipe) -> Self {
+        Self { task: recipe.task.clone(), origin: Origin::Recipe(Arc::new(recipe)) }
+    }
+
+    pub(super) fn model(&self, host: &Host<'_>, remarks: &mut Remarks) -> Checked<(Arc<Loaded>, Arc<Model>)> {
+        let loaded = self.origin.load(host, remarks)?;
+        loaded.model(self.task.as_deref(), remarks).map(|model| (loaded, model))
+    }
+
+    pub(super) fn tables(&self, host: &Host<'_>, remarks: &mut Remarks) -> Checked<Tables> {
+        let (loaded, task) = (self.origin.load(host, remarks)?, self.task.as_deref());
+        loaded.reference(task)?;
+        let model = loaded.is_language().then(|| loaded.model(task, remarks)).transpose()?;
+        Ok(Tables { loaded, model })
+    }
+}
+
+impl Tables {
+    /// The task's name and its tables.
+    pub fn get(&self) -> Result<(&str, &Pomdp), Diagnostic> {
+        match (&self.model, &self.loaded.contents) {
+            (Some(model), _) => Ok((&model.name, &model.exact()?.pomdp)),
+            (None, Contents::Tables { name, imported, .. }) => Ok((name, &imported.pomdp)),
+            (None, Contents::Language(_)) => unreachable!("a task in the language has a model"),
+        }
+    }
+}
+
+/// `option` is what messages give as the place of the text.
+pub(super) fn reference(option: &str, text: &str) -> Checked<Reference> {
+    parse_reference(&Source::new(option, text))
+}

@@ -1,0 +1,62 @@
+//! The operations, as typed functions that the command, the editor, Python and the public API all call.
+//!
+//! Each takes a [`Host`], an [`Input`] and its own options, and gives a [`Reply`]: a value, with notes, warnings and
+//! errors as data. None prints, and each reaches files, the clock, progress and cancellation only through the host.
+
+mod analyze;
+mod convert;
+mod designs;
+mod digest;
+mod draw;
+mod environments;
+mod evaluate;
+mod execute;
+mod explain;
+mod files;
+mod folder;
+mod format;
+mod host;
+mod lint;
+mod load;
+mod merge;
+mod observations;
+mod play;
+mod publish;
+pub(crate) mod ranges;
+mod reply;
+mod run;
+mod score;
+mod scratch;
+mod solve;
+mod task;
+mod test;
+#[cfg(test)]
+mod tests;
+
+pub use analyze::AnalyzeOptions;
+pub(crate) use analyze::analyze;
+pub(crate) use convert::{convert, matrices};
+pub(crate) use digest::digest;
+pub(crate) use draw::{View, draw};
+pub use environments::{Environments, Fault, Halt, Transition};
+pub(crate) use evaluate::{EvaluateOptions, evaluate};
+pub(crate) use execute::Shard;
+pub(crate) use explain::explain;
+pub(crate) use files::{Files, TemporaryFile, Writing};
+pub(crate) use format::{Reformatted, format_bytes, format_file, format_source};
+pub(crate) use host::{Clock, Host, Progress};
+pub(crate) use lint::{lint, lint_files};
+pub(crate) use load::{Input, Origin, load};
+pub(crate) use merge::merge;
+pub use observations::{Columns, Observations};
+pub(crate) use play::{Player, play};
+pub(crate) use reply::{Notice, Reply};
+pub(crate) use run::{Execution, Ran, run, run_positions, run_shard, unfinished};
+pub(crate) use score::score;
+pub use solve::SolveOptions;
+pub(crate) use solve::solve;
+pub use task::{Signature, Task};
+pub(crate) use task::{signature, task};
+pub(crate) use test::{SnapshotVerdict, TestOptions, Tested, test};
+
+pub use crate::formats::folder::{LoadOptions, RunOptions};

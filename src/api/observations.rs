@@ -1,0 +1,58 @@
+//! What the sensors of some copies show, laid out as Gymnasium's arrays are.
+
+use crate::interface::{Interface, Reading, Scalar, Values};
+
+/// Only one of `bits` and `positions` has any sensors.
+pub struct Observations {
+    /// Where every discrete sensor is a condition, unless the task has only that one sensor.
+    pub bits: Columns<i8>,
+    /// Of each discrete sensor, among its values.
+    pub positions: Columns<i64>,
+    pub reals: Columns<f64>,
+}
+
+/// A row for each copy, and a column for each of some sensors.
+pub struct Columns<T> {
+    sensors: Vec<usize>,
+    pub values: Vec<T>,
+}
+
+impl Observations {
+    pub(super) fn new(Interface { sensors, .. }: &Interface, copies: usize) -> Self {
+        let (real, discrete): (Vec<_>, Vec<_>) =
+            (0..sensors.len()).partition(|at| sensors[*at].values == Values::Reals);
+        let condition = Values::Listed([false, true].map(Scalar::Bool).into());
+        let are_bits = sensors.len() > 1 && discrete.iter().all(|at| sensors[*at].values == condition);
+        let (bits, positions) = if are_bits { (discrete, Vec::new()) } else { (Vec::new(), discrete) };
+        Self {
+            bits: Columns::new(bits, copies),
+            positions: Columns::new(positions, copies),
+            reals: Columns::new(real, copies),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn note(&mut self, copy: usize, readings: &[Reading]) {
+        self.bits.note(copy, readings, |reading| reading as i8);
+        self.positions.note(copy, readings, |reading| reading);
+        self.reals.note(copy, readings, |reading| f64::from_bits(reading as u64));
+    }
+}
+
+impl<T: Clone + Default> Columns<T> {
+    fn new(sensors: Vec<usize>, copies: usize) -> Self {
+        Self { values: vec![T::default(); sensors.len() * copies], sensors }
+    }
+
+    pub fn width(&self) -> usize {
+        self.sensors.len()
+    }
+
+    #[inline(always)]
+    fn note(&mut self, copy: usize, readings: &[Reading], shown: impl Fn(Reading) -> T) {
+        if !self.sensors.is_empty() {
+            let row = &mut self.values[copy * self.sensors.len()..];
+            row.iter_mut().zip(&self.sensors).for_each(|(value, sensor)| *value = shown(readings[*sensor]));
+        }
+    }
+}

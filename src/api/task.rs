@@ -1,0 +1,65 @@
+//! One task, built, for another program to act in.
+
+use std::sync::Arc;
+
+use super::RunOptions;
+use super::designs::experiments;
+use super::host::Host;
+use super::load::{Input, Loaded, Origin};
+use super::reply::{Reply, reply};
+use crate::model::Model;
+use crate::syntax::ast::Parameter;
+
+#[derive(Clone)]
+pub struct Task {
+    pub(crate) model: Arc<Model>,
+    loaded: Arc<Loaded>,
+    reference: Option<String>,
+}
+
+/// The name of a task, and each of its parameters with whether it takes text. An error says why none can be set.
+pub type Signature = Result<(String, Vec<(String, bool)>), &'static str>;
+
+pub(crate) fn task(host: &Host<'_>, input: &Input) -> Reply<Task> {
+    reply(|remarks| {
+        let (loaded, model) = input.model(host, remarks)?;
+        Ok(Task { model, loaded, reference: input.task.clone() })
+    })
+}
+
+/// Nothing is enumerated.
+pub(crate) fn signature(host: &Host<'_>, input: &Input, run: Option<&RunOptions>) -> Reply<Signature> {
+    reply(|remarks| {
+        if !input.origin.format().is_language() {
+            return Ok(Err("a .POMDP file has no parameters"));
+        }
+        let loaded = input.origin.load(host, remarks)?;
+        let project = loaded.project();
+        if let (Some(run), None) = (run, &input.task)
+            && experiments(project, run)?.iter().any(Option::is_some)
+        {
+            return Ok(Err("experiments name their own tasks, and no `task` is given in their place"));
+        }
+        let call = project.call(&loaded.pick(input.task.as_deref(), remarks)?)?;
+        let parameters = call.parameters(&project.library);
+        let parameters = parameters.map(|parameter| (parameter.name.text.to_string(), takes_text(parameter)));
+        Ok(Ok((call.name().text.to_string(), parameters.collect())))
+    })
+}
+
+fn takes_text(parameter: &Parameter) -> bool {
+    parameter.annotation.as_ref().is_some_and(|kind| kind.span.text() == "text")
+        || parameter.default.as_ref().is_some_and(|default| default.span.text().contains('"'))
+}
+
+impl Task {
+    /// Its files and options as text, from which it can be built again anywhere.
+    pub fn recipe(&self) -> String {
+        self.loaded.recipe(self.reference.as_deref(), &RunOptions::default()).write()
+    }
+
+    /// For further operations on it, which load nothing again.
+    pub(crate) fn input(&self) -> Input {
+        Input { origin: Origin::Loaded(self.loaded.clone()), task: self.reference.clone() }
+    }
+}

@@ -1,0 +1,33 @@
+//! The options that decide what a run finds. A recipe stores them, so a field may be added, but never changed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::capacity::Capacity;
+
+/// How to read a file, and what to put in place of its own clauses.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LoadOptions {
+    pub discount: Option<f64>,
+    /// In a `.POMDP` file, the agent observes the first state.
+    pub first_observation: bool,
+    /// Each such as `n = 5`.
+    pub constants: Vec<String>,
+    #[serde(rename = "limits")]
+    pub capacity: Capacity,
+    /// Episodes are cut off after this many steps. Format 1 stores it beside the options of the run.
+    #[serde(skip)]
+    pub limit: Option<u64>,
+}
+
+/// Which of a file's experiments to run, and with what changes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunOptions {
+    pub experiment: Option<String>,
+    /// Each such as `nsm(k = 4)`.
+    pub agents: Vec<String>,
+    pub steps: Option<u64>,
+    pub seeds: Option<u64>,
+    pub save_agents: bool,
+}

@@ -1,0 +1,147 @@
+//! All that decides a command's results: its files and its flags. A result folder stores this as `recipe.json`.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{LoadOptions, RunOptions};
+use crate::compile::{Library, Loader};
+use crate::diagnostic::Source;
+use crate::formats::{RELEASE, json};
+
+/// Of result folders: the newest that this release reads, and the one that it writes.
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    format: u32,
+    pub release: String,
+    pub task: Option<String>,
+    reading: LoadOptions,
+    choices: Choices,
+    /// The user's own comes first. The standard library is left out.
+    files: Vec<File>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Choices {
+    #[serde(flatten)]
+    run: RunOptions,
+    limit: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    name: String,
+    text: String,
+    /// The name of the file that each `use "path"` found.
+    uses: IndexMap<String, String>,
+}
+
+impl Recipe {
+    /// An error says why the text cannot be used.
+    pub fn read(text: &str) -> Result<Self, String> {
+        json::read(text, FORMAT)
+    }
+
+    pub fn write(&self) -> String {
+        json::pretty(self)
+    }
+
+    pub fn new(root: &Source, library: &Library, task: Option<&str>, load: &LoadOptions, run: &RunOptions) -> Self {
+        let uses = |module| {
+            library
+                .paths_used(module)
+                .map(|(path, used)| (path.to_string(), library.modules[used].source.name().to_owned()))
+        };
+        let used: Vec<_> = (0..library.modules.len()).flat_map(uses).map(|(_, name)| name).collect();
+        let files = library.modules.iter().enumerate().filter_map(|(position, module)| {
+            let source = if position == 0 { root } else { &module.source };
+            let (name, text) = (source.name().to_owned(), source.text().to_owned());
+            (position == 0 || used.contains(&name)).then(|| File { name, text, uses: uses(position).collect() })
+        });
+        Self {
+            format: FORMAT,
+            release: RELEASE.to_owned(),
+            task: task.map(str::to_owned),
+            reading: load.clone(),
+            choices: Choices { run: run.clone(), limit: load.limit },
+            files: files.collect(),
+        }
+    }
+
+    /// What sets this one apart from another. The names of files do not, since they depend on where a command is run.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let changed = self.files.iter().zip(&other.files).find(|(ours, theirs)| ours.text != theirs.text);
+        if let Some((ours, theirs)) = changed {
+            let line = 1 + ours.text.lines().zip(theirs.text.lines()).take_while(|(one, other)| one == other).count();
+            return Some(format!("a source that differs from {} at line {line}", ours.name));
+        }
+        let flags = other.flags();
+        (self.flags() != flags)
+            .then(|| if flags.is_empty() { "no flags".to_owned() } else { format!("the flags `{flags}`") })
+    }
+
+    /// The command that gives these results.
+    pub fn command(&self) -> String {
+        format!("hidden-state run {} {}", quoted(self.file()), self.flags()).trim_end().to_owned()
+    }
+
+    /// The name and the text of each file.
+    pub fn sources(&self) -> Vec<(&str, &str)> {
+        self.files.iter().map(|file| (&*file.name, &*file.text)).collect()
+    }
+
+    pub fn file(&self) -> &str {
+        self.files.first().map_or("", |file| &file.name)
+    }
+
+    /// The user's file, and what finds those that it uses among the stored ones.
+    pub fn stored_files(&self) -> (Arc<Source>, Box<Loader<'_>>) {
+        let sources: IndexMap<&str, (&File, Arc<Source>)> =
+            self.files.iter().map(|file| (&*file.name, (file, Source::new(&file.name, &*file.text)))).collect();
+        let root = sources.first().map_or_else(|| Source::new("", ""), |(_, (_, source))| source.clone());
+        let loader = move |importer: &Source, path: &str| {
+            let found = || Some(sources.get(&**sources.get(importer.name())?.0.uses.get(path)?)?.1.clone());
+            found().ok_or(format!("the recipe lacks {path}"))
+        };
+        (root, Box::new(loader))
+    }
+
+    pub fn load_options(&self) -> LoadOptions {
+        LoadOptions { limit: self.choices.limit, ..self.reading.clone() }
+    }
+
+    pub fn run_options(&self) -> &RunOptions {
+        &self.choices.run
+    }
+
+    fn flags(&self) -> String {
+        let LoadOptions { discount, first_observation, constants, capacity, limit } = &self.load_options();
+        let RunOptions { experiment, agents, steps, seeds, save_agents } = self.run_options();
+        let number = |number: &Option<u64>| Vec::from_iter(number.map(|number| number.to_string()));
+        let valued = [
+            ("task", Vec::from_iter(self.task.clone())),
+            ("discount", Vec::from_iter(discount.map(|discount| discount.to_string()))),
+            ("set", constants.clone()),
+            ("experiment", Vec::from_iter(experiment.clone())),
+            ("agent", agents.clone()),
+            ("steps", number(steps)),
+            ("seeds", number(seeds)),
+            ("limit", number(limit)),
+        ];
+        let valued = valued
+            .iter()
+            .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag} {}", quoted(value))));
+        let switches = [(*first_observation, "--first-observation"), (*save_agents, "--save-agents --out results")];
+        let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
+        let limits = capacity.changes().map(|(quota, most)| format!("--{} {most}", quota.info().flag));
+        valued.chain(limits).chain(switches).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub(crate) fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
+}

@@ -1,0 +1,73 @@
+//! The formats that hold a model, listed in one table. A file's extension picks one.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{pomdp, task};
+use crate::capacity::Capacity;
+use crate::diagnostic::{Checked, Diagnostic, Source, listed};
+use crate::model::{Imported, Pomdp};
+
+/// The first is the format of any file whose extension is not listed.
+static MODEL_FORMATS: &[&ModelFormat] = &[&task::FORMAT, &pomdp::FORMAT];
+
+pub(crate) struct ModelFormat {
+    /// Without its dot. Files may have it in any case.
+    pub extension: &'static str,
+    /// Those of files that are read, but never written.
+    pub other_extensions: &'static [&'static str],
+    pub reader: Reader,
+    /// Takes a model and its title.
+    pub write: fn(&Pomdp, &str) -> Result<Written, Diagnostic>,
+}
+
+pub(crate) enum Reader {
+    /// The compiler reads it, so it may hold many tasks, and experiments.
+    Language,
+    /// It holds the tables of one model.
+    Tables(fn(&Arc<Source>, ReadOptions) -> Checked<Imported>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ReadOptions {
+    /// Supplies the discount, or overrides the file's.
+    pub discount: Option<f64>,
+    /// Whether the first state is observed before the first action, as in recent papers on deep RL.
+    pub first_observation: bool,
+    pub capacity: Capacity,
+}
+
+pub(crate) struct Written {
+    pub text: String,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl ModelFormat {
+    pub fn for_reading(path: impl AsRef<Path>) -> &'static Self {
+        let path = path.as_ref();
+        let reads = |format: &&&Self| {
+            format.writes(path) || format.other_extensions.iter().any(|extension| has_extension(path, extension))
+        };
+        MODEL_FORMATS.iter().find(reads).unwrap_or(&MODEL_FORMATS[0])
+    }
+
+    /// An error says which names would do.
+    pub fn for_writing(path: &Path) -> Result<&'static Self, String> {
+        MODEL_FORMATS.iter().copied().find(|format| format.writes(path)).ok_or_else(|| {
+            let extensions = MODEL_FORMATS.iter().map(|format| format!(".{}", format.extension));
+            format!("its name must end in {}", listed(extensions, "or"))
+        })
+    }
+
+    pub fn writes(&self, path: &Path) -> bool {
+        has_extension(path, self.extension)
+    }
+
+    pub fn is_language(&self) -> bool {
+        matches!(self.reader, Reader::Language)
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

@@ -1,0 +1,12 @@
+//! Cassandra's `.POMDP` format, and `.MDP`, which is the same without observations. `syntax::pomdp` parses it.
+
+mod read;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use write::write;
+
+use super::{ModelFormat, Reader};
+
+pub(super) static FORMAT: ModelFormat =
+    ModelFormat { extension: "POMDP", other_extensions: &["MDP"], reader: Reader::Tables(read), write };

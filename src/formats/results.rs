@@ -1,0 +1,215 @@
+//! The JSON of `run`. It is written as it is made, since the runs need not fit in memory.
+
+use std::io::{self, Write};
+
+use serde::ser::{Error, SerializeSeq};
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value as Json, json};
+
+use super::FORMAT;
+use super::json::{Document, value};
+use crate::experiment::{Case, CaseResult, Comparison, Evaluation, Failure, Outcome, Scale};
+
+#[derive(Serialize)]
+struct Results<'a> {
+    results: Lazy<'a, ResultEntry<'a>>,
+    claims: Vec<Json>,
+    tables: Vec<Json>,
+    comparisons: Lazy<'a, Json>,
+    failures: Vec<Json>,
+}
+
+/// A list whose items are made only as it is written.
+struct Lazy<'a, T>(Box<dyn Fn() -> Items<'a, T> + 'a>);
+type Items<'a, T> = Box<dyn Iterator<Item = Result<T, String>> + 'a>;
+
+impl<'a, T> Lazy<'a, T> {
+    fn new<I: Iterator<Item = Result<T, String>> + 'a>(items: impl Fn() -> I + 'a) -> Self {
+        Self(Box::new(move || Box::new(items())))
+    }
+}
+
+impl<T: Serialize> Serialize for Lazy<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(None)?;
+        self.0().try_for_each(|item| list.serialize_element(&item.map_err(S::Error::custom)?))?;
+        list.end()
+    }
+}
+
+#[derive(Serialize)]
+struct ResultEntry<'a> {
+    experiment: Option<&'a str>,
+    task: &'a str,
+    agent: &'a str,
+    algorithm: &'a str,
+    sweep: Map<String, Json>,
+    steps: u64,
+    episodes: u64,
+    #[serde(flatten)]
+    measures: Measures,
+    interval: Option<[f64; 2]>,
+    random_value: Option<f64>,
+    memoryless_value: Option<f64>,
+    optimal_value: Option<f64>,
+    curve_unit: String,
+    curve: Vec<Json>,
+    runs: Lazy<'a, RunEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attention: Option<Json>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Measures {
+    #[serde(flatten)]
+    pub evaluation: Evaluation,
+    pub score: Option<f64>,
+    pub memory_gain: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct RunEntry {
+    seed: u64,
+    steps: u64,
+    episodes: u64,
+    #[serde(flatten)]
+    measures: Measures,
+    training_perceptual_steps: u64,
+    training_sensing_cost: f64,
+    learned: indexmap::IndexMap<String, f64>,
+}
+
+impl Measures {
+    pub fn of(evaluation: Evaluation, scale: Option<Scale>) -> Self {
+        let score = scale.and_then(|scale| scale.score(evaluation.mean_return));
+        Self { evaluation, score, memory_gain: scale.and_then(|scale| scale.memory_gain(evaluation.mean_return)) }
+    }
+}
+
+pub(crate) fn write(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
+    let entries = move || {
+        outcomes.iter().flat_map(|outcome| outcome.results.iter().map(move |result| Ok(result_entry(outcome, result))))
+    };
+    let content = Results {
+        results: Lazy::new(entries),
+        claims: outcomes.iter().flat_map(claims).collect(),
+        tables: outcomes.iter().flat_map(tables).collect(),
+        comparisons: Lazy::new(move || outcomes.iter().flat_map(comparisons).map(Ok)),
+        failures: outcomes.iter().flat_map(failures).collect(),
+    };
+    serde_json::to_writer_pretty(&mut *output, &Document { format: FORMAT, content })?;
+    writeln!(output)
+}
+
+fn interval(mean: f64, margin: Option<f64>) -> Option<[f64; 2]> {
+    margin.map(|margin| [mean - margin, mean + margin])
+}
+
+fn sweep(outcome: &Outcome, case: &Case) -> Map<String, Json> {
+    outcome.sweeps.iter().map(|name| name.to_string()).zip(case.point.iter().map(value)).collect()
+}
+
+fn claims(outcome: &Outcome) -> impl Iterator<Item = Json> {
+    outcome.findings.claims.iter().map(|claim| {
+        let (text, line) = (claim.span.one_line(), claim.span.line_and_column().0);
+        json!({ "experiment": outcome.name, "claim": text, "line": line, "holds": claim.holds, "evidence": claim.evidence })
+    })
+}
+
+fn tables(outcome: &Outcome) -> impl Iterator<Item = Json> {
+    outcome.findings.tables.iter().map(|exhibit| {
+        let rows = exhibit.rows.iter().map(|row| Json::from_iter(row.iter().map(|cell| cell.as_ref().map(value))));
+        json!({ "experiment": outcome.name, "title": exhibit.title, "columns": exhibit.headings, "rows": Json::from_iter(rows) })
+    })
+}
+
+fn comparisons(outcome: &Outcome) -> impl Iterator<Item = Json> {
+    outcome.by_setting().flat_map(Comparison::within).map(|(one, other, Comparison { lead, margin, probability })| {
+        json!({
+            "experiment": outcome.name,
+            "task": one.case.model.name,
+            "sweep": sweep(outcome, &one.case),
+            "agent": one.case.agent.label,
+            "rival": other.case.agent.label,
+            "lead": lead,
+            "interval": interval(lead, margin),
+            "probability": probability,
+        })
+    })
+}
+
+fn failures(outcome: &Outcome) -> impl Iterator<Item = Json> {
+    outcome.failures.iter().map(|Failure { case, seed, cause }| {
+        json!({
+            "experiment": outcome.name,
+            "task": case.model.name,
+            "sweep": sweep(outcome, case),
+            "agent": case.agent.label,
+            "seed": seed,
+            "code": cause.code,
+            "message": cause.message,
+        })
+    })
+}
+
+fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry<'a> {
+    let (case, scale, returns) = (&result.case, result.scale, result.last(|evaluation| evaluation.mean_return));
+    let runs = move || {
+        let entries = result.runs.map(move |run| RunEntry {
+            seed: run.seed,
+            steps: run.last().trained.steps,
+            episodes: run.last().trained.episodes,
+            measures: Measures::of(run.last().evaluation, scale),
+            training_perceptual_steps: run.perceptual_steps,
+            training_sensing_cost: run.sensing_cost,
+            learned: run.facts.clone(),
+        });
+        entries.map(|entry| entry.map_err(|error| error.message))
+    };
+    let looks: Map<_, _> = result.looks.iter().map(|(look, share)| (look.to_string(), share.mean().into())).collect();
+    let curve = result.curve.iter().map(
+        |(at, returns)| json!({ "at": at, "mean_return": returns.mean(), "interval": interval(returns.mean(), returns.margin()) }),
+    );
+    ResultEntry {
+        attention: (!looks.is_empty()).then(|| json!({ "looks": looks, "suppressed": result.suppressed })),
+        experiment: outcome.name.as_deref(),
+        task: &case.model.name,
+        agent: &case.agent.label,
+        algorithm: &case.algorithm.name,
+        sweep: sweep(outcome, case),
+        steps: result.steps.mean().round() as u64,
+        episodes: result.episodes.mean().round() as u64,
+        measures: Measures::of(result.mean_evaluation(), scale),
+        interval: interval(returns.mean(), returns.margin()),
+        random_value: scale.map(|scale| scale.random),
+        memoryless_value: scale.and_then(|scale| scale.memoryless),
+        optimal_value: scale.map(|scale| scale.optimal),
+        curve_unit: format!("{}s", case.schedule.unit.noun()),
+        curve: curve.collect(),
+        runs: Lazy::new(runs),
+    }
+}
+
+/// How a saved agent did: the JSON of `evaluate`.
+#[derive(Serialize)]
+pub(crate) struct Evaluated {
+    pub agent: String,
+    pub trained_on: String,
+    pub task: String,
+    pub seed: u64,
+    pub episodes: u64,
+    #[serde(flatten)]
+    pub measures: Measures,
+}
+
+/// Where a mean return stands: the JSON of Python's `score`.
+#[derive(Serialize)]
+pub(crate) struct Scored {
+    pub task: String,
+    pub mean_return: f64,
+    pub score: Option<f64>,
+    pub memory_gain: Option<f64>,
+    pub random_value: f64,
+    pub memoryless_value: Option<f64>,
+    pub optimal_value: f64,
+}

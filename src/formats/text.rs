@@ -1,0 +1,31 @@
+//! Bytes as text, and back.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::diagnostic::{Diagnostic, Source};
+
+pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic> {
+    let (text, encoding, damaged) = encoding_rs::UTF_8.decode(bytes);
+    let source = Source::new(path.display().to_string(), text);
+    match source.text().match_indices([char::REPLACEMENT_CHARACTER, '\0']).find(|(_, found)| damaged || *found == "\0")
+    {
+        Some((offset, found)) => {
+            let error = Diagnostic::error("encoding", format!("{} is not {} text", path.display(), encoding.name()));
+            Err(error.at(&source.span(offset..offset + found.len())).help("save it as UTF-8"))
+        }
+        None => Ok(source),
+    }
+}
+
+/// The text in the encoding of `original`, with its byte-order mark and the ending of its first line.
+pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let (decoded, encoding, _) = encoding_rs::UTF_8.decode(original);
+    let mark = if encoding_rs::Encoding::for_bom(original).is_some() { "\u{feff}" } else { "" };
+    let text = mark.to_owned() + &crate::formatter::with_line_ends_of(&decoded, text);
+    match encoding.name() {
+        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into_bytes(),
+    }
+}

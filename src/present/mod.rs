@@ -1,0 +1,24 @@
+//! What a person reads: text for a terminal, DOT, SVG and the report.
+
+pub(crate) mod analysis;
+mod chart;
+pub(crate) mod controller;
+pub(crate) mod digest;
+pub(crate) mod dot;
+pub(crate) mod evaluation;
+pub(crate) mod explanation;
+mod figure;
+pub(crate) mod html;
+pub(crate) mod learned;
+mod learned_model;
+mod recall;
+pub(crate) mod report;
+pub(crate) mod scene;
+pub(crate) mod solution;
+mod svg;
+mod table;
+mod template;
+#[cfg(test)]
+mod tests;
+
+use table::table;

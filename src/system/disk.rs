@@ -1,0 +1,101 @@
+//! The machine's own files.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::api::{Files, TemporaryFile, Writing};
+
+/// How the name of a file begins until it is whole.
+const DRAFT: &str = ".hidden-state-draft-";
+
+pub(super) struct Disk;
+
+impl Files for Disk {
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        Ok(Box::new(std::fs::File::open(path)?))
+    }
+
+    fn size(&self, path: &Path) -> Option<u64> {
+        path.metadata().ok().map(|file| file.len())
+    }
+
+    fn is_same(&self, one: &Path, other: &Path) -> bool {
+        one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+    }
+
+    fn names_in(&self, folder: &Path) -> Vec<String> {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    fn search(&self, path: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> io::Result<Vec<PathBuf>> {
+        let is_searched = |entry: &DirEntry| {
+            entry.depth() == 0
+                || !(entry.file_name().to_string_lossy().starts_with('.') || entry.path().join("CACHEDIR.TAG").exists())
+        };
+        let mut found = Vec::new();
+        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_searched) {
+            let entry = entry?;
+            if !entry.path().is_dir() && (entry.depth() == 0 || is_wanted(entry.path())) {
+                found.push(entry.into_path());
+            }
+        }
+        Ok(found)
+    }
+
+    fn create_folders(&self, path: &Path) -> io::Result<()> {
+        std::fs::create_dir_all(path)
+    }
+
+    fn store(&self, path: &Path, how: Writing, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        match how {
+            Writing::Replace => Ok(draft(path, fill)?.persist(path).map(drop)?),
+            Writing::Keep => match draft(path, fill)?.persist_noclobber(path) {
+                Err(refusal) if refusal.error.kind() != io::ErrorKind::AlreadyExists => Err(refusal.error),
+                _ => Ok(()),
+            },
+            Writing::Edit => edit(path, fill),
+        }
+    }
+
+    fn remove_drafts(&self, folder: &Path) {
+        for draft in self.names_in(folder).iter().filter(|name| name.starts_with(DRAFT)) {
+            _ = std::fs::remove_file(folder.join(draft));
+        }
+    }
+
+    fn temporary(&self) -> io::Result<Box<dyn TemporaryFile>> {
+        Ok(Box::new(tempfile::tempfile()?))
+    }
+}
+
+fn edit(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let target = path.canonicalize()?;
+    let old = target.metadata()?;
+    if old.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let mut draft = draft(&target, |_| Ok(()))?;
+    // Only an administrator may give a file away, but anyone may keep its group.
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        _ = fchown(&draft, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&draft, None, Some(old.gid())));
+    }
+    draft.as_file().set_permissions(old.permissions())?;
+    fill(&mut draft)?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(target).map(drop)?)
+}
+
+fn draft(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // The usual permissions, where `tempfile`'s own would hide the result from other users.
+    let draft = tempfile::Builder::new().prefix(DRAFT).make_in(folder, |draft| std::fs::File::create_new(draft))?;
+    let mut output = io::BufWriter::new(draft);
+    fill(&mut output)?;
+    Ok(output.into_inner()?)
+}
