@@ -141,3 +141,82 @@ fn ctrl_c_gives_the_bounds_so_far() {
     assert_eq!(json["stopped"], "interrupt");
     assert!(json["lower"].as_f64().unwrap() < json["upper"].as_f64().unwrap());
 }
+
+#[test]
+fn a_trap_that_can_be_avoided_leaves_the_value_finite() {
+    let pit = |safe: &str| {
+        Desk::new(format!(
+            "task Pit {{ discount 1; states road, pit, home; start road; reward -1; terminal when state == home
+               action safe {{ road -> choose {{ 0.8: home, else: {safe} }} }}
+               action jump {{ road -> pit }} }}"
+        ))
+    };
+    let solution = pit("road").command(&["solve", "a.task", "--json"]).ok().json();
+    ["lower", "upper"].iter().for_each(|bound| assert_near(&solution[bound], -1.25, 1e-6));
+    let analysis = pit("road").command(&["analyze", "a.task", "--json"]).ok().json();
+    assert_near(&analysis["values"]["memoryless"], -1.25, 1e-9);
+    assert_eq!(analysis["infinite"], serde_json::json!({ "random": "-inf" }));
+    pit("pit").command(&["solve", "a.task"]).fails(1, "the value is minus infinity");
+}
+
+#[test]
+fn minus_infinity_is_said_as_such() {
+    let desk = Desk::new(
+        "task Switch { discount 1; limit 1000 steps; var x: 0..3 = 0; reward -1; terminal when x == 3; sensor nothing = 0
+           action go(d in {-1, 1}) { x = max(0, x + (if x == 1 then -d else d)) } }",
+    );
+    insta::assert_snapshot!(desk.command(&["analyze", "a.task"]).ok().stdout);
+    // Sutton and Barto's short corridor, example 13.1.
+    let analysis = desk.command(&["analyze", "a.task", "--json"]).ok().json();
+    assert_near(&analysis["values"]["memoryless_stochastic"], -6.0 - 4.0 * 2_f64.sqrt(), 1e-6);
+    assert_near(&analysis["memoryless_policy"][0]["actions"]["go(1)"], 2.0 - 2_f64.sqrt(), 1e-3);
+    assert_eq!(analysis["infinite"], serde_json::json!({ "memoryless": "-inf" }));
+}
+
+#[test]
+fn a_memoryless_policy_can_use_noise_as_a_coin() {
+    let analysis = |sensors: &str, flags: &[&str]| {
+        let desk = Desk::new(format!(
+            "task T {{ discount 0.9; var x: 0..1 = uniform(0..1); {sensors}
+               action pick(k in 0..1) {{ if k == x {{ reward 1; x = 1 - x }} }} }}"
+        ));
+        desk.command(&[&["analyze", "a.task", "--json"], flags].concat()).ok().json()
+    };
+    let fair = analysis("sensor coin = bernoulli(0.5)", &["--policy", "if coin then pick(0) else pick(1)"]);
+    assert_near(&fair["q_learning"]["value"], 5.0, 1e-6);
+    assert_near(&fair["values"]["memoryless"], 5.0, 1e-9);
+    assert_eq!(fair["exact"]["memoryless"], true);
+
+    // Too many to keep, so the best deterministic policy is not settled. The one that is given is still followed.
+    let many = analysis(
+        "sensor rare[k in 1..8] = bernoulli(0.01); sensor coin = bernoulli(0.5)",
+        &["--policy", "if coin then pick(0) else pick(1)"],
+    );
+    assert_near(&many["q_learning"]["value"], 5.0, 1e-6);
+    assert_eq!(many["exact"]["memoryless"], false);
+}
+
+#[test]
+fn under_a_horizon_every_figure_is_of_episodes_that_long() {
+    let tiger = read("tests/examples/tiger.task").replace("discount 0.95", "discount 1; horizon 3 steps");
+    let analysis = Desk::new(tiger).command(&["analyze", "a.task", "--json"]).ok().json();
+    let values = &analysis["values"];
+    for (key, value) in [("random", -91.0), ("memoryless", -3.0), ("fully_observed", 30.0)] {
+        assert_near(&values[key], value, 1e-9);
+    }
+    assert_near(&values["optimal"]["lower"], 2.72, 1e-9);
+    assert_near(&analysis["q_learning"]["value"], -3.0, 1e-9);
+    assert_eq!((&analysis["states"], &analysis["groups"][0]["verdict"]), (&2.into(), &"conflicting".into()));
+}
+
+#[test]
+fn the_witnesses_of_a_long_ring_do_not_grow_with_its_square() {
+    let desk = Desk::new(
+        "task Ring { var x: 0..1999 = 0; action go { x = (x + 1) % 2000 }; action stay { reward 1 when x == 3 }
+           sensor pair = x div 2 }",
+    );
+    let analysis = desk.command(&["analyze", "a.task", "--json"]).ok().json();
+    let history = &analysis["groups"][999]["witness"][1]["history"];
+    let kept = history["actions"].as_array().unwrap().len() as u64;
+    assert_eq!((kept, kept + history["earlier_steps"].as_u64().unwrap()), (100, 1999));
+}

@@ -10,6 +10,9 @@ use crate::random::Stream;
 use crate::rows::RowSet;
 use crate::stored::{ANY, Restored, Stored, require};
 
+/// How far from 1 the stored probabilities of the actions may sum.
+const SUM_TOLERANCE: f64 = 1e-6;
+
 pub(super) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("planner"),
     summary: "plays the best policy that the planner finds from the true model",
@@ -33,7 +36,10 @@ pub(crate) struct SolvedPolicy {
 impl SolvedPolicy {
     /// A plan's action is stored as one more than its position, and 0 is one drawn at random.
     fn store(&self, stored: &mut Stored) {
-        let Policy { graph: plans, start, .. } = &self.policy;
+        let Policy { graph: plans, start, chances, .. } = &self.policy;
+        if !chances.is_empty() {
+            stored.put("action_chances", chances);
+        }
         stored.put("plan_actions", plans.actions.iter().map(|action| action.map_or(0, |action| action + 1)));
         let edges = (0..).zip(plans.edges.iter());
         stored.put_rows("edges", edges.flat_map(|(plan, row)| row.iter().map(move |&(seen, next)| [plan, seen, next])));
@@ -57,6 +63,8 @@ impl SolvedPolicy {
         let policy =
             Policy::new(PolicyGraph { actions, edges: edges.into_iter().collect() }, start, interface.actions.len());
 
+        let policy = if stored.has("action_chances") { memoryless(stored, interface.actions.len())? } else { policy };
+
         let mut readings = RowSet::default();
         stored.rows("readings")?.iter().for_each(|row| _ = readings.intern(row));
         let (rewards, observations) = (stored.rows("rewards")?, stored.rows("observations")?);
@@ -65,6 +73,16 @@ impl SolvedPolicy {
         let sensors = stored.below("sensors", interface.sensors.len())?;
         Ok(Self { policy, pairings: RewardObservations(rows.collect()), sensors, readings })
     }
+}
+
+/// A policy with a probability for each observation and action.
+fn memoryless(stored: &Stored, actions: usize) -> Restored<Policy> {
+    let chances: Vec<f64> = stored.list("action_chances")?;
+    let is_row = |row: &[f64]| {
+        row.len() == actions && row.iter().all(|p| *p >= 0.0) && (row.iter().sum::<f64>() - 1.0).abs() < SUM_TOLERANCE
+    };
+    require("action_chances", chances.chunks(actions.max(1)).all(is_row))?;
+    Ok(Policy::memoryless(chances, actions))
 }
 
 pub(crate) struct Planner {

@@ -21,7 +21,8 @@ impl BestActions {
         let states = 0..pomdp.states.len();
         let value = |state| mdp.action_values(state).iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let values: Vec<f64> = states.clone().map(value).collect();
-        let noise = NOISE * values.iter().fold(0.0, |most, value| value.abs().max(most));
+        let noise =
+            NOISE * values.iter().filter(|value| value.is_finite()).fold(0.0, |most, value| value.abs().max(most));
         let mut best = Self { values, actions: Rows::default(), noise };
         let is_best = |state, action| best.are_equal(mdp.action_values(state)[action], best.values[state]);
 
@@ -40,6 +41,6 @@ impl BestActions {
     }
 
     pub fn are_equal(&self, a: f64, b: f64) -> bool {
-        (a - b).abs() <= PRECISION * a.abs().max(b.abs()) + self.noise
+        a == b || (a - b).is_finite() && (a - b).abs() <= PRECISION * a.abs().max(b.abs()) + self.noise
     }
 }

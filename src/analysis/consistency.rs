@@ -25,7 +25,10 @@ impl<'m> Consistency<'m> {
             let values = optimal.action_values(state as usize).iter().zip(actions);
             values.filter(|(_, action)| !action.perceptual).map(|(value, _)| *value)
         };
-        let largest = (0..pomdp.states.len() as u32).flat_map(values).fold(0.0, |most, value| value.abs().max(most));
+        let largest = (0..pomdp.states.len() as u32)
+            .flat_map(values)
+            .filter(|value| value.is_finite())
+            .fold(0.0, |most, value| value.abs().max(most));
         let mut first_states = vec![None; pomdp.observations.len()];
         let mut consistent = vec![true; pomdp.observations.len()];
         let arrivals = pomdp.start.iter().chain(pomdp.transitions.iter().flatten());
@@ -34,7 +37,7 @@ impl<'m> Consistency<'m> {
                 let first = *first_states[seen as usize].get_or_insert(arrival.next);
                 let mut pairs = values(first).zip(values(arrival.next));
                 let verdict = &mut consistent[seen as usize];
-                *verdict = *verdict && pairs.all(|(a, b)| (a - b).abs() <= PRECISION * largest);
+                *verdict = *verdict && pairs.all(|(a, b)| a == b || (a - b).abs() <= PRECISION * largest);
             }
         }
         Some(Self { flat, consistent })

@@ -1,7 +1,7 @@
 //! Whether it matters that states look alike. A group is judged by the worst pair in it.
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use super::aliasing::group_numbers;
@@ -10,6 +10,10 @@ use super::history::{Arrival, History, Reachable, shown};
 use crate::interface::Word;
 use crate::model::Pomdp;
 use crate::plan::FullyObserved;
+use crate::rows::RowSet;
+
+/// A history keeps at least this many steps.
+const LEAST_STEPS: usize = 8;
 
 /// In order of harm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -55,18 +59,56 @@ struct AliasedPair {
 struct AliasedStates {
     /// The first arrival, and each that ruled out an action.
     witnesses: Vec<usize>,
-    /// The actions that are best in all of them.
-    shared: Vec<u32>,
+    /// The set of actions that are best in all of them.
+    shared: u32,
     worst: Option<AliasedPair>,
 }
 
-/// The groups of reachable states that are not endings. Without `mdp` they are found but not judged.
-pub(crate) fn judged_groups(pomdp: &Pomdp, mdp: Option<&FullyObserved>) -> Vec<Group> {
-    let reachable = Reachable::new(pomdp);
-    groups(pomdp, &reachable, mdp.map(|mdp| BestActions::new(pomdp, &reachable, mdp)).as_ref())
+/// Sets of actions by number, so that comparing the same two again costs nothing.
+#[derive(Default)]
+struct ActionSets {
+    sets: RowSet<u32>,
+    /// The best actions of each state.
+    best: Vec<u32>,
+    intersections: FxHashMap<(u32, u32), u32>,
 }
 
-pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&BestActions>) -> Vec<Group> {
+impl ActionSets {
+    const EMPTY: u32 = 0;
+
+    fn new(best: Option<&BestActions>) -> Self {
+        let mut sets = RowSet::default();
+        sets.intern(&[]);
+        let best = best.iter().flat_map(|best| best.actions.iter()).map(|actions| sets.intern(actions)).collect();
+        Self { sets, best, ..Self::default() }
+    }
+
+    /// Those of a set that are best in a state.
+    fn best_among(&mut self, set: u32, state: usize) -> u32 {
+        *self.intersections.entry((set, self.best[state])).or_insert_with(|| {
+            let mut both = [set, self.best[state]].map(|set| &self.sets.rows()[set as usize]);
+            both.sort_by_key(|actions| actions.len());
+            let shared: Vec<u32> = both[0].iter().copied().filter(|a| both[1].binary_search(a).is_ok()).collect();
+            self.sets.intern(&shared)
+        })
+    }
+}
+
+/// The groups of reachable states that are not endings, with only the ends of their histories.
+/// Without `mdp` they are found but not judged.
+pub(crate) fn judged_groups(pomdp: &Pomdp, mdp: Option<&FullyObserved>) -> Vec<Group> {
+    let reachable = Reachable::new(pomdp);
+    groups(pomdp, &reachable, mdp.map(|mdp| BestActions::new(pomdp, &reachable, mdp)).as_ref(), 0)
+}
+
+/// The histories share `most_steps` among them.
+pub(super) fn groups(
+    pomdp: &Pomdp,
+    reachable: &Reachable<'_>,
+    best: Option<&BestActions>,
+    most_steps: usize,
+) -> Vec<Group> {
+    let mut sets = ActionSets::new(best);
     let arrivals = &reachable.arrivals;
     let numbers = group_numbers(pomdp, reachable);
     let mut by_observation = IndexMap::<_, AliasedStates, FxBuildHasher>::default();
@@ -74,12 +116,12 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
         for observation in shown(pomdp, arrival.emission) {
             let aliased =
                 by_observation.entry((reachable.relevant_action(arrival.action()), observation)).or_insert_with(|| {
-                    let shared = best.map_or(Vec::new(), |best| best.actions[arrival.state as usize].to_vec());
+                    let shared = best.map_or(ActionSets::EMPTY, |_| sets.best[arrival.state as usize]);
                     AliasedStates { witnesses: vec![place], shared, worst: None }
                 });
             let first = arrivals[aliased.witnesses[0]].state;
             if first != arrival.state {
-                aliased.add(place, observation, arrivals, best);
+                aliased.add(place, observation, arrivals, best, &mut sets);
             }
         }
     }
@@ -92,11 +134,12 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
             *known = Some(found);
         }
     }
+    let most_steps = (most_steps / (2 * worst.iter().flatten().count()).max(1)).max(LEAST_STEPS);
     let witness = |arrival: Arrival, observation| {
         let state = arrival.state as usize;
         let actions = best.map_or(&[][..], |best| &best.actions[state]);
         Witness {
-            history: reachable.history(arrival, observation),
+            history: reachable.history(arrival, observation, most_steps),
             state: pomdp.states[state].clone(),
             value: best.map(|best| best.values[state]),
             best_actions: actions.iter().map(|&action| pomdp.actions[action as usize].clone()).collect(),
@@ -115,9 +158,31 @@ pub(super) fn groups(pomdp: &Pomdp, reachable: &Reachable<'_>, best: Option<&Bes
     groups.into_values().collect()
 }
 
+/// The groups of a model whose states hold the time, with each state named once. Each is judged at every step at which
+/// it can occur. A state that looks only like itself at another step makes no group.
+pub(super) fn without_time(timed: Vec<Group>) -> Vec<Group> {
+    let mut groups = IndexMap::<Vec<Word>, Group, FxBuildHasher>::default();
+    for group in timed {
+        let states = Vec::from_iter(group.states.iter().cloned().collect::<IndexSet<_, FxBuildHasher>>());
+        let mut key = states.clone();
+        key.sort_unstable();
+        if states.len() > 1 && groups.get(&key).is_none_or(|known| known.verdict < group.verdict) {
+            groups.insert(key, Group { states, ..group });
+        }
+    }
+    groups.into_values().collect()
+}
+
 impl AliasedStates {
     /// Takes in an arrival at a state other than the first.
-    fn add(&mut self, place: usize, observation: u32, arrivals: &[Arrival], best: Option<&BestActions>) {
+    fn add(
+        &mut self,
+        place: usize,
+        observation: u32,
+        arrivals: &[Arrival],
+        best: Option<&BestActions>,
+        sets: &mut ActionSets,
+    ) {
         let known = self.worst.map(|worst| worst.verdict);
         if known == Some(Verdict::Conflicting) {
             return;
@@ -125,16 +190,16 @@ impl AliasedStates {
         let (mut verdict, mut other) = (Verdict::Harmless, self.witnesses[0]);
         if let Some(best) = best {
             let state = |place: usize| arrivals[place].state as usize;
-            let (actions, before) = (&best.actions[state(place)], self.shared.len());
-            let is_best = |action: &u32| actions.binary_search(action).is_ok();
-            self.shared.retain(is_best);
-            if self.shared.is_empty() {
-                let opposed = self.witnesses.iter().find(|&&earlier| !best.actions[state(earlier)].iter().any(is_best));
+            let (before, here) = (self.shared, sets.best[state(place)]);
+            self.shared = sets.best_among(before, state(place));
+            if self.shared == ActionSets::EMPTY {
+                let opposed =
+                    self.witnesses.iter().find(|&&earlier| sets.best_among(here, state(earlier)) == ActionSets::EMPTY);
                 (verdict, other) = (Verdict::Conflicting, *opposed.unwrap_or(&other));
             } else if !best.are_equal(best.values[state(other)], best.values[state(place)]) {
                 verdict = Verdict::Misleading;
             }
-            self.witnesses.extend((self.shared.len() < before).then_some(place));
+            self.witnesses.extend((self.shared != before).then_some(place));
         }
         if known < Some(verdict) {
             self.worst = Some(AliasedPair { verdict, pair: [other, place], observation });

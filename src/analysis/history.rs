@@ -5,12 +5,17 @@ use serde::Serialize;
 use crate::interface::Word;
 use crate::model::{Outcome, Pomdp};
 
+/// The most steps that the histories of one report hold together. Without a limit, they grow as the square of the states.
+pub(super) const MOST_STEPS_IN_ALL: usize = 200_000;
+
 /// What an agent saw and did, from the start of an episode.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct History {
     /// One more than there are actions: the first comes before any.
     pub observations: Vec<Word>,
     pub actions: Vec<Word>,
+    /// How many steps came before these, where the whole would be too long.
+    pub earlier_steps: usize,
 }
 
 /// One way of coming to a state that is not an ending.
@@ -35,13 +40,16 @@ pub(super) struct Reachable<'a> {
     /// Those that differ in action, state or emission, soonest first.
     pub arrivals: Vec<Arrival>,
     first_arrivals: Vec<Option<Arrival>>,
+    /// For each state, the fewest steps to it.
+    depths: Vec<usize>,
     ignores_action: bool,
 }
 
 impl<'a> Reachable<'a> {
     pub fn new(pomdp: &'a Pomdp) -> Self {
-        let first_arrivals = vec![None; pomdp.states.len()];
-        let mut found = Self { pomdp, states: Vec::new(), arrivals: Vec::new(), first_arrivals, ignores_action: false };
+        let (first_arrivals, depths) = (vec![None; pomdp.states.len()], vec![0; pomdp.states.len()]);
+        let mut found =
+            Self { pomdp, states: Vec::new(), arrivals: Vec::new(), first_arrivals, depths, ignores_action: false };
         let mut known = rustc_hash::FxHashSet::default();
         let mut arrive = |found: &mut Self, from, outcomes: &[Outcome]| {
             for outcome in outcomes.iter().filter(|outcome| goes_on(pomdp, outcome)) {
@@ -50,6 +58,8 @@ impl<'a> Reachable<'a> {
                     found.arrivals.push(arrival);
                     found.first_arrivals[arrival.state as usize].get_or_insert_with(|| {
                         found.states.push(arrival.state);
+                        found.depths[arrival.state as usize] =
+                            arrival.from.map_or(0, |from| found.depths[from.0 as usize] + 1);
                         arrival
                     });
                 }
@@ -76,12 +86,20 @@ impl<'a> Reachable<'a> {
     }
 
     /// A shortest history that ends in this arrival and observation. Each earlier observation is the likeliest.
-    pub fn history(&self, last: Arrival, observation: u32) -> History {
+    /// Only the last `most_steps` are kept.
+    pub fn history(&self, last: Arrival, observation: u32, most_steps: usize) -> History {
         let Pomdp { actions, observations, emissions, .. } = self.pomdp;
-        let mut history =
-            History { observations: vec![observations[observation as usize].clone()], actions: Vec::new() };
+        let mut history = History {
+            observations: vec![observations[observation as usize].clone()],
+            actions: Vec::new(),
+            earlier_steps: 0,
+        };
         let mut from = last.from;
         while let Some((state, action)) = from {
+            if history.actions.len() == most_steps {
+                history.earlier_steps = self.depths[state as usize] + 1;
+                break;
+            }
             let arrival = self.first_arrivals[state as usize].expect("a state is left only after it is reached");
             let likeliest = emissions[arrival.emission as usize].iter().rev().max_by(|a, b| a.1.total_cmp(&b.1));
             history.observations.extend(likeliest.map(|(seen, _)| observations[*seen as usize].clone()));

@@ -8,17 +8,30 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::interface::Word;
-use crate::model::{Outcome, Pomdp};
-use crate::plan::{evaluate_memoryless, policy_iteration_values};
+use crate::model::{Noise, Outcome, Pomdp};
+use crate::plan::{evaluate_memoryless, largest_reward, policy_iteration_values};
 use crate::rows::Rows;
 
 /// Stands in for no exploration, under which most action values would never be learned.
 const VANISHING: f64 = 1e-12;
+/// A value that is this many times larger or smaller than any reward may follow a power of the exploration.
+/// To tell, it is found again with an exploration that is larger by the second factor.
+const EXTREME: f64 = 1e6;
+const LARGER: f64 = 16.0;
 /// The most terms to add up in building the process that the learner experiences.
 const MOST_TERMS: usize = 30_000_000;
 /// The share of the largest value by which another action must be better to be preferred.
 const LEAST_ADVANTAGE: f64 = 1e-9;
 
+/// A deterministic memoryless policy, which may read sensors that are pure noise.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HeldPolicy {
+    /// One for each observation or, if there is noise, for each observation and draw.
+    pub actions: Vec<u32>,
+    pub noise: Noise,
+}
+
+/// At discount 1, any of its values may be infinite.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct FixedPoint {
     pub exploration: f64,
@@ -42,16 +55,36 @@ pub(crate) struct ObservationValues {
     pub preferred: Option<Word>,
 }
 
-/// `policy` gives an action for each observation; with probability `exploration`, one is drawn at random instead.
-/// An exploration of 0 gives the limit. `None` if the values are unbounded or take too long to find.
-pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &[u32], exploration: f64) -> Option<FixedPoint> {
-    let (actions, rate) = (pomdp.actions.len(), exploration.clamp(VANISHING, 1.0));
-    let chance = |is_held: bool| rate / actions as f64 + if is_held { 1.0 - rate } else { 0.0 };
-    let table: Vec<f64> = policy.iter().flat_map(|&held| (0..actions as u32).map(move |a| chance(a == held))).collect();
-    let run = evaluate_memoryless(pomdp, &table)?;
-    let learned = policy_iteration_values(&experienced(pomdp, &run.states_behind)?)?;
+/// With probability `exploration`, an action is drawn at random in place of the policy's.
+/// An exploration of 0 gives the limit. `None` if the values take too long to find, or do not exist at any exploration.
+pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &HeldPolicy, exploration: f64) -> Option<FixedPoint> {
+    let noisy = policy.noise.added_to(pomdp);
+    let (pomdp, policy, actions) = (noisy.as_ref().unwrap_or(pomdp), &policy.actions, pomdp.actions.len());
+    let at = |rate: f64| {
+        let chance = |is_held: bool| rate / actions as f64 + if is_held { 1.0 - rate } else { 0.0 };
+        let table: Vec<f64> =
+            policy.iter().flat_map(|&held| (0..actions as u32).map(move |a| chance(a == held))).collect();
+        let run = evaluate_memoryless(pomdp, &table)?;
+        Some((policy_iteration_values(&experienced(pomdp, &run.states_behind)?)?, run))
+    };
+    let (learned, mut run) = at(exploration.clamp(VANISHING, 1.0))?;
     // What a vanishing exploration leaves in the values is no reason to switch.
     let trace = LEAST_ADVANTAGE * learned.iter().fold(0.0, |most, value| value.abs().max(most));
+
+    let (mut limits, reward) = (learned.clone(), largest_reward(pomdp));
+    let is_extreme = |value: &f64| *value != 0.0 && !(reward / EXTREME..=reward * EXTREME).contains(&value.abs());
+    let is_unclear = exploration == 0.0 && learned.iter().chain(&run.returns).chain([&run.value]).any(is_extreme);
+    if let Some((other_learned, other)) = is_unclear.then(|| at(LARGER * VANISHING)).flatten() {
+        let values = [&mut run.value].into_iter().chain(&mut run.returns).chain(&mut limits);
+        let others = [other.value].into_iter().chain(other.returns).chain(other_learned);
+        for (value, other) in values.zip(others).filter(|(value, _)| is_extreme(value)) {
+            if value.abs() < reward && other.abs() > value.abs() * LARGER.sqrt() {
+                *value = 0.0;
+            } else if value.abs() > reward && value.abs() > other.abs() * LARGER.sqrt() {
+                *value *= f64::INFINITY;
+            }
+        }
+    }
 
     let settled = |observation: usize| {
         let (values, held) = (&learned[observation * actions..][..actions], policy[observation] as usize);
@@ -60,7 +93,7 @@ pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &[u32], exploration:
         ObservationValues {
             observation: pomdp.observations[observation].clone(),
             held: pomdp.actions[held].clone(),
-            learned: values.to_vec(),
+            learned: limits[observation * actions..][..actions].to_vec(),
             sampled: run.returns[observation * actions..][..actions].to_vec(),
             preferred: is_better.then(|| pomdp.actions[best].clone()),
         }
@@ -69,7 +102,7 @@ pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &[u32], exploration:
     Some(FixedPoint {
         exploration,
         actions: pomdp.actions.clone(),
-        value: Some(run.value).filter(|value| value.is_finite()),
+        value: Some(run.value).filter(|value| !value.is_nan()),
         observations: made.map(settled).collect(),
     })
 }

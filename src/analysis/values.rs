@@ -1,45 +1,56 @@
 //! The values of policies, from the random one to one that sees the state, and the measures that rest on them.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::model::Pomdp;
+use super::memoryless::{BestMemoryless, without_noise};
+use crate::model::{Noise, Pomdp};
 use crate::plan::{
-    FullyObserved, Memoryless, OptimalityThresholds, Settings, Solution, Unplannable, WindowValue, allowance_for,
-    best_windows, payoff_delay, solve,
+    Bounds, FullyObserved, OptimalityThresholds, Rounding, Settings, Solution, Unplannable, WindowValue, allowance_for,
+    best_windows, bound_memoryless, largest_reward, payoff_delay, solve, sure_chances, without_residue,
 };
 
 /// The planner's work on a small model.
 const PLANNING_WORK: u64 = 200_000_000;
 
-/// Both are fractions of the size of the values: the gap asked of the planner, and what still counts as optimal.
+/// The gap asked of the planner, as a share of the size of the values.
 const PRECISION: f64 = 1e-9;
-const TOLERANCE: f64 = 1e-7;
-
-/// The size of the values is at least this share of the random policy's.
+/// That size is at least this share of the random policy's value, unless that is more than any reward.
 const RANDOM_SHARE: f64 = 1e-3;
-/// A value below this share of that size is 0 but for rounding.
-const ROUNDING: f64 = 1e-13;
+/// A policy that falls short by this share of the optimum still counts as optimal.
+const TOLERANCE: f64 = 1e-7;
 
 const LARGEST_CONTROLLER: usize = 64;
 /// The most work, on a small model, for each size of controller that is tried.
 const CONTROLLER_WORK: u64 = 500_000_000;
 
-/// Each is `None` if it is unbounded or was not found.
+/// Each is `None` if it was not found. At discount 1 it may be infinite, which JSON gives as null too.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Values {
     pub random: Option<f64>,
     /// The best deterministic memoryless policy found.
     pub memoryless: Option<f64>,
     pub memoryless_stochastic: Option<f64>,
+    /// No memoryless policy is worth more.
+    pub memoryless_upper: Option<f64>,
     pub windows: Vec<WindowValue>,
     pub optimal: Bounds,
     pub fully_observed: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub(crate) struct Bounds {
-    pub lower: Option<f64>,
-    pub upper: Option<f64>,
+impl Values {
+    /// The names of the infinite ones, each with its sign.
+    pub(super) fn infinite(&self) -> IndexMap<&'static str, &'static str> {
+        let all = [
+            ("random", self.random),
+            ("memoryless", self.memoryless),
+            ("memoryless_stochastic", self.memoryless_stochastic),
+            ("optimal", self.optimal.lower),
+            ("fully_observed", self.fully_observed),
+        ];
+        let signed = |value: f64| value.is_infinite().then_some(if value < 0.0 { "-inf" } else { "+inf" });
+        all.into_iter().filter_map(|(name, value)| Some((name, signed(value?)?))).collect()
+    }
 }
 
 /// Which figures are exact. The random and fully observed values always are, and each window says for itself.
@@ -71,68 +82,172 @@ pub(super) struct Valuation {
     pub depth: Depth,
     pub payoff_delay: Option<f64>,
     pub controller_nodes: Option<usize>,
+    /// The best stochastic memoryless policy found, if any has a finite value.
+    pub chances: Vec<f64>,
 }
 
-pub(super) fn valuation(
-    pomdp: &Pomdp,
+/// The planner's bounds, and what they settle.
+pub(super) struct Optimum<'a> {
+    pomdp: &'a Pomdp,
+    solution: Solution,
     random: Option<f64>,
-    memoryless: &Memoryless,
-    mdp: &FullyObserved,
-) -> Result<Valuation, Unplannable> {
-    // An optimum near 0 says nothing of how large a difference matters.
-    let size = mdp.value.abs().max(RANDOM_SHARE * random.map_or(0.0, f64::abs)).max(f64::MIN_POSITIVE);
-    let settings =
-        Settings { precision: PRECISION * size, horizon: None, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
-    let solution = solve(pomdp, &settings, &mut |_| false)?;
-
-    let tolerance = TOLERANCE * size;
-    let upper = solution.upper.min(mdp.value);
-    let lower = memoryless.stochastic.into_iter().fold(solution.lower, f64::max);
-    let optimal = OptimalityThresholds { possibly: lower - 1.001 * tolerance, surely: upper - tolerance };
-    let windows = best_windows(pomdp, mdp, memoryless, optimal);
-    let stochastic = memoryless.stochastic.into_iter().chain(windows.memoryless).reduce(f64::max);
-    let lower = windows.values.iter().filter_map(|window| window.value).chain(stochastic).fold(lower, f64::max);
-
-    let is_optimal = |value: Option<f64>| value.is_some_and(|value| value >= optimal.surely);
-    let is_solved = is_optimal(Some(solution.lower));
-    let controller_nodes = is_solved.then(|| fewest_nodes(pomdp, &solution, optimal.surely)).flatten();
-    let payoff_delay = payoff_delay(pomdp, &solution.policy);
-    // What rounding leaves of a 0 is not worth reporting.
-    let tidy = |value: f64| value.is_finite().then_some(if value.abs() < ROUNDING * size { 0.0 } else { value });
-    let tidy_window = |window: &WindowValue| WindowValue { value: window.value.and_then(tidy), ..*window };
-    Ok(Valuation {
-        values: Values {
-            random: random.and_then(tidy),
-            memoryless: windows.memoryless.and_then(tidy),
-            memoryless_stochastic: stochastic.and_then(tidy),
-            windows: windows.values.iter().map(tidy_window).collect(),
-            optimal: Bounds { lower: tidy(lower), upper: tidy(upper.max(lower)) },
-            fully_observed: tidy(mdp.value),
-        },
-        exact: Exactness {
-            memoryless: memoryless.is_exact || is_optimal(windows.memoryless),
-            memoryless_stochastic: is_optimal(stochastic),
-            optimal: is_optimal(Some(lower)),
-            payoff_delay: is_solved && payoff_delay.is_some(),
-            controller_nodes: controller_nodes == Some(1),
-        },
-        depth: Depth { at_least: windows.least_depth, at_most: windows.sufficient_depth },
-        payoff_delay,
-        controller_nodes,
-    })
+    fully_observed: f64,
+    rounding: Rounding,
+    /// That of the values.
+    size: f64,
+    /// A policy worth this much counts as optimal.
+    enough: f64,
+    tolerance: f64,
+    /// Whether nothing but endings keeps the value finite.
+    is_undiscounted: bool,
 }
 
-/// The size of the smallest controller found that is worth `enough`.
-fn fewest_nodes(pomdp: &Pomdp, solution: &Solution, enough: f64) -> Option<usize> {
-    let work = allowance_for(pomdp, CONTROLLER_WORK);
-    let within = |most| Some(solution.controller(pomdp, most, work).filter(|found| found.value >= enough)?.nodes.len());
-    let (mut too_few, mut fewest) = (0, within(LARGEST_CONTROLLER)?);
-    while too_few + 1 < fewest {
-        let middle = usize::midpoint(too_few, fewest);
-        match within(middle) {
-            Some(nodes) => fewest = nodes,
-            None => too_few = middle,
-        }
+impl<'a> Optimum<'a> {
+    pub fn new(
+        pomdp: &'a Pomdp,
+        horizon: Option<u32>,
+        random: Option<f64>,
+        fully_observed: f64,
+    ) -> Result<Self, Unplannable> {
+        // An optimum near 0 says nothing of how large a difference matters.
+        let from_random = (RANDOM_SHARE * random.map_or(0.0, f64::abs)).min(largest_reward(pomdp));
+        let size = fully_observed.abs().max(from_random).max(f64::MIN_POSITIVE);
+        let settings =
+            Settings { precision: PRECISION * size, horizon, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
+        let mut solution = solve(pomdp, &settings, &mut |_| false)?;
+        let rounding = Rounding::new(pomdp, horizon.map(u64::from));
+        (_, solution.upper) = rounding.ordered(solution.lower, solution.upper.min(fully_observed))?;
+        let tolerance = (TOLERANCE * solution.upper.abs()).max(2.0 * settings.precision);
+        let (enough, is_undiscounted) = (solution.upper - tolerance, pomdp.discount == 1.0 && horizon.is_none());
+        Ok(Self { pomdp, solution, random, fully_observed, rounding, size, enough, tolerance, is_undiscounted })
     }
-    Some(fewest)
+
+    /// What is known of the optimum, given that some policy earns `lower`.
+    pub fn valuation(&self, lower: f64) -> Result<Valuation, Unplannable> {
+        let lower = lower.max(self.solution.lower);
+        let mut optimal = self.rounding.bounds(lower, self.solution.upper, self.size)?;
+        if lower >= self.enough && (lower..=self.solution.upper).contains(&0.0) {
+            optimal = Bounds { lower: Some(0.0), upper: Some(0.0) };
+        }
+        let controller_nodes = (self.solution.lower >= self.enough).then(|| self.fewest_nodes()).flatten();
+        let (random, fully_observed) = (self.random, Some(self.fully_observed));
+        Ok(Valuation {
+            values: Values { random, optimal, fully_observed, ..Values::default() },
+            exact: Exactness {
+                optimal: lower >= self.enough,
+                controller_nodes: controller_nodes == Some(1),
+                ..Exactness::default()
+            },
+            controller_nodes,
+            ..Valuation::default()
+        })
+    }
+
+    /// Adds the policies with little memory. Under a horizon, the states of `counted` hold the time.
+    pub fn with_simple_policies(
+        &self,
+        (counted, mdp): (&Pomdp, &FullyObserved),
+        noise: &Noise,
+        memoryless: &BestMemoryless,
+    ) -> Result<Valuation, Unplannable> {
+        let (actions, BestMemoryless { quiet, noisy, .. }) = (counted.actions.len(), memoryless);
+        let mut stochastic = (quiet.stochastic, quiet.chances.clone());
+        let mut offer = |value: Option<f64>, chances: &[f64], has_noise: bool| {
+            if value > stochastic.0.map(|best| best + PRECISION * best.abs()) {
+                stochastic = (value, if has_noise { without_noise(chances, noise, actions) } else { chances.to_vec() });
+            }
+        };
+        noisy.iter().for_each(|(_, found)| offer(found.stochastic, &found.chances, true));
+
+        // If a policy that tosses coins is optimal, so is one that does not, unless it needs them to come to an end.
+        // So noise changes the memory depth only then, and otherwise would only slow the search.
+        let shown_noise = noisy.as_ref().filter(|_| self.is_undiscounted);
+        let (model, first) = shown_noise.map_or((counted, quiet), |(model, found)| (model, found));
+        let possibly = quiet.stochastic.into_iter().fold(self.solution.lower, f64::max) - 1.001 * self.tolerance;
+        let windows = best_windows(model, mdp, first, OptimalityThresholds { possibly, surely: self.enough });
+        offer(windows.memoryless, &sure_chances(&windows.memoryless_policy, actions), shown_noise.is_some());
+
+        let with_noise = noisy.as_ref().map_or(quiet, |(_, found)| found);
+        let deterministic = [windows.memoryless, quiet.deterministic, with_noise.deterministic];
+        let deterministic = deterministic.into_iter().flatten().reduce(f64::max);
+        let found = stochastic.0.into_iter().chain(deterministic).fold(f64::NEG_INFINITY, f64::max);
+        let upper = if found >= self.enough { f64::INFINITY } else { bound_memoryless(counted, mdp, found) };
+        let (_, upper) = self.rounding.ordered(found, upper.min(self.solution.upper))?;
+        let is_best =
+            |value: f64| value >= self.enough.min(upper - (TOLERANCE * upper.abs()).max(PRECISION * self.size));
+        let is_exact = with_noise.is_exact && !noise.is_partial || deterministic.is_some_and(is_best);
+
+        let tidy = |value: f64| without_residue(value, self.size);
+        let sees_all = !noise.is_present() || shown_noise.is_some() && !noise.is_partial;
+        let window = |window: &WindowValue| {
+            let value = window.value.into_iter().chain(deterministic).reduce(f64::max);
+            let exact = window.exact && sees_all || value.is_some_and(|value| value >= self.enough);
+            WindowValue { steps: window.steps, value: value.map(tidy), exact }
+        };
+        let mut all = self.valuation(windows.values.iter().filter_map(|window| window.value).fold(found, f64::max))?;
+        all.values = Values {
+            memoryless: deterministic.map(tidy).or(is_exact.then_some(f64::NEG_INFINITY)),
+            memoryless_stochastic: found.is_finite().then(|| tidy(found)),
+            memoryless_upper: Some(tidy(upper)),
+            windows: windows.values.iter().map(window).collect(),
+            ..all.values
+        };
+        all.payoff_delay = payoff_delay(counted, &self.solution.policy);
+        all.exact = Exactness {
+            memoryless: is_exact,
+            memoryless_stochastic: found.is_finite() && is_best(found),
+            payoff_delay: self.solution.lower >= self.enough && all.payoff_delay.is_some(),
+            ..all.exact
+        };
+        let at_least = if self.is_undiscounted && !sees_all { 0 } else { windows.least_depth };
+        all.depth = Depth { at_least, at_most: windows.sufficient_depth };
+        all.chances = if found.is_finite() { stochastic.1 } else { Vec::new() };
+        Ok(all)
+    }
+
+    /// The size of the smallest controller found that is optimal.
+    fn fewest_nodes(&self) -> Option<usize> {
+        let work = allowance_for(self.pomdp, CONTROLLER_WORK);
+        let within = |most| {
+            let controller = self.solution.controller(self.pomdp, most, work);
+            Some(controller.filter(|found| found.value >= self.enough)?.nodes.len())
+        };
+        let (mut too_few, mut fewest) = (0, within(LARGEST_CONTROLLER)?);
+        while too_few + 1 < fewest {
+            let middle = usize::midpoint(too_few, fewest);
+            match within(middle) {
+                Some(nodes) => fewest = nodes,
+                None => too_few = middle,
+            }
+        }
+        Some(fewest)
+    }
+}
+
+impl Valuation {
+    /// What is known of a model that cannot be planned.
+    pub fn refused(cause: &Unplannable, random: Option<f64>, fully_observed: Option<f64>) -> Self {
+        let optimal = match cause {
+            Unplannable::EndlessCost => Some(f64::NEG_INFINITY),
+            Unplannable::EndlessReward { certain: true, .. } => Some(f64::INFINITY),
+            _ => None,
+        };
+        let memoryless = optimal.filter(|value| *value < 0.0);
+        let values = Values {
+            random,
+            memoryless,
+            memoryless_stochastic: memoryless,
+            optimal: Bounds { lower: optimal, upper: optimal },
+            fully_observed: fully_observed.or(optimal),
+            ..Values::default()
+        };
+        let is_known = memoryless.is_some();
+        let exact = Exactness {
+            memoryless: is_known,
+            memoryless_stochastic: is_known,
+            optimal: optimal.is_some(),
+            ..Exactness::default()
+        };
+        Self { values, exact, ..Self::default() }
+    }
 }

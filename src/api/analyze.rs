@@ -33,9 +33,13 @@ pub(crate) fn analyze(host: &Host<'_>, input: &Input, options: &AnalyzeOptions) 
         });
         let policy = policy.transpose()?;
         let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
-        let options = Options { perceptual: &perceptual, policy: policy.as_deref(), exploration };
+        let (horizon, noise) = (model.interface.horizon, Some(&model.exact()?.noise));
+        let options = Options { perceptual: &perceptual, policy: policy.as_ref(), exploration, horizon, noise };
         let visible = observe_reward.then(|| visible_rewards(pomdp).pomdp);
         let analysis = crate::analysis::analyze(visible.as_ref().unwrap_or(pomdp), options);
+        if let Some(fault) = analysis.fault {
+            return Err(Diagnostic::from(fault).into());
+        }
         Ok(Analyzed { task: model.name.clone(), analysis })
     })
 }

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use crate::agents::Preset;
-use crate::analysis::arrivals;
+use crate::analysis::{HeldPolicy, arrivals};
 use crate::compile::{Deferred, Evaluator, Family, Value};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Scalar, Word};
-use crate::model::Model;
+use crate::model::{Model, Noise};
 use crate::syntax::words_in;
 
 const MOST_CASES: usize = 1 << 16;
+/// The most pairs of an emission and an observation, once the noise that a policy reads is part of the observation.
+const MOST_NOISY_ENTRIES: usize = 1 << 20;
 
 pub(super) fn tabulate(policy: &Deferred, model: &Model, evaluator: &mut Evaluator<'_>) -> Option<Preset> {
     let (interface, span) = (&model.interface, &policy.expr.span);
@@ -84,21 +86,27 @@ pub(super) fn tabulate(policy: &Deferred, model: &Model, evaluator: &mut Evaluat
     Some(Preset { sensors, actions })
 }
 
-/// A sensor that says nothing about the world is taken to show its first possible reading.
-pub(super) fn by_observation(preset: &Preset, model: &Model) -> Result<Vec<u32>, Diagnostic> {
-    let (flat, Ok(finite)) = (model.exact()?, model.finite()) else { return Ok(Vec::new()) };
-    let pomdp = &flat.pomdp;
+/// The policy's action for each observation, and each draw of the noise sensors that it reads.
+pub(super) fn by_observation(preset: &Preset, model: &Model) -> Result<HeldPolicy, Diagnostic> {
+    let (flat, Ok(finite)) = (model.exact()?, model.finite()) else { return Ok(HeldPolicy::default()) };
+    let read = preset.sensors.iter().map(|(sensor, _)| *sensor);
+    let noise = Noise::new(finite, &model.interface, read, MOST_NOISY_ENTRIES / flat.pomdp.emissions.items().max(1));
+    if noise.is_partial {
+        return Err(Diagnostic::error("too-large", "this policy reads too many random sensors to be analysed"));
+    }
+    // Each of the other sensors is either constant or not read.
     let mut readings: Vec<_> =
         (0..model.interface.sensors.len()).map(|sensor| finite.sensing.distribution(0, sensor)[0].0).collect();
-    let actions: Vec<_> = flat
-        .readings
-        .rows()
-        .iter()
-        .map(|shown| {
-            flat.sensors.iter().zip(shown).for_each(|(sensor, reading)| readings[*sensor] = *reading);
-            preset.action(&readings)
-        })
-        .collect();
+    let mut actions = Vec::new();
+    for shown in flat.readings.rows().iter() {
+        for draw in 0..noise.draws.len().max(1) {
+            let drawn = noise.sensors.iter().zip(noise.draws.get(draw).map_or(&[][..], |draw| &draw.readings));
+            flat.sensors.iter().zip(shown).chain(drawn).for_each(|(sensor, reading)| readings[*sensor] = *reading);
+            actions.push(preset.action(&readings));
+        }
+    }
+    let noisy = noise.added_to(&flat.pomdp);
+    let pomdp = noisy.as_ref().unwrap_or(&flat.pomdp);
     let live = arrivals(pomdp).into_iter().filter(|(state, ..)| !pomdp.terminal[*state as usize]);
     match live
         .flat_map(|(_, _, emission)| &pomdp.emissions[emission as usize])
@@ -108,6 +116,8 @@ pub(super) fn by_observation(preset: &Preset, model: &Model) -> Result<Vec<u32>,
             "fault",
             format!("this policy gives no action for `{}`", pomdp.observations[*seen as usize]),
         )),
-        None => Ok(actions.into_iter().map(|action| action.unwrap_or(0) as u32).collect()),
+        None => {
+            Ok(HeldPolicy { actions: actions.into_iter().map(|action| action.unwrap_or(0) as u32).collect(), noise })
+        }
     }
 }

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::label::check_agent;
 use super::preset;
+use crate::analysis::HeldPolicy;
 use crate::capacity::Capacity;
 use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, TaskOverrides, check_definitions, compile};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
@@ -169,7 +170,7 @@ impl Project {
     }
 
     /// The action that an agent's preset `policy` gives for each observation of a model's exact form.
-    pub fn policy_by_observation(&self, agent: &Reference, model: &Model) -> Checked<Vec<u32>> {
+    pub fn policy_by_observation(&self, agent: &Reference, model: &Model) -> Checked<HeldPolicy> {
         let preset = self.preset(agent, model)?;
         Ok(preset::by_observation(&preset, model).map_err(|error| error.at(&agent.span))?)
     }

@@ -1,16 +1,23 @@
 //! Multiplies out the sensors of a finite task into whole observations.
 
-use super::{Finite, Pomdp};
+use super::pomdp::NO_SENSORS;
+use super::{Finite, Noise, Pomdp};
 use crate::interface::{Interface, Reading};
 use crate::rows::{RowSet, Rows};
 
+/// The most joint readings of noise sensors that are kept, since each multiplies the observations.
+const MOST_NOISE: usize = 16;
+
 /// The states are the graph's nodes, in order. Sensors that say nothing about the world are left out.
+/// That changes no belief and no optimum, but a deterministic policy may use such a sensor as a coin: see `noise`.
 pub(crate) struct Flat {
     pub pomdp: Pomdp,
     /// The sensors that are kept.
     pub sensors: Vec<usize>,
     /// For each observation, what they show.
     pub readings: RowSet<Reading>,
+    /// The first few of the sensors that are left out, and are random.
+    pub noise: Noise,
 }
 
 impl Flat {
@@ -38,7 +45,7 @@ impl Flat {
             }));
         }
         let describe = |shown: &[Reading]| match shown {
-            [] => "nothing".into(),
+            [] => NO_SENSORS.into(),
             _ => interface.describe(sensors.iter().copied().zip(shown.iter().copied())).into(),
         };
         let (nodes, actions) = (0..finite.nodes(), interface.actions.len());
@@ -52,6 +59,8 @@ impl Flat {
             transitions: nodes.flat_map(|node| (0..actions).map(move |action| finite.outcomes(node, action))).collect(),
             emissions,
         };
-        Some(Self { pomdp, sensors, readings })
+        let most_readings = MOST_NOISE.min(most_entries / pomdp.emissions.items().max(1));
+        let noise = Noise::new(finite, interface, 0..interface.sensors.len(), most_readings);
+        Some(Self { pomdp, sensors, readings, noise })
     }
 }

@@ -5,6 +5,8 @@ use crate::rows::Rows;
 
 /// The name of what an agent sees before its first action, in a file that shows it nothing.
 pub(crate) const NO_OBSERVATION: &str = "(nothing)";
+/// The name of the one observation of a task whose sensors say nothing.
+pub(super) const NO_SENSORS: &str = "nothing";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pomdp {

@@ -65,6 +65,11 @@ impl EndComponents {
         self.inside.get(node * self.actions + action).is_some_and(|&inside| inside)
     }
 
+    /// The actions that surely stay in a node's component.
+    pub fn staying(&self, node: usize) -> impl Iterator<Item = usize> {
+        (0..self.actions).filter(move |&action| self.is_inside(node, action))
+    }
+
     /// Gives each group the value of its best action, last group first.
     #[inline]
     pub fn sweep(&self, values: &mut [f64], mut action_value: impl FnMut(usize, usize, &[f64]) -> f64) {

@@ -1,13 +1,18 @@
 //! The optimal values of the underlying MDP, whose agent sees the state, by value iteration.
 
 use super::end_components::EndComponents;
+use super::loops::Loops;
 use super::monitor::Monitor;
-use super::problem::{Problem, mean};
+use super::outcomes::mean;
+use super::problem::{Problem, longest_horizon};
+use super::rounding::{RELATIVE_ERROR, without_residue};
 use super::unplannable::Unplannable;
 use super::value_iteration::ValueIteration;
 use crate::model::Pomdp;
 
 const ALLOWANCE: u64 = 20_000_000_000;
+/// A horizon that is too long for the planner is still tried, as the values may soon stop changing.
+const LONG_HORIZON_ALLOWANCE: u64 = 500_000_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct FullyObserved {
@@ -19,27 +24,38 @@ pub(crate) struct FullyObserved {
 
 impl FullyObserved {
     /// The optimal Q value of each action; with a horizon, on the first step. All 0 in an unreachable state.
+    /// At discount 1 it may be minus infinity.
     pub fn action_values(&self, state: usize) -> &[f64] {
         &self.action_values[state * self.actions..][..self.actions]
     }
 }
 
 pub(crate) fn fully_observed(pomdp: &Pomdp, horizon: Option<u32>) -> Result<FullyObserved, Unplannable> {
-    let monitor = &mut Monitor::new(ALLOWANCE, None);
+    let is_long = horizon.is_some_and(|horizon| horizon > longest_horizon(pomdp));
+    let monitor = &mut Monitor::new(if is_long { LONG_HORIZON_ALLOWANCE } else { ALLOWANCE }, None);
     let problem = Problem::new(pomdp, horizon, monitor)?;
-    let mut values = vec![0.0; pomdp.states.len()];
-    match horizon {
-        Some(horizon) => {
-            (1..horizon).for_each(|_| values = best(&action_values(&problem, &values, monitor), problem.actions))
+    let (mut values, mut error) = (vec![0.0; pomdp.states.len()], 0.0);
+    if let Some(horizon) = horizon {
+        for _ in 1..horizon {
+            let earlier = best(&action_values(&problem, &values, monitor), problem.actions);
+            if std::mem::replace(&mut values, earlier) == values {
+                break;
+            } else if monitor.halted() {
+                return Err(Unplannable::TooSlow);
+            }
         }
-        None => match optimistic_values(&problem, 0.0, ALLOWANCE, monitor)? {
-            Some((settled, true)) => values = settled,
-            _ => return Err(Unplannable::TooSlow),
-        },
+    } else {
+        let found = optimistic_values(&problem, 0.0, ALLOWANCE, monitor)?;
+        OptimisticValues { values, error, .. } = found.filter(|found| found.settled).ok_or(Unplannable::TooSlow)?;
     }
-    let action_values = action_values(&problem, &values, monitor);
-    let values = best(&action_values, problem.actions);
-    Ok(FullyObserved { value: mean(&pomdp.start, |state| values[state]), action_values, actions: problem.actions })
+    // A value that cannot be told from 0 is given as 0.
+    let tidy = |value: f64, size: f64| if value.abs() <= error { 0.0 } else { without_residue(value, size) };
+    let size = |row| mean(row, |state| values[state].abs());
+    let mut action_values = action_values(&problem, &values, monitor);
+    action_values.iter_mut().zip(pomdp.transitions.iter()).for_each(|(value, row)| *value = tidy(*value, size(row)));
+    let firsts = best(&action_values, problem.actions);
+    let value = tidy(mean(&pomdp.start, |state| firsts[state]), size(&pomdp.start));
+    Ok(FullyObserved { value, action_values, actions: problem.actions })
 }
 
 /// The value of each state and action, if `values` follow.
@@ -70,59 +86,77 @@ pub(super) fn largest(values: &[f64]) -> f64 {
     values.iter().copied().fold(f64::NEG_INFINITY, f64::max)
 }
 
-/// Upper bounds on the states' values without a horizon, and whether they are within the tolerance.
-/// Gives nothing if the monitor halts before they are finite.
+/// Upper bounds on the states' values without a horizon.
+pub(super) struct OptimisticValues {
+    pub values: Vec<f64>,
+    /// Whether they are within the tolerance.
+    pub settled: bool,
+    /// Under a discount, the most by which one is too high.
+    error: f64,
+}
+
+/// Gives nothing if the monitor halts before there are finite bounds.
 pub(super) fn optimistic_values(
     problem: &Problem,
     tolerance: f64,
     effort: u64,
     monitor: &mut Monitor,
-) -> Result<Option<(Vec<f64>, bool)>, Unplannable> {
-    let (mut values, components) = if problem.is_undiscounted() {
-        let greatest = undiscounted_upper_bound(problem, monitor)?;
-        let Some(both) = greatest.zip(problem.end_components(|reward| reward == 0.0, monitor)) else { return Ok(None) };
-        both
-    } else {
-        let states = problem.live_states().map(|state| state as u32);
-        (vec![0.0; problem.live.len()], EndComponents::none(states, problem.actions))
-    };
+) -> Result<Option<OptimisticValues>, Unplannable> {
     let iteration = ValueIteration { discount: problem.pomdp.discount, tolerance, effort };
+    if problem.is_undiscounted() {
+        let loops = Loops::find(problem, monitor)?;
+        return loops.map(|loops| undiscounted_values(problem, &loops, iteration, monitor)).transpose();
+    }
+    let mut values = vec![0.0; problem.live.len()];
+    let components = EndComponents::none(problem.live_states().map(|state| state as u32), problem.actions);
     let errors = iteration.converge(&mut values, monitor, |values, monitor| {
         components.sweep(values, |state, action, values| action_value(problem, state, action, values, monitor));
     });
-    if !problem.is_undiscounted() {
-        let (_, greatest) = problem.crude_bounds();
-        problem.live_states().for_each(|state| values[state] = greatest.min(values[state] + errors.above));
-    }
-    Ok(Some((values, errors.settled)))
+    let (_, greatest) = problem.crude_bounds();
+    problem.live_states().for_each(|state| values[state] = greatest.min(values[state] + errors.above));
+    Ok(Some(OptimisticValues { values, settled: errors.settled, error: errors.above + errors.below }))
 }
 
-/// Only steps outside end components may pay, so the largest reward times their expected number is a bound.
-fn undiscounted_upper_bound(problem: &Problem, monitor: &mut Monitor) -> Result<Option<Vec<f64>>, Unplannable> {
-    let Some(components) = problem.end_components(|_| true, monitor) else { return Ok(None) };
-    let mut most = 0.0_f64;
-    for state in problem.live_states() {
-        for action in (0..problem.actions).filter(|&action| problem.reward(state, action) > 0.0) {
-            if components.is_inside(state, action) {
-                let Pomdp { states, actions, .. } = problem.pomdp;
-                return Err(Unplannable::EndlessReward {
-                    state: states[state].clone(),
-                    action: actions[action].clone(),
-                });
+/// Iterates from above on each value less its height, which is the same all over a component of gain 0.
+fn undiscounted_values(
+    problem: &Problem,
+    loops: &Loops,
+    iteration: ValueIteration,
+    monitor: &mut Monitor,
+) -> Result<OptimisticValues, Unplannable> {
+    let Loops { level, heights, trapped, upper } = loops;
+    let back_up = |state: usize, action, values: &[f64], monitor: &mut Monitor| match () {
+        () if !problem.live[state] || trapped[state] => 0.0,
+        () if loops.is_fatal(problem, state, action) => f64::NEG_INFINITY,
+        () => {
+            let future = problem.future(state, action, monitor, |next| values[next] + heights[next]);
+            problem.reward(state, action) + future - heights[state]
+        }
+    };
+    let mut values: Vec<f64> = upper.iter().zip(heights).map(|(upper, height)| upper - height).collect();
+    let errors = iteration.converge(&mut values, monitor, |values, monitor| {
+        level.sweep(values, |state, action, values| back_up(state, action, values, monitor));
+    });
+
+    // Staying was valued at the most that the return ever comes to. Some exit, or some rest, must be worth as much.
+    let has_heights = errors.settled && heights.iter().any(|height| *height > 0.0);
+    let is_free = |state, action| problem.reward(state, action) == 0.0;
+    if let Some(free) = has_heights.then(|| problem.end_components(is_free, monitor)).flatten() {
+        for group in level.groups.iter() {
+            let states = || group.iter().map(|&state| state as usize);
+            let rounding = RELATIVE_ERROR * states().map(|state| heights[state]).fold(0.0, f64::max);
+            let attains = |state: usize| {
+                let mut exits = (0..problem.actions).filter(|&action| !level.is_inside(state, action));
+                heights[state] <= rounding && free.staying(state).next().is_some()
+                    || exits.any(|action| back_up(state, action, &values, monitor) >= -rounding)
+            };
+            if rounding > 0.0 && !states().any(attains) {
+                return Err(Unplannable::NoLimit { state: problem.pomdp.states[group[0] as usize].clone() });
             }
-            most = most.max(problem.reward(state, action));
         }
     }
-    let mut steps = vec![0.0; problem.live.len()];
-    while !monitor.halted() {
-        let before = steps.clone();
-        components.sweep(&mut steps, |state, action, steps| {
-            if problem.live[state] { 1.0 + problem.future(state, action, monitor, |next| steps[next]) } else { 0.0 }
-        });
-        // Once no count grows by more than a half, twice the counts can grow no more.
-        if most == 0.0 || steps.iter().zip(&before).all(|(after, before)| after - before <= 0.5) {
-            return Ok(Some(steps.iter().map(|steps| 2.0 * most * steps).collect()));
-        }
+    for (state, value) in values.iter_mut().enumerate() {
+        *value = if trapped[state] { f64::NEG_INFINITY } else { *value + heights[state] };
     }
-    Ok(None)
+    Ok(OptimisticValues { values, settled: errors.settled, error: 0.0 })
 }

@@ -1,35 +1,60 @@
 //! Values and policies of a finite model, given or learned.
 //!
-//! `solve` bounds the optimal value with `bounds`, and `controller` makes its policy small. `finite_history` values the
-//! random, memoryless and windowed policies that the optimum is compared with. The other files serve all three.
+//! `solve` bounds the optimal value with `bounds`, and `controller` makes its policy small. `limited` adds a horizon or a
+//! limit, and `loops` and `traps` what discount 1 needs. `finite_history` values the random, memoryless and windowed
+//! policies, and `yardsticks` gathers the values that a return is measured against. The other files serve them all.
 
+mod almost_sure;
 mod belief;
+mod belief_values;
 mod bounds;
 mod controller;
 mod end_components;
+mod expected_return;
 mod finite_history;
 mod fully_observed;
+mod length;
+mod limited;
+mod loops;
 mod monitor;
+mod outcomes;
 mod policy;
 mod problem;
+mod rounding;
+mod solution;
 mod solve;
+mod solver;
 #[cfg(test)]
 pub(crate) mod tests;
+mod traps;
 mod unplannable;
 mod value_iteration;
 mod visible_rewards;
+#[cfg_attr(not(test), expect(dead_code))]
+mod yardsticks;
 
 // Plain tables with no way back to a task, so a learner may fill them in and plan.
 pub(crate) use crate::model::{Outcome, Pomdp};
 pub(crate) use controller::Controller;
 pub(crate) use finite_history::budget::allowance_for;
 pub(crate) use finite_history::delay::payoff_delay;
-pub(crate) use finite_history::evaluate::{evaluate_memoryless, policy_iteration_values, random_value};
-pub(crate) use finite_history::memoryless::{Memoryless, best_memoryless};
+pub(crate) use finite_history::evaluate::{evaluate_memoryless, policy_iteration_values, random_total, random_value};
+pub(crate) use finite_history::lifting::bound_memoryless;
+pub(crate) use finite_history::memoryless::{Memoryless, best_memoryless, sure_chances};
 pub(crate) use finite_history::window::{OptimalityThresholds, WindowValue, best_windows};
 pub(crate) use fully_observed::{FullyObserved, fully_observed};
+pub(crate) use length::{EpisodeLength, ReturnRange};
 pub(crate) use monitor::Progress;
+pub(crate) use outcomes::largest_reward;
 pub(crate) use policy::{Memory, Policy, PolicyGraph};
-pub(crate) use solve::{Ending, Settings, Solution, solve};
+pub(crate) use rounding::{Bounds, Rounding, without_residue};
+pub(crate) use solution::{Ending, Solution};
+pub(crate) use solve::{Settings, solve};
 pub(crate) use unplannable::Unplannable;
 pub(crate) use visible_rewards::{RewardObservations, visible_rewards};
+pub(crate) use yardsticks::random_return;
+#[expect(unused_imports)]
+pub(crate) use {
+    belief_values::BeliefValues,
+    yardsticks::{YARDSTICK_PRECISION, YardstickSettings, Yardsticks, yardsticks},
+};

@@ -1,4 +1,4 @@
-//! A policy graph (Kaelbling, Littman and Cassandra, 1998), which may end in a random walk.
+//! A policy graph (Kaelbling, Littman and Cassandra, 1998), which may end in a random walk, or a memoryless policy.
 //!
 //! Playing it needs no beliefs, and earns at least the planner's lower bound.
 
@@ -9,7 +9,7 @@ use crate::rows::Rows;
 
 /// All that a policy remembers of an episode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Memory(u32);
+pub(crate) struct Memory(pub(super) u32);
 
 /// Nodes, each an action and the node that follows each observation. One without edges repeats for ever.
 #[derive(Clone, Debug, Default)]
@@ -55,6 +55,9 @@ pub(crate) struct Policy {
     /// For each observation, the earliest node that follows it: where to go on when it comes as a surprise.
     recovery: FxHashMap<u32, u32>,
     action_count: usize,
+    /// A memoryless policy has a probability for each observation and action, and any other has none.
+    /// Its memory is one more than the current observation, or 0 for one that it does not know.
+    pub chances: Vec<f64>,
 }
 
 impl Policy {
@@ -67,25 +70,58 @@ impl Policy {
         for &(observation, node) in start.iter().chain(graph.edges.iter().flatten()) {
             recovery.entry(observation).or_insert(node);
         }
-        Self { graph, start, recovery, action_count }
+        Self { graph, start, recovery, action_count, chances: Vec::new() }
+    }
+
+    /// Repeats one action, or acts at random.
+    pub fn blind(action: Option<u32>, action_count: usize) -> Self {
+        let mut graph = PolicyGraph::default();
+        graph.push(action, []);
+        Self::new(graph, Vec::new(), action_count)
+    }
+
+    /// It acts at random on an observation that `chances` has no row for.
+    pub fn memoryless(chances: Vec<f64>, action_count: usize) -> Self {
+        Self { chances, ..Self::blind(None, action_count) }
     }
 
     /// The memory after the first observation. Any number will do, even one that the model lacks.
     pub fn start(&self, observation: usize) -> Memory {
+        if !self.chances.is_empty() {
+            let is_known = observation < self.chances.len() / self.action_count;
+            return Memory(if is_known { observation as u32 + 1 } else { 0 });
+        }
         self.follow(&self.start, observation).unwrap_or(Memory(0))
     }
 
-    /// The stream is used only at discount 1, where the graph may end in a random walk that is sure to finish.
+    /// A graph uses the stream only at discount 1, where it may end in a random walk that is sure to finish.
     pub fn action(&self, memory: Memory, stream: &mut Stream) -> usize {
-        self.planned_action(memory).map_or_else(|| stream.below(self.action_count), |action| action as usize)
+        match self.action_chances(memory) {
+            Some(chances) => stream.weighted(chances.iter().copied(), chances.iter().sum()),
+            None => self.planned_action(memory).map_or_else(|| stream.below(self.action_count), |a| a as usize),
+        }
     }
 
-    pub(super) fn planned_action(&self, memory: Memory) -> Option<u32> {
+    /// The probability of taking an action.
+    pub(super) fn chance(&self, memory: Memory, action: usize) -> f64 {
+        let planned = || self.planned_action(memory).map(|planned| f64::from(planned as usize == action));
+        let chance = self.action_chances(memory).map(|chances| chances[action]).or_else(planned);
+        chance.unwrap_or(1.0 / self.action_count as f64)
+    }
+
+    fn action_chances(&self, memory: Memory) -> Option<&[f64]> {
+        self.chances.chunks(self.action_count).nth((memory.0 as usize).checked_sub(1)?)
+    }
+
+    fn planned_action(&self, memory: Memory) -> Option<u32> {
         self.graph.actions[memory.0 as usize]
     }
 
     /// The memory after taking its action and making an observation, however unexpected.
     pub fn next(&self, memory: Memory, observation: usize) -> Memory {
+        if !self.chances.is_empty() {
+            return self.start(observation);
+        }
         match &self.graph.edges[memory.0 as usize] {
             [] => memory,
             edges => self.follow(edges, observation).unwrap_or(memory),

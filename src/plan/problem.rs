@@ -1,14 +1,17 @@
-//! A model and a horizon made ready for planning: the states that bear on the value, and whether it is bounded.
+//! A model and a horizon made ready for planning: the states that bear on the value, and their rewards.
 
 use super::end_components::EndComponents;
 use super::monitor::Monitor;
+use super::outcomes::{expected_reward, mean, possible};
+use super::rounding::UNDISCOUNTED_STEPS;
 use super::unplannable::Unplannable;
-use super::value_iteration::UNDISCOUNTED_STEPS;
 use crate::model::{Outcome, Pomdp};
 use crate::rows::Rows;
 
 /// The most numbers in a table with one for each step, state and action.
 const MOST_TABLE_ENTRIES: usize = 1 << 24;
+/// A step takes as much memory as this many entries, however small the model.
+const LEAST_STEP_ENTRIES: usize = 64;
 /// Leaves room to square a sum of rewards.
 const LARGEST_REWARD: f64 = 1e100;
 
@@ -19,6 +22,8 @@ pub(super) struct Problem<'a> {
     /// States that can be reached, and from which some reward can still come. All others count as endings.
     pub live: Vec<bool>,
     pub predecessors: Rows<u32>,
+    /// At discount 1 with no horizon, whether there is a live state from which no episode ends.
+    pub may_never_end: bool,
     /// The expected reward of each state and action.
     rewards: Vec<f64>,
 }
@@ -29,15 +34,19 @@ impl<'a> Problem<'a> {
         if actions == 0 {
             return Err(Unplannable::NoActions);
         }
-        let most = (MOST_TABLE_ENTRIES / (states * actions).max(64)).max(1) as u32;
-        if horizon.is_some_and(|horizon| horizon > most) {
-            return Err(Unplannable::HorizonTooLong { most });
-        }
         let rewards: Vec<f64> = pomdp.transitions.iter().map(expected_reward).collect();
         if !(0.0..=1.0).contains(&pomdp.discount) || !rewards.iter().all(|reward| reward.abs() < LARGEST_REWARD) {
             return Err(Unplannable::OutOfRange);
         }
-        let mut problem = Self { pomdp, horizon, actions, live: Vec::new(), predecessors: Rows::default(), rewards };
+        let mut problem = Self {
+            pomdp,
+            horizon,
+            actions,
+            live: Vec::new(),
+            predecessors: Rows::default(),
+            may_never_end: false,
+            rewards,
+        };
         let successors: Rows<u32> = (0..states)
             .map(|state| {
                 monitor.spend(30 * actions);
@@ -51,9 +60,7 @@ impl<'a> Problem<'a> {
         problem.live = (0..states).map(|state| reachable[state] && can_pay[state] && horizon != Some(0)).collect();
         if problem.is_undiscounted() {
             let can_end = closure(&predecessors, (0..states).filter(|&state| !problem.live[state]));
-            if let Some(state) = can_end.iter().position(|can_end| !can_end) {
-                return Err(Unplannable::NoEnding { state: pomdp.states[state].clone() });
-            }
+            problem.may_never_end = can_end.contains(&false);
         }
         Ok(Self { predecessors, ..problem })
     }
@@ -106,33 +113,25 @@ impl<'a> Problem<'a> {
         largest * (2.0 / (1.0 - self.pomdp.discount)).min(UNDISCOUNTED_STEPS)
     }
 
-    /// The end components among actions whose reward is `usable`. Gives nothing if the monitor halts.
-    pub fn end_components(&self, usable: impl Fn(f64) -> bool, monitor: &mut Monitor) -> Option<EndComponents> {
-        let successors =
-            self.pomdp.transitions.iter().zip(&self.rewards).enumerate().map(|(choice, (row, &reward))| {
-                let stays =
-                    self.live[choice / self.actions] && possible(row).all(|outcome| self.live[outcome.next as usize]);
-                possible(if stays && usable(reward) { row } else { &[] }).map(|outcome| outcome.next)
-            });
+    /// The end components among the states and actions that are `usable`. Gives nothing if the monitor halts.
+    pub fn end_components(
+        &self,
+        usable: impl Fn(usize, usize) -> bool,
+        monitor: &mut Monitor,
+    ) -> Option<EndComponents> {
+        let successors = self.pomdp.transitions.iter().enumerate().map(|(choice, row)| {
+            let stays =
+                self.live[choice / self.actions] && possible(row).all(|outcome| self.live[outcome.next as usize]);
+            possible(if stays && usable(choice / self.actions, choice % self.actions) { row } else { &[] })
+                .map(|outcome| outcome.next)
+        });
         EndComponents::find(&successors.collect(), self.actions, monitor)
     }
 }
 
-pub(super) fn possible(outcomes: &[Outcome]) -> impl Iterator<Item = &Outcome> {
-    outcomes.iter().filter(|outcome| outcome.probability > 0.0)
-}
-
-/// The mean of `value` over the states that `outcomes` lead to.
-#[inline]
-pub(super) fn mean(outcomes: &[Outcome], value: impl Fn(usize) -> f64) -> f64 {
-    possible(outcomes).fold(0.0, |sum, outcome| sum + outcome.probability * value(outcome.next as usize))
-}
-
-/// A fair bet is worth exactly 0, or rounding would make it an endless source of reward at discount 1.
-pub(super) fn expected_reward(outcomes: &[Outcome]) -> f64 {
-    let shares = || possible(outcomes).map(|outcome| outcome.probability * outcome.reward);
-    let (sum, size) = (shares().sum::<f64>(), shares().map(f64::abs).sum::<f64>());
-    if sum.abs() < 4.0 * f64::EPSILON * size { 0.0 } else { sum }
+/// The longest horizon for which tables with an entry for each step fit in memory.
+pub(super) fn longest_horizon(pomdp: &Pomdp) -> u32 {
+    (MOST_TABLE_ENTRIES / pomdp.transitions.len().max(LEAST_STEP_ENTRIES)).max(1) as u32
 }
 
 /// The same graph with every edge turned round.

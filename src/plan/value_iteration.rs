@@ -3,6 +3,7 @@
 //! Once the changes shrink at a steady rate, it extrapolates them, as Aitken's method does.
 
 use super::monitor::Monitor;
+use super::rounding::UNDISCOUNTED_STEPS;
 
 /// The fixed point lies within `value - below ..= value + above`, for every value.
 #[derive(Clone, Copy)]
@@ -21,8 +22,6 @@ pub(super) struct ValueIteration {
     pub effort: u64,
 }
 
-/// Without a discount, episodes are guessed to last this long. It sets tolerances, and never a bound.
-pub(super) const UNDISCOUNTED_STEPS: f64 = 1e4;
 /// Changes are steady once their rate and direction vary by less than this share of `1 - rate`.
 const STEADINESS: f64 = 0.03;
 /// Changes that shrink faster are not worth extrapolating.

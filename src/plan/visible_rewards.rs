@@ -18,6 +18,11 @@ pub(crate) struct VisibleRewards {
 pub(crate) struct RewardObservations(pub Vec<Vec<(f64, u32)>>);
 
 impl RewardObservations {
+    /// For an agent that does not see its rewards: each observation stays itself, whatever comes with it.
+    pub fn hidden(pomdp: &Pomdp) -> Self {
+        Self((0..pomdp.observations.len() as u32).map(|seen| vec![(0.0, seen)]).collect())
+    }
+
     /// The new observation for an old one and a reward, which is 0 at the start.
     /// The nearest reward counts, since a simulator may add up its parts in another order.
     pub fn observation(&self, observation: usize, reward: f64) -> Option<usize> {

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::table;
 use crate::analysis::{
-    Analysis, Depth, FixedPoint, Group, History, ObservationValues, Perception, Values, Verdict, Witness,
+    ActionChances, Analysis, Depth, FixedPoint, Group, History, ObservationValues, Perception, Values, Verdict, Witness,
 };
 use crate::diagnostic::{abridged, counted, listed, rounded};
 use crate::formats::spelling::{LINE_WIDTH, wrapped};
@@ -20,18 +20,24 @@ const MOST_OBSERVATIONS: usize = 12;
 const MOST_ACTIONS: usize = 6;
 /// An observation with a longer name is given a number.
 const LONGEST_NAME: usize = 20;
+/// A less likely action is not shown.
+const LEAST_CHANCE: f64 = 5e-4;
 const NO_HEADINGS: [&str; 0] = [];
 
 pub(crate) fn write(analysis: &Analysis, title: &str) -> String {
     fmt::from_fn(|f| {
         let mut legend = Legend::default();
+        let within =
+            analysis.horizon.map_or(String::new(), |steps| format!(", in episodes of {}", counted(steps, "step")));
         paragraph(
             f,
             "",
-            &format!("{title} has {}. {}", counted(analysis.states, "reachable state"), summary(analysis)),
+            &format!("{title} has {}{within}. {}", counted(analysis.states, "reachable state"), summary(analysis)),
         )?;
+        analysis.left_out.iter().try_for_each(|cause| paragraph(f, "", &format!("Note that {cause}.")))?;
         groups(&analysis.groups, &mut legend, f)?;
         values(analysis, f)?;
+        memoryless_policy(analysis, &mut legend, f)?;
         measures(analysis, f)?;
         analysis.q_learning.iter().try_for_each(|fixed_point| q_learning(fixed_point, &mut legend, f))?;
         legend.explain(f)
@@ -61,7 +67,8 @@ impl Legend {
 
 fn summary(analysis: &Analysis) -> String {
     if let Some(cause) = &analysis.unplannable {
-        return format!("Its values are not known, since {cause}.");
+        let lead = if analysis.exact.optimal { "It has no best policy" } else { "Its values are not known" };
+        return format!("{lead}, since {cause}.");
     }
     match analysis.memory_depth_bounds {
         Depth { at_most: Some(0), .. } => "It needs no memory: the current observation is enough to act optimally.",
@@ -115,7 +122,11 @@ fn witness(witness: &Witness, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -
 
 /// A long history keeps its two ends, where the cue and the confusion are.
 fn steps(history: &History, legend: &mut Legend) -> Vec<String> {
-    let mut steps = vec![format!("see {}", legend.short(&history.observations[0]))];
+    let earlier = match history.earlier_steps {
+        0 => String::new(),
+        count => format!("after {} ", counted(count, "step")),
+    };
+    let mut steps = vec![format!("{earlier}see {}", legend.short(&history.observations[0]))];
     let later: Vec<_> = history.actions.iter().zip(&history.observations[1..]).collect();
     steps.extend(later.chunk_by(PartialEq::eq).map(|run| {
         let times = if run.len() > 1 { format!(" ({} times)", run.len()) } else { String::new() };
@@ -129,31 +140,70 @@ fn steps(history: &History, legend: &mut Legend) -> Vec<String> {
 }
 
 fn values(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let Values { random, memoryless, memoryless_stochastic, windows, optimal, fully_observed } = &analysis.values;
+    let (values, exact): (&Values, _) = (&analysis.values, analysis.exact);
+    let was_searched = values.memoryless_upper.is_some();
     let mut rows = Vec::new();
-    let mut add = |policy: &str, value: Option<f64>, is_exact: bool| {
-        let mark = if is_exact { "exact" } else { "lower bound" };
-        rows.extend(value.map(|value| [policy.to_owned(), figure(value), mark.to_owned()]));
+    // A row without a value is kept if it was searched for.
+    let mut add = |policy: &str, value: Option<f64>, mark: &str| match value {
+        Some(value) => rows.push(vec![policy.to_owned(), figure(value), mark.to_owned()]),
+        None if was_searched => rows.push(vec![policy.to_owned(), "not found".to_owned(), String::new()]),
+        None => {}
     };
-    add("random", *random, true);
-    add("memoryless, deterministic", *memoryless, analysis.exact.memoryless);
-    add("memoryless, stochastic", *memoryless_stochastic, analysis.exact.memoryless_stochastic);
-    for run in windows.chunk_by(|a, b| (a.value.map(figure), a.exact) == (b.value.map(figure), b.exact)) {
+    let mark = |is_exact: bool| if is_exact { "exact" } else { "lower bound" };
+    add("random", values.random, mark(true));
+    add("memoryless, deterministic", values.memoryless, mark(exact.memoryless));
+    add("memoryless, stochastic", values.memoryless_stochastic, mark(exact.memoryless_stochastic));
+    if !exact.memoryless_stochastic {
+        add("memoryless, any", values.memoryless_upper, "upper bound");
+    }
+    for run in values.windows.chunk_by(|a, b| (a.value.map(figure), a.exact) == (b.value.map(figure), b.exact)) {
         let steps = match run {
             [first, .., last] => format!("{} to {} steps", first.steps, last.steps),
             _ => counted(run[0].steps, "step"),
         };
-        add(&format!("window of {steps}"), run[0].value, run[0].exact);
+        add(&format!("window of {steps}"), run[0].value, mark(run[0].exact));
     }
-    add("optimal", optimal.lower, analysis.exact.optimal);
-    let upper = optimal.upper.filter(|_| !analysis.exact.optimal);
-    rows.extend(upper.map(|upper| ["optimal".to_owned(), figure(upper), "upper bound".to_owned()]));
-    rows.extend(fully_observed.map(|value| ["fully observed".to_owned(), figure(value), "exact".to_owned()]));
+    if exact.optimal {
+        add("optimal", values.optimal.lower, mark(true));
+    } else {
+        add("best policy found", values.optimal.lower, mark(false));
+        add("any policy", values.optimal.upper, "upper bound");
+    }
+    add("fully observed", values.fully_observed, mark(true));
     if rows.is_empty() {
         return Ok(());
     }
     writeln!(f, "\nValues")?;
-    f.write_str(&table(&NO_HEADINGS, &Vec::from_iter(rows.into_iter().map(Vec::from))))
+    f.write_str(&table(&NO_HEADINGS, &rows))
+}
+
+fn memoryless_policy(analysis: &Analysis, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let policy = &analysis.memoryless_policy;
+    if policy.is_empty() {
+        return Ok(());
+    }
+    writeln!(
+        f,
+        "\nBest stochastic memoryless policy{}",
+        if analysis.exact.memoryless_stochastic { "" } else { " found" }
+    )?;
+    for ActionChances { observation, actions } in policy.iter().take(MOST_OBSERVATIONS) {
+        let mut likely: Vec<_> = actions.iter().filter(|(_, chance)| **chance >= LEAST_CHANCE).collect();
+        likely.sort_by(|a, b| b.1.total_cmp(a.1));
+        let choice = match likely[..] {
+            [] => format!("one of {}", counted(actions.len(), "action")),
+            [(action, _)] => format!("`{action}`"),
+            _ => abridged(
+                likely.iter().map(|(action, chance)| format!("`{action}` {}", rounded(**chance, 3))),
+                MOST_NAMES,
+            ),
+        };
+        paragraph(f, "  ", &format!("On seeing {}: {choice}", legend.short(observation)))?;
+    }
+    match policy.len().saturating_sub(MOST_OBSERVATIONS) {
+        0 => Ok(()),
+        rest => writeln!(f, "  {}; `--json` lists them all.", counted(rest, "more observation")),
+    }
 }
 
 fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -172,7 +222,8 @@ fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             (if steps == "1" { "step" } else { "steps" }, if steps.contains('.') { " on average" } else { "" });
         format!("{steps} {unit}{mean} to the first positive reward, under {policy}")
     });
-    let controller = analysis.controller_nodes.map_or("none found".to_owned(), |nodes| {
+    let missing = if analysis.exact.optimal { "none found" } else { "not known, as the best value is not settled" };
+    let controller = analysis.controller_nodes.map_or(missing.to_owned(), |nodes| {
         let bound = if analysis.exact.controller_nodes { "" } else { "at most " };
         format!("{bound}{}", counted(nodes, "node"))
     });
@@ -187,7 +238,11 @@ fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         ("optimal controller", controller),
         ("adaptive perception", perception),
     ];
-    let known = if analysis.unplannable.is_some() { &rows[3..] } else { &rows[..] };
+    let known = match analysis {
+        Analysis { unplannable: Some(_), .. } => &rows[3..],
+        Analysis { left_out: Some(_), .. } => &rows[2..],
+        _ => &rows[..],
+    };
     writeln!(f, "\nMeasures")?;
     known.iter().try_for_each(|(name, text)| writeln!(f, "  {name:<20} {text}"))
 }
@@ -231,12 +286,21 @@ fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Format
 }
 
 fn figure(value: f64) -> String {
-    rounded(value, 7)
+    number(value, 7)
+}
+
+fn number(value: f64, digits: i32) -> String {
+    match value {
+        f64::NEG_INFINITY => "minus infinity".to_owned(),
+        f64::INFINITY => "infinity".to_owned(),
+        _ if value.is_nan() => "no limit".to_owned(),
+        _ => rounded(value, digits),
+    }
 }
 
 /// What a vanishing exploration leaves in a value is shown as 0.
 fn short(value: f64) -> String {
-    if value.abs() < 1e-9 { "0".to_owned() } else { rounded(value, 5) }
+    if value.abs() < 1e-9 { "0".to_owned() } else { number(value, 5) }
 }
 
 fn paragraph(f: &mut fmt::Formatter<'_>, indent: &str, text: &str) -> fmt::Result {

@@ -132,7 +132,9 @@ impl Writer<'_> {
 
     fn task(&self, model: &Model) -> Json {
         let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
-        let options = Options { perceptual: &perceptual, policy: None, exploration: 0.0 };
+        let noise = model.flat_within(MOST_STATES_ANALYSED).ok().map(|flat| &flat.noise);
+        let options =
+            Options { perceptual: &perceptual, horizon: model.interface.horizon, noise, ..Options::default() };
         let analysis = match model.flat_within(MOST_STATES_ANALYSED) {
             Ok(flat) => json!({ "text": analysis::write(&analyze(&flat.pomdp, options), &model.name) }),
             Err(_) if model.flat().is_ok() => json!({ "cause": "the task is large; `hidden-state analyze` gives it" }),

@@ -1,7 +1,7 @@
 //! Tasks whose figures can be worked out by hand.
 
 use super::{CORRIDOR, analyzed, assert_near, compiled, t_maze};
-use crate::analysis::{Analysis, Options, Perception, analyze};
+use crate::analysis::{Analysis, HeldPolicy, Options, Perception, analyze};
 use crate::diagnostic::Source;
 use crate::formats::{ReadOptions, pomdp};
 
@@ -40,7 +40,7 @@ fn q_learning_in_the_corridor_settles_on_the_papers_table() {
 #[test]
 fn with_full_exploration_the_held_policy_is_the_random_one() {
     let (pomdp, _) = compiled(CORRIDOR);
-    let policy = vec![0; pomdp.observations.len()];
+    let policy = HeldPolicy { actions: vec![0; pomdp.observations.len()], ..HeldPolicy::default() };
     let analysis = analyze(&pomdp, Options { policy: Some(&policy), exploration: 1.0, ..Options::default() });
     assert_near(analysis.q_learning.unwrap().value, analysis.values.random.unwrap());
 }
@@ -74,7 +74,8 @@ fn tossing_a_coin_can_beat_every_deterministic_policy() {
     assert_near(analysis.values.memoryless_stochastic, 1.0);
     assert_near(analysis.values.optimal.lower, 1.5);
     assert_eq!((analysis.memory_depth, analysis.controller_nodes), (Some(1), Some(2)));
-    assert!(analysis.exact.memoryless && !analysis.exact.memoryless_stochastic);
+    assert!(analysis.exact.memoryless && analysis.values.memoryless_upper.unwrap() < 1.0001);
+    assert_near(analysis.memoryless_policy[0].actions["one"], 0.5);
 }
 
 #[test]
@@ -91,7 +92,7 @@ fn an_endless_reward_at_discount_one_leaves_the_values_out() {
 }
 
 #[test]
-fn at_discount_one_a_policy_that_never_ends_has_no_value() {
+fn at_discount_one_a_policy_that_never_ends_is_worth_minus_infinity() {
     let analysis = analyzed(
         "task Gate {
            discount 1
@@ -104,7 +105,7 @@ fn at_discount_one_a_policy_that_never_ends_has_no_value() {
            alias a, b
          }",
     );
-    assert_eq!((analysis.values.memoryless, analysis.memory_depth), (None, Some(1)));
+    assert_eq!((analysis.values.memoryless, analysis.memory_depth), (Some(f64::NEG_INFINITY), Some(1)));
     assert_near(analysis.values.memoryless_stochastic, -4.0);
     assert_near(analysis.values.optimal.upper, -2.0);
 }

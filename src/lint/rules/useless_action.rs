@@ -20,7 +20,9 @@ pub(super) static RULE: Rule = Rule {
 fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let (model, finite) = (subject.model, subject.model.finite()?);
     let actions = &model.interface.actions;
-    let useless: Vec<Action> = (0..actions.len()).filter(|action| is_useless(finite, *action, actions.len())).collect();
+    let (best, arrivals) = (sole_best_actions(finite, actions.len()), arrivals(finite));
+    let useless: Vec<Action> =
+        (0..actions.len()).filter(|action| is_useless(finite, *action, &best, &arrivals)).collect();
     let families = useless.chunk_by(|a, b| actions[*a].family == actions[*b].family).map(|family| {
         let names = quoted(family.iter().map(|action| &actions[*action].name));
         let verb = if family.len() == 1 { "does" } else { "do" };
@@ -32,26 +34,40 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     Ok(families.collect())
 }
 
-fn is_useless(finite: &Finite, action: Action, actions: usize) -> bool {
-    let pay =
-        |node, action| finite.outcomes(node, action).map(|outcome| outcome.probability * outcome.reward).sum::<f64>();
-    let is_outpaid =
-        |node| actions == 1 || (0..actions).any(|other| other != action && pay(node, other) >= pay(node, action));
+/// For each state, the action that pays more than every other, if there is such an action and another.
+fn sole_best_actions(finite: &Finite, actions: usize) -> Vec<Option<Action>> {
+    let best = |node| {
+        let pay = |action| finite.outcomes(node, action).map(|to| to.probability * to.reward).sum::<f64>();
+        let most = (0..actions).map(pay).fold(f64::NEG_INFINITY, f64::max);
+        let mut best = (0..actions).filter(|action| pay(*action) == most);
+        best.next().filter(|_| actions > 1 && best.next().is_none())
+    };
+    (0..finite.nodes()).map(best).collect()
+}
+
+/// For each state, the emission that every arrival there has, if they all have the same.
+fn arrivals(finite: &Finite) -> Vec<Option<u32>> {
+    let edges = finite.graph.raw_edges().iter().map(|edge| (edge.target().index(), edge.weight.emission));
+    let mut shown = vec![None; finite.nodes()];
+    for (node, emission) in edges.chain(finite.start.iter().map(|first| (first.next as usize, first.emission))) {
+        shown[node].get_or_insert(Some(emission)).take_if(|earlier| *earlier != emission);
+    }
+    shown.into_iter().map(Option::flatten).collect()
+}
+
+fn is_useless(finite: &Finite, action: Action, best: &[Option<Action>], arrivals: &[Option<u32>]) -> bool {
     let idles = |node: usize| {
         finite.outcomes(node, action).all(|outcome| outcome.next as usize == node && outcome.reward <= 0.0)
     };
-    if finite.live().next().is_none() || !finite.live().all(|node| idles(node) && is_outpaid(node)) {
+    if finite.live().next().is_none() || !finite.live().all(|node| idles(node) && best[node] != Some(action)) {
         return false;
     }
     // Looking again can tell more, unless the sensors are sure and show what they showed on arrival.
     let emission = |node| finite.outcomes(node, action).next().map(|outcome| outcome.emission);
     let first = finite.live().next().and_then(emission);
-    let shows_as_before = || {
-        let edges = finite.graph.raw_edges().iter().map(|edge| (edge.target().index(), edge.weight.emission));
-        let mut arrivals = edges.chain(finite.start.iter().map(|outcome| (outcome.next as usize, outcome.emission)));
-        arrivals.all(|(node, shown)| {
-            emission(node).is_none_or(|again| again == shown && finite.sensing.is_sure_of_world(again as usize))
-        })
+    let shows_as_before = |node| {
+        emission(node)
+            .is_none_or(|again| arrivals[node] == Some(again) && finite.sensing.is_sure_of_world(again as usize))
     };
-    finite.live().all(|node| emission(node) == first) || shows_as_before()
+    finite.live().all(|node| emission(node) == first) || finite.live().all(shows_as_before)
 }

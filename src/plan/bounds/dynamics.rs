@@ -141,6 +141,15 @@ impl Dynamics {
         cell / self.states.len()
     }
 
+    pub fn blocks(&self) -> usize {
+        self.states.len()
+    }
+
+    /// The cell of the same block in another layer.
+    pub fn in_layer(&self, cell: usize, layer: usize) -> usize {
+        layer * self.states.len() + cell % self.states.len()
+    }
+
     pub fn states(&self, cell: usize) -> &[u32] {
         &self.states[cell % self.states.len()]
     }

@@ -7,7 +7,8 @@ use super::dynamics::Dynamics;
 use crate::plan::belief::Weights;
 use crate::plan::fully_observed::{action_values, largest, optimistic_values};
 use crate::plan::monitor::Monitor;
-use crate::plan::problem::{Problem, closure, possible, reversed};
+use crate::plan::outcomes::possible;
+use crate::plan::problem::{Problem, closure, reversed};
 use crate::plan::unplannable::Unplannable;
 use crate::plan::value_iteration::ValueIteration;
 use crate::rows::Rows;
@@ -63,13 +64,11 @@ impl InformedBound {
             }
             layers.reverse();
         } else {
-            let Some((values, converged)) =
-                optimistic_values(problem, tolerance, 2 * effort(problem, monitor), monitor)?
-            else {
+            let Some(mdp) = optimistic_values(problem, tolerance, 2 * effort(problem, monitor), monitor)? else {
                 return Ok(None);
             };
-            settled = converged;
-            let bounds = action_values(problem, &values, monitor);
+            settled = mdp.settled;
+            let bounds = action_values(problem, &mdp.values, monitor);
             let hides_nothing = problem.live_states().all(|state| stays_known[state]);
             layers.push(if hides_nothing { bounds } else { backup.improve(bounds, tolerance, monitor) });
         }

@@ -128,6 +128,24 @@ impl LowerBound {
         self.sets[cell].table.column(column)
     }
 
+    /// As `best`, without counting as a use. Gives nothing for a cell that the search never came to.
+    pub fn value(&self, cell: usize, weights: &Weights) -> Option<f64> {
+        let set = &self.sets[cell];
+        (!set.labels.is_empty()).then(|| set.table.best(weights).1)
+    }
+
+    /// Without a horizon, a bound on the value of every belief: some vector is worth this much in all its states.
+    pub fn worst_value(&self) -> f64 {
+        let least = |values: &mut dyn Iterator<Item = f64>| values.fold(f64::INFINITY, f64::min);
+        let assured = |(cell, set): (usize, &AlphaVectors)| {
+            let states = self.dynamics.states(cell);
+            let blind = self.blind.iter().map(|blind| least(&mut states.iter().map(|&s| blind.values[0][s as usize])));
+            let vectors = (0..set.labels.len()).map(|column| least(&mut set.table.column(column).entries()));
+            blind.chain(vectors).fold(f64::NEG_INFINITY, f64::max)
+        };
+        least(&mut self.sets.iter().enumerate().map(assured))
+    }
+
     /// Those that start with a definite action, each with that action and its value by state.
     pub fn all_vectors(&self) -> impl Iterator<Item = (usize, Vec<(u32, f64)>)> {
         let places =

@@ -6,11 +6,13 @@
 //!
 //! `blocks` and `dynamics` lay the model out, and `initial` gives the first bounds. `search` then shares the work among
 //! `sweeps`, `trials` and `policy_iteration`, which raise `lower`, and `expansion`, which brings `upper` down.
+//! Under a long horizon, `induction` does both.
 
 mod action_bound;
 mod blocks;
 pub(super) mod dynamics;
 mod expansion;
+pub(super) mod induction;
 pub(super) mod initial;
 mod interpolation;
 pub(super) mod lower;

@@ -1,8 +1,9 @@
-//! Shares the work among four ways to narrow the gap, by how much each has gained of late.
+//! Shares the work among the ways to narrow the gap, by how much each has gained of late.
 //!
 //! The sharing is stride scheduling (Waldspurger and Weihl, 1995), with shares that follow the gain per unit of work.
 
 use super::expansion::Expander;
+use super::induction::{LONG_HORIZON, induct, least_work};
 use super::lower::LowerBound;
 use super::policy_iteration::VectorGraph;
 use super::sweeps::Sweeps;
@@ -10,6 +11,8 @@ use super::tolerances::Tolerances;
 use super::trials::Trials;
 use super::upper::UpperBound;
 use crate::plan::monitor::Monitor;
+use crate::plan::outcomes::depths;
+use crate::plan::problem::Problem;
 
 /// The search gives up once its tables reach this size.
 const MOST_BYTES: usize = 1 << 30;
@@ -17,7 +20,7 @@ const MOST_BYTES: usize = 1 << 30;
 const PATIENCE: u64 = 100_000_000;
 /// A turn that closes a smaller share of the gap has changed nothing.
 const LEAST_GAIN: f64 = 1e-9;
-/// The least share of the work for trials and expansion, and for the other two methods.
+/// The least share of the work for trials, expansion and induction, and for sweeps and policy iteration.
 const MAIN_SHARE: f64 = 0.2;
 const MINOR_SHARE: f64 = 0.05;
 /// How fast a method's past gains are forgotten, as its work grows.
@@ -35,6 +38,7 @@ enum Method {
     Trials,
     Expansion,
     PolicyIteration,
+    Induction,
 }
 
 struct Usage {
@@ -72,12 +76,11 @@ fn graph_size(work: u64) -> usize {
 }
 
 /// Narrows the monitor's bounds, and returns the node that attains the lower one after each first observation.
-/// `value_scale` stands in for a gap that is infinite or absurdly wide.
 pub(in crate::plan) fn search(
     lower: &mut LowerBound,
     upper: &mut UpperBound,
+    problem: &Problem,
     precision: f64,
-    value_scale: f64,
     monitor: &mut Monitor,
 ) -> Vec<(u32, u32)> {
     let dynamics = upper.dynamics;
@@ -85,14 +88,20 @@ pub(in crate::plan) fn search(
     if dynamics.horizon.is_none() && !dynamics.undiscounted {
         usages.push(Usage::new(Method::PolicyIteration, MINOR_SHARE));
     }
-    let sweeps = Sweeps::new(lower, monitor);
+    if dynamics.horizon.is_some_and(|horizon| horizon >= LONG_HORIZON) {
+        // Even its first turn goes through every step, so it waits until the others have done as much.
+        usages.push(Usage { virtual_time: least_work(dynamics) as f64, ..Usage::new(Method::Induction, MAIN_SHARE) });
+    }
+    let depths = depths(problem.pomdp).filter(|depths| depths.iter().any(|depth| *depth >= LONG_HORIZON));
+    let sweeps = Sweeps::new(lower, depths.as_deref(), monitor);
     if !sweeps.is_empty() {
         usages.insert(0, Usage::new(Method::Sweeps, MINOR_SHARE));
     }
     let (mut trials, mut expander) = (Trials::new(), Expander::new());
     let (value, mut start) = lower.at_start(monitor);
     monitor.tighten(value, upper.at_start());
-    let (begun, first_gap) = (monitor.work(), monitor.gap().min(value_scale));
+    // The scale stands in for a gap that is infinite or absurdly wide.
+    let (begun, first_gap) = (monitor.work(), monitor.gap().min(problem.value_scale()));
     let mut last_change = begun;
 
     while monitor.gap() > precision.max(0.0) && !monitor.halted() && monitor.work() <= 2 * last_change + PATIENCE {
@@ -111,6 +120,7 @@ pub(in crate::plan) fn search(
                 }
             }
             Method::Expansion => expander.run(upper, lower, tolerances, monitor),
+            Method::Induction => induct(upper, lower, so_far / 2, tolerances, monitor),
             Method::PolicyIteration => {
                 let graph = VectorGraph::compile(lower, graph_size(so_far), tolerances.cutoff, monitor);
                 graph.evaluate(lower, FINER * tolerances.gap, LEAST_EVALUATION + so_far / 4, monitor);

@@ -12,16 +12,18 @@ use crate::plan::monitor::Monitor;
 const MOST_CELLS: usize = 1 << 20;
 
 pub(super) struct Sweeps {
-    /// The last layer first, and within a layer the highest value first.
+    /// The last step first, and within a step the highest value first.
     cells: Vec<usize>,
 }
 
 impl Sweeps {
-    pub fn new(lower: &LowerBound, monitor: &mut Monitor) -> Self {
+    /// `depths` has the most steps before each state, if the model keeps a clock of its own.
+    pub fn new(lower: &LowerBound, depths: Option<&[u32]>, monitor: &mut Monitor) -> Self {
         let (dynamics, informed) = (&lower.dynamics, &lower.informed);
         let known = |cell: usize| match *dynamics.states(cell) {
             [state] if informed.stays_known[state as usize] => {
-                Some((dynamics.layer(cell), largest(informed.at_state(dynamics.layer(cell), state)), cell))
+                let step = (dynamics.layer(cell), depths.map_or(0, |depths| depths[state as usize]));
+                Some((step, largest(informed.at_state(dynamics.layer(cell), state)), cell))
             }
             _ => None,
         };

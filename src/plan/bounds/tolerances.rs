@@ -1,7 +1,7 @@
 //! What is too small to matter, given the gap that is left.
 
 use super::dynamics::Dynamics;
-use crate::plan::value_iteration::UNDISCOUNTED_STEPS;
+use crate::plan::rounding::UNDISCOUNTED_STEPS;
 
 /// The fewest steps over which a gain is taken to add up.
 const LEAST_STEPS: f64 = 10.0;

@@ -243,6 +243,20 @@ impl<'a> UpperBound<'a> {
         if after <= before + ROUNDING * before.abs() { *old = new } else { old.cap = new.cap }
     }
 
+    /// Relinks a node's actions until the best is up to date, and takes its value.
+    pub fn back_up(&mut self, node: usize, successors: &mut Successors, tolerance: f64, monitor: &mut Monitor) {
+        self.open(node, monitor);
+        self.update_caps(node, monitor);
+        let mut relinked = Vec::new();
+        while let Some((action, _)) = self.best_exit(node).filter(|(action, _)| !relinked.contains(action)) {
+            relinked.push(action);
+            let belief = &self.nodes[node].belief;
+            self.dynamics.advance(belief.cell, &belief.weights, action, successors, monitor);
+            self.relink((node, action), successors, tolerance, monitor, |_, _, _| {});
+        }
+        self.update_value(node);
+    }
+
     /// Takes a node's value from its best action.
     pub fn update_value(&mut self, node: usize) {
         let best = self.nodes[node].actions.iter().map(|bound| bound.cap).fold(f64::NEG_INFINITY, f64::max);

@@ -15,7 +15,7 @@ use crate::plan::belief::{NEGLIGIBLE, dot, sparse};
 use crate::plan::bounds::lower::LowerBound;
 use crate::plan::bounds::policy_iteration::VectorGraph;
 use crate::plan::monitor::Monitor;
-use crate::plan::policy::{Policy, edge};
+use crate::plan::policy::{Policy, PolicyGraph, edge};
 use crate::plan::problem::Problem;
 
 /// The work after which no larger graph is tried in the hope that it merges well.
@@ -50,6 +50,13 @@ impl Controller {
         let matter: Vec<bool> = pomdp.terminal.iter().map(|terminal| !terminal).collect();
         let values = Product::explore(pomdp, (&matter, horizon), &self.nodes, seeds, monitor)?.values(monitor)?;
         Some(values.chunks(states.max(1)).map(<[f64]>::to_vec).collect())
+    }
+
+    /// The same behaviour, as a policy to play.
+    pub(super) fn policy(&self, action_count: usize) -> Policy {
+        let mut graph = PolicyGraph::default();
+        self.nodes.iter().for_each(|node| _ = graph.push(Some(node.action), node.edges.iter().copied()));
+        Policy::new(graph, self.start.clone(), action_count)
     }
 
     /// The best of the policy itself and of graphs of vectors of growing size, and among equals the smallest.

@@ -9,8 +9,9 @@ use super::node::ControllerNode;
 use crate::model::Pomdp;
 use crate::plan::belief::dot;
 use crate::plan::monitor::Monitor;
+use crate::plan::outcomes::{expected_reward, possible};
 use crate::plan::policy::edge;
-use crate::plan::problem::{closure, expected_reward, possible, reversed};
+use crate::plan::problem::{closure, reversed};
 use crate::plan::value_iteration::ValueIteration;
 use crate::rows::Rows;
 
@@ -89,9 +90,11 @@ impl Product {
         let mut values = vec![0.0; self.pairs.len()];
         if let Some(horizon) = self.horizon {
             for _ in 0..horizon {
-                values = (0..values.len()).map(|pair| back_up(pair, &values, monitor)).collect();
+                let earlier = (0..values.len()).map(|pair| back_up(pair, &values, monitor)).collect();
                 if monitor.halted() {
                     return None;
+                } else if std::mem::replace(&mut values, earlier) == values {
+                    break;
                 }
             }
             return Some(values);

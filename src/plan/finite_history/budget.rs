@@ -1,6 +1,7 @@
 //! A budget of work that searches can share out. A unit takes about a nanosecond.
 
 use crate::model::Pomdp;
+use crate::plan::monitor::WORK_BETWEEN_REPORTS;
 
 /// An allowance grows by its least amount for each so many outcomes, up to a limit.
 const OUTCOMES_PER_SHARE: u64 = 1000;
@@ -12,13 +13,22 @@ pub(crate) fn allowance_for(pomdp: &Pomdp, least: u64) -> u64 {
     least + least / OUTCOMES_PER_SHARE * outcomes.min(MOST_OUTCOMES)
 }
 
-pub(super) struct Budget {
+#[derive(Clone)]
+pub(in crate::plan) struct Budget<'a> {
     left: u64,
+    /// Asked now and then whether to give up early, next when so much is left.
+    stop: Option<&'a dyn Fn() -> bool>,
+    next_question: u64,
 }
 
-impl Budget {
+impl<'a> Budget<'a> {
     pub fn new(allowance: u64) -> Self {
-        Self { left: allowance }
+        Self { left: allowance, stop: None, next_question: allowance }
+    }
+
+    /// The budget also runs out once `stop` says so.
+    pub fn until(self, stop: &'a dyn Fn() -> bool) -> Self {
+        Self { stop: Some(stop), ..self }
     }
 
     #[inline]
@@ -32,14 +42,18 @@ impl Budget {
 
     /// `None` once the allowance is spent, so that `?` gives up.
     #[inline]
-    pub fn check(&self) -> Option<()> {
+    pub fn check(&mut self) -> Option<()> {
+        if self.left <= self.next_question {
+            self.next_question = self.left.saturating_sub(WORK_BETWEEN_REPORTS);
+            self.left = if self.stop.is_some_and(|stop| stop()) { 0 } else { self.left };
+        }
         (self.left > 0).then_some(())
     }
 
     /// Lends `job` at most `share`, and takes back what it leaves.
     pub fn lend<T>(&mut self, share: u64, job: impl FnOnce(&mut Self) -> T) -> T {
         let share = share.min(self.left);
-        let mut loan = Self::new(share);
+        let mut loan = Self { stop: self.stop, ..Self::new(share) };
         let result = job(&mut loan);
         self.left -= share - loan.left;
         result

@@ -7,8 +7,8 @@ use super::budget::Budget;
 use super::markov::Chain;
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::dot;
+use crate::plan::outcomes::possible;
 use crate::plan::policy::{Policy, edge};
-use crate::plan::problem::possible;
 
 const ALLOWANCE: u64 = 500_000_000;
 

@@ -7,14 +7,29 @@ use super::window_model::{ContextPolicy, WindowModel};
 use super::window_policy::WindowPolicy;
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::{ROUNDING, dot};
-use crate::plan::problem::{expected_reward, mean, possible};
+use crate::plan::outcomes::{expected_reward, largest_reward, mean, possible};
+use crate::plan::rounding::{RELATIVE_ERROR, without_residue};
 
 const ALLOWANCE: u64 = 2_000_000_000;
 
 /// The value of choosing every action with equal chance. `None` if it is unbounded, or takes too long to find.
 pub(crate) fn random_value(pomdp: &Pomdp) -> Option<f64> {
-    let values = state_values(pomdp, &vec![None; pomdp.states.len()], &mut Budget::new(ALLOWANCE))?;
-    Some(mean(&pomdp.start, |state| values[state])).filter(|value| value.is_finite())
+    random_total(pomdp).filter(|value| value.is_finite())
+}
+
+/// As `random_value`, but it may be infinite, or not a number if the return has no limit.
+pub(crate) fn random_total(pomdp: &Pomdp) -> Option<f64> {
+    let (budget, (chain, rewards)) = (&mut Budget::new(ALLOWANCE), chain_of(pomdp, &vec![None; pomdp.states.len()]));
+    let solved = chain.solve(budget)?;
+    let mut from_start = |rewards: &[f64]| solved.totals(rewards, budget).map(|all| mean(&pomdp.start, |s| all[s]));
+    let value = from_start(&rewards)?;
+    if value.abs() > RELATIVE_ERROR * largest_reward(pomdp) {
+        return Some(value);
+    }
+    let size = |rows: &[f64]| rows.iter().map(|reward| reward.abs()).sum::<f64>() / rows.len() as f64;
+    let by_action: Vec<f64> = pomdp.transitions.iter().map(expected_reward).collect();
+    let sizes: Vec<f64> = by_action.chunks(pomdp.actions.len().max(1)).map(size).collect();
+    Some(without_residue(value, from_start(&sizes).unwrap_or(0.0)))
 }
 
 /// The optimal value of each state and action with the state in view, by policy iteration.
@@ -42,7 +57,13 @@ pub(crate) fn policy_iteration_values(pomdp: &Pomdp) -> Option<Vec<f64>> {
 }
 
 /// `policy` has an action for each state, or none where it acts at random.
-fn state_values(pomdp: &Pomdp, policy: &[Option<usize>], budget: &mut Budget) -> Option<Vec<f64>> {
+pub(in crate::plan) fn state_values(pomdp: &Pomdp, policy: &[Option<usize>], budget: &mut Budget) -> Option<Vec<f64>> {
+    let (chain, rewards) = chain_of(pomdp, policy);
+    chain.solve(budget)?.totals(&rewards, budget)
+}
+
+/// The discounted chain of such a policy, and its rewards.
+fn chain_of(pomdp: &Pomdp, policy: &[Option<usize>]) -> (Chain, Vec<f64>) {
     let (mut chain, mut rewards) = (Chain::default(), Vec::new());
     for (state, chosen) in policy.iter().enumerate() {
         let actions = chosen.map_or(0..pomdp.actions.len(), |action| action..action + 1);
@@ -51,7 +72,7 @@ fn state_values(pomdp: &Pomdp, policy: &[Option<usize>], budget: &mut Budget) ->
         chain.push(edges, f64::from(pomdp.terminal[state]));
         rewards.push(share * rows.map(expected_reward).sum::<f64>());
     }
-    chain.discounted(pomdp.discount).solve(budget)?.totals(&rewards, budget)
+    (chain.discounted(pomdp.discount), rewards)
 }
 
 /// What comes of following a stochastic memoryless policy for many episodes.

@@ -6,6 +6,7 @@
 
 use super::budget::Budget;
 use crate::plan::belief::dot;
+use crate::plan::rounding::without_residue;
 use crate::rows::Rows;
 
 /// The most numbers that elimination may store, over all blocks.
@@ -16,13 +17,13 @@ const SETTLED: f64 = 1e-14;
 const VANISHING: f64 = 1e-100;
 
 #[derive(Default)]
-pub(super) struct Chain {
+pub(in crate::plan) struct Chain {
     edges: Rows<(u32, f64)>,
     stops: Vec<f64>,
 }
 
 /// A chain made ready to answer questions.
-pub(super) struct Factorised<'a> {
+pub(in crate::plan) struct Factorised<'a> {
     chain: &'a Chain,
     /// Edges lead only within a block or to an earlier one.
     blocks: Rows<u32>,
@@ -179,7 +180,7 @@ impl Factorised<'_> {
         }
     }
 
-    /// The expected sum of rewards from each node: infinite, or not a number, where they never cease.
+    /// The expected sum of rewards from each node: infinite where they never cease, or not a number if it has no limit.
     pub fn totals(&self, rewards: &[f64], budget: &mut Budget) -> Option<Vec<f64>> {
         let edges = &self.chain.edges;
         let mut totals = vec![0.0; rewards.len()];
@@ -191,6 +192,7 @@ impl Factorised<'_> {
                 Method::Closed => {
                     let paid = nodes.iter().map(|&node| rewards[node as usize]).filter(|reward| *reward != 0.0);
                     let total = paid.fold(0.0, |sum, reward| sum + reward * f64::INFINITY);
+                    let total = if total.is_nan() { self.drift(block, rewards, budget)? } else { total };
                     nodes.iter().for_each(|&node| totals[node as usize] = total);
                 }
                 Method::Eliminated => {
@@ -219,6 +221,27 @@ impl Factorised<'_> {
             }
         }
         Some(totals)
+    }
+
+    /// Where the sum of rewards heads in a block with no way out: the way of one round trip from its first node.
+    fn drift(&self, block: usize, rewards: &[f64], budget: &mut Budget) -> Option<f64> {
+        let (nodes, first) = (&self.blocks[block], self.blocks.range(block).start as u32);
+        let mut trip = Chain::default();
+        for &node in nodes {
+            let edges =
+                || self.chain.edges[node as usize].iter().map(|&(next, p)| (self.ranks[next as usize] - first, p));
+            trip.push(edges().filter(|edge| edge.0 > 0), edges().filter(|edge| edge.0 == 0).map(|edge| edge.1).sum());
+        }
+        let (trip, rewards) = (trip.solve(budget)?, nodes.iter().map(|&node| rewards[node as usize]));
+        let total = trip.totals(&rewards.clone().collect::<Vec<_>>(), budget)?[0];
+        let size = trip.totals(&rewards.map(f64::abs).collect::<Vec<_>>(), budget)?[0];
+        Some(without_residue(total, size) * f64::INFINITY)
+    }
+
+    /// The nodes of the blocks with no way out.
+    pub fn recurrent_nodes(&self) -> impl Iterator<Item = usize> {
+        let closed = self.blocks.iter().zip(&self.methods).filter(|(_, method)| **method == Method::Closed);
+        closed.flat_map(|(nodes, _)| nodes).map(|&node| node as usize)
     }
 
     /// The expected number of visits to each node. In a block with no way out, only entries to it are counted.
@@ -273,7 +296,7 @@ mod tests {
     use super::*;
     use crate::random::{Purpose, Stream};
 
-    fn ample() -> Budget {
+    fn ample() -> Budget<'static> {
         Budget::new(u64::MAX)
     }
 
@@ -296,6 +319,7 @@ mod tests {
         assert_eq!(total([3.0, 0.0, 0.0]), 3.0);
         assert_eq!(total([3.0, -1.0, 0.0]), f64::NEG_INFINITY);
         assert!(total([3.0, -1.0, 1.0]).is_nan());
+        assert_eq!([total([3.0, -2.0, 1.0]), total([3.0, -1.0, 2.0])], [f64::NEG_INFINITY, f64::INFINITY]);
     }
 
     #[test]

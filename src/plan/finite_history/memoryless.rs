@@ -10,11 +10,11 @@ use super::window_model::{ContextPolicy, WindowModel};
 use super::window_policy::WindowPolicy;
 use crate::model::Pomdp;
 use crate::plan::fully_observed::{FullyObserved, largest};
-use crate::plan::problem::possible;
+use crate::plan::outcomes::possible;
 use crate::random::{Purpose, Stream};
 
 /// For each of the two searches, on a small model.
-const WORK: u64 = 60_000_000;
+pub(in crate::plan) const MEMORYLESS_WORK: u64 = 60_000_000;
 
 const RESTARTS: u64 = 12;
 const STEPS_PER_ASCENT: usize = 200;
@@ -35,15 +35,22 @@ pub(crate) struct Memoryless {
     pub is_exact: bool,
     /// The value of the best policy found, stochastic or not. Others may be better.
     pub stochastic: Option<f64>,
+    /// That policy: a probability for each observation and action.
+    pub chances: Vec<f64>,
 }
 
 pub(crate) fn best_memoryless(pomdp: &Pomdp, mdp: &FullyObserved) -> Memoryless {
-    let allowance = allowance_for(pomdp, WORK);
+    search_memoryless(pomdp, mdp, Budget::new(allowance_for(pomdp, MEMORYLESS_WORK)))
+}
+
+/// Each of the two searches gets a budget like this one.
+pub(in crate::plan) fn search_memoryless(pomdp: &Pomdp, mdp: &FullyObserved, each: Budget) -> Memoryless {
+    let allowance = each.left();
     let enough = -just_above(-mdp.value);
 
     let guess = WindowPolicy::memoryless(first_guess(pomdp, mdp));
     let mut search = PolicySearch::new(WindowModel::new(pomdp, 0, &guess), mdp, f64::NEG_INFINITY);
-    let budget = &mut Budget::new(allowance);
+    let budget = &mut each.clone();
     budget.lend(allowance / 2, |budget| {
         let constants = (0..pomdp.actions.len() as u32).map(|action| vec![action; pomdp.observations.len()]);
         [Vec::new()].into_iter().chain(constants).try_for_each(|actions| search.offer(&actions, budget).map(drop))
@@ -52,8 +59,9 @@ pub(crate) fn best_memoryless(pomdp: &Pomdp, mdp: &FullyObserved) -> Memoryless 
     let found = guess.extended(0, search.choices());
     let policy: Vec<u32> = (0..pomdp.observations.len() as u32).map(|seen| found.action(&[], seen)).collect();
 
-    let mut ascent = GradientAscent { model: search.model, best: search.value };
-    let budget = &mut Budget::new(allowance);
+    let chances = sure_chances(&policy, pomdp.actions.len());
+    let mut ascent = GradientAscent { model: search.model, best: search.value, chances };
+    let budget = &mut each.clone();
     for restart in 0..RESTARTS {
         let start = starting_point(restart, &policy, pomdp.actions.len());
         budget.spend(10 * start.len());
@@ -63,7 +71,18 @@ pub(crate) fn best_memoryless(pomdp: &Pomdp, mdp: &FullyObserved) -> Memoryless 
         budget.lend(allowance / 2, |budget| ascent.ascend(start, budget));
     }
     let bounded = |value: f64| Some(value).filter(|value| value.is_finite());
-    Memoryless { policy, deterministic: bounded(search.value), is_exact, stochastic: bounded(ascent.best) }
+    Memoryless {
+        policy,
+        deterministic: bounded(search.value),
+        is_exact,
+        stochastic: bounded(ascent.best),
+        chances: ascent.chances,
+    }
+}
+
+/// A deterministic policy, as a probability for each observation and action.
+pub(crate) fn sure_chances(policy: &[u32], actions: usize) -> Vec<f64> {
+    policy.iter().flat_map(|&chosen| (0..actions as u32).map(move |action| f64::from(action == chosen))).collect()
 }
 
 /// For each observation, the action that would do best over the states that show it, were they in view afterwards.
@@ -109,6 +128,8 @@ fn normalise(row: &mut [f64]) {
 struct GradientAscent<'a> {
     model: WindowModel<'a>,
     best: f64,
+    /// The policy that is worth `best`.
+    chances: Vec<f64>,
 }
 
 impl GradientAscent<'_> {
@@ -134,6 +155,7 @@ impl GradientAscent<'_> {
         let gradient = self.model.gradient(ContextPolicy::Stochastic(table), budget)?;
         if gradient.value > just_above(self.best) {
             self.best = gradient.value;
+            self.chances.copy_from_slice(table);
         }
         Some(gradient)
     }

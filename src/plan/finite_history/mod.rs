@@ -5,7 +5,8 @@
 pub(super) mod budget;
 pub(super) mod delay;
 pub(super) mod evaluate;
-mod markov;
+pub(super) mod lifting;
+pub(super) mod markov;
 pub(super) mod memoryless;
 mod policy_search;
 pub(super) mod window;

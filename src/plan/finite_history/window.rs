@@ -26,15 +26,18 @@ pub(crate) struct OptimalityThresholds {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) struct WindowValue {
     pub steps: usize,
-    /// Of the best policy found. `None` if none was found with a bounded value.
+    /// Of the best policy found. `None` if none was found with a finite value, and minus infinity if there is none.
     pub value: Option<f64>,
     /// Whether no deterministic policy with this window is better.
     pub exact: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Windows {
     /// The best memoryless value, which the search for an optimal policy may have raised.
     pub memoryless: Option<f64>,
+    /// That policy: an action for each observation.
+    pub memoryless_policy: Vec<u32>,
     /// For a window of 1, 2, … steps, up to the first that is known to be optimal or as far as the work went.
     pub values: Vec<WindowValue>,
     /// No shorter window has an optimal policy.
@@ -49,7 +52,7 @@ pub(crate) fn best_windows(
     memoryless: &Memoryless,
     optimal: OptimalityThresholds,
 ) -> Windows {
-    let mut found = Windows { memoryless: None, values: Vec::new(), least_depth: 0, sufficient_depth: None };
+    let mut found = Windows::default();
     let mut policy = WindowPolicy::memoryless(memoryless.policy.clone());
     let mut value = memoryless.deterministic.unwrap_or(f64::NEG_INFINITY);
     let allowance = allowance_for(pomdp, WORK);
@@ -67,8 +70,13 @@ pub(crate) fn best_windows(
         value = search.value;
         let bounded = Some(value).filter(|value| value.is_finite());
         match steps {
-            0 => found.memoryless = bounded,
-            _ => found.values.push(WindowValue { steps, value: bounded, exact }),
+            0 => {
+                let best = policy.extended(0, search.choices());
+                found.memoryless_policy =
+                    (0..pomdp.observations.len() as u32).map(|seen| best.action(&[], seen)).collect();
+                found.memoryless = bounded;
+            }
+            _ => found.values.push(WindowValue { steps, value: bounded.or(exact.then_some(value)), exact }),
         }
         if value >= optimal.surely {
             found.sufficient_depth = Some(steps);

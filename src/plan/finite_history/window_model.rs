@@ -11,7 +11,7 @@ use super::markov::Chain;
 use super::window_policy::{WindowPolicy, latest};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::dot;
-use crate::plan::problem::{expected_reward, possible};
+use crate::plan::outcomes::{expected_reward, possible};
 use crate::rows::{RowSet, Rows};
 
 /// In place of an action that has not been chosen, or a number that has not been worked out.

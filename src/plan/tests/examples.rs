@@ -59,9 +59,9 @@ fn waiting_for_free_at_discount_one_reveals_nothing() {
 
 #[test]
 fn values_that_may_be_unbounded_ask_for_a_horizon() {
-    assert!(matches!(refusal(&tiger(1.0), None), Some(Unplannable::NoEnding { .. })));
+    assert!(matches!(refusal(&tiger(1.0), None), Some(Unplannable::EndlessReward { certain: false, .. })));
     let farm = t_maze(1, 1.0, 0.5);
-    assert!(matches!(refusal(&farm, None), Some(Unplannable::EndlessReward { .. })));
+    assert!(matches!(refusal(&farm, None), Some(Unplannable::EndlessReward { certain: true, .. })));
     assert!(fully_observed(&farm, None).is_err());
     assert_eq!(refusal(&farm, Some(10)), None);
     assert!(matches!(refusal(&farm, Some(u32::MAX)), Some(Unplannable::HorizonTooLong { .. })));

@@ -1,7 +1,10 @@
 mod examples;
+mod long_horizons;
 pub(crate) mod models;
 mod oracles;
 mod properties;
+mod undiscounted;
+mod yardsticks;
 
 use super::{Settings, Solution, solve};
 use crate::model::Pomdp;

@@ -35,7 +35,7 @@ pub(super) fn model(
     }
 }
 
-pub(super) fn tiger(discount: f64) -> Pomdp {
+pub(in crate::plan) fn tiger(discount: f64) -> Pomdp {
     model(discount, [2, 3, 2], &[(0.5, 0, 0, 0.0), (0.5, 1, 0, 0.0)], |state, action| match action {
         0 => vec![(0.85, state, state, -1.0), (0.15, state, 1 - state, -1.0)],
         door => (0..2).map(|next| (0.5, next, 0, if door - 1 == state { -100.0 } else { 10.0 })).collect(),

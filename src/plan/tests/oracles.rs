@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{Outcome, Pomdp};
 use crate::plan::policy::edge;
-use crate::plan::{Controller, Policy};
+use crate::plan::{Controller, EpisodeLength, Policy};
 
 /// Each `(observation, next state, probability)` that some outcomes give.
 fn draws<'a>(pomdp: &'a Pomdp, outcomes: &'a [Outcome]) -> impl Iterator<Item = (usize, usize, f64)> {
@@ -19,13 +19,36 @@ fn reward(outcomes: &[Outcome]) -> f64 {
     outcomes.iter().map(|outcome| outcome.probability * outcome.reward).sum()
 }
 
-/// The optimal value of the first `steps` steps, by trying every action after every history.
-pub(super) fn brute_force(pomdp: &Pomdp, steps: u32) -> f64 {
-    best_after(pomdp, draws(pomdp, &pomdp.start), steps)
+/// How many overt and perceptual steps have been taken.
+type Counts = [u64; 2];
+
+fn after(length: EpisodeLength, [overt, looks]: Counts, action: usize) -> Counts {
+    if length.perceptual.get(action) == Some(&true) { [overt, looks + 1] } else { [overt + 1, looks] }
 }
 
-fn best_after(pomdp: &Pomdp, arrivals: impl Iterator<Item = (usize, usize, f64)>, steps: u32) -> f64 {
-    if steps == 0 {
+fn is_over(length: EpisodeLength, [overt, looks]: Counts) -> bool {
+    let reached = |limit: Option<u64>, count| limit.is_some_and(|limit| count >= limit);
+    reached(length.steps, overt + looks)
+        || reached(length.overt_steps, overt)
+        || reached(length.perceptual_steps, looks)
+}
+
+/// The optimal value of the first `steps` steps, by trying every action after every history.
+pub(super) fn brute_force(pomdp: &Pomdp, steps: u32) -> f64 {
+    brute_force_within(pomdp, EpisodeLength::steps(Some(steps.into())))
+}
+
+pub(super) fn brute_force_within(pomdp: &Pomdp, length: EpisodeLength) -> f64 {
+    best_after(pomdp, draws(pomdp, &pomdp.start), length, [0; 2])
+}
+
+fn best_after(
+    pomdp: &Pomdp,
+    arrivals: impl Iterator<Item = (usize, usize, f64)>,
+    length: EpisodeLength,
+    counts: Counts,
+) -> f64 {
+    if is_over(length, counts) {
         return 0.0;
     }
     let mut beliefs = BTreeMap::<usize, BTreeMap<usize, f64>>::new();
@@ -36,31 +59,34 @@ fn best_after(pomdp: &Pomdp, arrivals: impl Iterator<Item = (usize, usize, f64)>
             now += weight * reward(pomdp.outcomes(state, action));
             next.extend(draws(pomdp, pomdp.outcomes(state, action)).map(|(seen, state, p)| (seen, state, p * weight)));
         }
-        now + pomdp.discount * best_after(pomdp, next.into_iter(), steps - 1)
+        now + pomdp.discount * best_after(pomdp, next.into_iter(), length, after(length, counts, action))
     };
     let best = |belief| (0..pomdp.actions.len()).map(|action| value(belief, action)).fold(f64::NEG_INFINITY, f64::max);
     beliefs.values().map(best).sum()
 }
 
-/// The expected return of an agent with a finite memory. `action` gives nothing for a random one.
-fn expected_return<M: Copy + Ord>(
+/// The expected return of an agent with a finite memory, over 5000 steps at most.
+pub(super) fn expected_return<M: Copy + Ord>(
     pomdp: &Pomdp,
-    horizon: Option<u32>,
+    length: EpisodeLength,
     start: impl Fn(usize) -> M,
-    action: impl Fn(M) -> Option<u32>,
+    chance: impl Fn(M, usize) -> f64,
     next: impl Fn(M, usize) -> M,
 ) -> f64 {
-    let mut weights = BTreeMap::<(M, usize), f64>::new();
-    draws(pomdp, &pomdp.start).for_each(|(seen, state, p)| *weights.entry((start(seen), state)).or_default() += p);
+    let mut weights = BTreeMap::<(M, usize, Counts), f64>::new();
+    draws(pomdp, &pomdp.start)
+        .for_each(|(seen, state, p)| *weights.entry((start(seen), state, [0; 2])).or_default() += p);
     let mut total = 0.0;
-    for _ in 0..horizon.unwrap_or(5000) {
-        for ((memory, state), weight) in std::mem::take(&mut weights).into_iter().filter(|entry| entry.1 > 1e-15) {
-            let actions = action(memory).map_or(0..pomdp.actions.len(), |action| action as usize..action as usize + 1);
-            let weight = weight / actions.len() as f64;
-            for outcomes in actions.map(|action| pomdp.outcomes(state, action)) {
+    for _ in 0..5000 {
+        let going_on =
+            std::mem::take(&mut weights).into_iter().filter(|(key, p)| *p > 1e-15 && !is_over(length, key.2));
+        for ((memory, state, counts), weight) in going_on {
+            for action in (0..pomdp.actions.len()).filter(|&action| chance(memory, action) > 0.0) {
+                let (weight, outcomes) = (weight * chance(memory, action), pomdp.outcomes(state, action));
                 total += weight * reward(outcomes);
                 for (seen, state, p) in draws(pomdp, outcomes) {
-                    *weights.entry((next(memory, seen), state)).or_default() += weight * p * pomdp.discount;
+                    let key = (next(memory, seen), state, after(length, counts, action));
+                    *weights.entry(key).or_default() += weight * p * pomdp.discount;
                 }
             }
         }
@@ -69,12 +95,17 @@ fn expected_return<M: Copy + Ord>(
 }
 
 pub(super) fn policy_value(pomdp: &Pomdp, horizon: Option<u32>, policy: &Policy) -> f64 {
+    policy_value_within(pomdp, EpisodeLength::steps(horizon.map(u64::from)), policy)
+}
+
+pub(super) fn policy_value_within(pomdp: &Pomdp, length: EpisodeLength, policy: &Policy) -> f64 {
     let (start, next) = (|seen| policy.start(seen), |memory, seen| policy.next(memory, seen));
-    expected_return(pomdp, horizon, start, |memory| policy.planned_action(memory), next)
+    expected_return(pomdp, length, start, |memory, action| policy.chance(memory, action), next)
 }
 
 pub(super) fn controller_value(pomdp: &Pomdp, horizon: Option<u32>, controller: &Controller) -> f64 {
     let start = |seen| edge(&controller.start, seen as u32).unwrap_or(0) as usize;
     let next = |node: usize, seen| controller.nodes[node].next(seen as u32).unwrap_or(0) as usize;
-    expected_return(pomdp, horizon, start, |node| Some(controller.nodes[node].action), next)
+    let chance = |node: usize, action| f64::from(controller.nodes[node].action as usize == action);
+    expected_return(pomdp, EpisodeLength::steps(horizon.map(u64::from)), start, chance, next)
 }

@@ -9,8 +9,9 @@ use super::oracles::{brute_force, controller_value, policy_value};
 use super::{settings, solved};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::bounds::table::Table;
-use crate::plan::solve::solve_with;
-use crate::plan::{Ending, fully_observed, solve, visible_rewards};
+use crate::plan::solve::solve_within;
+use crate::plan::solver::Solver;
+use crate::plan::{Ending, EpisodeLength, fully_observed, solve, visible_rewards};
 
 const SLACK: f64 = 1e-9;
 
@@ -18,7 +19,11 @@ const SLACK: f64 = 1e-9;
 fn problems() -> impl Strategy<Value = (Pomdp, Option<u32>)> {
     let kinds = prop_oneof![
         (0.0..0.95, Just(Rules::Ending(0.0)), Just(None)),
-        (prop_oneof![Just(1.0), 0.5..1.0], Just(Rules::Ending(0.0)), (0..12_u32).prop_map(Some)),
+        (
+            prop_oneof![Just(1.0), 0.5..1.0],
+            Just(Rules::Ending(0.0)),
+            prop_oneof![3 => 0..12_u32, 1 => 20..60_u32].prop_map(Some)
+        ),
         (Just(1.0), Just(Rules::Ending(0.1)), Just(None)),
         (Just(1.0), Just(Rules::Looping), Just(None)),
     ];
@@ -93,8 +98,8 @@ proptest! {
     #[test]
     fn neither_vector_width_nor_watching_changes_a_bit((pomdp, horizon) in problems()) {
         let settings = settings(horizon, 1_000_000);
-        let mut reports = Vec::new();
-        let narrow = solve_with(Level::baseline(), &pomdp, &settings, &mut |_| false).unwrap();
+        let (mut reports, length) = (Vec::new(), EpisodeLength::steps(horizon.map(u64::from)));
+        let narrow = solve_within(Solver { level: Level::baseline(), precision: settings.precision }, &pomdp, length, settings.work, &mut |_| false).unwrap();
         let wide = solve(&pomdp, &settings, &mut |progress| { reports.push(*progress); false }).unwrap();
         prop_assert_eq!([narrow.lower, narrow.upper].map(f64::to_bits), [wide.lower, wide.upper].map(f64::to_bits));
         prop_assert_eq!(format!("{:?}", narrow.policy), format!("{:?}", wide.policy));
