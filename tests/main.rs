@@ -1,5 +1,6 @@
 //! Tests of what users see, through the built command. They link as one binary, which builds faster.
 
+mod agent_rules;
 mod architecture;
 mod belief;
 mod diagrams;

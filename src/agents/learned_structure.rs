@@ -24,10 +24,11 @@ pub(crate) enum TreeNode {
         sensor: usize,
         branches: Vec<(Reading, usize)>,
     },
-    /// An answer is a reading, an observation's id or an action. It is `None` where the episode had not begun.
+    /// An answer is a reading, an observation's id, an action or the bits of a reward. It is `None` where the episode
+    /// had not begun.
     HistoryTest {
         question: Question,
-        branches: Vec<(Option<usize>, usize)>,
+        branches: Vec<(Option<Reading>, usize)>,
     },
     /// The best action and its value, unless all are alike.
     Leaf(Option<(Action, f64)>),
@@ -56,4 +57,6 @@ pub(crate) enum Subject {
     Sensor(usize),
     /// The one that led to that moment.
     Action,
+    /// What that action paid.
+    Reward,
 }

@@ -10,9 +10,12 @@ mod neural;
 mod planner;
 mod preset;
 mod ranking;
+mod reward_cues;
 mod schedule;
 mod settings;
 mod tabular;
+#[cfg(test)]
+mod tests;
 mod value_table;
 
 use std::borrow::Cow;
@@ -21,7 +24,7 @@ use std::sync::Arc;
 pub(crate) use learned_structure::{Attention, LearnedStructure, Question, Subject, TreeNode};
 pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
-pub(crate) use settings::{Hyperparameter, Settings};
+pub(crate) use settings::{DISCOUNT_UNDER_HORIZON, Hyperparameter, Settings};
 use tabular::q_learning::Steady;
 
 use crate::diagnostic::Diagnostic;
@@ -80,10 +83,12 @@ pub(crate) struct Requirements {
     pub repeats: bool,
     /// Whether, with these settings, it takes a value that falls as proof of aliasing.
     pub rising_values: fn(&Settings) -> bool,
+    /// Whether it keeps its own discount below 1, whatever the task's is.
+    caps_discount: bool,
 }
 
 impl Requirements {
-    const NONE: Self = Self { lacks: |_, _| None, repeats: false, rising_values: |_| false };
+    const NONE: Self = Self { lacks: |_, _| None, repeats: false, rising_values: |_| false, caps_discount: false };
     const REPEATS: Self = Self { repeats: true, ..Self::NONE };
 }
 

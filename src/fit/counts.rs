@@ -127,6 +127,14 @@ impl Counts {
     /// `share(from, action)` is the part of the arrivals that way which go to the twin. At the start, `action` is
     /// [`BEGIN`] and `from` is 0. The twin itself is asked about too.
     pub fn split(&mut self, state: u32, mut share: impl FnMut(u32, u32) -> f64) -> u32 {
+        self.split_by_reward(state, |from, action| {
+            let share = share(from, action);
+            move |_| share
+        })
+    }
+
+    /// As [`Counts::split`], where the share is a function of the class of reward.
+    pub fn split_by_reward<S: Fn(u32) -> f64>(&mut self, state: u32, mut share: impl FnMut(u32, u32) -> S) -> u32 {
         let twin = self.add_state();
         self.shown[state as usize].iter_mut().for_each(|count| *count /= 2.0);
         self.shown[twin as usize] = self.shown[state as usize].clone();
@@ -143,6 +151,7 @@ impl Counts {
                 for place in 0..row.len() {
                     let edge = row[place];
                     if edge.next == state {
+                        let share = share(edge.reward);
                         row[place].weight *= 1.0 - share;
                         row.push(Edge { next: twin, weight: edge.weight * share, ..edge });
                     }

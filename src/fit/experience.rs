@@ -2,18 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
+use super::reward_classes::RewardClasses;
 use crate::interface::{Action, Interface, Reading};
 use crate::rows::RowSet;
-use crate::stored::{Restored, Stored, require};
+use crate::stored::{Restored, Stored};
 
 /// The action of an episode's first step.
 pub const BEGIN: u32 = u32::MAX;
 
 /// The percept, and the state, of a step that ends its episode. A truncated episode just stops.
 pub const END: u32 = u32::MAX;
-
-/// A reward beyond this many different ones joins the nearest.
-const MOST_REWARDS: usize = 16;
 
 /// A sensor's values beyond this many are all taken for its last.
 const MOST_VALUES: usize = 256;
@@ -39,9 +37,7 @@ pub struct Experience {
     pub symbols: Vec<Symbol>,
     /// For each sensor, its symbols.
     pub alphabets: Vec<Vec<u32>>,
-    /// The mean of each class of reward.
-    pub rewards: Vec<f64>,
-    payments: Vec<f64>,
+    pub rewards: RewardClasses,
     numbers: Vec<FxHashMap<Reading, u32>>,
     /// Each is a symbol for every sensor.
     percepts: RowSet<u32>,
@@ -54,9 +50,9 @@ impl Experience {
     }
 
     pub fn sized(actions: usize, sensors: usize) -> Self {
-        let (steps, symbols, rewards, payments, percepts, shown) = Default::default();
+        let (steps, symbols, rewards, percepts, shown) = Default::default();
         let (alphabets, numbers) = (vec![Vec::new(); sensors], vec![FxHashMap::default(); sensors]);
-        Self { actions, steps, symbols, alphabets, rewards, payments, numbers, percepts, shown }
+        Self { actions, steps, symbols, alphabets, rewards, numbers, percepts, shown }
     }
 
     pub fn begin(&mut self, readings: &[Reading]) {
@@ -66,16 +62,9 @@ impl Experience {
 
     /// There are no readings at a terminal step.
     pub fn record(&mut self, action: Action, reward: f64, readings: Option<&[Reading]>) {
-        let is_new = self.rewards.len() < MOST_REWARDS && !self.rewards.iter().any(|known| is_close(*known, reward));
-        if is_new {
-            self.rewards.push(reward);
-            self.payments.push(0.0);
-        }
-        let class = self.reward_class(reward) as usize;
-        self.payments[class] += 1.0;
-        self.rewards[class] += (reward - self.rewards[class]) / self.payments[class];
+        let reward = self.rewards.add(reward);
         let percept = readings.map_or(END, |readings| self.number(readings));
-        self.steps.push(Step { action: action as u32, reward: class as u32, percept });
+        self.steps.push(Step { action: action as u32, reward, percept });
     }
 
     /// Keeps only the latest `kept` steps. Percepts are numbered afresh; symbols and rewards are not.
@@ -98,12 +87,6 @@ impl Experience {
         &self.percepts.rows()[percept as usize]
     }
 
-    /// The nearest class.
-    pub fn reward_class(&self, reward: f64) -> u32 {
-        let distance = |class: &usize| (self.rewards[*class] - reward).abs();
-        (0..self.rewards.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0) as u32
-    }
-
     /// `None` for a value never seen.
     pub fn symbol(&self, sensor: usize, reading: Reading) -> Option<u32> {
         self.numbers[sensor].get(&reading).or(self.alphabets[sensor].get(MOST_VALUES - 1)).copied()
@@ -113,7 +96,7 @@ impl Experience {
     pub fn store(&self, stored: &mut Stored) {
         stored.put("symbol_sensors", self.symbols.iter().map(|symbol| symbol.sensor));
         stored.put("symbol_readings", self.symbols.iter().map(|symbol| symbol.reading));
-        stored.put("rewards", &self.rewards);
+        self.rewards.store(stored);
     }
 
     pub fn restore(&mut self, stored: &Stored) -> Restored {
@@ -121,8 +104,8 @@ impl Experience {
         for (reading, sensor) in stored.exactly("symbol_readings", sensors.len())?.into_iter().zip(sensors) {
             self.add_symbol(sensor, reading);
         }
-        self.rewards = stored.list("rewards")?;
-        require("rewards", self.rewards.len() <= MOST_REWARDS)
+        self.rewards = RewardClasses::restore(stored)?;
+        Ok(())
     }
 
     fn add_symbol(&mut self, sensor: usize, reading: Reading) -> u32 {
@@ -141,9 +124,4 @@ impl Experience {
         }
         self.percepts.intern(&self.shown)
     }
-}
-
-/// One reward may be added up in several orders.
-fn is_close(one: f64, other: f64) -> bool {
-    (one - other).abs() <= 1e-9 * one.abs().max(other.abs())
 }

@@ -20,14 +20,19 @@ impl BeliefEntry {
 }
 
 /// An agent's short-term memory. It belongs to the model that it was last begun or set with.
-#[derive(Default)]
 pub struct Belief {
+    /// If not, each step is summed over all that it might have paid.
+    sees_rewards: bool,
     shares: Vec<BeliefEntry>,
     candidates: Vec<(u32, f64)>,
     inflow: Vec<f64>,
 }
 
 impl Belief {
+    pub fn new(sees_rewards: bool) -> Self {
+        Self { sees_rewards, shares: Vec::new(), candidates: Vec::new(), inflow: Vec::new() }
+    }
+
     /// The states that are possible, in order, with probabilities that sum to 1.
     pub fn states(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
         self.shares.iter().map(|share| (share.state as usize, share.probability))
@@ -38,7 +43,7 @@ impl Belief {
         self.update(hmm, (BEGIN, 0), |sensor| experience.symbol(sensor, readings[sensor]));
     }
 
-    /// Takes in a step that did not end the episode, and returns the probability of its reward and readings.
+    /// Takes in a step that did not end the episode, and returns the probability of what it was shown.
     pub fn step(
         &mut self,
         hmm: &Hmm,
@@ -47,7 +52,7 @@ impl Belief {
         reward: f64,
         readings: &[Reading],
     ) -> f64 {
-        let taken = (action as u32, experience.reward_class(reward));
+        let taken = (action as u32, experience.rewards.nearest(reward));
         self.update(hmm, taken, |sensor| experience.symbol(sensor, readings[sensor]))
     }
 
@@ -66,10 +71,10 @@ impl Belief {
         self.shares.push(BeliefEntry::BEFORE);
     }
 
-    fn update(&mut self, hmm: &Hmm, taken: (u32, u32), symbol: impl Fn(usize) -> Option<u32>) -> f64 {
+    fn update(&mut self, hmm: &Hmm, (action, reward): (u32, u32), symbol: impl Fn(usize) -> Option<u32>) -> f64 {
         hmm.candidates(symbol, &mut self.candidates);
         self.inflow.resize(hmm.states + 1, 0.0);
-        let before = self.shares.len();
+        let (before, taken) = (self.shares.len(), (action, (self.sees_rewards || action == BEGIN).then_some(reward)));
         let likelihood = hmm.advance(&mut self.shares, 0, taken, &self.candidates, &mut self.inflow);
         self.shares.drain(..before);
         likelihood
@@ -78,13 +83,13 @@ impl Belief {
 
 impl Hmm {
     /// One step of the scaled forward pass. It appends the belief that follows `shares[from..]`, and returns the scale.
-    /// `inflow` has a 0 for each state and for the ending, and is left so.
+    /// `inflow` has a 0 for each state and for the ending, and is left so. A reward of `None` may be any.
     #[inline(always)]
     pub(super) fn advance(
         &self,
         shares: &mut Vec<BeliefEntry>,
         from: usize,
-        (action, reward): (u32, u32),
+        (action, reward): (u32, Option<u32>),
         candidates: &[(u32, f64)],
         inflow: &mut [f64],
     ) -> f64 {
@@ -92,9 +97,12 @@ impl Hmm {
         for share in &shares[from..] {
             let row = row_number(share.state, action, self.actions);
             floor += share.probability * self.floors[row];
-            for edge in self.rows[row].iter().filter(|edge| edge.reward == reward) {
+            for edge in self.rows[row].iter().filter(|edge| reward.is_none_or(|reward| edge.reward == reward)) {
                 inflow[edge.next as usize] += share.probability * edge.weight;
             }
+        }
+        if reward.is_none() {
+            floor *= self.reward_classes as f64;
         }
         let total: f64 = candidates.iter().map(|&(state, chance)| (floor + inflow[state as usize]) * chance).sum();
         let (scale, beam) = (1.0 / total, self.beam.min(0.5 / candidates.len() as f64));

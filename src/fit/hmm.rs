@@ -9,6 +9,7 @@ use crate::stored::{ANY, Restored, Stored, require};
 pub struct Hmm {
     pub(super) states: usize,
     pub(super) actions: usize,
+    pub(super) reward_classes: usize,
     pub(super) beam: f64,
     /// Laid out as in [`Counts`], but an ending leads to the state after the last.
     pub(super) rows: Rows<Edge>,
@@ -24,7 +25,7 @@ pub struct Hmm {
 impl Hmm {
     /// There must be at least one state.
     pub fn new(counts: &Counts, prior: &Prior, experience: &Experience) -> Self {
-        let states = counts.states();
+        let (states, reward_classes) = (counts.states(), experience.rewards.len().max(1));
         let (mut rows, mut floors) = (Rows::default(), Vec::with_capacity(counts.rows.len()));
         for (number, row) in counts.rows.iter().enumerate() {
             let (tries, weights) = row
@@ -36,7 +37,7 @@ impl Hmm {
                 weight: prior.weight(edge.weight) * scale,
                 ..*edge
             }));
-            let ways = if number == 0 { states } else { experience.rewards.len().max(1) * (states + 1) };
+            let ways = if number == 0 { states } else { reward_classes * (states + 1) };
             floors.push(prior.transitions / (tries + prior.transitions) / ways as f64);
         }
 
@@ -58,7 +59,7 @@ impl Hmm {
             );
         }
         let heeded = prior.heeded().collect();
-        Self { states, actions: counts.actions, beam: prior.beam, rows, floors, heeded, shows, unseen }
+        Self { states, actions: counts.actions, reward_classes, beam: prior.beam, rows, floors, heeded, shows, unseen }
     }
 
     /// An edge is its row, its reward and its next state.
@@ -89,7 +90,18 @@ impl Hmm {
         let [shows, unseen] = [stored.rows("shows")?, stored.rows("surprises")?].map(Rows::from_iter);
         require("surprises", unseen.len() == sensors)?;
         let (beam, heeded) = (stored.one("beam")?, stored.below("heeded", sensors)?);
-        Ok(Some(Self { states, actions, beam, rows: Rows::from_iter(rows), floors, heeded, shows, unseen }))
+        let reward_classes = experience.rewards.len().max(1);
+        Ok(Some(Self {
+            states,
+            actions,
+            reward_classes,
+            beam,
+            rows: Rows::from_iter(rows),
+            floors,
+            heeded,
+            shows,
+            unseen,
+        }))
     }
 
     pub fn states(&self) -> usize {

@@ -12,6 +12,7 @@ mod experience;
 mod filter;
 mod hmm;
 mod prior;
+mod reward_classes;
 mod smoothing;
 mod structure;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub(crate) use experience::{BEGIN, END, Experience};
 pub(crate) use filter::Belief;
 pub(crate) use hmm::Hmm;
 pub(crate) use prior::Prior;
+pub(crate) use reward_classes::RewardClasses;
 pub(crate) use smoothing::{PairPosterior, baum_welch};
 pub(crate) use structure::{Fit, Search};
 pub(crate) use to_pomdp::to_pomdp;

@@ -196,7 +196,7 @@ impl Hmm {
         for step in &experience.steps[times] {
             let candidates = if step.percept == END { &ending } else { &candidates[step.percept as usize] };
             let from = bounds[bounds.len() - 2];
-            product *= self.advance(&mut shares, from, (step.action, step.reward), candidates, &mut inflow);
+            product *= self.advance(&mut shares, from, (step.action, Some(step.reward)), candidates, &mut inflow);
             if product < 1e-50 {
                 log_likelihood += libm::log(std::mem::replace(&mut product, 1.0));
             }

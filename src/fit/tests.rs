@@ -107,7 +107,7 @@ fn the_belief_is_the_posterior_of_the_last_step() {
         let readings = |step: Step| -> Vec<i64> {
             experience.percept(step.percept).iter().map(|symbol| experience.symbols[*symbol as usize].reading).collect()
         };
-        let (mut followed, mut caught_up) = (Belief::default(), Belief::default());
+        let (mut followed, mut caught_up) = (Belief::new(true), Belief::new(true));
         followed.begin(&hmm, &experience, &readings(first));
         followed.step(
             &hmm,
@@ -120,6 +120,25 @@ fn the_belief_is_the_posterior_of_the_last_step() {
         assert_eq!(followed.states().count(), STATES as usize);
         for (state, ours) in followed.states().chain(caught_up.states()) {
             let ending_there = paths.iter().filter(|(path, _)| path.last() == Some(&(state as u32)));
+            assert_close(ours, ending_there.map(|(_, chance)| chance / total).sum());
+        }
+    }
+}
+
+#[test]
+fn without_rewards_the_belief_is_the_posterior_over_all_of_them() {
+    for (mut experience, hmm) in cases() {
+        let mut belief = Belief::new(false);
+        belief.refilter(&hmm, &experience);
+        let (mut paths, last) = (Vec::new(), experience.steps.len() - 1);
+        for class in 0..experience.rewards.len() as u32 {
+            experience.steps[last].reward = class;
+            paths.extend(all_paths(&hmm, &experience));
+        }
+        let total: f64 = paths.iter().map(|(_, chance)| chance).sum();
+        assert_eq!(belief.states().count(), STATES as usize);
+        for (state, ours) in belief.states() {
+            let ending_there = paths.iter().filter(|(path, _)| path[last] == state as u32);
             assert_close(ours, ending_there.map(|(_, chance)| chance / total).sum());
         }
     }

@@ -71,7 +71,9 @@ impl Saved {
     pub fn trained_agent(&self, interface: &Interface) -> Result<TrainedAgent, String> {
         let algorithm = ALGORITHMS.iter().find(|algorithm| algorithm.name == self.algorithm);
         let algorithm = algorithm.ok_or(format!("there is no algorithm `{}`", self.algorithm))?;
-        let agent = algorithm.restore(&self.settings, &self.state, interface)?;
+        // It acts under the rule for rewards that it was trained with.
+        let as_trained = Interface { rewards: self.interface.rewards, ..interface.clone() };
+        let agent = algorithm.restore(&self.settings, &self.state, &as_trained)?;
         let seen = self.seen(interface).map_err(|unfit| unfit.to_string())?;
         Ok(TrainedAgent { agent, observer: Observer::having_seen(interface, &seen) })
     }

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 
 use super::exploration::Explorer;
 use super::policy::Policy;
+use crate::agents::reward_cues::sees_rewards;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Actor, Agent, Algorithm, Build, Decision, LearnedStructure, Requirements, discrete_sensors};
 use crate::fit::{Belief, Experience, Fit, Hmm, Search, to_pomdp};
@@ -41,13 +42,13 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             meaning: "its allowance of work for each step; a unit is a microsecond or two",
             default: Choice::Count(40),
         },
-        DISCOUNT,
+        Hyperparameter { meaning: "the discount that it plans with, up to 0.995", ..DISCOUNT },
     ],
     directives: &[],
-    requirements: Requirements { lacks: discrete_sensors, ..Requirements::NONE },
+    requirements: Requirements { lacks: discrete_sensors, caps_discount: true, ..Requirements::NONE },
     build: Build::Learner(|settings, interface| {
         Box::new(Learner {
-            discount: settings.discount(interface).min(HIGHEST_DISCOUNT),
+            discount: settings.own_discount(DISCOUNT.name).unwrap_or(interface.discount).min(HIGHEST_DISCOUNT),
             interface: interface.clone(),
             capacity: settings.count("capacity") as usize,
             most_states: settings.count("most_states") as usize,
@@ -56,7 +57,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             unfitted: 0,
             fit: None,
             model: None,
-            belief: Belief::default(),
+            belief: Belief::new(sees_rewards(interface)),
             explorer: Explorer::default(),
             bout: (Behaviour::ExploreNearby, 0),
             action: 0,
@@ -141,7 +142,7 @@ impl Learner {
 
         let (hmm, learned) = (fit.hmm(experience), to_pomdp(&fit.counts, &fit.prior, experience, &self.interface));
         let planned = Pomdp { discount: self.discount, ..learned.clone() };
-        let policy = Policy::new(&planned, effort.saturating_mul(PLANNING));
+        let policy = Policy::new(&planned, sees_rewards(&self.interface), effort.saturating_mul(PLANNING));
         self.explorer = Explorer::new(&learned, &fit.counts);
         self.belief.refilter(&hmm, experience);
         (self.fit, self.model) = (Some((fit, learned)), Some(PlannedModel { hmm, policy }));
@@ -206,7 +207,7 @@ impl Actor for Learner {
 
 impl Agent for Learner {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Frozen { learner: self, belief: Belief::default(), action: 0 })
+        Box::new(Frozen { learner: self, belief: Belief::new(sees_rewards(&self.interface)), action: 0 })
     }
 
     fn store(&self, stored: &mut Stored) {

@@ -24,10 +24,10 @@ pub(super) struct Policy {
 
 impl Policy {
     /// It has no vectors if the planner refuses the model.
-    pub fn new(learned: &Pomdp, work: u64) -> Self {
+    pub fn new(learned: &Pomdp, sees_rewards: bool, work: u64) -> Self {
         let largest = learned.transitions.iter().flatten().fold(0.0, |most, step| step.reward.abs().max(most));
         let settings = Settings { precision: PRECISION * largest, horizon: None, work: Some(work) };
-        let pomdp = starting_anywhere(visible_rewards(learned).pomdp);
+        let pomdp = starting_anywhere(if sees_rewards { visible_rewards(learned).pomdp } else { learned.clone() });
         let Ok(solution) = solve(&pomdp, &settings, &mut |_| false) else { return Self::default() };
         let vectors = solution.vectors();
         let worst = vectors.iter().flat_map(|(_, values)| values).fold(0.0, |worst, (_, value)| value.min(worst));

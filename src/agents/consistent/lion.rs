@@ -80,8 +80,8 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     directives: &[],
     requirements: Requirements {
         lacks,
-        repeats: true,
         rising_values: |settings| settings.word("monitor") == "overestimation",
+        ..Requirements::REPEATS
     },
     build: Build::Learner(build),
 };

@@ -3,6 +3,7 @@
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_value, greedy};
+use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings};
 use crate::fit::{BEGIN, Belief, END, Experience, Hmm, to_pomdp};
@@ -26,8 +27,8 @@ struct ShortTermMemory {
 }
 
 impl ShortTermMemory {
-    fn new(actions: usize) -> Self {
-        Self { belief: Belief::default(), values: vec![0.0; actions], action: 0 }
+    fn new(interface: &Interface) -> Self {
+        Self { belief: Belief::new(sees_rewards(interface)), values: vec![0.0; interface.actions.len()], action: 0 }
     }
 
     /// An episode begins without a reward. Before the first batch there is no model, and so no belief.
@@ -73,7 +74,7 @@ impl<S: Splitter> Learner<S> {
             interface: interface.clone(),
             model: SplitModel::new(Experience::new(interface), settings.size(MOST_STATES.name)),
             hmm: None,
-            memory: ShortTermMemory::new(interface.actions.len()),
+            memory: ShortTermMemory::new(interface),
             before: Vec::new(),
             batch: settings.count(BATCH.name),
             capacity: settings.size(CAPACITY.name),
@@ -177,11 +178,7 @@ impl<S: Splitter> Actor for Learner<S> {
 
 impl<S: Splitter> Agent for Learner<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Frozen {
-            hmm: self.hmm.as_ref(),
-            model: &self.model,
-            memory: ShortTermMemory::new(self.memory.values.len()),
-        })
+        Box::new(Frozen { hmm: self.hmm.as_ref(), model: &self.model, memory: ShortTermMemory::new(&self.interface) })
     }
 
     fn store(&self, stored: &mut Stored) {

@@ -79,7 +79,7 @@ impl Splitter for Prediction {
             if model.is_full() {
                 break;
             }
-            let twin = model.split(state, |_, _| 0.5);
+            let twin = model.split(state, |_, _, _| 0.5);
             for (half, copy) in halves.iter_mut().zip([state, twin]) {
                 half.split(state, |_, _| 0.5);
                 let rows = model.counts.rows[1..].chunks_mut(actions as usize).nth(copy as usize);

@@ -78,9 +78,10 @@ impl SplitModel {
         }
     }
 
-    /// As [`Counts::split`]. The twin starts with the same values.
-    pub fn split(&mut self, state: u32, share: impl FnMut(u32, u32) -> f64) -> u32 {
+    /// As [`Counts::split`], and `share` is told the class of reward too. The twin starts with the same values.
+    pub fn split(&mut self, state: u32, share: impl Fn(u32, u32, u32) -> f64) -> u32 {
         self.q.push(self.q[state as usize].clone());
-        self.counts.split(state, share)
+        let share = &share;
+        self.counts.split_by_reward(state, |from, action| move |reward| share(from, action, reward))
     }
 }

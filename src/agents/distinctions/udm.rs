@@ -3,8 +3,9 @@
 //! In a true state, the return of an action does not depend on how the state was reached. So for each way into a state of
 //! the model, and each action out of it, the returns are gathered, weighted by how likely it is that the agent went that
 //! way. Where two ways have confidence intervals that do not meet, the state is split, and the ways in are dealt between
-//! the twins. `distinctions` has the learning rule and our departures. One more: with `lambda` below 1, a return is
-//! blended with the learned utilities, which makes it far less noisy.
+//! the twins. `distinctions` has the learning rule and our departures. Further ones:
+//! - With `lambda` below 1, a return is blended with the learned utilities, which makes it far less noisy.
+//! - Where rewards may be cues, ways in that paid differently are different ways.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::explore::best_value;
+use crate::agents::reward_cues::{may_be_cues, sees_rewards};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::{BEGIN, END, PairPosterior};
@@ -42,7 +44,12 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     build: Build::Learner(|settings, interface| {
         let (significance, lambda) = (settings.real(SIGNIFICANCE.name), settings.real("lambda"));
         Box::new(Learner::new(
-            Utility { significance, lambda, discount: settings.discount(interface) },
+            Utility {
+                significance,
+                lambda,
+                discount: settings.discount(interface),
+                sees_rewards: sees_rewards(interface),
+            },
             settings,
             interface,
         ))
@@ -65,10 +72,11 @@ struct Utility {
     significance: f64,
     lambda: f64,
     discount: f64,
+    sees_rewards: bool,
 }
 
-/// A state and an action, as [`SplitModel::split`] names them.
-type Incoming = (u32, u32);
+/// A state, an action and a class of reward, as [`SplitModel::split`] names them.
+type Incoming = (u32, u32, u32);
 
 #[derive(Clone, Copy, Default)]
 struct Returns {
@@ -136,13 +144,17 @@ impl Splitter for Utility {
             .hmm()
             .smooth(&model.experience, 0..steps.len(), |pair| pairs.extend((pair.probability > FAINT).then_some(pair)));
         let returns = self.returns(model, &pairs);
+        let inner = (1..steps.len()).filter(|time| steps[*time].action != BEGIN && steps[*time].percept != END);
+        let paid = inner.map(|time| (time, steps[time].action, steps[time].reward));
+        let by_reward = self.sees_rewards && may_be_cues(paid, |time| (steps[time - 1].percept, steps[time].percept));
+        let incoming = |from, action, reward| (from, action, if by_reward { reward } else { 0 });
         let mut gathered = vec![vec![BTreeMap::<Incoming, Returns>::new(); model.experience.actions]; model.q.len()];
         let mut all = Returns::default();
         for PairPosterior { time, from, to, probability } in pairs {
             let from = from.or((steps[time].action == BEGIN).then_some(0));
             if let (Some(from), Some((action, value))) = (from, returns[time]) {
                 gathered[to as usize][action as usize]
-                    .entry((from, steps[time].action))
+                    .entry(incoming(from, steps[time].action, steps[time].reward))
                     .or_default()
                     .add(value, probability);
                 all.add(value, probability);
@@ -164,8 +176,9 @@ impl Splitter for Utility {
                 break;
             }
             origins.push(state);
-            model.split(state, |from, action| {
-                let returns = ways.get(&(origins[from as usize], action)).filter(|returns| returns.weight >= 1.0);
+            model.split(state, |from, action, reward| {
+                let returns =
+                    ways.get(&incoming(origins[from as usize], action, reward)).filter(|returns| returns.weight >= 1.0);
                 returns.map_or(0.5, |returns| if returns.mean() > divide { OWN_SHARE } else { 1.0 - OWN_SHARE })
             });
         }
@@ -185,10 +198,10 @@ mod tests {
             returns
         };
         let ways = BTreeMap::from([
-            ((0, 0), way(1.0, 12.0)),
-            ((1, 0), way(2.0, 12.0)),
-            ((2, 0), way(5.0, 12.0)),
-            ((3, 0), way(99.0, 2.0)),
+            ((0, 0, 0), way(1.0, 12.0)),
+            ((1, 0, 0), way(2.0, 12.0)),
+            ((2, 0, 0), way(5.0, 12.0)),
+            ((3, 0, 0), way(99.0, 2.0)),
         ]);
         let (errors, divide) = widest_gap(&ways, 0.1).unwrap();
         assert!((errors - 6.0).abs() < 1e-9 && divide == 3.0);

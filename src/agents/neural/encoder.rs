@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 
 use super::network::Input;
+use crate::agents::reward_cues::sees_rewards;
 use crate::interface::{Action, Interface, Reading, Scalar, Values};
 use crate::stats::Spread;
 use crate::stored::{Restored, Stored};
@@ -40,6 +41,8 @@ pub(super) struct Encoder {
     pub sensation: usize,
     actions: usize,
     history: HistoryInputs,
+    /// If not, the inputs for rewards stay 0.
+    sees_rewards: bool,
     /// Whether the standardisation may still move.
     pub calibrates: bool,
     /// The present sensation, from 0. In `outcome` and `earlier`, numbers are changes: a small one is then easy to read.
@@ -86,6 +89,7 @@ impl Encoder {
             sensation: sensation as usize,
             actions,
             history,
+            sees_rewards: sees_rewards(interface),
             calibrates: true,
             now,
             outcome,
@@ -133,7 +137,7 @@ impl Encoder {
             (Some((action, reward)), Some(mut block)) => {
                 block.clear();
                 block.push((action as u32, 1.0));
-                block.extend((reward != 0.0).then_some((self.actions as u32, reward)));
+                block.extend((self.sees_rewards && reward != 0.0).then_some((self.actions as u32, reward)));
                 block.extend(shifted(&self.earlier, self.actions + 1).filter(|_| self.history.window > 0));
                 self.blocks.push_front(block);
             }

@@ -1,9 +1,11 @@
 //! Window-Q with a table in place of the network: one-step Q-learning, with each window as a state.
 
 use crate::agents::explore::{Explore, best_value};
+use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::value_table::ValueTable;
 use crate::agents::{Actor, Agent, Decision, Settings};
+use crate::fit::RewardClasses;
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::rows::RowSet;
@@ -14,7 +16,10 @@ pub(super) struct WindowTable {
     windows: RowSet<u32>,
     table: ValueTable,
     /// Observations and actions in turn, oldest first. It is shorter early in an episode.
+    /// An action's number also holds the class of its reward, as a multiple of the number of actions.
     recent: Vec<u32>,
+    /// `None` where it remembers no rewards.
+    rewards: Option<RewardClasses>,
     longest: usize,
     /// `None` once frozen.
     learning_rate: Option<Schedule>,
@@ -31,6 +36,7 @@ impl WindowTable {
             windows: RowSet::default(),
             table: ValueTable::new(interface.actions.len(), 0.0),
             recent: Vec::new(),
+            rewards: sees_rewards(interface).then(RewardClasses::default),
             longest: 2 * settings.size("window") + 1,
             learning_rate: Some(if settings.is_given("learning_rate") {
                 settings.rate("learning_rate")
@@ -41,6 +47,13 @@ impl WindowTable {
             discount: settings.discount(interface),
             steps: 0,
             cell: 0,
+        }
+    }
+
+    fn note_reward(&mut self, reward: f64) {
+        if let (Some(rewards), Some(action)) = (&mut self.rewards, self.recent.last_mut()) {
+            let class = if self.learning_rate.is_some() { rewards.add(reward) } else { rewards.nearest(reward) };
+            *action += class * self.table.actions as u32;
         }
     }
 
@@ -72,7 +85,10 @@ impl Actor for WindowTable {
         observation: &mut Observation<'_>,
         stream: &mut Stream,
     ) -> Decision {
-        let next = (ending != Ending::Terminal).then(|| self.see(observation));
+        let next = (ending != Ending::Terminal).then(|| {
+            self.note_reward(reward);
+            self.see(observation)
+        });
         if let Some(schedule) = self.learning_rate {
             let target = reward + self.discount * next.map_or(0.0, |window| best_value(self.table.row(window)));
             let rate = self.table.rate(self.cell, &schedule, self.steps);
@@ -90,11 +106,13 @@ impl Agent for WindowTable {
 
     fn store(&self, stored: &mut Stored) {
         stored.put_rows("windows", self.windows.rows().iter());
+        self.rewards.iter().for_each(|rewards| rewards.store(stored));
         self.table.store("values", stored);
     }
 
     fn restore(&mut self, stored: &Stored, _: &Interface) -> Restored {
         stored.rows("windows")?.iter().for_each(|window| _ = self.windows.intern(window));
+        self.rewards = RewardClasses::restore_if_any(stored)?;
         self.table.restore("values", stored)
     }
 }

@@ -14,8 +14,15 @@ use crate::compile::{Deferred, Setting, SettingValue};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::{Interface, Word};
 
-pub(super) const DISCOUNT: Hyperparameter =
-    Hyperparameter { name: "discount", meaning: "the discount that it learns with", default: Choice::Discount(None) };
+/// An agent cannot see the time left, on which undiscounted values mostly depend, so learning with a discount of 1 drowns
+/// what its actions change. Of 0.5 to 1, this and 0.9 did best on small tasks, and this sees twice as far ahead.
+pub(crate) const DISCOUNT_UNDER_HORIZON: f64 = 0.95;
+
+pub(super) const DISCOUNT: Hyperparameter = Hyperparameter {
+    name: "discount",
+    meaning: "the discount that it learns with; the default is 0.95 if the task has a `horizon` and a discount of 1",
+    default: Choice::Discount(None),
+};
 
 pub(super) const EXPLORE: Hyperparameter = Hyperparameter {
     name: "explore",
@@ -56,7 +63,9 @@ impl Settings {
     }
 
     pub(super) fn discount(&self, interface: &Interface) -> f64 {
-        self.own_discount(DISCOUNT.name).unwrap_or(interface.discount)
+        let is_undiscounted_horizon = interface.discount == 1.0 && interface.horizon.is_some();
+        let default = if is_undiscounted_horizon { DISCOUNT_UNDER_HORIZON } else { interface.discount };
+        self.own_discount(DISCOUNT.name).unwrap_or(default)
     }
 
     pub(super) fn is_given(&self, name: &str) -> bool {
@@ -114,6 +123,12 @@ impl Settings {
 }
 
 impl Algorithm {
+    /// Whether it would learn values with a discount of 1 that the user did not ask for.
+    pub fn defaults_to_no_discount(&self, settings: &Settings, interface: &Interface) -> bool {
+        let has_default = self.takes(DISCOUNT.name) && !settings.is_given(DISCOUNT.name);
+        has_default && !self.requirements.caps_discount && settings.discount(interface) == 1.0
+    }
+
     pub fn takes(&self, setting: &str) -> bool {
         self.hyperparameters.iter().any(|hyperparameter| hyperparameter.name == setting)
     }

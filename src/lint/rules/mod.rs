@@ -33,6 +33,7 @@ rules! {
     mod needs_no_memory;
     mod broken_assumption;
     mod continuous_sensor;
+    mod undiscounted_learner;
     mod decimal_comma;
     mod hidden_line_break;
     mod unused_name;

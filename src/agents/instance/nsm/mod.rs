@@ -10,6 +10,7 @@
 //! Choices that the paper leaves open:
 //! - Equation 1: the history that led to a record's action is matched with the one that ends now. Read to the letter,
 //!   it would skip the present observation. No match reaches into another episode, or into discarded records.
+//!   Where rewards are hidden, they are left out of the triples.
 //! - Equation 2: ties go to the newest record.
 //! - Equation 4: ties are broken at random, and Q is counted again after the update of equation 6.
 //! - Equation 5: U is 0 at a true ending. Equation 6: each voter uses the reward that it was paid itself.
@@ -35,6 +36,7 @@ use self::index::Index;
 use self::scan::{Exact, Scan};
 use self::search::{LastStep, Parameters, Search};
 use crate::agents::explore::{best_value, greedy};
+use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
 use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Requirements, Settings};
@@ -101,6 +103,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
         k: settings.size("k"),
         capacity: settings.size("capacity"),
         literal: settings.word("reading") == "literal",
+        sees_rewards: sees_rewards(interface),
         learning_rate: settings.rate("learning_rate"),
         explore: settings.explore("explore"),
         discount: settings.discount(interface),
@@ -160,6 +163,8 @@ impl<S: Search> Memory<S> {
         last_step: LastStep,
         observation: &mut Observation<'_>,
     ) {
+        let last_step =
+            last_step.map(|(action, reward)| (action, if self.parameters.sees_rewards { reward } else { 0.0 }));
         self.search.find_neighbours(&mut neighbours.state, last_step, observation, &mut neighbours.voters);
         neighbours.count(&self.chain, &self.parameters);
     }

@@ -11,6 +11,7 @@ pub(super) struct Parameters {
     pub k: usize,
     pub capacity: usize,
     pub literal: bool,
+    pub sees_rewards: bool,
     pub learning_rate: Schedule,
     pub explore: Explore,
     pub discount: f64,

@@ -11,6 +11,7 @@ const PARAMETERS: Parameters = Parameters {
     k: 2,
     capacity: 100,
     literal: false,
+    sees_rewards: true,
     learning_rate: Schedule::Constant(0.5),
     explore: Explore::Greedy,
     discount: 0.5,

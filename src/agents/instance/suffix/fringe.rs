@@ -35,6 +35,8 @@ pub(super) struct Fringe {
     /// −ln of the significance level.
     pub threshold: f64,
     pub test: TwoSampleTest,
+    /// Whether a leaf that nothing else splits may be split on a past reward.
+    pub tests_rewards: bool,
 }
 
 fn size(sample: &Sample) -> usize {
@@ -63,8 +65,9 @@ impl Fringe {
             && let Some((state, sample)) = waiting.pop_front()
         {
             let node = &tree.nodes[state];
-            let question =
-                node.question.or_else(|| self.find(&sample, history, node.depth, self.depth, self.threshold));
+            let question = (node.question)
+                .or_else(|| self.find(&sample, history, node.depth, self.depth, self.threshold))
+                .or_else(|| self.tests_rewards.then(|| self.find_reward(&sample, history, node.depth))?);
             let Some(question) = question else { continue };
             for (answer, part) in
                 divide(&sample, history, question).into_iter().take(self.most_nodes - tree.nodes.len())
@@ -78,9 +81,14 @@ impl Fringe {
         matches!(self.questions, Questions::Features(_))
     }
 
+    /// The greatest lag that a question about these instances may have.
+    fn oldest(&self, sample: &Sample) -> u32 {
+        sample.iter().flatten().map(|instance| instance.age).max().unwrap_or(0).min(self.most_lag)
+    }
+
     /// Those for a node at this level of the tree, the most recent first.
     fn offered(&self, sample: &Sample, level: u32) -> Vec<Question> {
-        let oldest = sample.iter().flatten().map(|instance| instance.age).max().unwrap_or(0).min(self.most_lag);
+        let oldest = self.oldest(sample);
         match self.questions {
             Questions::Suffix => {
                 let subject = [Subject::Percept, Subject::Action][level as usize % 2];
@@ -93,20 +101,16 @@ impl Fringe {
         }
     }
 
-    /// A question that makes a utile distinction, or leads to one within `depth` questions.
-    /// The threshold rises with the number of tests, so that together they keep to the significance level.
-    fn find(&mut self, sample: &Sample, history: &History, level: u32, depth: u32, threshold: f64) -> Option<Question> {
-        let banded: Vec<Banded> =
-            sample.iter().filter_map(|instances| Banded::new(instances, self.test.tolerance)).collect();
-        let offered = self.offered(sample, level);
-        if banded.is_empty() || offered.is_empty() {
-            return None;
-        }
-        let threshold = threshold + libm::log(offered.len() as f64);
-        let floor = threshold + libm::log(banded.len() as f64);
-        let (mut best, has_choice) = ((0.0, None), self.has_choice());
-        for question in &offered {
-            let lag = if has_choice { question.lag } else { 0 };
+    /// The instances of each action whose values differ at all.
+    fn banded(&self, sample: &Sample) -> Vec<Banded> {
+        sample.iter().filter_map(|instances| Banded::new(instances, self.test.tolerance)).collect()
+    }
+
+    /// The question with the most evidence for a utile distinction, if any has enough.
+    fn best(&mut self, banded: &[Banded], history: &History, offered: &[Question], threshold: f64) -> Option<Question> {
+        let (floor, mut best) = (threshold + libm::log(banded.len() as f64), (0.0, None));
+        for question in offered {
+            let lag = if offered.len() > 1 { question.lag } else { 0 };
             let floor = floor + LAG_PENALTY * f64::from(lag);
             let each = banded.iter().map(|sample| self.test.evidence(sample, history.answerer(*question), floor));
             let evidence: f64 = each.filter(|evidence| *evidence > floor).sum();
@@ -115,8 +119,33 @@ impl Fringe {
                 best = (priority, Some(*question));
             }
         }
-        if best.1.is_some() || depth == 1 {
-            return best.1;
+        best.1
+    }
+
+    /// A past reward that makes a utile distinction. The last one may also lead to one, as it does together with the
+    /// last action where the better arm of a bandit is hidden.
+    fn find_reward(&mut self, sample: &Sample, history: &History, level: u32) -> Option<Question> {
+        let offered: Vec<_> = (0..=self.oldest(sample)).map(|lag| Question { subject: Subject::Reward, lag }).collect();
+        let threshold = self.threshold + libm::log(offered.len() as f64);
+        self.best(&self.banded(sample), history, &offered, threshold).or_else(|| {
+            let parts = divide(sample, history, offered[0]);
+            let threshold = threshold + libm::log(parts.len() as f64);
+            let leads_on = |part| self.find(part, history, level, self.depth, threshold).is_some();
+            (parts.len() > 1 && parts.values().any(leads_on)).then_some(offered[0])
+        })
+    }
+
+    /// A question that makes a utile distinction, or leads to one within `depth` questions.
+    /// The threshold rises with the number of tests, so that together they keep to the significance level.
+    fn find(&mut self, sample: &Sample, history: &History, level: u32, depth: u32, threshold: f64) -> Option<Question> {
+        let (banded, offered, has_choice) = (self.banded(sample), self.offered(sample, level), self.has_choice());
+        if banded.is_empty() || offered.is_empty() {
+            return None;
+        }
+        let threshold = threshold + libm::log(offered.len() as f64);
+        let best = self.best(&banded, history, &offered, threshold);
+        if best.is_some() || depth == 1 {
+            return best;
         }
         // Each of many questions is followed up on a share of the instances, so a level costs no more than the one above.
         let newest =

@@ -13,6 +13,7 @@
 //! - The default statistic is Berk and Jones's, a likelihood-ratio form of Kolmogorov and Smirnov's.
 //! - The fringe is tested whenever the instances have grown by a fixed share, and value iteration has a fixed allowance
 //!   of work for each step. With `capacity` and `most_nodes`, that bounds the mean cost of a step.
+//! - A leaf that nothing else splits may be split on a past reward, if rewards may be cues (see `reward_cues`).
 //! - A leaf tries each action once before it trusts its values.
 
 mod evidence;
@@ -30,7 +31,9 @@ use self::hyperparameters::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATIST
 use self::tree::{State, Tree};
 use self::values::Values;
 use crate::agents::explore::{Explore, greedy};
+use crate::agents::reward_cues::sees_rewards;
 use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings, TreeNode};
+use crate::fit::RewardClasses;
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -60,6 +63,8 @@ pub(super) struct SuffixLearner {
     /// For each moment of the history. Nothing is done at the present one, nor where an episode was cut off.
     transitions: Vec<Option<Transition>>,
     states: Vec<State>,
+    /// `None` where it remembers no rewards.
+    rewards: Option<RewardClasses>,
     tree: Tree,
     values: Values,
     fringe: Fringe,
@@ -80,6 +85,7 @@ impl SuffixLearner {
             history: History::new(if let Questions::Features(sensors) = questions { Some(sensors) } else { None }),
             transitions: Vec::new(),
             states: Vec::new(),
+            rewards: sees_rewards(interface).then(RewardClasses::default),
             tree: Tree::new(),
             values: Values::new(interface.actions.len(), settings.discount(interface)),
             fringe: Fringe {
@@ -89,6 +95,7 @@ impl SuffixLearner {
                 most_nodes: settings.size(MOST_NODES.name),
                 threshold: -libm::log(settings.real(SIGNIFICANCE.name)),
                 test: TwoSampleTest::new(if by_gap { Statistic::KolmogorovSmirnov } else { Statistic::BerkJones }),
+                tests_rewards: false,
             },
             tolerance: settings.real(TOLERANCE.name),
             capacity: settings.size(CAPACITY.name),
@@ -101,8 +108,9 @@ impl SuffixLearner {
         }
     }
 
-    fn arrive(&mut self, last_action: Option<Action>, observation: &mut Observation<'_>) -> State {
-        self.history.push(last_action, observation);
+    fn arrive(&mut self, last_step: Option<(Action, f64)>, observation: &mut Observation<'_>) -> State {
+        let mut class = |reward| self.rewards.as_mut().map_or(0, |rewards| rewards.add(reward));
+        self.history.push(last_step.map(|(action, reward)| (action, class(reward))), observation);
         let state = self.tree.classify(0, &self.history, self.states.len());
         self.states.push(state);
         self.transitions.push(None);
@@ -162,6 +170,7 @@ impl SuffixLearner {
             self.refit();
         }
         self.reviews += 1;
+        self.fringe.tests_rewards = self.history.rewards_may_be_cues();
         if self.fringe.has_choice() && self.reviews.is_multiple_of(REVIEWS_FOR_A_TREE) {
             let all = self.samples(1, |_| 0);
             (self.tree, self.values) = (Tree::new(), self.values.blank());
@@ -197,7 +206,7 @@ impl Actor for SuffixLearner {
     ) -> Decision {
         let (place, action, terminal) = (self.states.len() - 1, self.action, ending == Ending::Terminal);
         self.transitions[place] = Some(Transition { action, reward, terminal });
-        let next = (!terminal).then(|| self.arrive(Some(action), observation));
+        let next = (!terminal).then(|| self.arrive(Some((action, reward)), observation));
         self.values.count(self.states[place], action, reward, next);
         self.planning_credit += PLANNING_FOR_A_STEP;
         if self.planning_credit >= self.values.cost_of_sweep() {
@@ -218,18 +227,21 @@ impl Agent for SuffixLearner {
     }
 
     fn store(&self, stored: &mut Stored) {
-        self.tree.store(stored);
+        self.tree.store(&self.history, stored);
+        self.rewards.iter().for_each(|rewards| rewards.store(stored));
         stored.put("values", &self.values.q);
     }
 
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
+        self.rewards = RewardClasses::restore_if_any(stored)?;
         self.tree = Tree::restore(stored, &self.history.subjects())?;
         self.values.q = stored.exactly("values", self.tree.nodes.len() * interface.actions.len())?;
         Ok(())
     }
 
     fn learned_structure(&self) -> Option<LearnedStructure> {
-        Some(LearnedStructure::Tree(self.tree.describe(|state| TreeNode::leaf(self.values.row(state)))))
+        let rewards = self.rewards.as_deref().unwrap_or_default();
+        Some(LearnedStructure::Tree(self.tree.describe(rewards, |state| TreeNode::leaf(self.values.row(state)))))
     }
 }
 
@@ -240,12 +252,18 @@ struct Frozen<'a> {
 }
 
 impl Frozen<'_> {
-    fn act(&mut self, last_action: Option<Action>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        let SuffixLearner { tree, values, fringe, .. } = self.learner;
+    fn act(
+        &mut self,
+        last_step: Option<(Action, f64)>,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Action {
+        let SuffixLearner { tree, values, fringe, rewards, .. } = self.learner;
         if self.history.len() > 2 * fringe.most_lag as usize {
             self.history.forget_oldest(self.history.len() - fringe.most_lag as usize);
         }
-        self.history.push(last_action, observation);
+        let class = |reward| rewards.as_ref().map_or(0, |rewards| rewards.nearest(reward));
+        self.history.push(last_step.map(|(action, reward)| (action, class(reward))), observation);
         self.action = greedy(values.row(tree.classify(0, &self.history, self.history.len() - 1)), stream);
         self.action
     }
@@ -256,7 +274,13 @@ impl Actor for Frozen<'_> {
         Ok(self.act(None, observation, stream))
     }
 
-    fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(if ending == Ending::Continues { self.act(Some(self.action), observation, stream) } else { 0 })
+    fn step(
+        &mut self,
+        reward: f64,
+        ending: Ending,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
+        Ok(if ending == Ending::Continues { self.act(Some((self.action, reward)), observation, stream) } else { 0 })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::history::{Answer, History};
 use crate::agents::{Question, Subject, TreeNode};
+use crate::interface::Reading;
 use crate::stored::{ANY, Restored, Stored, require};
 
 /// A node's position. Each is a state: an inner node stands for the rare answers that have no branch yet.
@@ -11,6 +12,7 @@ pub(super) type State = usize;
 pub(super) struct Node {
     /// It comes before its children. The root is its own.
     pub parent: State,
+    /// How many questions lie above it, other than those about rewards.
     pub depth: u32,
     pub question: Option<Question>,
     /// In order of their answers.
@@ -38,7 +40,8 @@ impl Tree {
 
     pub fn branch(&mut self, parent: State, question: Question, answer: Answer) -> State {
         let child = self.nodes.len();
-        self.nodes.push(Node { parent, depth: self.nodes[parent].depth + 1, ..Node::default() });
+        let depth = self.nodes[parent].depth + u32::from(!matches!(question.subject, Subject::Reward));
+        self.nodes.push(Node { parent, depth, ..Node::default() });
         let node = &mut self.nodes[parent];
         node.question = Some(question);
         node.branches.insert(node.branches.partition_point(|(other, _)| *other < answer), (answer, child));
@@ -46,12 +49,12 @@ impl Tree {
     }
 
     /// A row for each node after the root: its parent, the column and the lag of the parent's question, and its answer.
-    pub fn store(&self, stored: &mut Stored) {
+    pub fn store(&self, history: &History, stored: &mut Stored) {
         let mut rows = vec![[0; 4]; self.nodes.len()];
         for (parent, node) in self.nodes.iter().enumerate() {
             let Some(Question { subject, lag }) = node.question else { continue };
             for &(answer, child) in &node.branches {
-                rows[child] = [parent, History::column(subject), lag as usize, answer.into()];
+                rows[child] = [parent, history.column(subject), lag as usize, answer.into()];
             }
         }
         stored.put_rows("branches", &rows[1..]);
@@ -67,11 +70,18 @@ impl Tree {
         Ok(tree)
     }
 
-    pub fn describe(&self, leaf: impl Fn(State) -> TreeNode) -> Vec<TreeNode> {
-        let branch = |(answer, child): &(Answer, State)| (answer.checked_sub(1).map(usize::from), *child);
-        let describe = |(state, node): (State, &Node)| match node.question {
-            Some(question) => TreeNode::HistoryTest { question, branches: node.branches.iter().map(branch).collect() },
-            None => leaf(state),
+    /// `rewards` has the mean of each class.
+    pub fn describe(&self, rewards: &[f64], leaf: impl Fn(State) -> TreeNode) -> Vec<TreeNode> {
+        let reading = |subject: Subject, value: Answer| match subject {
+            Subject::Reward => Some(rewards.get(usize::from(value))?.to_bits() as Reading),
+            _ => Some(value.into()),
+        };
+        let describe = |(state, node): (State, &Node)| {
+            let Some(question) = node.question else { return leaf(state) };
+            let branch = |&(answer, child): &(Answer, State)| {
+                (answer.checked_sub(1).and_then(|value| reading(question.subject, value)), child)
+            };
+            TreeNode::HistoryTest { question, branches: node.branches.iter().map(branch).collect() }
         };
         self.nodes.iter().enumerate().map(describe).collect()
     }
