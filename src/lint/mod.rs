@@ -7,7 +7,9 @@ mod wording;
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Severity, Source, tidy};
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Diagnostic, Severity, Source, Span, tidy};
 use crate::experiment::{Design, Project};
 use crate::model::Model;
 use crate::syntax::ast::{ClauseKind, Name};
@@ -62,7 +64,8 @@ pub(crate) fn on_opening(project: &Project) -> Vec<Diagnostic> {
 
 /// As `on_opening`, for a file that is only parsed.
 pub(crate) fn in_text(source: &Arc<Source>) -> Vec<Diagnostic> {
-    Report { levels: &Levels::default(), allowed: Vec::new(), findings: Vec::new() }.check_text(source)
+    Report { levels: &Levels::default(), allowed: Vec::new(), findings: Vec::new(), reported: FxHashSet::default() }
+        .check_text(source)
 }
 
 /// The warnings that anyone about to run an experiment should see.
@@ -107,6 +110,8 @@ struct Report<'r> {
     /// The rules that are turned off for the whole file.
     allowed: Vec<&'r Name>,
     findings: Vec<Diagnostic>,
+    /// The rule and the place of each.
+    reported: FxHashSet<(&'static str, Option<Span>)>,
 }
 
 impl<'r> Report<'r> {
@@ -115,7 +120,7 @@ impl<'r> Report<'r> {
         for clause in project.experiments().flat_map(|experiment| &experiment.clauses) {
             allowed.extend(if let ClauseKind::Allow(rules) = &clause.kind { &rules[..] } else { &[] });
         }
-        Self { levels, allowed, findings: Vec::new() }
+        Self { levels, allowed, findings: Vec::new(), reported: FxHashSet::default() }
     }
 
     fn is_allowed(&self, rule: &Rule, in_task: &[Name]) -> bool {
@@ -165,12 +170,15 @@ impl<'r> Report<'r> {
         if self.is_allowed(rule, in_task) {
             return;
         }
-        let earlier = self.findings.len();
+        let mut places = Vec::new();
         for mut finding in findings {
             (finding.code, finding.severity) = (rule.name, rule.severity);
-            if !self.findings[..earlier].iter().any(|known| known.code == rule.name && known.span() == finding.span()) {
+            let place = (rule.name, finding.span().cloned());
+            if !self.reported.contains(&place) {
+                places.push(place);
                 self.findings.push(finding);
             }
         }
+        self.reported.extend(places);
     }
 }

@@ -161,7 +161,8 @@ impl<'a> Compiler<'a> {
         let (Values::Listed(states), "state", false) = (&slot.values, &*slot.name, members.aliases.is_empty()) else {
             return Some((value, slot.values.clone()));
         };
-        let position = |name: &ast::Name| slot.values.reading(&Scalar::Symbol(name.text.clone())).map(|at| at as usize);
+        let positions: rustc_hash::FxHashMap<Word, usize> = slot.values.symbols().zip(0..).collect();
+        let position = |name: &ast::Name| positions.get(&name.text).copied();
         let mut groups = UnionFind::new(states.len());
         for pair in members.aliases.iter().flat_map(|alias| alias.states.windows(2)) {
             groups.union(position(&pair[0])?, position(&pair[1])?);
