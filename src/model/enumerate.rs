@@ -11,22 +11,20 @@ use rustc_hash::FxHashMap;
 
 use super::backtracker::Backtracker;
 use super::cost::{Costs, ITERATION};
+use super::estimate::plainly_too_large;
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
+use super::listing_limits::{ListingLimits, has_reals};
 use super::machine::{Machine, explain};
 use super::{Form, Outcome, TooLarge};
 use crate::capacity::Quota;
 use crate::compile::op::Op;
-use crate::compile::{Fault, Program, Type};
+use crate::compile::{Fault, Program};
 use crate::diagnostic::{Checked, Diagnostic, Span};
 use crate::interface::{Action, Reading};
 use crate::rows::{Packer, RowSet};
 
-/// Real variables seldom take few values, so they get a short trial.
-const MOST_STATES_WITH_REALS: u64 = 20_000;
-/// A state of more words than this counts as several.
-const WORDS_OF_A_STATE: usize = 8;
-/// Instructions run, roughly: a few seconds' worth. It grows with the limits on states and edges.
-const MOST_WORK: u64 = 4_000_000_000;
+/// A task that is listed with less work than this, a few hundredths of a second, is not worth an estimate of its size.
+const WORK_BEFORE_ESTIMATE: u64 = 20_000_000;
 
 /// How a state was come to: from the start, or by an action from a node.
 type Predecessor = Option<(u32, u32)>;
@@ -37,10 +35,8 @@ struct Enumerator<'p> {
     backtracker: Backtracker,
     costs: Costs,
     work: u64,
-    most_work: u64,
-    most_states: usize,
-    most_edges: usize,
-    has_reals: bool,
+    limits: ListingLimits,
+    is_estimated: bool,
     packer: Packer,
     states: RowSet<u64>,
     graph: DiGraph<Node, Edge>,
@@ -109,22 +105,15 @@ pub(super) fn enumerate(program: Program) -> Checked<Form> {
 
 impl<'p> Enumerator<'p> {
     fn new(program: &'p Program) -> Self {
-        let (capacity, has_reals) = (program.capacity, program.slots.iter().any(|slot| slot.kind == Type::Real));
         let packer = Packer::new(program.slot_bounds().chain([(0, 1)]));
-        let most_states = match has_reals {
-            true => capacity.scaled(Quota::States, MOST_STATES_WITH_REALS) as usize,
-            false => capacity.of(Quota::States) * WORDS_OF_A_STATE / packer.words().max(WORDS_OF_A_STATE),
-        };
         Self {
             program,
             machine: Machine::new(program),
             backtracker: Backtracker::default(),
             costs: Costs::of(program),
             work: 0,
-            most_work: capacity.scaled(Quota::States, MOST_WORK).max(capacity.scaled(Quota::Edges, MOST_WORK)),
-            most_states,
-            most_edges: capacity.of(Quota::Edges),
-            has_reals,
+            limits: ListingLimits::of(program, &packer),
+            is_estimated: false,
             packer,
             states: RowSet::default(),
             graph: DiGraph::default(),
@@ -177,18 +166,29 @@ impl<'p> Enumerator<'p> {
     }
 
     fn excess(&self, cause: TooLarge) -> TooLarge {
-        if self.has_reals { TooLarge::Continuous } else { cause }
+        if has_reals(self.program) { TooLarge::Continuous } else { cause }
     }
 
     fn check_edges(&self, edges: usize) -> Result<(), TooLarge> {
-        if edges > self.most_edges { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
+        if edges > self.limits.edges { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
     }
 
     /// Counts a run, and gives up as soon as it is plain that there are too many.
     fn charge(&mut self, cost: u64) -> Result<(), TooLarge> {
         self.work += cost + ITERATION * std::mem::take(&mut self.machine.iterations);
-        let too_many = self.work > self.most_work || self.backtracker.estimated_paths() > self.most_edges;
-        if too_many { Err(self.excess(TooLarge::Transitions)) } else { Ok(()) }
+        let too_many = self.work > self.limits.work || self.backtracker.estimated_paths() > self.limits.edges;
+        if too_many {
+            return Err(self.excess(TooLarge::Transitions));
+        }
+        if self.work > WORK_BEFORE_ESTIMATE && !self.is_estimated { self.estimate() } else { Ok(()) }
+    }
+
+    /// A task with a fault is an error whatever its size, and listing goes on to find the others.
+    #[cold]
+    fn estimate(&mut self) -> Result<(), TooLarge> {
+        self.is_estimated = true;
+        let cause = self.faults.is_empty().then(|| plainly_too_large(self.program, self.limits)).flatten();
+        cause.map_or(Ok(()), |cause| Err(self.excess(cause)))
     }
 
     fn load(&mut self, node: u32) {
@@ -241,7 +241,7 @@ impl<'p> Enumerator<'p> {
         }
         let node = self.states.intern(&self.packed);
         if node as usize == self.predecessors.len() {
-            if self.predecessors.len() == self.most_states {
+            if self.predecessors.len() == self.limits.states {
                 return Err(self.excess(TooLarge::States));
             }
             self.predecessors.push(predecessor);
@@ -317,7 +317,7 @@ impl<'p> Enumerator<'p> {
     /// `reached` is the node that the step led to, where it got that far.
     fn record(&mut self, fault: Fault, mut predecessor: Predecessor, reached: Option<u32>) {
         if matches!(fault.cause, crate::compile::FaultCause::TooManyIterations) {
-            self.work = self.most_work;
+            self.work = self.limits.work;
         }
         if !self.known_locations.insert(fault.location) {
             return;

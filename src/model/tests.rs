@@ -12,7 +12,7 @@ use crate::interface::{Observer, Rewards, Scalar};
 use crate::random::{Purpose, Stream};
 use crate::syntax::ast::Reference;
 
-fn program(text: &str) -> Program {
+pub(super) fn program(text: &str) -> Program {
     overridden(text, TaskOverrides::default())
 }
 
