@@ -220,3 +220,16 @@ fn the_witnesses_of_a_long_ring_do_not_grow_with_its_square() {
     let kept = history["actions"].as_array().unwrap().len() as u64;
     assert_eq!((kept, kept + history["earlier_steps"].as_u64().unwrap()), (100, 1999));
 }
+
+#[test]
+fn bounds_that_have_not_met_are_not_called_optimal() {
+    // Its beliefs never repeat, and so near a discount of 1 the planner's budget cannot close the gap.
+    let desk = Desk::new(
+        "task Drift { discount 0.999; var x: 0..6 = uniform(0..6); sensor near = bernoulli(0.2 + 0.1 * x)
+           action bet(k in 0..2) { reward 1 when x % 3 == k; if bernoulli(0.2) { x = (x + uniform(1..2)) % 7 } } }",
+    );
+    let text = desk.command(&["analyze", "a.task"]).ok().stdout;
+    let row = |heading: &str| text.lines().find(|line| line.trim_start().starts_with(heading)).unwrap_or("");
+    assert!(row("best policy found").ends_with("lower bound") && row("any policy").ends_with("upper bound"), "{text}");
+    assert_eq!(row("optimal  "), "");
+}

@@ -1,4 +1,4 @@
-//! Plays the planner's policy. It is no learner: it is handed a plan made from the true model, and shows the ceiling.
+//! Plays the planner's policy. It is no learner: the policy was computed from the true model.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,8 +16,8 @@ const SUM_TOLERANCE: f64 = 1e-6;
 pub(super) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("planner"),
     summary: "plays the best policy that the planner finds from the true model",
-    explanation: "It learns nothing, and needs a finite task. Like a learner, it sees only observations and rewards. \
-        Its expected return is the `optimal` that scores are measured against, unless the task's limit cuts its episodes short.",
+    explanation: "It learns nothing, and needs a finite task. Like a learner, it sees only observations, and rewards unless they \
+        are hidden. Its expected return is at least the lower bound on the optimum, which scores are measured against.",
     hyperparameters: &[],
     directives: &[],
     requirements: Requirements::NONE,
@@ -34,16 +34,16 @@ pub(crate) struct SolvedPolicy {
 }
 
 impl SolvedPolicy {
-    /// A plan's action is stored as one more than its position, and 0 is one drawn at random.
+    /// A node's action is stored as one more than its position, and 0 is one drawn at random.
     fn store(&self, stored: &mut Stored) {
-        let Policy { graph: plans, start, chances, .. } = &self.policy;
+        let Policy { graph, start, chances, .. } = &self.policy;
         if !chances.is_empty() {
             stored.put("action_chances", chances);
         }
-        stored.put("plan_actions", plans.actions.iter().map(|action| action.map_or(0, |action| action + 1)));
-        let edges = (0..).zip(plans.edges.iter());
-        stored.put_rows("edges", edges.flat_map(|(plan, row)| row.iter().map(move |&(seen, next)| [plan, seen, next])));
-        stored.put_rows("start", start.iter().map(|&(seen, plan)| [seen, plan]));
+        stored.put("plan_actions", graph.actions.iter().map(|action| action.map_or(0, |action| action + 1)));
+        let edges = (0..).zip(graph.edges.iter());
+        stored.put_rows("edges", edges.flat_map(|(node, row)| row.iter().map(move |&(seen, next)| [node, seen, next])));
+        stored.put_rows("start", start.iter().map(|&(seen, node)| [seen, node]));
         stored.put("sensors", &self.sensors);
         stored.put_rows("readings", self.readings.rows().iter());
         stored.put_rows("rewards", self.pairings.0.iter().map(|row| row.iter().map(|(reward, _)| reward)));
@@ -54,11 +54,11 @@ impl SolvedPolicy {
         let actions = stored.below("plan_actions", interface.actions.len() + 1)?;
         require("plan_actions", !actions.is_empty())?;
         let mut edges = vec![Vec::new(); actions.len()];
-        for [plan, seen, next] in stored.positions("edges", [actions.len(), ANY, actions.len()])? {
-            edges[plan].push((seen as u32, next as u32));
+        for [node, seen, next] in stored.positions("edges", [actions.len(), ANY, actions.len()])? {
+            edges[node].push((seen as u32, next as u32));
         }
         let start = stored.positions("start", [ANY, actions.len()])?;
-        let start = start.into_iter().map(|[seen, plan]| (seen as u32, plan as u32)).collect();
+        let start = start.into_iter().map(|[seen, node]| (seen as u32, node as u32)).collect();
         let actions = actions.into_iter().map(|action| (action as u32).checked_sub(1)).collect();
         let policy =
             Policy::new(PolicyGraph { actions, edges: edges.into_iter().collect() }, start, interface.actions.len());
@@ -140,5 +140,31 @@ impl Agent for Planner {
     fn restore(&mut self, stored: &Stored, interface: &Interface) -> Restored {
         *self = Self::new(Arc::new(SolvedPolicy::restore(stored, interface)?));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::tests::model;
+    use crate::random::Purpose;
+
+    #[test]
+    fn a_memoryless_policy_is_stored_and_played_with_its_chances() {
+        let model = model("task T { var x: bool = false; action a { x = true }; action b { x = false } }");
+        let solved = SolvedPolicy { policy: Policy::memoryless(vec![1.0, 0.0, 0.25, 0.75], 2), ..Default::default() };
+        let mut stored = Stored::default();
+        solved.store(&mut stored);
+        let policy = SolvedPolicy::restore(&stored, &model.interface).unwrap().policy;
+        let stream = &mut Stream::new(0, Purpose::Search);
+        for (seen, share) in [(0, 0.0), (1, 0.75), (usize::MAX, 0.5)] {
+            let memory = policy.next(policy.start(1), seen);
+            let taken: usize = (0..4000).map(|_| policy.action(memory, stream)).sum();
+            assert!((taken as f64 / 4000.0 - share).abs() < 0.03, "{taken} on seeing {seen}");
+        }
+        for chances in ["0.5", "0.5 0.6", "2 -1", "NaN 1"] {
+            stored.put_text("action_chances", chances.to_owned());
+            assert!(SolvedPolicy::restore(&stored, &model.interface).is_err(), "{chances}");
+        }
     }
 }

@@ -18,6 +18,8 @@ const VANISHING: f64 = 1e-12;
 /// To tell, it is found again with an exploration that is larger by the second factor.
 const EXTREME: f64 = 1e6;
 const LARGER: f64 = 16.0;
+/// Visits to a trap never cease, but are counted as very many. That leaves values of more than this times any reward.
+const ENDLESS: f64 = 1e30;
 /// The most terms to add up in building the process that the learner experiences.
 const MOST_TERMS: usize = 30_000_000;
 /// The share of the largest value by which another action must be better to be preferred.
@@ -72,6 +74,9 @@ pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &HeldPolicy, explora
     let trace = LEAST_ADVANTAGE * learned.iter().fold(0.0, |most, value| value.abs().max(most));
 
     let (mut limits, reward) = (learned.clone(), largest_reward(pomdp));
+    if !run.value.is_finite() {
+        limits.iter_mut().filter(|value| value.abs() > ENDLESS * reward).for_each(|value| *value *= f64::INFINITY);
+    }
     let is_extreme = |value: &f64| *value != 0.0 && !(reward / EXTREME..=reward * EXTREME).contains(&value.abs());
     let is_unclear = exploration == 0.0 && learned.iter().chain(&run.returns).chain([&run.value]).any(is_extreme);
     if let Some((other_learned, other)) = is_unclear.then(|| at(LARGER * VANISHING)).flatten() {

@@ -5,7 +5,7 @@ use super::loops::Loops;
 use super::monitor::Monitor;
 use super::outcomes::mean;
 use super::problem::{Problem, longest_horizon};
-use super::rounding::{RELATIVE_ERROR, without_residue};
+use super::rounding::{CANCELLED, RELATIVE_ERROR, without_residue};
 use super::unplannable::Unplannable;
 use super::value_iteration::ValueIteration;
 use crate::model::Pomdp;
@@ -91,7 +91,7 @@ pub(super) struct OptimisticValues {
     pub values: Vec<f64>,
     /// Whether they are within the tolerance.
     pub settled: bool,
-    /// Under a discount, the most by which one is too high.
+    /// A value that is no further from 0 cannot be told from it.
     error: f64,
 }
 
@@ -158,5 +158,8 @@ fn undiscounted_values(
     for (state, value) in values.iter_mut().enumerate() {
         *value = if trapped[state] { f64::NEG_INFINITY } else { *value + heights[state] };
     }
-    Ok(OptimisticValues { values, settled: errors.settled, error: 0.0 })
+    // Values that were still moving may be on their way to 0.
+    let size = values.iter().filter(|value| value.is_finite()).fold(0.0, |size, value| value.abs().max(size));
+    let error = if errors.below + errors.above > 0.0 { CANCELLED * size } else { 0.0 };
+    Ok(OptimisticValues { values, settled: errors.settled, error })
 }

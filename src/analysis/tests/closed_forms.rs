@@ -167,3 +167,13 @@ fn the_cups_and_the_cheese_maze_have_their_known_values() {
         assert!(values.memoryless_stochastic.unwrap() >= stochastic);
     }
 }
+
+#[test]
+fn a_learner_that_explores_into_a_trap_learns_minus_infinity() {
+    let analysis = analyzed(
+        "task Pit { discount 1; states road, pit, home; start road; reward -1; terminal when state == home
+           action safe { road -> home }; action jump { road -> pit }; alias road, pit }",
+    );
+    assert_near(analysis.values.optimal.lower, -1.0);
+    assert_eq!(analysis.q_learning.unwrap().observations[0].learned, [f64::NEG_INFINITY; 2]);
+}
