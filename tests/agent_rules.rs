@@ -86,3 +86,25 @@ fn only_a_horizon_at_discount_1_lowers_the_default_discount_and_the_rest_are_war
     assert_eq!(output.stderr.matches("warning[undiscounted-learner]").count(), 1, "{}", output.stderr);
     assert!(output.stderr.contains("`Default` takes its discount of 1 from `Ended`"), "{}", output.stderr);
 }
+
+#[test]
+fn under_a_horizon_a_network_repeats_an_earlier_card_with_its_defaults_and_once_saved() {
+    let desk = Desk::new(
+        "task Repeat {
+          discount 1
+          horizon 50 steps
+          var card[i in 0..2]: 0..3 = uniform(0..3)
+          action say(suit in 0..3) {
+            reward if suit == card[2] then 1 else -1
+            card[2] = card[1]; card[1] = card[0]; card[0] = uniform(0..3)
+          }
+          sensor shown = card[0]
+        }",
+    );
+    let flags = ["--agent", "recurrent_q", "--seeds", "1", "--steps", "20000", "--save-agents", "--out", "out"];
+    let result = desk.results(&flags)[0]["mean_return"].take();
+    // The first two cards are never shown, so the best return is 48 − 2 × ½.
+    assert_near(&result, 47.0, 1.5);
+    let again = desk.command(&["evaluate", "out/agents/0-recurrent_q-seed0.agent", "a.task", "--json"]).ok().json();
+    assert_eq!(again["mean_return"], result);
+}

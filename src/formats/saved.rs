@@ -71,8 +71,9 @@ impl Saved {
     pub fn trained_agent(&self, interface: &Interface) -> Result<TrainedAgent, String> {
         let algorithm = ALGORITHMS.iter().find(|algorithm| algorithm.name == self.algorithm);
         let algorithm = algorithm.ok_or(format!("there is no algorithm `{}`", self.algorithm))?;
-        // It acts under the rule for rewards that it was trained with.
-        let as_trained = Interface { rewards: self.interface.rewards, ..interface.clone() };
+        // It acts under the rule for rewards that it was trained with, and has a clock only if it had one then.
+        let horizon = self.interface.horizon.map(|_| interface.horizon.unwrap_or(u32::MAX));
+        let as_trained = Interface { rewards: self.interface.rewards, horizon, ..interface.clone() };
         let agent = algorithm.restore(&self.settings, &self.state, &as_trained)?;
         let seen = self.seen(interface).map_err(|unfit| unfit.to_string())?;
         Ok(TrainedAgent { agent, observer: Observer::having_seen(interface, &seen) })

@@ -1,11 +1,13 @@
 //! Turns what an agent has sensed and done into a network's inputs.
 //!
-//! The first input is the bias. Then come the sensation, a block for each step of the window, and any memory traces.
+//! The first input is the bias. Then come the sensation, a block for each step of the window, the clock, and any memory
+//! traces.
 //! A condition is one input, a sensor with few values has one for each, and any other is a standardised number.
 
 use std::collections::VecDeque;
 
 use super::network::Input;
+use crate::agents::DISCOUNT_UNDER_HORIZON;
 use crate::agents::reward_cues::sees_rewards;
 use crate::interface::{Action, Interface, Reading, Scalar, Values};
 use crate::stats::Spread;
@@ -16,6 +18,9 @@ const MOST_VALUES_APART: Reading = 64;
 const CALIBRATION: f64 = 1000.0;
 /// In standard deviations.
 const LARGEST_INPUT: f64 = 20.0;
+
+/// The clock shows the weight that this discount leaves beyond the horizon, which is the share that values lose to it.
+const CLOCK_DISCOUNT: f64 = DISCOUNT_UNDER_HORIZON;
 
 /// How much of the past is put among the inputs.
 #[derive(Clone, Copy)]
@@ -43,6 +48,10 @@ pub(super) struct Encoder {
     history: HistoryInputs,
     /// If not, the inputs for rewards stay 0.
     sees_rewards: bool,
+    /// Under a horizon, a network with a memory counts its steps, since values fall as the end nears (Pardo and others,
+    /// 2018). Without the count, that fall is noise in every target.
+    horizon: Option<u32>,
+    elapsed: u32,
     /// Whether the standardisation may still move.
     pub calibrates: bool,
     /// The present sensation, from 0. In `outcome` and `earlier`, numbers are changes: a small one is then easy to read.
@@ -90,6 +99,8 @@ impl Encoder {
             actions,
             history,
             sees_rewards: sees_rewards(interface),
+            horizon: interface.horizon.filter(|_| history.window > 0 || history.last_action),
+            elapsed: 0,
             calibrates: true,
             now,
             outcome,
@@ -127,7 +138,7 @@ impl Encoder {
     }
 
     pub fn width(&self) -> usize {
-        1 + self.sensation + self.blocks.len() * self.block() + self.traces.len()
+        1 + self.sensation + self.blocks.len() * self.block() + usize::from(self.horizon.is_some()) + self.traces.len()
     }
 
     /// `last` is the action and the reward that led here, except at the start of an episode.
@@ -154,6 +165,12 @@ impl Encoder {
         self.inputs.extend(shifted(&self.now, 1));
         for (lag, inputs) in self.blocks.iter().enumerate() {
             self.inputs.extend(shifted(inputs, 1 + self.sensation + lag * block));
+        }
+        self.elapsed = if last.is_some() { self.elapsed.saturating_add(1) } else { 0 };
+        if let Some(horizon) = self.horizon {
+            let lost = libm::pow(CLOCK_DISCOUNT, horizon.saturating_sub(self.elapsed).into());
+            // From −1 to 2, which is about the range of a standardised number.
+            self.inputs.push((first_trace as u32 - 1, (3.0 * lost - 1.0) as f32));
         }
         if self.history.traces > 0 {
             self.inputs
