@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::{Diagnostic, Renderer, Source};
-use crate::experiment::{Adjustments, Project};
+use crate::experiment::{Adjustments, EvaluationMethod, Project};
 use crate::formats::{self, ReadOptions, json, saved, snapshot};
 use crate::formatter::formatted;
 use crate::interface::Observer;
@@ -57,7 +57,7 @@ pub fn pomdp(text: &str) {
     let options = ReadOptions { first_observation: text.len() % 2 == 1, discount: None, capacity: capacity() };
     match formats::pomdp::read(&Source::new("fuzz.POMDP", text), options) {
         Ok(imported) => {
-            exercise(&Model::imported("fuzz", &imported, None));
+            exercise(&Model::imported("fuzz", &imported, None, Default::default()));
             show(imported.warnings);
         }
         Err(errors) => show(errors),
@@ -110,15 +110,17 @@ pub fn agent(text: &str) -> bool {
         let Ok(saved) = saved::read(text) else { return false };
         saved.interface.mismatch(&model.interface).is_none()
             && saved.trained_agent(&model.interface).is_ok_and(|mut trained_agent| {
-                trained_agent.evaluate(model, 3, saved.seed, saved.steps).is_ok()
+                trained_agent
+                    .evaluate(model, &EvaluationMethod { episodes: 3, ..Default::default() }, saved.seed, saved.steps)
+                    .is_ok()
                     && trained_agent.record(model, 0, 1, STEPS).is_ok()
             })
     })
 }
 
 pub fn snapshot(text: &str) {
-    if let Ok(report) = snapshot::read(text) {
-        assert_eq!(snapshot::read(&snapshot::write(report)), Ok(report));
+    if let Ok((_, report)) = snapshot::read(text) {
+        assert_eq!(snapshot::read(&snapshot::write(report)).map(|(_, report)| report), Ok(report));
         snapshot::difference(report, "another report");
     }
 }

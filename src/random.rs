@@ -11,6 +11,7 @@ pub(crate) enum Purpose {
     EvaluationPolicy = 4,
     Search = 5,
     Weights = 6,
+    Baseline = 7,
 }
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]

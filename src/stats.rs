@@ -86,6 +86,16 @@ impl Tally {
         self.sum / self.count as f64
     }
 
+    /// The sum of the values, and of their squares.
+    pub fn sums(&self) -> [f64; 2] {
+        [self.sum, self.spread.scatter + self.sum * self.spread.mean]
+    }
+
+    /// Of the mean. One value has none.
+    pub fn standard_error(&self) -> Option<f64> {
+        Some(self.squared_error().sqrt()).filter(|error| self.count > 1 && error.is_finite())
+    }
+
     /// Half the width of Student's 95% interval for the mean. One value has none.
     pub fn margin(&self) -> Option<f64> {
         Some(student_quantile(self.freedom())? * self.squared_error().sqrt())

@@ -78,8 +78,8 @@ def make(
         task: Such as ``"TMaze"`` or ``"TMaze(length = 9)"``. By default, the file's first.
         render_mode: ``"ansi"`` or ``"human"``.
         true_state: Whether ``info["state"]`` names the true state.
-        parameters: The task's parameters. Where it has none of the name, ``discount``, ``limit``,
-            ``first_observation``, ``constants`` and the ``max_`` limits act as the command's flags do.
+        parameters: The task's parameters. Where it has none of the name, ``discount``, ``limit``, ``horizon``,
+            ``rewards``, ``first_observation``, ``constants`` and the ``max_`` limits act as the command's flags do.
 
     Raises:
         TaskError: If the task cannot be built.

@@ -9,11 +9,10 @@ import numpy as np
 
 from . import _native
 from ._errors import TaskError, refusal
-from ._request import File, count, load_options, locate, number, request, several
+from ._request import File, count, load_options, locate, number, planning, request, several
 
 # A gigabyte of reals.
 _MOST_DENSE_ENTRIES = 2**27
-_LONGEST_HORIZON = 2**32 - 1
 
 
 def analyze(
@@ -26,9 +25,9 @@ def analyze(
     **parameters: Any,
 ) -> dict[str, Any]:
     """What a finite task hides and how much that costs, with the keys of ``hidden-state analyze --json``."""
-    asked = request(path, task, parameters, policy=policy, exploration=exploration)
+    asked = planning(request(path, task, parameters, policy=policy, exploration=exploration), observe_reward)
     held = None if policy is None else str(policy)
-    return dict(json.loads(_native.analyze(asked, bool(observe_reward), held, number("exploration", exploration) or 0)))
+    return dict(json.loads(_native.analyze(asked, held, number("exploration", exploration) or 0)))
 
 
 def solve(
@@ -48,8 +47,8 @@ def solve(
     # The search needs only one thread, so any cap is met.
     if count("jobs", jobs) == 0:
         raise refusal("`jobs` cannot be 0: expected at least 1")
-    stops = number("precision", precision), number("timeout", timeout), count("horizon", horizon, _LONGEST_HORIZON)
-    return dict(json.loads(_native.solve(asked, *stops, bool(observe_reward), out)))
+    stops = number("precision", precision), number("timeout", timeout)
+    return dict(json.loads(_native.solve(planning(asked, observe_reward, horizon), *stops, out)))
 
 
 def lint(
@@ -66,15 +65,18 @@ def lint(
     return list(json.loads(found)["diagnostics"])
 
 
-def score(mean_return: float, path: File, task: str | None = None, **parameters: Any) -> dict[str, Any]:
+def score(mean_return: float, path: File, task: str | None = None, *, planning_effort: float | None = None, **parameters: Any) -> dict[str, Any]:
     """Places your own agent's mean discounted return on the scale that `run` uses.
 
     ``score`` is 0 for a random policy and ``memory_gain`` is 0 for the best memoryless one. Both are 1 at the optimum.
-    The three values are given too, as ``random_value``, ``memoryless_value`` and ``optimal_value``.
+    They go by lower bounds, and are ``None`` where the optimum is too unsure. ``score_bounds`` and
+    ``memory_gain_bounds`` give the least and the most that they can be. The values behind them are ``random_value``,
+    ``memoryless_bounds`` and ``optimal_bounds``, and ``planning_effort`` multiplies the work spent on those.
     """
     if not math.isfinite(mean_return):
         raise ValueError(f"mean_return is {mean_return}, but must be finite")
-    return dict(json.loads(_native.score(request(path, task, parameters), mean_return)))
+    asked = request(path, task, parameters, planning_effort=planning_effort)
+    return dict(json.loads(_native.score(asked, mean_return, number("planning_effort", planning_effort))))
 
 
 def matrices(path: File, task: str | None = None, *, sparse: bool = False, **parameters: Any) -> dict[str, Any]:

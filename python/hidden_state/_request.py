@@ -6,7 +6,7 @@ import numbers
 import os
 import re
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,20 @@ File = str | os.PathLike[str]
 
 # Each is an option, unless the task has a parameter of that name. The first are needed even to find that out.
 _OPENING_OPTIONS = {"constants", "max_file_size", "max_tokens", "max_expansion", "max_members"}
-_OPTIONS = _OPENING_OPTIONS | {"discount", "limit", "first_observation"}
-_OPTIONS |= {"max_states", "max_edges", "max_observations", "max_runs"}
+_OPTIONS = _OPENING_OPTIONS | {"discount", "limit", "rewards", "first_observation"}
+_OPTIONS |= {"horizon", "max_states", "max_edges", "max_observations", "max_runs"}
 
 # Above this, a real no longer holds every whole number.
 _LARGEST_COUNT = 9e15
+_LONGEST_HORIZON = 2**32 - 1
 
 
 @dataclass(frozen=True)
 class LoadOptions:
     discount: float | None
     limit: int | None
+    horizon: int | None
+    rewards: str | None
     first_observation: bool
     constants: list[str]
     limits: list[tuple[str, int]]
@@ -49,6 +52,9 @@ class RunOptions:
     steps: int | None
     seeds: int | None
     save_agents: bool
+    planning_effort: float | None
+    control_variates: bool
+    evaluation_exploration: float | None
 
 
 def number(name: str, value: Any) -> float | None:
@@ -90,11 +96,15 @@ def load_options(options: Mapping[str, Any]) -> LoadOptions:
     """How to read a file. A constant's string is the language's own text, as for ``--set``."""
     if unknown := options.keys() - _OPTIONS:
         raise refusal(f"there is no option `{min(unknown)}`")
+    if (rewards := options.get("rewards")) not in [None, "hidden", "visible"]:
+        raise refusal(f"`rewards` cannot be {rewards!r}: expected 'hidden' or 'visible'")
     constants = (options.get("constants") or {}).items()
     limits = [(name, count(name, value)) for name, value in options.items() if name.startswith("max_")]
     return LoadOptions(
         discount=number("discount", options.get("discount")),
         limit=count("limit", options.get("limit")),
+        horizon=count("horizon", options.get("horizon"), _LONGEST_HORIZON),
+        rewards=rewards,
         first_observation=bool(options.get("first_observation")),
         constants=[f"{name} = {text if isinstance(text, str) else _literal(text, True)}" for name, text in constants],
         limits=[(name, most) for name, most in limits if most is not None],
@@ -110,6 +120,8 @@ def request(
     signature: tuple[str, list[tuple[str, bool]]] | str = ""
     if parameters or any(value is not None for value in own.values()):
         opening = load_options({name: value for name, value in parameters.items() if name in _OPENING_OPTIONS})
+        # A task that reads `elapsed` compiles only with a horizon, and any will do for this.
+        opening = replace(opening, horizon=1 if parameters.get("horizon") or own.get("horizon") else None)
         signature = _native.signature(Request(file, task, opening), run)
     name_of_task, takes_text = (None, {}) if isinstance(signature, str) else (signature[0], dict(signature[1][::-1]))
     for name, value in own.items():
@@ -123,6 +135,15 @@ def request(
         arguments = (f"{name} = {_literal(value, takes_text.get(name, False))}" for name, value in given.items())
         task = _applied(task or name_of_task, arguments)
     return Request(file, task, load_options(options))
+
+
+def planning(asked: Request, observe_reward: bool, horizon: int | None = None) -> Request:
+    """With the arguments of a function's own that stand for options."""
+    if observe_reward and asked.options.rewards is not None:
+        raise refusal("`observe_reward` cannot be used with `rewards`")
+    own = load_options({"horizon": horizon, "rewards": "visible" if observe_reward else None})
+    steps = asked.options.horizon if own.horizon is None else own.horizon
+    return replace(asked, options=replace(asked.options, horizon=steps, rewards=own.rewards or asked.options.rewards))
 
 
 def _applied(task: str, arguments: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _native
 from ._errors import refusal
-from ._request import File, RunOptions, count, request, several
+from ._request import File, RunOptions, count, number, request, several
 
 Row = dict[str, Any]
 
@@ -65,6 +65,9 @@ def run(
     jobs: int | None = None,
     out: File | None = None,
     save_agents: bool = False,
+    planning_effort: float | None = None,
+    control_variates: bool = False,
+    evaluation_exploration: float | None = None,
     executor: Executor | None = None,
     shards: int | None = None,
     **parameters: Any,
@@ -85,7 +88,7 @@ def run(
         raise TypeError("run() takes `agents`, which may be one name or a list")
     if save_agents and out is None:
         raise refusal("`save_agents` needs `out`, a folder to save them in")
-    options = RunOptions(experiment, several(agents), count("steps", steps), count("seeds", seeds), bool(save_agents))
+    options = RunOptions(experiment, several(agents), count("steps", steps), count("seeds", seeds), bool(save_agents), number("planning_effort", planning_effort), bool(control_variates), number("evaluation_exploration", evaluation_exploration))
     asked = request(path, task, parameters, options, experiment=experiment, steps=steps, seeds=seeds)
     jobs = count("jobs", jobs)
     if executor is None:

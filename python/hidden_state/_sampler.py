@@ -22,6 +22,8 @@ class Sampler:
     Attributes:
         task: Its name, with its arguments.
         discount: The discount that its values are defined by.
+        horizon: The number of steps after which every episode terminates, or ``None``.
+        rewards: ``"hidden"`` if a policy must not depend on past rewards, ``"visible"`` if it may, or ``None``.
         action_names: By number.
         sensors: For each, its ``name``, its ``cost``, and the ``values`` that its readings 0, 1, 2… stand for,
             which is ``None`` for a real one.
@@ -38,6 +40,8 @@ class Sampler:
         interface = json.loads(self._task.interface())
         self.task: str = interface["name"]
         self.discount: float = interface["discount"]
+        self.horizon: int | None = interface["horizon"]
+        self.rewards: str | None = interface["rewards"]
         self.action_names: list[str] = interface["actions"]
         self.sensors: list[dict[str, Any]] = interface["sensors"]
         for sensor in self.sensors:
@@ -62,7 +66,7 @@ class Sampler:
         return {**self.__dict__, "_task": recipe, "_copies": self._copies.save()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        self.__dict__.update({"horizon": None, "rewards": None} | state)
         self._task = _built.get(state["_task"]) or _native.Task.reopen(state["_task"])
         self._copies = _native.Environments.restore(self._task, state["_copies"])
 

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hidden_state::binding::{self, AnalyzeOptions, SolveOptions};
+use hidden_state::binding::{AnalyzeOptions, SolveOptions};
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -43,15 +43,9 @@ pub(crate) fn lint(
 }
 
 #[pyfunction]
-pub(crate) fn analyze(
-    py: Python<'_>,
-    request: Request,
-    observe_reward: bool,
-    policy: Option<String>,
-    exploration: f64,
-) -> PyResult<String> {
+pub(crate) fn analyze(py: Python<'_>, request: Request, policy: Option<String>, exploration: f64) -> PyResult<String> {
     let request = request.checked(py)?;
-    interruptible(py, move |call| call.analyze(request, &AnalyzeOptions { observe_reward, policy, exploration }))
+    interruptible(py, move |call| call.analyze(request, &AnalyzeOptions { policy, exploration }))
 }
 
 #[pyfunction]
@@ -60,18 +54,16 @@ pub(crate) fn solve(
     request: Request,
     precision: Option<f64>,
     timeout: Option<f64>,
-    horizon: Option<u32>,
-    observe_reward: bool,
     out: Option<PathBuf>,
 ) -> PyResult<String> {
-    let (request, options) = (request.checked(py)?, SolveOptions { precision, timeout, horizon, observe_reward, out });
+    let (request, options) = (request.checked(py)?, SolveOptions { precision, timeout, out });
     interruptible(py, move |call| call.solve(request, &options))
 }
 
 #[pyfunction]
-pub(crate) fn score(py: Python<'_>, request: Request, mean_return: f64) -> PyResult<String> {
+pub(crate) fn score(py: Python<'_>, request: Request, mean_return: f64, effort: Option<f64>) -> PyResult<String> {
     let request = request.checked(py)?;
-    interruptible(py, move |call| call.score(request, mean_return))
+    interruptible(py, move |call| call.score(request, mean_return, effort))
 }
 
 #[pyfunction]
@@ -123,6 +115,7 @@ pub(crate) fn matrices(py: Python<'_>, request: Request) -> PyResult<Bound<'_, P
     let (found, model) = (interruptible(py, |call| call.matrices(request))?, PyDict::new(py));
     model.set_item("task", found.name)?;
     model.set_item("discount", found.discount)?;
+    model.set_item("horizon", found.horizon)?;
     for (key, names) in [("states", found.states), ("actions", found.actions), ("observations", found.observations)] {
         model.set_item(key, names)?;
     }

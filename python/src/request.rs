@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use hidden_state::binding;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::interruptible::announce;
@@ -22,6 +23,8 @@ pub(crate) enum Request {
 pub(crate) struct LoadOptions {
     discount: Option<f64>,
     limit: Option<u64>,
+    horizon: Option<u32>,
+    rewards: Option<String>,
     first_observation: bool,
     constants: Vec<String>,
     limits: Vec<(String, u64)>,
@@ -34,6 +37,9 @@ pub(crate) struct RunOptions {
     steps: Option<u64>,
     seeds: Option<u64>,
     save_agents: bool,
+    planning_effort: Option<f64>,
+    control_variates: bool,
+    evaluation_exploration: Option<f64>,
 }
 
 impl Request {
@@ -47,8 +53,17 @@ impl Request {
 
 impl LoadOptions {
     pub(crate) fn checked(self, py: Python<'_>) -> PyResult<binding::LoadOptions> {
-        let Self { discount, limit, first_observation, constants, limits } = self;
-        let mut options = binding::LoadOptions { discount, limit, first_observation, constants, ..Default::default() };
+        let Self { discount, limit, horizon, rewards, first_observation, constants, limits } = self;
+        let rewards = rewards.map(|rule| rule.parse()).transpose().map_err(PyValueError::new_err)?;
+        let mut options = binding::LoadOptions {
+            discount,
+            limit,
+            horizon,
+            rewards,
+            first_observation,
+            constants,
+            ..Default::default()
+        };
         for (name, most) in limits {
             match binding::with_limit(options.capacity, &name, most) {
                 Ok(capacity) => options.capacity = capacity,
@@ -60,7 +75,10 @@ impl LoadOptions {
 }
 
 impl From<RunOptions> for binding::RunOptions {
-    fn from(RunOptions { experiment, agents, steps, seeds, save_agents }: RunOptions) -> Self {
-        Self { experiment, agents, steps, seeds, save_agents }
+    fn from(options: RunOptions) -> Self {
+        let RunOptions { planning_effort, control_variates, evaluation_exploration, .. } = options;
+        let RunOptions { experiment, agents, steps, seeds, save_agents, .. } = options;
+        let scoring = binding::ScoringOptions { planning_effort, control_variates, evaluation_exploration };
+        Self { experiment, agents, steps, seeds, save_agents, scoring }
     }
 }

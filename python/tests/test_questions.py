@@ -77,8 +77,6 @@ def test_a_score_runs_from_random_through_memoryless_to_optimal():
 
 
 def test_what_would_silently_mislead_is_a_warning(write):
-    with pytest.warns(hs.TaskWarning, match="short-limit"):
-        hs.score(0, CHEESE, limit=2)
     path = write("task T(horizon = 2) { discount 0.5; action a { reward horizon } }")
     with pytest.warns(hs.TaskWarning, match="function's own"):
         assert hs.solve(path, horizon=1)["lower"] == pytest.approx(2)
@@ -154,3 +152,33 @@ def test_an_option_out_of_range_is_refused_by_name(call, complaint):
     with pytest.raises(hs.TaskError, match=complaint) as caught:
         call()
     assert [entry["code"] for entry in caught.value.diagnostics] == ["usage"]
+
+
+def test_a_score_follows_the_limit_the_horizon_and_the_rule_for_rewards(root, write):
+    path = write("task T { discount 0.5; action work { reward 1 } action rest { } }")
+    assert hs.score(1.5, path, limit=2)["score"] == hs.score(1.75, path, horizon=3)["score"] == pytest.approx(1)
+    lever = root / "tests/faults/informative_reward.task"
+    with pytest.warns(hs.TaskWarning, match="undeclared-rewards"):
+        assert hs.score(5, lever)["optimal_value"] == pytest.approx(9.5)
+    assert hs.score(5, lever, rewards="hidden")["optimal_bounds"] == pytest.approx([5, 5])
+    assert hs.solve(lever, rewards="visible")["lower"] == hs.solve(lever, observe_reward=True)["lower"] > 9.4
+
+
+def test_an_unsettled_optimum_gives_a_range_and_no_score(root):
+    found = hs.score(1.0, root / "tests/faults/repeat_previous.task", planning_effort=0.05, rewards="hidden")
+    lower, upper = found["optimal_bounds"]
+    assert lower < 0.7 and upper == pytest.approx(1)
+    assert found["score"] is None
+    assert found["score_bounds"] is None or found["score_bounds"][0] == pytest.approx(1)
+
+
+def test_a_score_notices_an_edit_to_its_file(write):
+    for pay in [1, 2]:
+        path = write(f"task T {{ limit 1 step; action work {{ reward {pay} }} action rest {{ }} }}")
+        assert hs.score(0, path)["optimal_value"] == pay
+
+
+def test_a_horizon_terminates_an_environment(write):
+    env = hs.make(write("task T { discount 1; action wait { } reward elapsed }"), horizon=2)
+    env.reset()
+    assert (env.horizon, env.step(0)[1:4], env.step(0)[1:4]) == (2, (1, False, False), (2, True, False))

@@ -142,3 +142,18 @@ def test_the_command_has_its_exit_statuses_and_hears_ctrl_c(executable, command)
         process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == -signal.SIGINT
+
+
+@pytest.mark.filterwarnings("ignore::hidden_state.TaskWarning")
+@pytest.mark.parametrize("name", hs.bundled())
+def test_on_a_bundled_task_with_a_settled_optimum_the_planner_scores_1_and_random_0(name):
+    try:
+        planner, random = hs.run(name, agents=["planner", "random"], steps=0, seeds=2)
+    except hs.TaskError as error:
+        assert "the planner cannot play" in str(error)
+        return
+    # Five standard errors allow for so many tests, and the cut-off takes 0.1% of the weight.
+    for result, expected in [(planner, planner["optimal_value"]), (random, random["random_value"])]:
+        allowed = 5 * result["standard_error"] + 0.003 * max(abs(expected), abs(random["random_value"]))
+        assert result["mean_return"] >= expected - allowed
+        assert result["mean_return"] <= (planner["optimal_bounds"][1] if result is planner else expected) + allowed

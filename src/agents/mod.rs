@@ -4,6 +4,7 @@ mod belief;
 mod consistent;
 mod distinctions;
 mod explore;
+mod exploring;
 mod instance;
 mod learned_structure;
 mod neural;
@@ -21,6 +22,7 @@ mod value_table;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub(crate) use exploring::Exploring;
 pub(crate) use learned_structure::{Attention, LearnedStructure, Question, Subject, TreeNode};
 pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
@@ -159,6 +161,12 @@ pub(crate) trait Actor {
     /// Takes in what the last action led to, and chooses the next. At an ending the choice is not used.
     fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream)
     -> Decision;
+
+    /// Tells a frozen agent that this action is taken in place of the one that it has just chosen, so that its memory
+    /// holds the truth. It may refuse. One that remembers its actions must implement this.
+    fn take_instead(&mut self, _: Action) -> bool {
+        true
+    }
 }
 
 pub(crate) trait Agent: Actor {
@@ -210,6 +218,11 @@ impl<F: FnMut(&mut Observation<'_>, &mut Stream) -> Action> Actor for Reactive<F
     fn step(&mut self, _: f64, ending: Ending, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         Ok(if ending == Ending::Continues { self.0(observation, stream) } else { 0 })
     }
+}
+
+/// Takes each action equally often.
+pub(crate) fn random_actor(actions: usize) -> impl Actor {
+    Reactive(move |_: &mut Observation<'_>, stream: &mut Stream| stream.below(actions))
 }
 
 /// A `hosted` algorithm hides one of ours that has its name. `others` are names that the user might have meant instead.

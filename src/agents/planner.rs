@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Actor, Agent, Algorithm, Build, Decision, Requirements};
-use crate::interface::{Ending, Interface, Observation, Reading};
+use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::{Memory, Policy, PolicyGraph, RewardObservations};
 use crate::random::Stream;
 use crate::rows::RowSet;
@@ -107,6 +107,11 @@ impl Planner {
 }
 
 impl Actor for Planner {
+    /// Its plan has no place for another action.
+    fn take_instead(&mut self, _: Action) -> bool {
+        false
+    }
+
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         let seen = self.number(observation, 0.0);
         self.memory = self.solved.policy.start(seen);

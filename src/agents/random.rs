@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Actor, Agent, Algorithm, Build, Decision, Reactive, Requirements};
+use super::{Actor, Agent, Algorithm, Build, Decision, Requirements, random_actor};
 use crate::interface::{Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -33,7 +33,7 @@ impl Actor for Random {
 
 impl Agent for Random {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Reactive(|_: &mut Observation<'_>, stream: &mut Stream| stream.below(self.actions)))
+        Box::new(random_actor(self.actions))
     }
 
     fn store(&self, _: &mut Stored) {}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ALGORITHMS, Actor, Decision};
 use crate::diagnostic::Source;
-use crate::experiment::{Adjustments, Monitor, Overrides, Project, Runner, Session, TrainedAgent};
+use crate::experiment::{Adjustments, Monitor, Overrides, Project, Runner, ScheduleOverrides, Session, TrainedAgent};
 use crate::interface::{Action, Ending, Observation};
 use crate::model::Model;
 use crate::random::{Purpose, Stream};
@@ -63,9 +63,10 @@ fn swayed_by_rewards(rule: &str) -> Vec<String> {
     assert!(errors.is_empty(), "{errors:?}");
     let names: Vec<&str> = ALGORITHMS.iter().map(|algorithm| &*algorithm.name).chain(VARIANTS).collect();
     let agents = names.iter().map(|name| parse_reference(&Source::new("--agent", *name)).unwrap()).collect();
-    let design = project.design(None, &Overrides { agents, steps: Some(4000), seeds: Some(1), ..Overrides::default() });
+    let schedule = ScheduleOverrides { steps: Some(4000), ..ScheduleOverrides::default() };
+    let design = project.design(None, &Overrides { agents, schedule, seeds: Some(1), ..Overrides::default() });
     let threads = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
-    let runner = Runner::new(&design.unwrap(), 0, threads).unwrap();
+    let runner = Runner::new(&design.unwrap(), 0, threads, false, &|| false).unwrap();
     let monitor = Monitor { progress: &|_| {}, clock: || 0.0, is_cancelled: &|| false };
     let is_swayed = |case: usize| {
         let (_, mut trained) = runner.train(case, 0, monitor).unwrap();
@@ -77,10 +78,8 @@ fn swayed_by_rewards(rule: &str) -> Vec<String> {
 }
 
 #[test]
-fn no_learner_acts_on_hidden_rewards() {
-    // What the planner agent sees is settled by the policy that it is handed, and not in this module.
-    let learners = swayed_by_rewards("hidden").into_iter().filter(|name| name != "planner");
-    assert_eq!(Vec::from_iter(learners), [""; 0]);
+fn no_agent_acts_on_hidden_rewards() {
+    assert_eq!(swayed_by_rewards("hidden"), [""; 0]);
 }
 
 #[test]

@@ -20,5 +20,5 @@ pub(crate) use history::History;
 pub(crate) use memoryless::ActionChances;
 pub(crate) use perception::Perception;
 pub(crate) use q_learning::{FixedPoint, HeldPolicy, ObservationValues};
-pub(crate) use report::{Analysis, Options, analyze};
+pub(crate) use report::{Analysis, Options, analyze, analyze_seeing_rewards};
 pub(crate) use values::{Depth, Values};

@@ -9,7 +9,7 @@ use super::history::{MOST_STEPS_IN_ALL, Reachable};
 use super::memoryless::{ActionChances, BestMemoryless, named_chances};
 use super::perception::{Perception, perception};
 use super::q_learning::{FixedPoint, HeldPolicy, q_learning_fixed_point};
-use super::values::{Depth, Exactness, Optimum, Valuation, Values};
+use super::values::{Depth, Exactness, Optimum, TOLERANCE, Valuation, Values};
 use crate::interface::Word;
 use crate::model::{Noise, Pomdp};
 use crate::plan::{
@@ -135,4 +135,23 @@ fn matters(horizon: u32, pomdp: &Pomdp) -> bool {
     let (least, most) = ReturnRange::new(pomdp).within(None, weight);
     let is_lost = |size: f64| without_residue(most - least, size) == 0.0;
     without_residue(weight, 1.0) > 0.0 || !fully_observed(pomdp, None).is_ok_and(|mdp| is_lost(mdp.value.abs()))
+}
+
+/// For policies that see their rewards, as `visible` shows them. A memoryless one still does not, so it is valued in `hidden`.
+pub(crate) fn analyze_seeing_rewards(hidden: &Pomdp, visible: &Pomdp, options: Options<'_>) -> Analysis {
+    let (blind, mut all) = (analyze(hidden, options), analyze(visible, Options { policy: None, ..options }));
+    let Values { memoryless, memoryless_stochastic, memoryless_upper, .. } = blind.values;
+    all.values = Values { memoryless, memoryless_stochastic, memoryless_upper, ..all.values };
+    all.exact.memoryless = blind.exact.memoryless;
+    all.exact.memoryless_stochastic = blind.exact.memoryless_stochastic;
+
+    // A policy that reads the last reward remembers a step.
+    let falls_short = |end: f64| memoryless.is_none_or(|value| value < end - TOLERANCE * end.abs());
+    if all.memory_depth_bounds.at_most == Some(0) && falls_short(all.values.optimal.ends()[1]) {
+        let is_proved = blind.exact.memoryless && falls_short(all.values.optimal.ends()[0]);
+        all.memory_depth_bounds = Depth { at_least: is_proved.into(), at_most: Some(1) };
+        all.memory_depth = is_proved.then_some(1);
+    }
+    let (infinite, fault) = (all.values.infinite(), all.fault.or(blind.fault));
+    Analysis { q_learning: blind.q_learning, memoryless_policy: blind.memoryless_policy, infinite, fault, ..all }
 }

@@ -18,7 +18,7 @@ const PRECISION: f64 = 1e-9;
 /// That size is at least this share of the random policy's value, unless that is more than any reward.
 const RANDOM_SHARE: f64 = 1e-3;
 /// A policy that falls short by this share of the optimum still counts as optimal.
-const TOLERANCE: f64 = 1e-7;
+pub(super) const TOLERANCE: f64 = 1e-7;
 
 const LARGEST_CONTROLLER: usize = 64;
 /// The most work, on a small model, for each size of controller that is tried.

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use super::host::Host;
-use super::load::{Input, Origin};
+use super::load::{Input, Origin, Tables};
 use super::reply::{Reply, reply};
+use crate::compile::Mark;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::formats::ModelFormat;
 use crate::formats::matrices::Matrices;
+use crate::interface::Rewards;
 use crate::model::Model;
 
 /// The extension of `out` gives the format.
@@ -24,7 +26,7 @@ pub(crate) fn convert(host: &Host<'_>, input: &Input, out: &Path) -> Reply<()> {
         let written = (format.write)(pomdp, name)?;
         remarks.warn(written.warnings);
         host.files.write(out, &written.text)?;
-        if let Some(lost) = tables.model.as_deref().map(losses).filter(|lost| !lost.is_empty()) {
+        if let Some(lost) = Some(losses(&tables)).filter(|lost| !lost.is_empty()) {
             remarks.note(format!("{} leaves out {}", out.display(), listed(lost, "and")));
         }
         Ok(())
@@ -32,13 +34,30 @@ pub(crate) fn convert(host: &Host<'_>, input: &Input, out: &Path) -> Reply<()> {
 }
 
 pub(crate) fn matrices(host: &Host<'_>, input: &Input) -> Reply<Matrices> {
-    reply(|remarks| Ok(input.tables(host, remarks)?.get().map(|(name, pomdp)| Matrices::of(name.to_owned(), pomdp))?))
+    reply(|remarks| {
+        let tables = input.tables(host, remarks)?;
+        let (name, pomdp) = tables.get()?;
+        Ok(Matrices::of(name.to_owned(), pomdp, tables.clauses().horizon))
+    })
 }
 
-fn losses(task: &Model) -> Vec<&'static str> {
+fn losses(tables: &Tables) -> Vec<&'static str> {
+    let (clauses, model) = (tables.clauses(), tables.model.as_deref());
+    // A task that reads `elapsed` has the time in its states, and so keeps its horizon.
+    let keeps_time = model.is_some_and(|model| model.outline.marks.iter().any(|(mark, _)| *mark == Mark::Horizon));
+    let horizon = (clauses.horizon.is_some() && !keeps_time).then_some("the horizon");
+    let rule = clauses.rewards.map(|rule| match rule {
+        Rewards::Hidden => "that rewards are hidden",
+        Rewards::Visible => "that rewards are visible",
+    });
+    horizon.into_iter().chain(rule).chain(model.into_iter().flat_map(losses_of_task)).collect()
+}
+
+fn losses_of_task(task: &Model) -> Vec<&'static str> {
     let interface = &task.interface;
     let parts = [
         (task.limit.is_some(), "the limit"),
+        (task.optimum.is_some(), "the declared optimum"),
         (interface.sensors.iter().any(|sensor| sensor.cost > 0.0), "the costs of sensors"),
         (interface.actions.iter().any(|action| action.perceptual), "which actions are perceptual"),
         (

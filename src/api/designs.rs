@@ -1,11 +1,11 @@
 //! Which of a project's experiments to run, and with what changes.
 
-use super::RunOptions;
 use super::load::{Loaded, reference};
 use super::ranges::check_count;
 use super::reply::Remarks;
+use super::{RunOptions, ScoringOptions};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::experiment::{Design, Overrides, Project};
+use crate::experiment::{Design, Overrides, Project, ScheduleOverrides};
 use crate::syntax::ast::Experiment;
 
 pub(super) fn designs<'p>(
@@ -14,13 +14,16 @@ pub(super) fn designs<'p>(
     options: &RunOptions,
     remarks: &mut Remarks,
 ) -> Checked<Vec<Design<'p>>> {
-    let &RunOptions { steps, seeds, .. } = options;
+    let &RunOptions { steps, seeds, scoring, .. } = options;
+    scoring.check()?;
+    let ScoringOptions { planning_effort, control_variates, evaluation_exploration: exploration } = scoring;
+    let schedule = ScheduleOverrides { steps, exploration, control_variates, planning_effort };
     check_count("seeds", seeds)?;
     let named = loaded.reference(task)?;
     let agents = options.agents.iter().map(|agent| reference("--agent", agent)).collect::<Checked<_>>()?;
     let experiments = experiments(loaded.project(), options)?;
     let task = if experiments.iter().all(Option::is_none) { Some(loaded.pick(task, remarks)?) } else { named };
-    design_all(loaded.project(), &experiments, &Overrides { task, agents, steps, seeds, hosted: Vec::new() })
+    design_all(loaded.project(), &experiments, &Overrides { task, agents, schedule, seeds, hosted: Vec::new() })
 }
 
 /// `None` stands for a comparison that no experiment describes.

@@ -15,7 +15,15 @@ pub(crate) fn digest(host: &Host<'_>, paths: &[PathBuf]) -> Reply<String> {
         let mut found = Vec::new();
         for path in host.files.find_tasks(paths)? {
             match pinned(host, &snapshot_of(&path))? {
-                Some(report) => found.push((host.files.read(&path)?, report)),
+                Some((format, report)) => {
+                    if format < 2 {
+                        let path = path.display();
+                        remarks.note(format!(
+                            "the snapshot of {path} may call a bound optimal; `test --update` renews it"
+                        ));
+                    }
+                    found.push((host.files.read(&path)?, report));
+                }
                 None => remarks.note(format!("{} has no snapshot, so it is left out", path.display())),
             }
         }

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rayon::ThreadPool;
 
 use super::host::{Host, Progress};
@@ -11,8 +12,10 @@ use super::load::{Input, reference};
 use super::reply::Remarks;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{
-    Archive, Case, Design, Failure, Monitor, Outcome, Overrides, Project, RunKey, Runner, TICKS_PER_RUN, Trained,
+    Archive, Case, CaseResult, Design, Failure, Monitor, Outcome, Overrides, Project, RunKey, Runner,
+    ScheduleOverrides, TICKS_PER_RUN, Trained, beaten,
 };
+use crate::model::Model;
 
 const MOST_THREADS: usize = 1024;
 
@@ -64,8 +67,14 @@ pub(super) fn every_run<'p>(designs: &'p [Design<'_>]) -> impl Iterator<Item = (
 impl Batch<'_> {
     /// Makes the runs that the archive lacks, and gathers them all.
     pub fn complete(&self, archive: &Arc<dyn Archive>, remarks: &mut Remarks) -> Checked<Vec<Outcome>> {
-        let runners = self.designs.iter().zip(self.run_some(&**archive, &|_| true, remarks)?);
-        runners.map(|(design, (runner, failures))| runner.conclude(design, archive, failures)).collect()
+        let runners = self.designs.iter().zip(self.make_runs(&**archive, &|_| true, true, remarks)?);
+        let outcomes = runners.map(|(design, (runner, failures))| runner.conclude(design, archive, failures));
+        let outcomes: Vec<Outcome> = outcomes.collect::<Checked<_>>()?;
+        let too_good = |result: &CaseResult| {
+            beaten(&result.case.tests[0], &result.scale?, &result.case.agent.label, &result.mean_evaluation())
+        };
+        remarks.warn(outcomes.iter().flat_map(|outcome| &outcome.results).filter_map(too_good).collect());
+        Ok(outcomes)
     }
 
     /// Makes the runs that the archive lacks, of those that are `wanted` by their position in `every_run`.
@@ -73,6 +82,16 @@ impl Batch<'_> {
         &self,
         archive: &dyn Archive,
         wanted: &(dyn Fn(usize) -> bool + Sync),
+        remarks: &mut Remarks,
+    ) -> Result<Vec<Failure>, Diagnostic> {
+        Ok(self.make_runs(archive, wanted, false, remarks)?.into_iter().flat_map(|(_, failures)| failures).collect())
+    }
+
+    fn make_runs(
+        &self,
+        archive: &dyn Archive,
+        wanted: &(dyn Fn(usize) -> bool + Sync),
+        is_scored: bool,
         remarks: &mut Remarks,
     ) -> Result<Vec<(Runner, Vec<Failure>)>, Diagnostic> {
         let (threads, mut runners, mut results, mut runs) = (threads(self.jobs)?, Vec::new(), 0, 0);
@@ -83,12 +102,18 @@ impl Batch<'_> {
             if !design.as_written && design.has_claims_or_tables() {
                 remarks.note(format!("the flags change `{title}`, so its claims and tables are left out"));
             }
+            let estimated =
+                design.cases.iter().filter(|case| case.schedule.control_variates).flat_map(|case| &case.tests);
+            let estimated: IndexMap<_, _> = estimated.map(|test| (&test.name, test)).collect();
+            estimated.values().for_each(|test| note_plain_means(test, remarks));
             let wanted = move |position| wanted(runs + position);
             let own = (0..count).filter(|position| wanted(*position)).count();
-            runners.push(monitored(self.host, title, own, remarks, |monitor| {
-                let runner = Runner::new(design, results, threads.clone())?;
-                runner.run(archive, &wanted, monitor).map(|failures| (runner, failures))
-            })?);
+            let prepare =
+                |_: Monitor<'_>| Runner::new(design, results, threads.clone(), is_scored, self.host.is_cancelled);
+            let mut runner = monitored(self.host, "planning", 1, remarks, prepare)?;
+            remarks.warn(std::mem::take(&mut runner.warnings));
+            let failures = monitored(self.host, title, own, remarks, |monitor| runner.run(archive, &wanted, monitor))?;
+            runners.push((runner, failures));
             (results, runs) = (results + design.cases.len(), runs + count);
         }
         Ok(runners)
@@ -109,11 +134,17 @@ pub(super) fn with_trained<T>(
     let project = loaded.project();
     let design = project.design(
         None,
-        &Overrides { task: Some(task), agents, steps: Some(steps), seeds: Some(1), hosted: Vec::new() },
+        &Overrides {
+            task: Some(task),
+            agents,
+            schedule: ScheduleOverrides { steps: Some(steps), ..Default::default() },
+            seeds: Some(1),
+            hosted: Vec::new(),
+        },
     )?;
     note_sampling(project, remarks);
     remarks.warn(crate::lint::before_running(project, &design));
-    let runner = Runner::new(&design, 0, threads(None)?)?;
+    let runner = Runner::new(&design, 0, threads(None)?, false, host.is_cancelled)?;
     let trained = monitored(host, "training", 1, remarks, |monitor| runner.train(0, 0, monitor));
     use_it(trained.map_err(|fault| *fault)?.1)
 }
@@ -122,7 +153,7 @@ pub(super) fn with_trained<T>(
 pub(super) fn complaints(outcomes: &[Outcome]) -> Vec<Diagnostic> {
     let failed = outcomes.iter().flat_map(|outcome| &outcome.findings.claims).filter(|claim| !claim.holds);
     let error = |span| Diagnostic::error("failed-claim", "this claim does not hold").at(span);
-    let claims = failed.map(|claim| claim.evidence.iter().fold(error(&claim.span), |error, line| error.help(line)));
+    let claims = failed.map(|claim| claim.remarks().iter().fold(error(&claim.span), |error, line| error.help(line)));
     outcomes.iter().flat_map(|outcome| causes(&outcome.failures)).chain(claims).collect()
 }
 
@@ -141,6 +172,13 @@ fn note_sampling(project: &Project, remarks: &mut Remarks) {
         if let Err(cause) = model.finite() {
             remarks.note(format!("`{}` is sampled from its code, as {cause}", model.name));
         }
+    }
+}
+
+/// For a task on which control variates are wanted.
+pub(super) fn note_plain_means(model: &Model, remarks: &mut Remarks) {
+    if let Err(cause) = model.flat() {
+        remarks.note(format!("`{}` gets plain means and no control variates, as {cause}", model.name));
     }
 }
 

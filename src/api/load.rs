@@ -7,11 +7,12 @@ use super::host::Host;
 use super::ranges::{FRACTION, check_count};
 use super::reply::{Remarks, Reply, reply};
 use super::{LoadOptions, RunOptions};
-use crate::compile::{Limit, Loader};
+use crate::compile::{Limit, Loader, TaskOverrides};
 use crate::diagnostic::{Checked, Diagnostic, Source};
 use crate::experiment::{Adjustments, Project};
 use crate::formats::folder::Recipe;
 use crate::formats::{ModelFormat, ReadOptions, Reader};
+use crate::interface::Interface;
 use crate::model::{Imported, Model, Pomdp};
 use crate::syntax::{ast::Reference, parse_assignment, parse_reference};
 
@@ -127,13 +128,12 @@ fn loader<'a>(host: &'a Host<'_>, path: &Path, root: Arc<Source>, options: &Load
 
 impl Contents {
     fn read(root: &Arc<Source>, loader: &mut Loader<'_>, options: &LoadOptions) -> Checked<(Self, Vec<Diagnostic>)> {
-        let &LoadOptions { discount, first_observation, capacity, .. } = options;
+        let &LoadOptions { discount, horizon, rewards, first_observation, capacity, .. } = options;
         options.check()?;
         let Reader::Tables(read) = ModelFormat::for_reading(root.name()).reader else {
             let constants = options.constants.iter().map(|text| parse_assignment(&Source::new("--set", &**text)));
             let constants = constants.collect::<Checked<_>>()?;
-            let adjustments =
-                Adjustments { discount, limit: options.cut_off(), constants, capacity, ..Adjustments::default() };
+            let adjustments = Adjustments { discount, limit: options.cut_off(), constants, capacity, horizon, rewards };
             let (project, errors) = Project::open(root.clone(), loader, adjustments);
             return Ok((Self::Language(Box::new(project)), errors));
         };
@@ -154,6 +154,10 @@ impl LoadOptions {
         check_count("limit", self.limit)
     }
 
+    fn overrides(&self) -> TaskOverrides {
+        TaskOverrides { horizon: self.horizon, rewards: self.rewards }
+    }
+
     fn cut_off(&self) -> Option<Limit> {
         self.limit.map(|steps| Limit { steps, overt: false })
     }
@@ -163,9 +167,9 @@ impl Loaded {
     pub(super) fn project(&self) -> &Project {
         match &self.contents {
             Contents::Language(project) => project,
-            Contents::Tables { name, imported, project } => {
-                project.get_or_init(|| Box::new(Project::of(Model::imported(name, imported, self.options.cut_off()))))
-            }
+            Contents::Tables { name, imported, project } => project.get_or_init(|| {
+                Box::new(Project::of(Model::imported(name, imported, self.options.cut_off(), self.options.overrides())))
+            }),
         }
     }
 
@@ -223,6 +227,17 @@ impl Input {
 }
 
 impl Tables {
+    pub fn of(loaded: Arc<Loaded>, model: Arc<Model>) -> Self {
+        Self { loaded, model: Some(model) }
+    }
+
+    /// The task's own horizon and rule for rewards, or those put in their place.
+    pub fn clauses(&self) -> TaskOverrides {
+        let own =
+            |Interface { horizon, rewards, .. }: &Interface| TaskOverrides { horizon: *horizon, rewards: *rewards };
+        self.model.as_ref().map_or(self.loaded.options.overrides(), |model| own(&model.interface))
+    }
+
     /// The task's name and its tables.
     pub fn get(&self) -> Result<(&str, &Pomdp), Diagnostic> {
         match (&self.model, &self.loaded.contents) {

@@ -7,10 +7,11 @@ use super::evaluate::load_agent;
 use super::execute::with_trained;
 use super::host::Host;
 use super::load::Input;
-use super::reply::{Reply, reply};
+use super::reply::{Remarks, Reply, reply};
 use crate::agents::{Actor, Agent};
-use crate::experiment::{Session, TrainedAgent};
-use crate::interface::Observer;
+use crate::diagnostic::Checked;
+use crate::experiment::{Session, TrainedAgent, check_horizon, undeclared_rule};
+use crate::interface::{Observer, Rewards};
 use crate::model::Model;
 
 pub(crate) enum Player {
@@ -30,11 +31,28 @@ pub(crate) struct Play {
     observer: Observer,
 }
 
-pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player) -> Reply<Play> {
+/// A caller that `shows_belief` is warned if the task does not say whether that may draw on rewards.
+pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player, shows_belief: bool) -> Reply<Play> {
+    reply(|remarks| {
+        let play = prepare(host, input, player, remarks)?;
+        let Model { name, interface, outline, .. } = &*play.model;
+        if shows_belief
+            && interface.rewards.is_none()
+            && let Ok(flat) = play.model.flat()
+        {
+            let warning = undeclared_rule(name, &flat.pomdp, interface.horizon.map(u64::from), Rewards::Visible, None);
+            remarks.warn(Vec::from_iter(warning.map(|warning| warning.at(&outline.name.span))));
+        }
+        Ok(play)
+    })
+}
+
+fn prepare(host: &Host<'_>, input: &Input, player: &Player, remarks: &mut Remarks) -> Checked<Play> {
     let watching = |model, TrainedAgent { agent, observer }| Play { model, agent: Some(agent), observer };
-    reply(|remarks| match player {
+    match player {
         Player::Caller => {
             let (_, model) = input.model(host, remarks)?;
+            check_horizon(&model)?;
             Ok(Play { observer: Observer::new(&model.interface), model, agent: None })
         }
         Player::Agent { agent, steps } => with_trained(host, input, agent, *steps, remarks, |trained| {
@@ -45,7 +63,7 @@ pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player) -> Reply<Pla
             let (agent, _) = load_agent(host, path, &model)?;
             Ok(watching(model, agent))
         }
-    })
+    }
 }
 
 impl Play {

@@ -62,8 +62,8 @@ pub(crate) fn run_shard(
         let wanted = |position| shard.holds(position);
         let folder = resume(batch, out, &recipe(), &wanted, remarks)?;
         folder.note_shard_count(shard.count)?;
-        let runners = batch.run_some(&*folder, &wanted, remarks)?;
-        remarks.fail(runners.iter().flat_map(|(_, failures)| causes(failures)));
+        let failures = batch.run_some(&*folder, &wanted, remarks)?;
+        remarks.fail(causes(&failures));
         Ok(finished(batch, &folder, &wanted))
     })
 }

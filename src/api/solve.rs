@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::host::{Host, Progress};
 use super::load::Input;
+use super::problem::Problem;
 use super::ranges::NOT_NEGATIVE;
 use super::reply::{Reply, reply};
 use crate::diagnostic::Diagnostic;
 use crate::formats::pomdp_solve::{alpha, most_alpha_vectors, policy_graph};
 use crate::formats::solution::{Solved, Stopped, WrittenPolicy};
 use crate::model::Pomdp;
-use crate::plan::{self, Controller, Ending, Settings, Solution, visible_rewards};
+use crate::plan::{self, Bounds, Controller, Ending, Settings, Solution};
 
 const DEFAULT_PRECISION: f64 = 1e-6;
 const DEFAULT_SECONDS: f64 = 10.0;
@@ -21,9 +22,6 @@ pub struct SolveOptions {
     pub precision: Option<f64>,
     /// In seconds, not counting loading. Given a precision, there is by default none.
     pub timeout: Option<f64>,
-    /// The number of steps that count, if not all.
-    pub horizon: Option<u32>,
-    pub observe_reward: bool,
     /// Where to write the policy, as `PREFIX.alpha` and `PREFIX.pg`.
     pub out: Option<PathBuf>,
 }
@@ -31,14 +29,13 @@ pub struct SolveOptions {
 /// If the host cancels, the bounds so far are the result.
 pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> Reply<Solved> {
     reply(|remarks| {
-        let (&SolveOptions { precision, timeout, horizon, .. }, now) = (options, host.clock.wall);
+        let (&SolveOptions { precision, timeout, .. }, now) = (options, host.clock.wall);
         NOT_NEGATIVE.check("precision", precision)?;
         NOT_NEGATIVE.check("timeout", timeout)?;
         let opened = now();
         let tables = input.tables(host, remarks)?;
-        let (name, hidden) = tables.get()?;
-        let visible = options.observe_reward.then(|| visible_rewards(hidden).pomdp);
-        let pomdp = visible.as_ref().unwrap_or(hidden);
+        let problem = Problem::new(&tables)?;
+        let (pomdp, horizon) = (problem.pomdp(), problem.horizon);
         let load_seconds = now() - opened;
 
         let timeout = timeout.unwrap_or(if precision.is_some() { f64::INFINITY } else { DEFAULT_SECONDS });
@@ -61,7 +58,8 @@ pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> R
         };
         let written = options.out.as_ref().map(|prefix| write_policy(host, prefix, &solution, pomdp, horizon));
         let written = written.and_then(|written| written.map_err(|error| remarks.fail([error])).ok());
-        let (task, Solution { lower, upper, .. }) = (name.to_owned(), solution);
+        let (task, Solution { lower, upper, .. }) = (problem.name.to_owned(), solution);
+        problem.review(Bounds::between(lower, upper), remarks);
         Ok(Solved { task, lower, upper, seconds, load_seconds, stopped, horizon, written })
     })
 }

@@ -7,6 +7,7 @@ use super::designs::experiments;
 use super::host::Host;
 use super::load::{Input, Loaded, Origin};
 use super::reply::{Reply, reply};
+use crate::experiment::check_horizon;
 use crate::model::Model;
 use crate::syntax::ast::Parameter;
 
@@ -23,6 +24,7 @@ pub type Signature = Result<(String, Vec<(String, bool)>), &'static str>;
 pub(crate) fn task(host: &Host<'_>, input: &Input) -> Reply<Task> {
     reply(|remarks| {
         let (loaded, model) = input.model(host, remarks)?;
+        check_horizon(&model)?;
         Ok(Task { model, loaded, reference: input.task.clone() })
     })
 }

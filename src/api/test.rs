@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::experiment::{Design, Overrides};
 use crate::formats::snapshot;
 use crate::interface::Word;
-use crate::present::report;
+use crate::present::{report, report_format_1};
 
 pub(crate) struct TestOptions {
     /// Whether to write the results as the snapshot.
@@ -39,13 +39,13 @@ pub(crate) enum SnapshotVerdict {
     Missing,
     Matches,
     Written(PathBuf),
-    /// With the lines that differ.
-    Differs(String),
+    /// With the lines that differ, and the corrections since the snapshot's release that may be why.
+    Differs(String, Vec<&'static str>),
 }
 
 impl Tested {
     pub fn passed(&self) -> bool {
-        self.claims_that_hold == self.claims && !matches!(self.snapshot, SnapshotVerdict::Differs(_))
+        self.claims_that_hold == self.claims && !matches!(self.snapshot, SnapshotVerdict::Differs(..))
     }
 }
 
@@ -70,13 +70,20 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
         let (place, now) = (snapshot_of(path), report::render(&outcomes));
         let snapshot = match pinned(host, &place)? {
             None if outcomes.is_empty() => SnapshotVerdict::NothingRan,
-            Some(pinned) if pinned == now.trim_end() => SnapshotVerdict::Matches,
+            Some((2.., pinned)) if pinned == now.trim_end() => SnapshotVerdict::Matches,
             _ if options.update => {
                 place.parent().map(|folder| host.files.create_folder(folder)).transpose()?;
                 host.files.write(&place, &snapshot::write(&now))?;
                 SnapshotVerdict::Written(place)
             }
-            Some(pinned) => SnapshotVerdict::Differs(snapshot::difference(&pinned, &now)),
+            Some((2.., pinned)) => SnapshotVerdict::Differs(snapshot::difference(&pinned, &now), Vec::new()),
+            Some((_, pinned)) => match report_format_1::render(&outcomes, &pinned) {
+                now if pinned == now.trim_end() => SnapshotVerdict::Matches,
+                now => SnapshotVerdict::Differs(
+                    snapshot::difference(&pinned, &now),
+                    report_format_1::corrections(&outcomes),
+                ),
+            },
             None => SnapshotVerdict::Missing,
         };
         let claims = outcomes.iter().flat_map(|outcome| &outcome.findings.claims);
@@ -93,12 +100,16 @@ pub(super) fn snapshot_of(path: &Path) -> PathBuf {
     path.with_file_name("snapshots").join(path.with_extension("snap").file_name().unwrap_or_default())
 }
 
-/// The report that a snapshot holds, if there is one.
-pub(super) fn pinned(host: &Host<'_>, place: &Path) -> Result<Option<String>, Diagnostic> {
+/// The format of a snapshot and the report that it holds, if there is one.
+pub(super) fn pinned(host: &Host<'_>, place: &Path) -> Result<Option<(u32, String)>, Diagnostic> {
     let unreadable = |cause| {
         Diagnostic::error("snapshot", format!("cannot use {}: {cause}", place.display()))
             .help("to pin afresh, move it away")
     };
-    let read = |_| Ok(snapshot::read(host.files.read(place)?.text()).map_err(unreadable)?.to_owned());
+    let read = |_| {
+        snapshot::read(host.files.read(place)?.text())
+            .map(|(format, report)| (format, report.to_owned()))
+            .map_err(unreadable)
+    };
     host.files.size(place).map(read).transpose()
 }

@@ -11,12 +11,13 @@ use crate::formats::solution::Stopped;
 
 const TIGER: &str = include_str!("../../tests/examples/tiger.task");
 
-/// Files that exist only in memory.
+/// Files that exist only in memory, and how often one has been opened.
 #[derive(Default)]
-struct Memory(Mutex<std::collections::BTreeMap<PathBuf, Vec<u8>>>);
+struct Memory(Mutex<std::collections::BTreeMap<PathBuf, Vec<u8>>>, AtomicU64);
 
 impl Files for Memory {
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        self.1.fetch_add(1, Ordering::Relaxed);
         let bytes = self.0.lock().unwrap().get(path).cloned().ok_or(io::ErrorKind::NotFound)?;
         Ok(Box::new(io::Cursor::new(bytes)))
     }
@@ -99,4 +100,21 @@ fn threads_share_a_loaded_project_and_the_tasks_that_it_has_built() {
         [(); 2].map(|()| scope.spawn(|| task(&host(), &input).value.unwrap())).map(|thread| thread.join().unwrap())
     });
     assert!(Arc::ptr_eq(&one.model, &other.model));
+}
+
+#[test]
+fn claims_read_each_run_once_however_often_they_look_it_up() {
+    let reads = |looks: u32| {
+        let files = Arc::new(Memory::default());
+        let file = format!(
+            "task T {{ limit 1 step; action a {{ reward 1 }} }}
+             experiment E {{ agents random; seeds 3; train 100 steps; evaluate every 1 step with 1 episode
+               expect all(mean_return(random, at = n, seed = run) == 1 for n in 1..{looks}, run in seeds) }}"
+        );
+        let execution = Execution { out: Some("out".into()), runs_only: true, jobs: None };
+        let reply = run(&Host { files: files.clone(), ..host() }, &text(&file), &RunOptions::default(), &execution);
+        assert!(reply.errors.is_empty());
+        files.1.load(Ordering::Relaxed)
+    };
+    assert_eq!(reads(100), reads(1));
 }

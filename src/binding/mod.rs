@@ -13,10 +13,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub use reply::{Notice, Reply};
 pub use request::{Request, with_limit};
 
-use crate::api::{self, Execution, Host};
+use crate::api::{self, Execution, Host, ScaleCache};
 pub use crate::api::{
-    AnalyzeOptions, Columns, Environments, Halt, LoadOptions, Observations, RunOptions, Signature, SolveOptions, Task,
-    Transition,
+    AnalyzeOptions, Columns, Environments, Halt, LoadOptions, Observations, RunOptions, ScoringOptions, Signature,
+    SolveOptions, Task, Transition,
 };
 use crate::diagnostic::Diagnostic;
 pub use crate::formats::matrices::Matrices;
@@ -49,8 +49,11 @@ impl Call {
         self.on(request, |host, input| api::solve(host, input, options).map(json::document))
     }
 
-    pub fn score(&self, request: Request, mean_return: f64) -> Reply<String> {
-        self.on(request, |host, input| api::score(host, input, mean_return).map(|scored| json::pretty(&scored)))
+    pub fn score(&self, request: Request, mean_return: f64, effort: Option<f64>) -> Reply<String> {
+        static SCALES: ScaleCache = ScaleCache::new();
+        self.on(request, |host, input| {
+            api::score(host, input, mean_return, effort, &SCALES).map(|scored| json::pretty(&scored))
+        })
     }
 
     pub fn matrices(&self, request: Request) -> Reply<Matrices> {

@@ -1,7 +1,7 @@
 //! `hidden-state analyze`.
 
 use super::flags::fraction;
-use super::input::InputFlags;
+use super::input::PlanningFlags;
 use super::{Status, host, terminal};
 use crate::api::{self, AnalyzeOptions};
 use crate::formats::json;
@@ -10,12 +10,9 @@ use crate::present::analysis;
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    input: InputFlags,
-    /// Let the agent see its rewards, as a learner does
-    #[arg(long)]
-    observe_reward: bool,
+    input: PlanningFlags,
     /// The policy that Q-learning is held to: an action, or an expression over the sensors [default: the best memoryless]
-    #[arg(long, value_name = "EXPR", conflicts_with = "observe_reward")]
+    #[arg(long, value_name = "EXPR")]
     policy: Option<String>,
     /// Q-learning's chance of a random action; 0 gives the limit
     #[arg(long, value_name = "P", default_value = "0", value_parser = fraction)]
@@ -25,8 +22,8 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-pub(super) fn run(Arguments { input, observe_reward, policy, exploration, json }: Arguments) -> Status {
-    let options = AnalyzeOptions { observe_reward, policy, exploration };
+pub(super) fn run(Arguments { input, policy, exploration, json }: Arguments) -> Status {
+    let options = AnalyzeOptions { policy, exploration };
     host::call(
         |host| api::analyze(host, &input.input(), &options),
         |found| {

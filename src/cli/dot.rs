@@ -1,7 +1,7 @@
 //! `hidden-state dot`.
 
 use super::flags::whole_number;
-use super::input::InputFlags;
+use super::input::PlanningFlags;
 use super::{Status, host, terminal};
 use crate::api;
 use crate::present::dot::Options;
@@ -9,15 +9,12 @@ use crate::present::dot::Options;
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    input: InputFlags,
+    input: PlanningFlags,
     #[arg(long, value_enum, default_value = "world")]
     view: View,
     /// Also draw the moves that go nowhere and gain nothing
     #[arg(long)]
     self_loops: bool,
-    /// For the policy: let the agent see its rewards
-    #[arg(long)]
-    observe_reward: bool,
     /// For the policy: the most nodes that it may have
     #[arg(long, value_name = "N", default_value = "40", value_parser = clap::value_parser!(u16).range(1..=2000))]
     nodes: u16,
@@ -41,11 +38,11 @@ enum View {
     Learned,
 }
 
-pub(super) fn run(Arguments { input, view, self_loops, observe_reward, nodes, agent, steps }: Arguments) -> Status {
+pub(super) fn run(Arguments { input, view, self_loops, nodes, agent, steps }: Arguments) -> Status {
     let view = match view {
         View::World => api::View::World(Options { self_loops }),
         View::Perceived => api::View::Perceived(Options { self_loops }),
-        View::Policy => api::View::Policy { most_nodes: nodes.into(), observe_reward },
+        View::Policy => api::View::Policy { most_nodes: nodes.into() },
         View::Learned => api::View::Learned { agent: agent.unwrap_or_default(), steps },
     };
     host::call(|host| api::draw(host, &input.input(), &view), |dot| terminal::print(&dot))

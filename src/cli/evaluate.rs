@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::input::EpisodeFlags;
+use super::input::{EpisodeFlags, ScoringFlags};
 use super::{Status, host, terminal};
 use crate::api::{self, EvaluateOptions};
 use crate::formats::json;
@@ -19,14 +19,18 @@ pub(super) struct Arguments {
     /// [default: the agent's own, which repeats its last evaluation]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    #[command(flatten)]
+    scoring: ScoringFlags,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn run(Arguments { agent, input, episodes, seed, json }: Arguments) -> Status {
+pub(super) fn run(Arguments { agent, input, episodes, seed, scoring, json }: Arguments) -> Status {
     host::call(
-        |host| api::evaluate(host, &input.input(), &EvaluateOptions { agent, episodes, seed }),
+        |host| {
+            api::evaluate(host, &input.input(), &EvaluateOptions { agent, episodes, seed, scoring: scoring.options() })
+        },
         |found| terminal::print(&if json { json::document(found) } else { evaluation::write(&found) }),
     )
 }

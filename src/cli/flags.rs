@@ -1,6 +1,6 @@
 //! The values that flags take.
 
-use crate::api::ranges::{FRACTION, NOT_NEGATIVE, Range};
+use crate::api::ranges::{FRACTION, NOT_NEGATIVE, POSITIVE, Range};
 
 pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
     within(&FRACTION, text)
@@ -8,6 +8,10 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
 
 pub(super) fn not_negative(text: &str) -> Result<f64, &'static str> {
     within(&NOT_NEGATIVE, text)
+}
+
+pub(super) fn positive(text: &str) -> Result<f64, &'static str> {
+    within(&POSITIVE, text)
 }
 
 fn within(range: &Range, text: &str) -> Result<f64, &'static str> {

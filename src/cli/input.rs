@@ -3,9 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::flags::fraction;
-use crate::api::{Input, LoadOptions, Origin};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::flags::{fraction, positive};
+use crate::api::{Input, LoadOptions, Origin, ScoringOptions};
 use crate::capacity::Capacity;
+use crate::interface::Rewards;
 
 #[derive(clap::Args)]
 pub(super) struct InputFlags {
@@ -33,6 +36,12 @@ pub(super) struct LoadFlags {
     /// Supply the discount, or replace the file's
     #[arg(long, value_parser = fraction)]
     discount: Option<f64>,
+    /// End every episode after this many steps, which planners know
+    #[arg(long, value_name = "N")]
+    horizon: Option<u32>,
+    /// Whether a policy may depend on past rewards, in place of the task's own rule
+    #[arg(long, value_name = "RULE", value_parser = rule())]
+    rewards: Option<Rewards>,
     /// In a .POMDP file, let the agent observe the first state
     #[arg(long)]
     first_observation: bool,
@@ -43,6 +52,30 @@ pub(super) struct LoadFlags {
     capacity: Capacity,
 }
 
+/// For a command that plans.
+#[derive(clap::Args)]
+pub(super) struct PlanningFlags {
+    #[command(flatten)]
+    input: InputFlags,
+    /// The same as `--rewards visible`
+    #[arg(long, conflicts_with = "rewards")]
+    observe_reward: bool,
+}
+
+/// For a command that scores agents.
+#[derive(clap::Args)]
+pub(super) struct ScoringFlags {
+    /// Spend this many times the usual work on the memoryless and optimal values
+    #[arg(long, value_name = "X", value_parser = positive)]
+    planning_effort: Option<f64>,
+    /// Estimate mean returns with less noise, from the task's model
+    #[arg(long)]
+    control_variates: bool,
+    /// In evaluation, take a random action with this probability
+    #[arg(long, value_name = "P", value_parser = fraction)]
+    evaluation_exploration: Option<f64>,
+}
+
 #[derive(clap::Args)]
 pub(super) struct Jobs {
     /// How many threads to use; results do not depend on it [default: one for each core]
@@ -50,10 +83,15 @@ pub(super) struct Jobs {
     pub jobs: Option<NonZeroUsize>,
 }
 
+fn rule() -> impl TypedValueParser<Value = Rewards> {
+    PossibleValuesParser::new([Rewards::Hidden, Rewards::Visible].map(Rewards::word))
+        .try_map(|word| word.parse::<Rewards>())
+}
+
 impl LoadFlags {
     pub fn options(self) -> LoadOptions {
-        let Self { discount, first_observation, constants, capacity } = self;
-        LoadOptions { discount, first_observation, constants, capacity, limit: None }
+        let Self { discount, horizon, rewards, first_observation, constants, capacity } = self;
+        LoadOptions { discount, horizon, rewards, first_observation, constants, capacity, limit: None }
     }
 }
 
@@ -70,5 +108,19 @@ impl InputFlags {
 impl EpisodeFlags {
     pub fn input(self) -> Input {
         self.input.with_limit(self.limit)
+    }
+}
+
+impl PlanningFlags {
+    pub fn input(mut self) -> Input {
+        self.input.load.rewards = self.input.load.rewards.or(self.observe_reward.then_some(Rewards::Visible));
+        self.input.input()
+    }
+}
+
+impl ScoringFlags {
+    pub fn options(self) -> ScoringOptions {
+        let Self { planning_effort, control_variates, evaluation_exploration } = self;
+        ScoringOptions { planning_effort, control_variates, evaluation_exploration }
     }
 }

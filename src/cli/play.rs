@@ -9,7 +9,7 @@ use crate::agents::Actor;
 use crate::api::{self, Player};
 use crate::diagnostic::{Diagnostic, Source, Span, counted, rounded};
 use crate::experiment::Session;
-use crate::interface::{Action, Ending};
+use crate::interface::{Action, Ending, Rewards};
 use crate::model::{Filter, Model};
 use crate::present::scene;
 use crate::syntax::composed;
@@ -53,11 +53,15 @@ pub(super) fn run(
 ) -> Status {
     let player = agent.map(|agent| Player::Agent { agent, steps }).or(load.map(Player::Saved));
     host::call(
-        |host| api::play(host, &input.input(), &player.unwrap_or(Player::Caller)),
+        |host| api::play(host, &input.input(), &player.unwrap_or(Player::Caller), belief),
         |mut play| {
             let (model, mut session, actor) = play.start(seed);
             let is_interactive = actions.is_none() && actor.is_none();
-            session.filter = model.finite().ok().filter(|_| belief || is_interactive).map(Filter::new);
+            session.filter = model
+                .finite()
+                .ok()
+                .filter(|_| belief || is_interactive)
+                .map(|finite| Filter::new(finite, model.interface.rewards != Some(Rewards::Hidden)));
             let mut game = Game { model, session, shows_state: state, shows_belief: belief, episodes: 0 };
             belief.then(|| game.belief()).transpose()?;
             match (actor, actions) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::flags::whole_number;
-use super::input::{EpisodeFlags, Jobs};
+use super::input::{EpisodeFlags, Jobs, ScoringFlags};
 use super::{Status, host, terminal};
 use crate::api::{self, Execution, Ran, RunOptions, Shard};
 use crate::diagnostic::counted;
@@ -26,6 +26,8 @@ pub(super) struct Arguments {
     /// Run the seeds 0 to N - 1
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     seeds: Option<u64>,
+    #[command(flatten)]
+    scoring: ScoringFlags,
     /// Save every trained agent in the folder, for `evaluate` and `play`
     #[arg(long, requires = "out")]
     save_agents: bool,
@@ -43,9 +45,21 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Status {
-    let Arguments { input, experiment, agents, steps, seeds, save_agents, jobs: Jobs { jobs }, out, shard, json } =
-        arguments;
-    let (input, options) = (input.input(), RunOptions { experiment, agents, steps, seeds, save_agents });
+    let Arguments {
+        input,
+        experiment,
+        agents,
+        steps,
+        seeds,
+        scoring,
+        save_agents,
+        jobs: Jobs { jobs },
+        out,
+        shard,
+        json,
+    } = arguments;
+    let (input, options) =
+        (input.input(), RunOptions { experiment, agents, steps, seeds, save_agents, scoring: scoring.options() });
     match (out, shard) {
         (Some(out), Some(shard @ Shard { number, count })) => host::call(
             |host| api::run_shard(host, &input, &options, jobs, &out, shard),

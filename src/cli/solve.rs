@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::flags::not_negative;
-use super::input::InputFlags;
+use super::input::PlanningFlags;
 use super::{Status, host, terminal};
 use crate::api::{self, SolveOptions};
 use crate::formats::json;
@@ -13,19 +13,13 @@ use crate::present::solution;
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    input: InputFlags,
+    input: PlanningFlags,
     /// Stop once the bounds are this close [default: 1e-6]
     #[arg(long, value_name = "P", value_parser = not_negative)]
     precision: Option<f64>,
     /// Stop after this long, not counting loading [default: 10, or none with --precision]
     #[arg(long, value_name = "SECONDS", value_parser = not_negative)]
     timeout: Option<f64>,
-    /// Count only this many steps
-    #[arg(long, value_name = "H")]
-    horizon: Option<u32>,
-    /// Let the agent see its rewards, as a learner does
-    #[arg(long)]
-    observe_reward: bool,
     /// The most threads to use; the search needs only one
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -37,10 +31,8 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-pub(super) fn run(
-    Arguments { input, precision, timeout, horizon, observe_reward, out, json, .. }: Arguments,
-) -> Status {
-    let options = SolveOptions { precision, timeout, horizon, observe_reward, out };
+pub(super) fn run(Arguments { input, precision, timeout, out, json, .. }: Arguments) -> Status {
+    let options = SolveOptions { precision, timeout, out };
     host::call(
         |host| api::solve(host, &input.input(), &options),
         |solved| {

@@ -49,8 +49,10 @@ fn remark(Tested { claims, claims_that_hold, timed, snapshot }: &Tested) -> Stri
         SnapshotVerdict::Missing => format!("{claims}; there is no snapshot, and `--update` writes one\n"),
         SnapshotVerdict::Matches => format!("{claims}; the snapshot matches\n"),
         SnapshotVerdict::Written(place) => format!("{claims}; wrote {}\n", place.display()),
-        SnapshotVerdict::Differs(lines) => {
-            format!("{claims}; the snapshot differs, and `--update` accepts this:\n{lines}")
+        SnapshotVerdict::Differs(lines, corrections) => {
+            let corrections: String =
+                corrections.iter().map(|change| format!("Since this snapshot's release, {change}.\n")).collect();
+            format!("{claims}; the snapshot differs, and `--update` accepts this:\n{lines}{corrections}")
         }
     }
 }

@@ -60,6 +60,16 @@ pub(crate) fn rounded(value: f64, digits: i32) -> String {
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
 }
 
+/// `from 1 to 2`, `at least 1` or `at most 2`, by which ends are known.
+pub(crate) fn spanned(ends: [Option<String>; 2]) -> String {
+    match ends {
+        [Some(lower), Some(upper)] => format!("from {lower} to {upper}"),
+        [Some(lower), None] => format!("at least {lower}"),
+        [None, Some(upper)] => format!("at most {upper}"),
+        [None, None] => "not bounded".to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

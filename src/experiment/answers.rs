@@ -2,14 +2,16 @@
 
 use super::outcome::{CaseResult, Comparison};
 use super::record::{ActionValues, Checkpoint, Run};
+use super::scale::Share;
 use crate::compile::Value;
 use crate::interface::{Action, Interface, Reading};
+use crate::plan::Bounds;
 use crate::stats::{Tally, mean, median, median_interval};
 
 /// An error is the reason why there is no such result.
 type Answer<T> = Result<T, String>;
 
-const UNPLANNED: &str = "the task cannot be planned";
+const UNPLANNED: &str = "the task cannot be planned, and declares no `optimum`";
 const NO_INTERVAL: &str = "one seed gives no interval";
 
 /// A call whose arguments have been understood.
@@ -47,15 +49,50 @@ fn each_checkpoint<T: Send>(
     })
 }
 
-pub(super) fn answer(function: &str, query: &Query, result: &CaseResult) -> Answer<Value> {
+/// A value, and the bounds on it if it is taken from bounds.
+pub(super) fn answer(function: &str, query: &Query, result: &CaseResult) -> Answer<(Value, Option<Bounds>)> {
+    let (of_scale, are_bounds) = function.strip_suffix("_bounds").map_or((function, false), |name| (name, true));
+    let scale = result.scale.ok_or(UNPLANNED);
+    let mean_return =
+        || each_checkpoint(query, result, |then| then.evaluation.mean_return).map(|returns| mean(&returns));
+    let known = |bounds: Bounds| Share { value: bounds.lower, bounds: Some(bounds) };
+    let (Share { value, bounds }, lack) = match of_scale {
+        "score" if scale?.optimal.lower.is_none() => return Err(UNPLANNED.to_owned()),
+        "score" => (scale?.score(mean_return()?), "no policy is known to do better than a random one"),
+        "memory_gain" => (scale?.memory_gain(mean_return()?), "memory is not known to help in this task"),
+        "memoryless" | "memoryless_value" => (known(scale?.memoryless), UNPLANNED),
+        "optimal" | "optimal_value" => (known(scale?.optimal), UNPLANNED),
+        _ => return Ok((measured(function, query, result)?, None)),
+    };
+    let bounds = bounds.ok_or(lack)?;
+    if are_bounds {
+        return Ok((Value::list(bounds.ends().map(Value::real)), None));
+    }
+    let cause = || if bounds.lower.or(bounds.upper).is_some() { unsure(function) } else { lack.to_owned() };
+    Ok((Value::real(value.ok_or_else(cause)?), Some(bounds)))
+}
+
+fn unsure(function: &str) -> String {
+    let name = function.trim_end_matches("_value");
+    format!("the bounds on the optimum are too far apart; ask for `{name}_bounds`, or raise the `planning effort`")
+}
+
+fn measured(function: &str, query: &Query, result: &CaseResult) -> Answer<Value> {
     let over_seeds = |measure: fn(&Checkpoint) -> f64| each_checkpoint(query, result, measure).map(Tally::from_iter);
     let returns = || over_seeds(|then| then.evaluation.mean_return);
-    let scale = result.scale.ok_or(UNPLANNED);
+    let of_all = |measure: &(dyn Fn(&Checkpoint) -> Option<f64> + Sync), lack: &str| -> Answer<f64> {
+        Ok(mean(&each_checkpoint(query, result, measure)?.into_iter().collect::<Option<Vec<_>>>().ok_or(lack)?))
+    };
     let real = match function {
         "mean_return" => returns()?.mean(),
         "margin" => returns()?.margin().ok_or(NO_INTERVAL)?,
-        "score" => scale?.score(returns()?.mean()).ok_or("no policy does better than a random one")?,
-        "memory_gain" => scale?.memory_gain(returns()?.mean()).ok_or("memory is not known to help in this task")?,
+        "undiscounted_return" => of_all(&|then| then.evaluation.undiscounted_return, "these runs did not keep it")?,
+        "training_return" => of_all(&Checkpoint::training_return, "no episode of training had ended")?,
+        "regret" => {
+            let optimum =
+                result.optimum_in_training().ok_or("the optimum of the task that was trained on is not settled")?;
+            of_all(&|then| then.regret(Some(optimum)), "these runs did not keep it")?
+        }
         "success_rate" => over_seeds(|then| then.evaluation.success_rate)?.mean(),
         "overt_steps" => over_seeds(|then| then.evaluation.overt_steps)?.mean(),
         "perceptual_steps" => over_seeds(|then| then.evaluation.perceptual_steps)?.mean(),
@@ -63,13 +100,11 @@ pub(super) fn answer(function: &str, query: &Query, result: &CaseResult) -> Answ
         "training_steps" => over_seeds(|then| then.trained.steps as f64)?.mean(),
         "cpu_seconds" => over_seeds(|then| then.cpu_seconds.unwrap_or_default())?.mean(),
         "steps_to_learn" | "steps_to_learn_low" | "steps_to_learn_high" | "runs_that_learn" => {
-            let target = query.target.or(result.learned_return());
-            let target = target.ok_or("the task cannot be planned, so give a `target` return")?;
+            let target = query.target.or_else(|| result.scale?.learned_return());
+            let target = target.ok_or("the optimum is not known well enough, so give a `target` return")?;
             learning_speed(function, &each_run(query, result, |run| Ok(run.steps_to_learn(target)))?)?
         }
-        "random_value" => scale?.random,
-        "memoryless_value" => scale?.memoryless.ok_or(UNPLANNED)?,
-        "optimal_value" => scale?.optimal,
+        "random_value" => result.scale.ok_or("a random policy has no finite value in this task")?.random,
         "learned_q" | "learned_value" | "greedy" | "sampled_q" | "sampled_value" => {
             let values = each_checkpoint(query, result, |then| {
                 then.values.iter().find(|(shown, _)| *shown == query.observation).map(|(_, values)| values.clone())

@@ -1,14 +1,17 @@
 //! Finished runs are put away, and fetched a few at a time, so that memory does not grow with them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::record::Run;
 use super::trained::Trained;
 use crate::diagnostic::Diagnostic;
 
+/// In checkpoints and rows of values, each of which takes about 200 bytes.
+const MOST_CACHED: usize = 500_000;
 const FETCHED_AT_ONCE: usize = 256;
 /// Fewer runs than this are not worth waking another thread for.
 const FETCHED_BY_ONE_THREAD: usize = 32;
@@ -26,6 +29,43 @@ pub(crate) trait Archive: Send + Sync {
     fn fetch(&self, key: RunKey) -> Result<Arc<Run>, Diagnostic>;
 
     fn keep(&self, key: RunKey, run: Run, trained: Trained<'_>) -> Result<(), Diagnostic>;
+}
+
+/// An archive that remembers what has been fetched from it, and starts afresh when that is too much.
+pub(super) struct Cached {
+    archive: Arc<dyn Archive>,
+    /// With their total size.
+    fetched: Mutex<(FxHashMap<RunKey, Arc<Run>>, usize)>,
+}
+
+impl Cached {
+    pub fn new(archive: Arc<dyn Archive>) -> Self {
+        Self { archive, fetched: Mutex::default() }
+    }
+}
+
+impl Archive for Cached {
+    fn has(&self, key: RunKey) -> bool {
+        self.archive.has(key)
+    }
+
+    fn fetch(&self, key: RunKey) -> Result<Arc<Run>, Diagnostic> {
+        if let Some(run) = self.fetched.lock().expect("no thread panics").0.get(&key) {
+            return Ok(run.clone());
+        }
+        let run = self.archive.fetch(key)?;
+        let (runs, size) = &mut *self.fetched.lock().expect("no thread panics");
+        if *size > MOST_CACHED {
+            (*runs, *size) = Default::default();
+        }
+        *size += run.checkpoints.iter().map(|(_, checkpoint)| 1 + checkpoint.values.len()).sum::<usize>();
+        runs.insert(key, run.clone());
+        Ok(run)
+    }
+
+    fn keep(&self, key: RunKey, run: Run, trained: Trained<'_>) -> Result<(), Diagnostic> {
+        self.archive.keep(key, run, trained)
+    }
 }
 
 /// The finished runs of one case. There is at least one.

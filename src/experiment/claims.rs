@@ -37,7 +37,13 @@ impl Design<'_> {
     }
 
     fn queries<'q>(&'q self, results: Option<&'q [CaseResult]>) -> Queries<'q> {
-        Queries { design: self, results, needs: Default::default(), log: Default::default() }
+        Queries {
+            design: self,
+            results,
+            needs: Default::default(),
+            log: Default::default(),
+            used_bounds: Default::default(),
+        }
     }
 
     fn evaluate(&self, queries: &Queries<'_>) -> Checked<Findings> {
@@ -48,9 +54,7 @@ impl Design<'_> {
         for clause in self.clauses {
             match &clause.kind {
                 ClauseKind::Expect(claim) => findings.claims.push(judge(claim, queries, &mut evaluator)),
-                ClauseKind::Exhibit(table) => {
-                    findings.tables.push(fill(table, queries.results.is_some(), &mut evaluator))
-                }
+                ClauseKind::Exhibit(table) => findings.tables.push(fill(table, queries, &mut evaluator)),
                 _ => {}
             }
         }
@@ -85,18 +89,18 @@ fn judge(claim: &Expr, queries: &Queries<'_>, evaluator: &mut Evaluator<'_>) -> 
             if value.kind() != Value::bool(true).kind() {
                 evaluator.mismatch("a claim that is true or false", &value, &claim.span);
             }
-            let calls: IndexSet<String> = queries.log.take().into_iter().collect();
+            let calls: IndexSet<_> = queries.log.take().into_iter().collect();
             // A claim over many results that holds has no few calls that show why.
             let shown = if value == Value::bool(true) && calls.len() > CALLS_SHOWN { 0 } else { CALLS_SHOWN };
             let skipped = calls.len().saturating_sub(shown);
             (value == Value::bool(true), calls.into_iter().skip(skipped).collect())
         }
-        Err(fault) => (false, vec![fault.message]),
+        Err(fault) => (false, vec![fault.message.into()]),
     };
-    Claim { span: claim.span.clone(), holds, evidence }
+    Claim { span: claim.span.clone(), holds, evidence, rests_on_bounds: queries.used_bounds.take() }
 }
 
-fn fill(table: &ast::Exhibit, is_real: bool, evaluator: &mut Evaluator<'_>) -> ResultTable {
+fn fill(table: &ast::Exhibit, queries: &Queries<'_>, evaluator: &mut Evaluator<'_>) -> ResultTable {
     let ast::Exhibit { form, title, generator, columns } = table;
     let misshapen = match form {
         Form::Plot if columns.len() < 2 => Some("a plot takes a column for its x axis, and then one for each line"),
@@ -116,7 +120,7 @@ fn fill(table: &ast::Exhibit, is_real: bool, evaluator: &mut Evaluator<'_>) -> R
         .collect();
     let cells: Vec<&Expr> = row_keys.iter().chain(columns.iter().map(|(_, cell)| cell)).collect();
     let mut rows = evaluator.tabulate(generator, &cells, &title.span).unwrap_or_else(|fault| {
-        is_real.then(|| evaluator.report(fault));
+        queries.results.is_some().then(|| evaluator.report(fault));
         Vec::new()
     });
     let mut headings: Vec<String> = columns
@@ -140,5 +144,5 @@ fn fill(table: &ast::Exhibit, is_real: bool, evaluator: &mut Evaluator<'_>) -> R
         }
         Form::Table => {}
     }
-    ResultTable { form: *form, title: title.text.clone(), headings, rows }
+    ResultTable { form: *form, title: title.text.clone(), headings, rows, rests_on_bounds: queries.used_bounds.take() }
 }

@@ -1,5 +1,7 @@
 //! Where an episode is cut off if its task has no limit and no horizon, and when that is too late to be of use.
 
+use petgraph::graph::NodeIndex;
+
 use crate::compile::Mark;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Model;
@@ -28,7 +30,30 @@ pub(super) fn too_long(model: &Model, span: &Span) -> Option<Diagnostic> {
     Some(asking_for_a_limit(message, span))
 }
 
+/// A horizon of 0 has a value, but no episode to play.
+pub(crate) fn check_horizon(model: &Model) -> Result<(), Diagnostic> {
+    let refusal = || Diagnostic::error("usage", "`horizon` cannot be 0: an episode needs at least 1 step");
+    if model.interface.horizon == Some(0) { Err(refusal()) } else { Ok(()) }
+}
+
+/// Whether the task's limit can cut an episode off while the discount still leaves it some weight.
+pub(crate) fn limit_matters(model: &Model) -> bool {
+    let (Some(limit), Ok(finite)) = (model.limit, model.finite()) else { return model.limit.is_some() };
+    let outlasts_limit = |order: Vec<NodeIndex>| {
+        let mut longest = vec![0; finite.nodes()];
+        for node in order.into_iter().rev() {
+            longest[node.index()] =
+                finite.graph.neighbors(node).map(|next| 1 + longest[next.index()]).max().unwrap_or(0);
+        }
+        longest.into_iter().any(|steps: u64| steps > limit.steps)
+    };
+    libm::pow(model.interface.discount, limit.steps as f64) > NEGLIGIBLE_WEIGHT
+        && model.interface.horizon.is_none_or(|horizon| limit.steps < horizon.into())
+        && petgraph::algo::toposort(&finite.graph, None).map_or(true, outlasts_limit)
+}
+
 pub(crate) fn check_episodes_end(model: &Model, span: &Span) -> Result<(), Diagnostic> {
+    check_horizon(model)?;
     if model.interface.discount == 1.0 && model.limit.is_none() && model.interface.horizon.is_none() {
         let message = format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name);
         return Err(asking_for_a_limit(message, span));

@@ -6,7 +6,7 @@ use super::case::Case;
 use super::cut_off::check_episodes_end;
 use super::label::{Label, check_agent_among, swept_task};
 use super::record::Needs;
-use super::training_schedule::TrainingSchedule;
+use super::training_schedule::{ScheduleOverrides, TrainingSchedule};
 use super::{Project, preset};
 use crate::agents::Algorithm;
 use crate::capacity::Quota;
@@ -24,7 +24,7 @@ const USUAL_AGENTS: [&str; 4] = ["random", "q_learning", "sarsa_lambda", "nsm"];
 pub(crate) struct Overrides {
     pub task: Option<Reference>,
     pub agents: Vec<Reference>,
-    pub steps: Option<u64>,
+    pub schedule: ScheduleOverrides,
     pub seeds: Option<u64>,
     /// The caller's own algorithms, which `agents` may name.
     pub hosted: Vec<Algorithm>,
@@ -57,12 +57,16 @@ impl<'a> Design<'a> {
         overrides: &Overrides,
     ) -> Checked<Self> {
         let clauses = experiment.map_or(&[][..], |experiment| &experiment.clauses);
-        let Overrides { task, agents, steps, seeds, .. } = overrides;
+        let Overrides { task, agents, schedule, seeds, .. } = overrides;
         let mut design = Self {
             project,
             name: experiment.map(|experiment| experiment.name.text.clone()),
             clauses,
-            as_written: task.is_none() && agents.is_empty() && steps.is_none() && seeds.is_none(),
+            as_written: task.is_none()
+                && agents.is_empty()
+                && schedule.steps.is_none()
+                && schedule.exploration.is_none()
+                && seeds.is_none(),
             sweeps: Vec::new(),
             seeds: Vec::new(),
             cases: Vec::new(),
@@ -85,7 +89,7 @@ impl<'a> Design<'a> {
         for number in 0..points {
             let point = design.point(number);
             let mut evaluator = design.evaluator(None, &point);
-            complete &= design.add_cases(&entries, &point, *steps, &mut evaluator, &mut errors);
+            complete &= design.add_cases(&entries, &point, *schedule, &mut evaluator, &mut errors);
             errors.extend(evaluator.into_errors());
         }
         if complete && errors.is_empty() && design.as_written {
@@ -187,12 +191,12 @@ impl<'a> Design<'a> {
         &mut self,
         entries: &Entries,
         point: &[Value],
-        steps: Option<u64>,
+        overrides: ScheduleOverrides,
         evaluator: &mut Evaluator<'_>,
         errors: &mut Vec<Diagnostic>,
     ) -> bool {
         let swept: Vec<(&Name, &Value)> = self.sweeps.iter().map(|(name, _)| name).zip(point).collect();
-        let schedule = TrainingSchedule::read(self.clauses, steps, evaluator);
+        let schedule = TrainingSchedule::read(self.clauses, overrides, evaluator);
         let agents: Vec<_> = entries
             .agents
             .iter()

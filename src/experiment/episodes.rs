@@ -5,6 +5,7 @@ use crate::agents::Actor;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Observation, Observer};
 use crate::model::{Model, Step, World};
+use crate::plan::EpisodeLength;
 use crate::random::Stream;
 
 /// Under `limit n overt steps`, an episode may take this many times `n + 10` perceptual steps.
@@ -50,6 +51,17 @@ impl Limits {
         Self { cut_offs, horizon: model.interface.horizon.map_or(u64::MAX, u64::from) }
     }
 
+    /// The same for the planner, which ignores the cut-off of a task with no limit.
+    pub(super) fn length<'a>(model: &Model, perceptual: &'a [bool]) -> EpisodeLength<'a> {
+        let Self { cut_offs, horizon } = Self::of(model);
+        let [all, overt, looks] = if model.limit.is_some() { cut_offs } else { [u64::MAX; 3] };
+        let counts_looks = perceptual.contains(&true);
+        let [all, overt, looks] = if counts_looks { [all, overt, looks] } else { [all.min(overt), u64::MAX, u64::MAX] };
+        let [steps, overt_steps, perceptual_steps] =
+            [all.min(horizon), overt, looks].map(|most| (most < u64::MAX).then_some(most));
+        EpisodeLength { steps, overt_steps, perceptual_steps, perceptual }
+    }
+
     /// The fewest steps in which an episode that goes on could reach a limit.
     #[inline(always)]
     fn room(&self, steps: u64, perceptual_steps: u64) -> u64 {
@@ -78,10 +90,34 @@ pub(super) trait Recorder {
 
     fn paid(&mut self, _reward: f64) {}
 
-    fn ended(&mut self, _: Ending, _succeeded: bool) {}
+    fn ended(&mut self, _: EpisodeEnd) {}
 }
 
-impl Recorder for () {}
+#[derive(Clone, Copy)]
+pub(super) struct EpisodeEnd {
+    pub ending: Ending,
+    /// Whether it took all the steps that its limit, its horizon or its discount allows.
+    pub ran_out: bool,
+    /// `None` where the task does not say what success is.
+    pub succeeded: Option<bool>,
+}
+
+impl<A: Recorder, B: Recorder> Recorder for (&mut A, &mut B) {
+    fn chose(&mut self, observation: &mut Observation<'_>, action: Action) {
+        self.0.chose(observation, action);
+        self.1.chose(observation, action);
+    }
+
+    fn paid(&mut self, reward: f64) {
+        self.0.paid(reward);
+        self.1.paid(reward);
+    }
+
+    fn ended(&mut self, end: EpisodeEnd) {
+        self.0.ended(end);
+        self.1.ended(end);
+    }
+}
 
 /// It can stop in mid-episode, and go on later as if it had not.
 pub(super) struct Episodes<W> {
@@ -138,7 +174,7 @@ impl<W: World> Episodes<W> {
                 None if self.world.reset(&mut self.world_stream)?.terminal => {
                     // It counts as a step, or a budget of steps might never be spent.
                     self.done.steps += 1;
-                    self.finish(Ending::Terminal, 0.0, recorder)?;
+                    self.finish(Ending::Terminal, false, recorder)?;
                     continue;
                 }
                 None => {
@@ -186,7 +222,8 @@ impl<W: World> Episodes<W> {
             let mut observation = self.world.observation(observer);
             episode.action = actor.step(reward, ending, &mut observation, &mut self.actor_stream)?;
             if ending != Ending::Continues {
-                return self.finish(ending, reward, recorder);
+                let ran_out = self.limits.ending(false, episode.steps, episode.perceptual_steps) != Ending::Continues;
+                return self.finish(ending, ran_out, recorder);
             }
             recorder.chose(&mut observation, episode.action);
         }
@@ -195,18 +232,13 @@ impl<W: World> Episodes<W> {
     }
 
     #[inline(always)]
-    fn finish(
-        &mut self,
-        ending: Ending,
-        last_reward: f64,
-        recorder: &mut impl Recorder,
-    ) -> Result<(), Box<Diagnostic>> {
+    fn finish(&mut self, ending: Ending, ran_out: bool, recorder: &mut impl Recorder) -> Result<(), Box<Diagnostic>> {
         if let (Some(error), Ending::Truncated) = (&self.too_long, ending) {
             return Err(Box::new(error.clone()));
         }
         self.done.episodes += 1;
         let succeeded = self.world.succeeded(&mut self.world_stream)?;
-        recorder.ended(ending, succeeded.unwrap_or(ending == Ending::Terminal && last_reward > 0.0));
+        recorder.ended(EpisodeEnd { ending, ran_out, succeeded });
         Ok(())
     }
 }

@@ -1,9 +1,13 @@
 //! An experiment's claims once judged, and its tables once filled in.
 
+use std::fmt;
+
 use crate::compile::Value;
 use crate::diagnostic::Span;
 use crate::interface::Word;
 use crate::syntax::ast::Form;
+
+const BY_LOWER_BOUNDS: &str = "some memoryless or optimal values are not settled, so this goes by their lower bounds";
 
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -15,7 +19,37 @@ pub(crate) struct Claim {
     pub span: Span,
     pub holds: bool,
     /// The results that it asked for, or why one is missing.
-    pub evidence: Vec<String>,
+    pub evidence: Vec<Evidence>,
+    /// Whether it used a figure that is taken from bounds that differ.
+    pub rests_on_bounds: bool,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Evidence {
+    pub text: String,
+    /// Where the figure is taken from bounds that differ, what they allow, such as `at most 0.8`.
+    pub range: Option<String>,
+}
+
+impl From<String> for Evidence {
+    fn from(text: String) -> Self {
+        Self { text, range: None }
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)?;
+        self.range.iter().try_for_each(|range| write!(f, ", by the lower bounds; the true figure is {range}"))
+    }
+}
+
+impl Claim {
+    /// Its evidence, or else a caveat if that is due.
+    pub fn remarks(&self) -> Vec<String> {
+        let is_unsaid = self.rests_on_bounds && self.evidence.iter().all(|line| line.range.is_none());
+        self.evidence.iter().map(Evidence::to_string).chain(is_unsaid.then(|| BY_LOWER_BOUNDS.to_owned())).collect()
+    }
 }
 
 pub(crate) struct ResultTable {
@@ -25,9 +59,15 @@ pub(crate) struct ResultTable {
     pub headings: Vec<String>,
     /// `None` where there is no such result.
     pub rows: Vec<Vec<Option<Value>>>,
+    /// As for a claim.
+    pub rests_on_bounds: bool,
 }
 
 impl ResultTable {
+    pub fn caveat(&self) -> Option<&'static str> {
+        self.rests_on_bounds.then_some(BY_LOWER_BOUNDS)
+    }
+
     /// The name and the points of each line of a plot.
     pub fn lines(&self) -> Vec<(String, Vec<(f64, f64)>)> {
         let number = |cell: &Option<Value>| cell.as_ref()?.as_real();

@@ -7,14 +7,12 @@ use indexmap::IndexMap;
 use super::archive::Runs;
 use super::case::Case;
 use super::findings::Findings;
+use super::looping::Looping;
 use super::record::Evaluation;
-use super::scale::Scale;
+use super::scale::{Scale, Share};
 use crate::diagnostic::Diagnostic;
 use crate::interface::Word;
 use crate::stats::{Tally, chance_to_exceed};
-
-/// The share of the way to the optimum at which a task counts as learned.
-const LEARNED: f64 = 0.9;
 
 /// All that one experiment found.
 pub(crate) struct Outcome {
@@ -42,7 +40,11 @@ pub(crate) struct CaseResult {
     /// Each run's last evaluation.
     finals: Vec<Evaluation>,
     /// The return at each checkpoint that every run has.
-    pub curve: Vec<(u64, Tally)>,
+    pub curve: Vec<CurvePoint>,
+    /// Over all of training. Each is `None` unless every run has it.
+    pub training_return: Option<Tally>,
+    pub regret: Option<Tally>,
+    pub looping: Looping,
     pub steps: Tally,
     pub episodes: Tally,
     /// How many runs `stop` ended early.
@@ -52,6 +54,13 @@ pub(crate) struct CaseResult {
     pub looks: IndexMap<Word, Tally>,
     /// The inputs that the first run suppressed.
     pub suppressed: Vec<String>,
+}
+
+pub(crate) struct CurvePoint {
+    pub at: u64,
+    pub returns: Tally,
+    /// Of the episodes of training that ended since the checkpoint before, in the runs that had any.
+    pub training_returns: Tally,
 }
 
 /// How one agent's returns stand against another's.
@@ -92,14 +101,39 @@ impl Comparison {
 impl CaseResult {
     pub(super) fn of(case: Arc<Case>, scale: Option<Scale>, runs: Runs) -> Result<Self, Diagnostic> {
         let first = runs.first()?;
-        let mut curve: Vec<_> = first.checkpoints.iter().map(|(at, _)| (*at, Tally::default())).collect();
-        curve.dedup_by_key(|(at, _)| *at);
+        let mut curve: Vec<_> = first
+            .checkpoints
+            .iter()
+            .map(|&(at, _)| CurvePoint { at, returns: Tally::default(), training_returns: Tally::default() })
+            .collect();
+        curve.dedup_by_key(|point| point.at);
+        let (optimum, mut looping) = (optimum_in_training(&case, scale), Looping::default());
+        let (mut training_return, mut regret) = (Some(Tally::default()), Some(Tally::default()));
         let (mut steps, mut episodes, mut stopped) = (Tally::default(), Tally::default(), 0);
         let (mut finals, mut facts, mut looks) = (Vec::new(), IndexMap::<_, Tally>::new(), IndexMap::<_, Tally>::new());
         for run in runs.map(Arc::clone) {
             let run = run?;
             finals.push(run.last().evaluation);
-            curve.retain_mut(|(at, tally)| run.at(*at).map(|then| tally.add(then.evaluation.mean_return)).is_some());
+            let mut earlier = None;
+            curve.retain_mut(|point| {
+                let Some(then) = run.at(point.at) else { return false };
+                point.returns.add(then.evaluation.mean_return);
+                then.training_since(earlier.replace(then))
+                    .iter()
+                    .for_each(|since| point.training_returns.add(since.mean_return));
+                true
+            });
+            for (tally, value) in
+                [(&mut training_return, run.last().training_return()), (&mut regret, run.last().regret(optimum))]
+            {
+                *tally = tally.zip(value).map(|(mut tally, value)| {
+                    tally.add(value);
+                    tally
+                });
+            }
+            if case.schedule.exploration == 0.0 && Arc::ptr_eq(&case.model, &case.tests[0]) {
+                looping.add(&run, scale);
+            }
             steps.add(run.last().trained.steps as f64);
             episodes.add(run.last().trained.episodes as f64);
             stopped += usize::from(run.stopped);
@@ -109,7 +143,22 @@ impl CaseResult {
             }
         }
         let suppressed = first.details.suppressed.clone();
-        Ok(Self { case, scale, runs, finals, curve, steps, episodes, stopped, facts, looks, suppressed })
+        Ok(Self {
+            case,
+            scale,
+            runs,
+            finals,
+            curve,
+            training_return,
+            regret,
+            looping,
+            steps,
+            episodes,
+            stopped,
+            facts,
+            looks,
+            suppressed,
+        })
     }
 
     pub fn last(&self, measure: impl Fn(&Evaluation) -> f64) -> Tally {
@@ -121,16 +170,20 @@ impl CaseResult {
         Evaluation::mean(&self.finals)
     }
 
-    pub fn score(&self, mean_return: f64) -> Option<f64> {
-        self.scale?.score(mean_return)
+    pub fn score(&self, mean_return: f64) -> Share {
+        self.scale.map(|scale| scale.score(mean_return)).unwrap_or_default()
     }
 
-    pub fn memory_gain(&self, mean_return: f64) -> Option<f64> {
-        self.scale?.memory_gain(mean_return)
+    pub fn memory_gain(&self, mean_return: f64) -> Share {
+        self.scale.map(|scale| scale.memory_gain(mean_return)).unwrap_or_default()
     }
 
-    /// The return that counts as learned: most of the memory gain, or of the score where memory does not help.
-    pub(super) fn learned_return(&self) -> Option<f64> {
-        self.scale.map(|scale| scale.floor() + LEARNED * (scale.optimal - scale.floor()))
+    /// What regret is counted from, if the task that was trained on has a settled optimum.
+    pub fn optimum_in_training(&self) -> Option<f64> {
+        optimum_in_training(&self.case, self.scale)
     }
+}
+
+fn optimum_in_training(case: &Case, scale: Option<Scale>) -> Option<f64> {
+    scale.filter(|_| Arc::ptr_eq(&case.model, &case.tests[0]))?.settled_optimum()
 }

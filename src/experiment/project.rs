@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::label::check_agent;
 use super::preset;
+use super::yardsticks::{Basis, Cache, Yardsticks};
 use crate::analysis::HeldPolicy;
 use crate::capacity::Capacity;
 use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, TaskOverrides, check_definitions, compile};
@@ -36,6 +37,7 @@ pub(crate) struct Project {
     /// The file's tasks that are not merely a base for others, each with its program until that is built.
     runnable: Vec<(Name, Mutex<Option<Program>>)>,
     models: Mutex<IndexMap<TaskKey, Checked<Arc<Model>>>>,
+    yardsticks: Cache,
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -49,7 +51,14 @@ impl Project {
         library.overrides = TaskOverrides { horizon: adjustments.horizon, rewards: adjustments.rewards };
         let runnable = check_definitions(&library, &mut errors);
         let runnable = runnable.into_iter().map(|(name, program)| (name, Mutex::new(program))).collect();
-        let project = Self { library, adjustments, imported: None, runnable, models: Mutex::default() };
+        let project = Self {
+            library,
+            adjustments,
+            imported: None,
+            runnable,
+            models: Mutex::default(),
+            yardsticks: Cache::default(),
+        };
         let mut evaluator = Evaluator::new(&project.library, None);
         for agent in project.agents() {
             check_agent(&project.library, &agent.algorithm, Some(&agent.name), &[], &mut evaluator);
@@ -137,11 +146,28 @@ impl Project {
                 self.runnable.iter().find(|(name, _)| name.span == call.name().span && call.arguments.is_empty());
             let mut program =
                 ready.and_then(|(_, program)| lock(program).take()).map_or_else(|| compile(&self.library, call), Ok)?;
-            program.interface.discount = self.adjustments.discount.unwrap_or(program.interface.discount);
-            program.limit = self.adjustments.limit.or(program.limit);
+            if let Some(discount) = self.adjustments.discount.filter(|discount| *discount != program.interface.discount)
+            {
+                program.interface.discount = discount;
+                program.drop_optimum("`--discount`");
+            }
+            if let Some(limit) = self.adjustments.limit.filter(|limit| program.limit != Some(*limit)) {
+                program.limit = Some(limit);
+                program.drop_optimum("`--limit`");
+            }
             Model::build(written(true), program).map(Arc::new)
         };
         lock(&self.models).entry((call.name().span.clone(), written(false))).or_insert_with(build).clone()
+    }
+
+    /// Of one of this project's models. They are worked out once, however often they are asked for.
+    pub fn yardsticks(
+        &self,
+        model: &Model,
+        basis: Basis,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Arc<Yardsticks>, Diagnostic> {
+        self.yardsticks.get(model, basis, is_cancelled)
     }
 
     /// Whether a model's task is defined in the user's own file.

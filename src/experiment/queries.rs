@@ -5,12 +5,13 @@ use std::cell::{Cell, RefCell};
 use super::answers::{Query, Time, answer, compare};
 use super::case::Case;
 use super::design::Design;
+use super::findings::Evidence;
 use super::label::Label;
 use super::outcome::CaseResult;
 use super::pooled;
 use super::record::Needs;
 use crate::compile::{Given, Host, Value};
-use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
+use crate::diagnostic::{Diagnostic, Span, abridged, rounded, spanned};
 use crate::interface::{Interface, Reading, Scalar};
 
 pub(crate) const FUNCTIONS: &[&str] = &[
@@ -19,8 +20,13 @@ pub(crate) const FUNCTIONS: &[&str] = &[
     "beats",
     "lead",
     "lead_margin",
+    "undiscounted_return",
+    "training_return",
+    "regret",
     "score",
+    "score_bounds",
     "memory_gain",
+    "memory_gain_bounds",
     "success_rate",
     "overt_steps",
     "perceptual_steps",
@@ -36,7 +42,9 @@ pub(crate) const FUNCTIONS: &[&str] = &[
     "iqm_interval",
     "random_value",
     "memoryless_value",
+    "memoryless_bounds",
     "optimal_value",
+    "optimal_bounds",
     "learned_q",
     "learned_value",
     "greedy",
@@ -59,7 +67,9 @@ pub(super) struct Queries<'q> {
     pub results: Option<&'q [CaseResult]>,
     pub needs: Cell<Needs>,
     /// Each call and its answer, to show why a claim fails.
-    pub log: RefCell<Vec<String>>,
+    pub log: RefCell<Vec<Evidence>>,
+    /// Whether an answer has been taken from bounds that differ.
+    pub used_bounds: Cell<bool>,
 }
 
 impl Host for Queries<'_> {
@@ -80,7 +90,7 @@ impl Host for Queries<'_> {
             let shown = if let Value::Group(_, ends) = &value { &ends[..] } else { std::slice::from_ref(&value) };
             let shown: Vec<String> = shown.iter().filter_map(Value::as_real).map(|real| rounded(real, 4)).collect();
             // The hundreds of results that went into it would show nothing.
-            self.log.replace(vec![format!("{function}(…) = {}", shown.join(" to "))]);
+            self.log.replace(vec![format!("{function}(…) = {}", shown.join(" to ")).into()]);
             return Ok(value);
         }
         let (query, rival) = match function {
@@ -90,21 +100,31 @@ impl Host for Queries<'_> {
             _ => (self.understand(function, arguments, span)?, None),
         };
         let Some(results) = self.results else {
-            return Ok(if function == "greedy" { Value::symbol("none") } else { Value::real(1.0) });
+            return Ok(match function {
+                "greedy" => Value::symbol("none"),
+                _ if function.ends_with("_bounds") => Value::list([Value::real(1.0), Value::real(1.0)]),
+                _ => Value::real(1.0),
+            });
         };
         let written = arguments.iter().map(|given| {
             given.name.as_ref().map_or(given.value.to_string(), |name| format!("{} = {}", name.text, given.value))
         });
         let call = format!("{function}({})", written.collect::<Vec<_>>().join(", "));
         let value = match &rival {
-            Some(rival) => compare(function, [&query, rival], results),
+            Some(rival) => compare(function, [&query, rival], results).map(|value| (value, None)),
             None => answer(function, &query, &results[query.case]),
         };
-        let value =
+        let (value, bounds) =
             value.map_err(|cause| Diagnostic::error("fault", format!("{call} has no value: {cause}")).at(span))?;
-        self.log
-            .borrow_mut()
-            .push(format!("{call} = {}", value.as_real().map_or(value.to_string(), |real| rounded(real, 4))));
+        let shown = |value: &Value| value.as_real().map_or(value.to_string(), |real| rounded(real, 4));
+        let text = match &value {
+            Value::Group(_, ends) => format!("{call} = {}", ends.iter().map(shown).collect::<Vec<_>>().join(" to ")),
+            value => format!("{call} = {}", shown(value)),
+        };
+        let ends = bounds.map(|bounds| [bounds.lower, bounds.upper].map(|end| end.map(|end| rounded(end, 4))));
+        let range = ends.filter(|[lower, upper]| lower.is_none() || lower != upper).map(spanned);
+        self.used_bounds.set(self.used_bounds.get() || range.is_some());
+        self.log.borrow_mut().push(Evidence { text, range });
         Ok(value)
     }
 }
@@ -132,7 +152,7 @@ impl Queries<'_> {
                 Diagnostic::error("type", format!("write `{function}(agent, {})`", subjects.join(", "))).at(span)
             );
         };
-        let of_task_alone = matches!(function, "random_value" | "memoryless_value" | "optimal_value");
+        let of_task_alone = ["random_", "memoryless_", "optimal_"].iter().any(|start| function.starts_with(start));
         let position = self.select(entrants, &named, of_task_alone, span)?;
         let case = &self.design.cases[position];
         let interface = &case.model.interface;

@@ -62,12 +62,32 @@ pub(crate) struct Moment {
 pub(crate) struct Checkpoint {
     pub trained: Count,
     pub evaluation: Evaluation,
+    /// Release 0.1.0 did not keep it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) training: Option<TrainingSums>,
     /// Spent on training so far. Only an experiment that asks is timed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) cpu_seconds: Option<f64>,
     /// By what the sensors show. Empty unless a claim or a table asks for values.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) values: Vec<(Vec<Reading>, ActionValues)>,
+}
+
+/// Sums over the episodes of training that have ended.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct TrainingSums {
+    pub returns: f64,
+    pub squared_returns: f64,
+    /// How many ran out of steps.
+    pub cut_off: u64,
+}
+
+/// Means over the episodes that ended in a stretch of training.
+pub(crate) struct TrainingMeans {
+    pub mean_return: f64,
+    /// One episode gives none.
+    pub(super) standard_error: Option<f64>,
+    pub(super) cut_off_rate: f64,
 }
 
 /// Means over the episodes of one evaluation.
@@ -78,6 +98,12 @@ pub(crate) struct Evaluation {
     pub overt_steps: f64,
     pub perceptual_steps: f64,
     pub sensing_cost: f64,
+    // Release 0.1.0 kept none of the rest.
+    pub undiscounted_return: Option<f64>,
+    /// The share of episodes that took all the steps allowed.
+    pub cut_off_rate: Option<f64>,
+    /// Of `mean_return`, from the chance in these episodes alone. One episode gives none.
+    pub standard_error: Option<f64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -90,13 +116,44 @@ pub(super) struct ActionValues {
 impl Evaluation {
     pub(super) fn mean(all: &[Self]) -> Self {
         let over_all = |measure: fn(&Self) -> f64| mean(&all.iter().map(measure).collect::<Vec<_>>());
+        let each = |measure: fn(&Self) -> Option<f64>| all.iter().map(measure).collect::<Option<Vec<_>>>();
+        let root_of_squares = |errors: Vec<f64>| errors.iter().map(|error| error * error).sum::<f64>().sqrt();
         Self {
+            undiscounted_return: each(|one| one.undiscounted_return).map(|each| mean(&each)),
+            cut_off_rate: each(|one| one.cut_off_rate).map(|each| mean(&each)),
+            standard_error: each(|one| one.standard_error).map(|errors| root_of_squares(errors) / all.len() as f64),
             mean_return: over_all(|one| one.mean_return),
             success_rate: over_all(|one| one.success_rate),
             overt_steps: over_all(|one| one.overt_steps),
             perceptual_steps: over_all(|one| one.perceptual_steps),
             sensing_cost: over_all(|one| one.sensing_cost),
         }
+    }
+}
+
+impl Checkpoint {
+    /// Since an earlier checkpoint, or else since training began. There are none if no episode ended.
+    pub fn training_since(&self, earlier: Option<&Self>) -> Option<TrainingMeans> {
+        let (now, then) = (self.training?, earlier.map_or(Some(TrainingSums::default()), |then| then.training)?);
+        let episodes = self.trained.episodes.checked_sub(earlier.map_or(0, |then| then.trained.episodes))?;
+        let each = |sum: f64| sum / episodes as f64;
+        let mean_return = Some(each(now.returns - then.returns)).filter(|mean| mean.is_finite())?;
+        let variance = (each(now.squared_returns - then.squared_returns) - mean_return * mean_return).abs();
+        Some(TrainingMeans {
+            mean_return,
+            standard_error: (episodes > 1).then(|| (variance / (episodes - 1) as f64).sqrt()),
+            cut_off_rate: each(now.cut_off as f64 - then.cut_off as f64),
+        })
+    }
+
+    /// The mean return of all the episodes of training so far.
+    pub fn training_return(&self) -> Option<f64> {
+        Some(self.training_since(None)?.mean_return)
+    }
+
+    /// How much less those episodes earned, in all, than an optimal policy expects to.
+    pub fn regret(&self, optimum: Option<f64>) -> Option<f64> {
+        Some(self.trained.episodes as f64 * optimum? - self.training?.returns)
     }
 }
 

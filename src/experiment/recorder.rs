@@ -1,35 +1,84 @@
 //! What is measured as episodes go by.
 
 use super::cut_off::NEGLIGIBLE_WEIGHT;
-use super::episodes::Recorder;
+use super::episodes::{EpisodeEnd, Recorder};
 use crate::interface::{Action, Ending, Observation, ObservationId};
+use crate::stats::Tally;
 
-/// The sum of discounted returns, with steps and successes counted.
+/// The discounted return of each finished episode. Training keeps this too, so a step must stay cheap.
 pub(super) struct Returns {
     discount: f64,
     weight: f64,
-    pub total: f64,
-    pub steps: u64,
-    pub successes: u64,
+    under_way: f64,
+    pub each: Tally,
+    /// How many episodes ran out of steps.
+    pub cut_off: u64,
 }
 
 impl Returns {
     pub fn new(discount: f64) -> Self {
-        Self { discount, weight: 1.0, total: 0.0, steps: 0, successes: 0 }
+        Self { discount, weight: 1.0, under_way: 0.0, each: Tally::default(), cut_off: 0 }
     }
 }
 
 impl Recorder for Returns {
+    #[inline(always)]
     fn paid(&mut self, reward: f64) {
-        self.total += self.weight * reward;
-        self.steps += 1;
-        // Arithmetic on subnormal numbers is very slow.
-        self.weight = if self.weight > 1e-200 { self.weight * self.discount } else { 0.0 };
+        self.under_way += self.weight * reward;
+        self.weight = next_weight(self.weight, self.discount);
     }
 
-    fn ended(&mut self, _: Ending, succeeded: bool) {
-        self.weight = 1.0;
-        self.successes += u64::from(succeeded);
+    #[inline(always)]
+    fn ended(&mut self, end: EpisodeEnd) {
+        self.each.add(self.under_way);
+        (self.weight, self.under_way) = (1.0, 0.0);
+        self.cut_off += u64::from(end.ran_out);
+    }
+}
+
+/// Arithmetic on subnormal numbers is very slow.
+#[inline(always)]
+fn next_weight(weight: f64, discount: f64) -> f64 {
+    if weight > 1e-200 { weight * discount } else { 0.0 }
+}
+
+/// All that an evaluation measures.
+pub(super) struct Totals {
+    pub returns: Returns,
+    /// Summed step by step. The episodes' own sums would round differently from what saved agents must repeat.
+    pub discounted: f64,
+    pub undiscounted: f64,
+    pub steps: u64,
+    pub successes: u64,
+    /// In this episode: the last reward, and the least of those before it.
+    last_reward: Option<f64>,
+    least_reward: Option<f64>,
+}
+
+impl Totals {
+    pub fn new(discount: f64) -> Self {
+        let (discounted, undiscounted, steps, successes, last_reward, least_reward) = Default::default();
+        Self { returns: Returns::new(discount), discounted, undiscounted, steps, successes, last_reward, least_reward }
+    }
+}
+
+impl Recorder for Totals {
+    #[inline]
+    fn paid(&mut self, reward: f64) {
+        self.discounted += self.returns.weight * reward;
+        self.returns.paid(reward);
+        (self.undiscounted, self.steps) = (self.undiscounted + reward, self.steps + 1);
+        if let Some(earlier) = self.last_reward.replace(reward) {
+            self.least_reward = Some(self.least_reward.map_or(earlier, |least| least.min(earlier)));
+        }
+    }
+
+    fn ended(&mut self, end: EpisodeEnd) {
+        self.returns.ended(end);
+        // A last step that pays only what every step pays, as when a pole falls, is no reward for ending.
+        let (last, least) = (self.last_reward.take().unwrap_or(0.0), self.least_reward.take());
+        let is_rewarded = end.ending == Ending::Terminal && last > 0.0 && least.is_none_or(|least| last > least);
+        self.successes += u64::from(end.succeeded.unwrap_or(is_rewarded));
     }
 }
 
@@ -67,7 +116,7 @@ impl Recorder for SampledValues {
         self.rewards.push(reward);
     }
 
-    fn ended(&mut self, ending: Ending, _: bool) {
+    fn ended(&mut self, EpisodeEnd { ending, .. }: EpisodeEnd) {
         let (mut value, mut unseen) = (0.0, if ending == Ending::Terminal { 0.0 } else { 1.0 });
         for (cell, reward) in self.choices.drain(..).zip(self.rewards.drain(..)).rev() {
             (value, unseen) = (reward + self.discount * value, unseen * self.discount);

@@ -3,10 +3,10 @@
 use super::case::Case;
 use super::episodes::{Count, Episodes};
 use super::facts::facts;
-use super::record::{ActionValues, Checkpoint, Evaluation, FirstSeedDetails, Needs, Run};
-use super::recorder::SampledValues;
+use super::record::{ActionValues, Checkpoint, Evaluation, FirstSeedDetails, Needs, Run, TrainingSums};
+use super::recorder::{Returns, SampledValues};
 use super::scale::Scale;
-use super::trained::{Trained, TrainedAgent};
+use super::trained::{EvaluationMethod, Trained, TrainedAgent};
 use crate::agents::{Actor, Agent, LearnedStructure};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{ObservationId, Observer};
@@ -48,6 +48,8 @@ pub(super) struct Job<'c> {
     pub is_first: bool,
     pub needs: Needs,
     pub scale: Option<Scale>,
+    /// For each of the case's tests, with its episodes left to fill in.
+    pub methods: &'c [EvaluationMethod],
     pub clock: Option<fn() -> f64>,
 }
 
@@ -65,6 +67,7 @@ struct Trainer<'c, W> {
     cpu_seconds: Option<f64>,
     trained_agent: TrainedAgent,
     episodes: Episodes<W>,
+    returns: Returns,
     sampled: Option<SampledValues>,
 }
 
@@ -81,6 +84,7 @@ impl<'c, W: World> Trainer<'c, W> {
                 &case.model,
                 [Purpose::TrainingWorld, Purpose::Learner].map(|purpose| Stream::new(seed, purpose)),
             ),
+            returns: Returns::new(interface.discount),
             sampled: needs.sampled.then(|| SampledValues::new(interface.discount, interface.actions.len())),
         }
     }
@@ -170,9 +174,11 @@ impl<'c, W: World> Trainer<'c, W> {
         let now = || self.job.clock.map_or(0.0, |clock| clock());
         let (TrainedAgent { agent, observer }, begun) = (&mut self.trained_agent, now());
         match (&mut self.sampled, agent.steady()) {
-            (Some(sampled), _) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, sampled, stop)?,
-            (None, Some(mut steady)) => self.episodes.run(&mut steady, observer, &mut (), stop)?,
-            (None, None) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, &mut (), stop)?,
+            (Some(sampled), _) => {
+                self.episodes.run(&mut **agent as &mut dyn Actor, observer, &mut (&mut self.returns, sampled), stop)?
+            }
+            (None, Some(mut steady)) => self.episodes.run(&mut steady, observer, &mut self.returns, stop)?,
+            (None, None) => self.episodes.run(&mut **agent as &mut dyn Actor, observer, &mut self.returns, stop)?,
         }
         self.cpu_seconds.iter_mut().for_each(|seconds| *seconds += now() - begun);
         Ok(())
@@ -200,14 +206,19 @@ impl<'c, W: World> Trainer<'c, W> {
 
     fn checkpoint(&mut self, episodes: u64, step: u64) -> Fallible<Checkpoint> {
         let Job { case, seed, needs, .. } = self.job;
-        let evaluations = case.tests.iter().map(|test| self.trained_agent.evaluate(test, episodes, seed, step));
+        let evaluations = case.tests.iter().zip(self.job.methods).map(|(test, method)| {
+            self.trained_agent.evaluate(test, &EvaluationMethod { episodes, ..method.clone() }, seed, step)
+        });
         let evaluation = Evaluation::mean(&evaluations.collect::<Fallible<Vec<_>>>()?);
         let seen = (0..).zip(self.trained_agent.observer.seen()).take_while(|_| needs.learned || needs.sampled);
         let values = seen.map(|(id, readings): (ObservationId, _)| {
             let learned = self.trained_agent.agent.action_values(id).map(<[f64]>::to_vec);
             (readings, ActionValues { learned, sampled: self.sampled.as_ref().map(|sampled| sampled.sums(id)) })
         });
+        let [returns, squared_returns] = self.returns.each.sums();
+        let training = TrainingSums { returns, squared_returns, cut_off: self.returns.cut_off };
         Ok(Checkpoint {
+            training: squared_returns.is_finite().then_some(training),
             trained: self.episodes.done,
             evaluation,
             cpu_seconds: self.cpu_seconds,

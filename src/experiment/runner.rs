@@ -5,20 +5,21 @@ use std::sync::{Arc, Mutex};
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::archive::{Archive, RunKey, Runs};
+use super::archive::{Archive, Cached, RunKey, Runs};
 use super::case::Case;
 use super::design::Design;
 use super::findings::Findings;
 use super::outcome::{CaseResult, Failure, Outcome};
+use super::project::Project;
 use super::record::{Needs, Run};
 use super::run::{Job, Monitor, TICKS_PER_RUN, train};
-use super::scale::{Scale, Yardsticks};
-use super::trained::Trained;
-use crate::agents::{Agent, Build, Planner};
+use super::scale::Scale;
+use super::trained::{EvaluationMethod, Trained};
+use super::yardsticks::Basis;
+use crate::agents::{Build, Planner, SolvedPolicy};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::model::Model;
 use crate::random::{Purpose, Stream};
 
 /// A design whose tasks have been solved, so that it is ready to run.
@@ -28,30 +29,75 @@ pub(crate) struct Runner {
     needs: Needs,
     /// The number of its first result.
     first: usize,
-    /// By the address of each model.
-    yardsticks: FxHashMap<usize, Result<Yardsticks, String>>,
+    /// One for each case.
+    prepared: Vec<Prepared>,
+    pub warnings: Vec<Diagnostic>,
     threads: Arc<ThreadPool>,
 }
 
-fn address(model: &Arc<Model>) -> usize {
-    Arc::as_ptr(model).addr()
+/// What a case needs from the planner.
+struct Prepared {
+    scale: Option<Scale>,
+    methods: Vec<EvaluationMethod>,
+    /// For the `planner` agent.
+    policy: Option<Arc<SolvedPolicy>>,
+}
+
+impl Prepared {
+    /// Without `is_scored`, it plans only what the runs themselves need.
+    fn new(
+        project: &Project,
+        case: &Case,
+        is_scored: bool,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<(Self, Option<Diagnostic>), Diagnostic> {
+        let (schedule, rewards) = (&case.schedule, case.model.interface.rewards);
+        let yardsticks =
+            |model| project.yardsticks(model, Basis { rewards, effort: schedule.planning_effort }, is_cancelled);
+        let needs_scale = case.tests.len() == 1 && (is_scored || schedule.stop.is_some());
+        let tested = needs_scale.then(|| yardsticks(&case.tests[0])).transpose()?;
+        let methods = case.tests.iter().map(|test| {
+            let wanted = (schedule.control_variates && test.flat().is_ok()).then(|| yardsticks(test)).transpose()?;
+            let control_variates = wanted.map(|yardsticks| (yardsticks, rewards));
+            Ok(EvaluationMethod { episodes: 0, exploration: schedule.exploration, control_variates })
+        });
+        let policy = matches!(case.algorithm.build, Build::FromPlan).then(|| match &yardsticks(&case.model)?.planned {
+            Ok(planned) => Ok(planned.policy.clone()),
+            Err(cause) => {
+                let message = format!("the planner cannot play `{}`: {cause}", case.model.name);
+                Err(Diagnostic::error("unplannable", message).at(&case.agent.name.span))
+            }
+        });
+        let prepared = Self {
+            scale: tested.as_ref().and_then(|tested| tested.scale.as_ref().ok().copied()),
+            methods: methods.collect::<Result<_, Diagnostic>>()?,
+            policy: policy.transpose()?,
+        };
+        Ok((prepared, tested.and_then(|tested| tested.warning.clone())))
+    }
 }
 
 impl Runner {
-    pub fn new(design: &Design<'_>, first: usize, threads: Arc<ThreadPool>) -> Result<Self, Diagnostic> {
-        let planners = || design.cases.iter().filter(|case| matches!(case.algorithm.build, Build::FromPlan));
-        let planned = design.cases.iter().map(|case| &case.tests[0]).chain(planners().map(|case| &case.model));
-        let models: FxHashMap<_, _> = planned.map(|model| (address(model), model)).collect();
-        let yardsticks: FxHashMap<_, _> =
-            threads.install(|| models.par_iter().map(|(address, model)| (*address, Yardsticks::of(model))).collect());
-        for case in planners() {
-            if let Err(cause) = &yardsticks[&address(&case.model)] {
-                let message = format!("the planner cannot play `{}`: {cause}", case.model.name);
-                return Err(Diagnostic::error("unplannable", message).at(&case.agent.name.span));
-            }
-        }
+    /// A runner that only makes runs, for another to gather, need not be `is_scored`.
+    pub fn new(
+        design: &Design<'_>,
+        first: usize,
+        threads: Arc<ThreadPool>,
+        is_scored: bool,
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Self, Diagnostic> {
+        // A task's cases stay on one thread, or the others would only wait for its planning.
+        let by_task: Vec<_> = design.cases.chunk_by(|a, b| Arc::ptr_eq(&a.model, &b.model)).collect();
+        let prepare = |case: &Arc<Case>| Prepared::new(design.project, case, is_scored, is_cancelled);
+        let prepared: Vec<_> = threads
+            .install(|| by_task.par_iter().with_max_len(1).flat_map_iter(|cases| cases.iter().map(prepare)).collect());
+        let (prepared, warnings): (_, Vec<_>) = prepared.into_iter().collect::<Result<_, _>>()?;
+        // Variants of one task share a warning, which is given for the first.
+        let mut places = FxHashSet::default();
+        let warnings =
+            warnings.into_iter().flatten().filter(|warning| places.insert(warning.span().cloned())).collect();
         let (cases, seeds) = (design.cases.clone(), design.seeds.as_slice().into());
-        Ok(Self { cases, seeds, needs: design.needs, first, yardsticks, threads })
+        Ok(Self { cases, seeds, needs: design.needs, first, prepared, warnings, threads })
     }
 
     /// Makes the runs that the archive lacks, of those that are `wanted` by their position.
@@ -88,10 +134,17 @@ impl Runner {
     }
 
     pub fn train(&self, case: usize, seed: u64, monitor: Monitor<'_>) -> Result<(Run, Trained<'_>), Box<Diagnostic>> {
-        let (case, clock) = (&*self.cases[case], self.needs.timed.then_some(monitor.clock));
-        let job =
-            Job { case, seed, is_first: seed == self.seeds[0], needs: self.needs, scale: self.scale(case), clock };
-        train(self.agent(case, seed)?, job, monitor)
+        let (Prepared { scale, methods, policy }, case) = (&self.prepared[case], &*self.cases[case]);
+        let (settings, interface, clock) =
+            (&case.settings, &case.model.interface, self.needs.timed.then_some(monitor.clock));
+        let agent = match &case.algorithm.build {
+            Build::Learner(build) => build(settings, interface),
+            Build::Seeded(build) => build(settings, interface, &mut Stream::new(seed, Purpose::Weights)),
+            Build::FromPlan => Box::new(Planner::new(policy.clone().expect("its task has been planned"))),
+            Build::Hosted(factory) => factory(interface, seed)?,
+        };
+        let job = Job { case, seed, is_first: seed == self.seeds[0], needs: self.needs, scale: *scale, methods, clock };
+        train(agent, job, monitor)
     }
 
     /// Every run must be in the archive, or among the failures.
@@ -102,7 +155,7 @@ impl Runner {
         failures: Vec<Failure>,
     ) -> Checked<Outcome> {
         let mut results = Vec::new();
-        for (result, case) in (self.first..).zip(&self.cases) {
+        for ((result, case), prepared) in (self.first..).zip(&self.cases).zip(&self.prepared) {
             let is_finished = |seed: &u64| archive.has(RunKey { result, seed: *seed });
             let seeds = if failures.is_empty() {
                 self.seeds.clone()
@@ -111,26 +164,20 @@ impl Runner {
             };
             if !seeds.is_empty() {
                 let runs = Runs { result, seeds, archive: archive.clone(), threads: self.threads.clone() };
-                results.push(CaseResult::of(case.clone(), self.scale(case), runs)?);
+                results.push(CaseResult::of(case.clone(), prepared.scale, runs)?);
             }
         }
-        let findings = if failures.is_empty() { design.judge(&results)? } else { Findings::default() };
+        let findings = if failures.is_empty() { judge(design, &mut results, archive)? } else { Findings::default() };
         let sweeps = design.sweeps.iter().map(|(name, _)| name.text.clone()).collect();
         Ok(Outcome { name: design.name.clone(), sweeps, seeds: self.seeds.len(), results, failures, findings })
     }
+}
 
-    fn scale(&self, case: &Case) -> Option<Scale> {
-        self.yardsticks[&address(&case.tests[0])].as_ref().ok().filter(|_| case.tests.len() == 1)?.scale
-    }
-
-    fn agent(&self, case: &Case, seed: u64) -> Result<Box<dyn Agent>, Box<Diagnostic>> {
-        let (settings, interface) = (&case.settings, &case.model.interface);
-        Ok(match (&case.algorithm.build, self.yardsticks.get(&address(&case.model))) {
-            (Build::Learner(build), _) => build(settings, interface),
-            (Build::Seeded(build), _) => build(settings, interface, &mut Stream::new(seed, Purpose::Weights)),
-            (Build::FromPlan, Some(Ok(yardsticks))) => Box::new(Planner::new(yardsticks.solved.clone())),
-            (Build::FromPlan, _) => unreachable!("every planner's task has been planned"),
-            (Build::Hosted(factory), _) => factory(interface, seed)?,
-        })
-    }
+/// Claims may look each run up many times, so runs are kept at hand while they are judged.
+fn judge(design: &Design<'_>, results: &mut [CaseResult], archive: &Arc<dyn Archive>) -> Checked<Findings> {
+    let cached: Arc<dyn Archive> = Arc::new(Cached::new(archive.clone()));
+    results.iter_mut().for_each(|result| result.runs.archive = cached.clone());
+    let findings = design.judge(results);
+    results.iter_mut().for_each(|result| result.runs.archive = archive.clone());
+    findings
 }

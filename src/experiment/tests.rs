@@ -72,11 +72,20 @@ fn an_agent_made_at_run_time_runs_and_its_failure_fails_only_its_own_run() {
         Ok(Box::new(Tiring { action: interface.actions.len() - 1, steps_left }) as Box<dyn Agent>)
     };
     let hosted = vec![Algorithm::hosted(name, Arc::new(factory))];
-    let design = project.design(None, &Overrides { task: None, agents, steps: Some(20), seeds: Some(4), hosted });
+    let design = project.design(
+        None,
+        &Overrides {
+            task: None,
+            agents,
+            schedule: ScheduleOverrides { steps: Some(20), ..Default::default() },
+            seeds: Some(4),
+            hosted,
+        },
+    );
 
     let threads = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
     let monitor = Monitor { progress: &|_| {}, clock: || 0.0, is_cancelled: &|| false };
-    let (runner, returns) = (Runner::new(&design.unwrap(), 0, threads).unwrap(), Returns::default());
+    let (runner, returns) = (Runner::new(&design.unwrap(), 0, threads, true, &|| false).unwrap(), Returns::default());
     let failures = runner.run(&returns, &|_| true, monitor).unwrap();
     assert_eq!(*returns.0.lock().unwrap(), [(0, 3.0)]);
     let causes: Vec<_> = failures.iter().map(|failure| (failure.seed, &*failure.cause.message)).collect();

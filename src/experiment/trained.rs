@@ -1,13 +1,17 @@
 //! An agent apart from its training, to evaluate or to watch.
 
+use std::sync::Arc;
+
 use super::case::Case;
+use super::control_variates::ControlVariates;
 use super::episodes::{Count, Episodes};
 use super::record::{Evaluation, Moment};
-use super::recorder::Returns;
+use super::recorder::Totals;
 use super::session::Session;
-use crate::agents::Agent;
+use super::yardsticks::Yardsticks;
+use crate::agents::{Agent, Exploring};
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Ending, Observer};
+use crate::interface::{Ending, Observer, Rewards};
 use crate::model::{Form, Model, SampledWorld, TableWorld, World};
 use crate::random::{Purpose, Stream};
 
@@ -26,18 +30,27 @@ pub(crate) struct Trained<'c> {
     pub trained_agent: TrainedAgent,
 }
 
+#[derive(Clone, Default)]
+pub(crate) struct EvaluationMethod {
+    pub episodes: u64,
+    /// The chance of a random action.
+    pub exploration: f64,
+    /// If they are wanted: the task's yardsticks, and the rule that the agent follows. A task with no exact model gets none.
+    pub control_variates: Option<(Arc<Yardsticks>, Option<Rewards>)>,
+}
+
 impl TrainedAgent {
     /// The streams are numbered by the step of training, so that an evaluation does not depend on which others there are.
-    pub fn evaluate(&mut self, test: &Model, episodes: u64, seed: u64, step: u64) -> Fallible<Evaluation> {
+    pub fn evaluate(&mut self, test: &Model, method: &EvaluationMethod, seed: u64, step: u64) -> Fallible<Evaluation> {
         let streams =
             [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(|purpose| Stream::numbered(seed, purpose, step));
         let (sensing_cost, prices) =
             (std::mem::take(&mut self.observer.sensing_cost), self.observer.replace_costs(test.interface.costs()));
         self.observer.frozen = true;
         let evaluation = match &test.form {
-            Form::Finite(finite) => self.play(Episodes::new(TableWorld::new(finite), test, streams), test, episodes),
+            Form::Finite(finite) => self.play(Episodes::new(TableWorld::new(finite), test, streams), test, method),
             Form::Sampled(program, _) => {
-                self.play(Episodes::new(SampledWorld::new(program), test, streams), test, episodes)
+                self.play(Episodes::new(SampledWorld::new(program), test, streams), test, method)
             }
         };
         (self.observer.frozen, self.observer.sensing_cost) = (false, sensing_cost);
@@ -45,20 +58,43 @@ impl TrainedAgent {
         evaluation
     }
 
-    fn play(&mut self, mut episodes: Episodes<impl World>, test: &Model, count: u64) -> Fallible<Evaluation> {
-        let (mut returns, stop) = (Returns::new(test.interface.discount), Count { episodes: count, ..Count::ENDLESS });
-        episodes.run(&mut *self.agent.frozen(), &mut self.observer, &mut returns, stop)?;
-        let each = |total: f64| total / count as f64;
-        if !returns.total.is_finite() {
+    fn play(
+        &mut self,
+        mut episodes: Episodes<impl World>,
+        test: &Model,
+        method: &EvaluationMethod,
+    ) -> Fallible<Evaluation> {
+        let (mut totals, stop) =
+            (Totals::new(test.interface.discount), Count { episodes: method.episodes, ..Count::ENDLESS });
+        let mut actor = self.agent.frozen();
+        if method.exploration > 0.0 {
+            actor = Box::new(Exploring { actor, chance: method.exploration, actions: test.interface.actions.len() });
+        }
+        let mut estimator =
+            method.control_variates.as_ref().zip(test.flat().ok()).map(|((yardsticks, rewards), flat)| {
+                let values = yardsticks.planned.as_ref().ok().map(|planned| &planned.belief_values);
+                ControlVariates::new(test, flat, values, *rewards)
+            });
+        match &mut estimator {
+            Some(estimator) => episodes.run(&mut *actor, &mut self.observer, &mut (&mut totals, estimator), stop)?,
+            None => episodes.run(&mut *actor, &mut self.observer, &mut totals, stop)?,
+        }
+        let (estimates, each) =
+            (estimator.map(|estimator| estimator.each), |total: f64| total / method.episodes as f64);
+        let mean_return = estimates.map_or(each(totals.discounted), |estimates| estimates.mean());
+        if !mean_return.is_finite() {
             let error = Diagnostic::error("fault", format!("the returns on `{}` are too large to add up", test.name));
             return Err(Box::new(error.at(&test.outline.name.span)));
         }
         Ok(Evaluation {
-            mean_return: each(returns.total),
-            success_rate: each(returns.successes as f64),
-            overt_steps: each((returns.steps - episodes.perceptual_steps) as f64),
+            mean_return,
+            success_rate: each(totals.successes as f64),
+            overt_steps: each((totals.steps - episodes.perceptual_steps) as f64),
             perceptual_steps: each(episodes.perceptual_steps as f64),
             sensing_cost: each(self.observer.spent()),
+            undiscounted_return: Some(each(totals.undiscounted)).filter(|mean| mean.is_finite()),
+            cut_off_rate: Some(each(totals.returns.cut_off as f64)),
+            standard_error: estimates.unwrap_or(totals.returns.each).standard_error(),
         })
     }
 

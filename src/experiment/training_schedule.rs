@@ -21,6 +21,20 @@ pub(crate) struct TrainingSchedule {
     pub(super) checkpoint_episodes: u64,
     pub last_episodes: u64,
     pub stop: Option<Stop>,
+    /// The chance of a random action in evaluation.
+    pub exploration: f64,
+    pub control_variates: bool,
+    /// A multiple of the usual work on the yardsticks.
+    pub(super) planning_effort: f64,
+}
+
+/// What a caller puts in place of the clauses of a schedule.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ScheduleOverrides {
+    pub steps: Option<u64>,
+    pub exploration: Option<f64>,
+    pub control_variates: bool,
+    pub planning_effort: Option<f64>,
 }
 
 /// Training ends once so many evaluations in a row have come this share of the way to the optimum.
@@ -55,8 +69,8 @@ impl Unit {
 }
 
 impl TrainingSchedule {
-    /// `steps` replaces the budget that the clauses give.
-    pub(super) fn read(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator<'_>) -> Self {
+    pub(super) fn read(clauses: &[Clause], overrides: ScheduleOverrides, evaluator: &mut Evaluator<'_>) -> Self {
+        let ScheduleOverrides { steps, control_variates, .. } = overrides;
         let mut schedule = Self {
             phases: read_phases(clauses, steps, evaluator),
             unit: Unit::Steps,
@@ -65,6 +79,9 @@ impl TrainingSchedule {
             checkpoint_episodes: CHECKPOINT_EPISODES,
             last_episodes: LAST_EPISODES,
             stop: None,
+            exploration: 0.0,
+            control_variates,
+            planning_effort: 1.0,
         };
         schedule.unit = schedule.phases[0].unit;
         for clause in clauses {
@@ -73,6 +90,22 @@ impl TrainingSchedule {
                 schedule.checkpoint_episodes = schedule.last_episodes.min(CHECKPOINT_EPISODES);
             }
         }
+        for clause in clauses {
+            match &clause.kind {
+                ClauseKind::ControlVariates => schedule.control_variates = true,
+                ClauseKind::EvaluationExploration(chance) => {
+                    let is_fit = |chance| (0.0..=1.0).contains(&chance);
+                    schedule.exploration = real(chance, is_fit, "a probability", evaluator).unwrap_or(0.0);
+                }
+                ClauseKind::PlanningEffort(effort) => {
+                    let is_fit = |effort| effort > 0.0;
+                    schedule.planning_effort = real(effort, is_fit, "a number above 0", evaluator).unwrap_or(1.0);
+                }
+                _ => {}
+            }
+        }
+        schedule.exploration = overrides.exploration.unwrap_or(schedule.exploration);
+        schedule.planning_effort = overrides.planning_effort.unwrap_or(schedule.planning_effort);
         let mut scheduled = false;
         for clause in clauses {
             if let ClauseKind::Checkpoints { amounts, repeats, unit, episodes } = &clause.kind {
@@ -101,11 +134,8 @@ impl TrainingSchedule {
             let message = "`stop` needs a single `train`, with evaluations counted in the same unit";
             evaluator.report(Diagnostic::error("experiment", message).at(&clause.span));
         }
-        let written = evaluator.constant(level);
-        if written.as_real().is_none() {
-            evaluator.mismatch("a memory gain, such as 0.95", &written, &level.span);
-        }
-        Some(Stop { evaluations: evaluator.amount(evaluations, 1)?, level: written.as_real()? })
+        let level = real(level, |_| true, "a memory gain, such as 0.95", evaluator);
+        Some(Stop { evaluations: evaluator.amount(evaluations, 1)?, level: level? })
     }
 
     fn with_checkpoints(&self, amounts: &[Expr], repeats: bool, unit: Unit, evaluator: &mut Evaluator<'_>) -> Self {
@@ -162,6 +192,20 @@ impl TrainingSchedule {
             self.checkpoint_from(amount) == Some(amount) && self.total().is_none_or(|total| amount <= total);
         scheduled || ends.any(|end| end == amount)
     }
+}
+
+fn real(expr: &Expr, is_fit: fn(f64) -> bool, expected: &str, evaluator: &mut Evaluator<'_>) -> Option<f64> {
+    let written = evaluator.constant(expr);
+    let Some(value) = written.as_real() else {
+        evaluator.mismatch(expected, &written, &expr.span);
+        return None;
+    };
+    if !is_fit(value) {
+        evaluator.report(
+            Diagnostic::error("experiment", format!("expected {expected}, but this is {written}")).at(&expr.span),
+        );
+    }
+    Some(value)
 }
 
 fn read_phases(clauses: &[Clause], steps: Option<u64>, evaluator: &mut Evaluator<'_>) -> Vec<Phase> {

@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde_json::Value as Json;
 
+use super::scale::{Standing, ends};
 use super::{FORMAT, json};
 use crate::experiment::{Case, CaseResult, Checkpoint, Comparison, Outcome};
 use crate::interface::Word;
 
-const MEASURES: [&str; 10] = [
+const MEASURES: [&str; 26] = [
     "seed",
     "steps",
     "episodes",
@@ -20,6 +21,22 @@ const MEASURES: [&str; 10] = [
     "overt_steps",
     "perceptual_steps",
     "sensing_cost",
+    "standard_error",
+    "undiscounted_return",
+    "cut_off_rate",
+    "training_return",
+    "regret",
+    "score_lower",
+    "score_upper",
+    "memory_gain_lower",
+    "memory_gain_upper",
+    "random_value",
+    "random_margin",
+    "memoryless_lower",
+    "memoryless_upper",
+    "optimal_lower",
+    "optimal_upper",
+    "optimal_source",
 ];
 
 type Writing = fn(&[Outcome], &mut dyn Write) -> io::Result<()>;
@@ -84,37 +101,54 @@ fn comparisons(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
     })
 }
 
-fn measures(
-    result: &CaseResult,
-    seed: u64,
-    Checkpoint { trained, evaluation, .. }: &Checkpoint,
-) -> [Json; MEASURES.len()] {
+fn measures(result: &CaseResult, seed: u64, checkpoint: &Checkpoint) -> [Json; MEASURES.len()] {
+    let (Checkpoint { trained, evaluation, .. }, scale) = (checkpoint, result.scale);
+    let Standing { score, memory_gain } = Standing::of(evaluation.mean_return, scale);
+    let bounds =
+        [score.bounds, memory_gain.bounds, scale.map(|scale| scale.memoryless), scale.map(|scale| scale.optimal)];
+    let [scores, gains, memoryless, optimal] = bounds.map(|bounds| ends(bounds.unwrap_or_default()));
     [
         seed.into(),
         trained.steps.into(),
         trained.episodes.into(),
         evaluation.mean_return.into(),
-        result.score(evaluation.mean_return).into(),
-        result.memory_gain(evaluation.mean_return).into(),
+        score.value.into(),
+        memory_gain.value.into(),
         evaluation.success_rate.into(),
         evaluation.overt_steps.into(),
         evaluation.perceptual_steps.into(),
         evaluation.sensing_cost.into(),
+        evaluation.standard_error.into(),
+        evaluation.undiscounted_return.into(),
+        evaluation.cut_off_rate.into(),
+        checkpoint.training_return().into(),
+        checkpoint.regret(result.optimum_in_training()).into(),
+        scores[0].into(),
+        scores[1].into(),
+        gains[0].into(),
+        gains[1].into(),
+        scale.map(|scale| scale.random).into(),
+        scale.and_then(|scale| scale.random_margin).into(),
+        memoryless[0].into(),
+        memoryless[1].into(),
+        optimal[0].into(),
+        optimal[1].into(),
+        serde_json::json!(scale.and_then(|scale| scale.source)),
     ]
 }
 
 /// One row for each cell of every table, plot and grid.
 fn tables(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
     let mut rows = Vec::new();
-    for (outcome, exhibit) in
-        outcomes.iter().flat_map(|outcome| outcome.findings.tables.iter().map(move |exhibit| (outcome, exhibit)))
+    for (outcome, table) in
+        outcomes.iter().flat_map(|outcome| outcome.findings.tables.iter().map(move |table| (outcome, table)))
     {
-        for (row, cells) in exhibit.rows.iter().enumerate() {
+        for (row, cells) in table.rows.iter().enumerate() {
             rows.extend(cells.iter().enumerate().map(|(column, cell)| {
-                let heading = exhibit.headings.get(column).map_or(Json::from(column), |heading| Json::from(&**heading));
+                let heading = table.headings.get(column).map_or(Json::from(column), |heading| Json::from(&**heading));
                 vec![
                     outcome.name.as_deref().into(),
-                    Json::from(&*exhibit.title),
+                    Json::from(&*table.title),
                     row.into(),
                     heading,
                     cell.as_ref().map_or(Json::Null, json::value),

@@ -95,6 +95,8 @@ pub(crate) fn interface(task: &str, interface: &Interface) -> String {
     pretty(&json!({
         "name": task,
         "discount": interface.discount,
+        "horizon": interface.horizon,
+        "rewards": interface.rewards,
         "actions": interface.actions.iter().map(|action| &action.name).collect::<Vec<_>>(),
         "sensors": sensors.collect::<Vec<_>>(),
     }))

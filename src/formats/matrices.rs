@@ -12,6 +12,7 @@ type Sparse = (Vec<u32>, Vec<f64>);
 pub struct Matrices {
     pub name: String,
     pub discount: f64,
+    pub horizon: Option<u32>,
     pub states: Vec<String>,
     pub actions: Vec<String>,
     pub observations: Vec<String>,
@@ -29,10 +30,11 @@ pub struct Matrices {
 }
 
 impl Matrices {
-    pub(crate) fn of(name: String, pomdp: &Pomdp) -> Self {
+    pub(crate) fn of(name: String, pomdp: &Pomdp, horizon: Option<u32>) -> Self {
         let names = |words: &[Word]| words.iter().map(Word::to_string).collect();
         let mut matrices = Self {
             name,
+            horizon,
             discount: pomdp.discount,
             states: names(&pomdp.states),
             actions: names(&pomdp.actions),

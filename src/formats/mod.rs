@@ -10,6 +10,7 @@ pub(crate) mod pomdp;
 pub(crate) mod pomdp_solve;
 pub(crate) mod results;
 pub(crate) mod saved;
+pub(crate) mod scale;
 pub(crate) mod snapshot;
 pub(crate) mod solution;
 pub(crate) mod spelling;

@@ -8,7 +8,8 @@ use serde_json::{Map, Value as Json, json};
 
 use super::FORMAT;
 use super::json::{Document, value};
-use crate::experiment::{Case, CaseResult, Comparison, Evaluation, Failure, Outcome, Scale};
+use super::scale::{ScaleKeys, Standing};
+use crate::experiment::{Case, CaseResult, Comparison, CurvePoint, Evaluation, Failure, Outcome, Scale};
 
 #[derive(Serialize)]
 struct Results<'a> {
@@ -49,9 +50,11 @@ struct ResultEntry<'a> {
     #[serde(flatten)]
     measures: Measures,
     interval: Option<[f64; 2]>,
-    random_value: Option<f64>,
-    memoryless_value: Option<f64>,
-    optimal_value: Option<f64>,
+    #[serde(flatten)]
+    scale: ScaleKeys,
+    training_return: Option<f64>,
+    regret: Option<f64>,
+    looping_runs: usize,
     curve_unit: String,
     curve: Vec<Json>,
     runs: Lazy<'a, RunEntry>,
@@ -63,8 +66,8 @@ struct ResultEntry<'a> {
 pub(crate) struct Measures {
     #[serde(flatten)]
     pub evaluation: Evaluation,
-    pub score: Option<f64>,
-    pub memory_gain: Option<f64>,
+    #[serde(flatten)]
+    pub standing: Standing,
 }
 
 #[derive(Serialize)]
@@ -74,6 +77,8 @@ struct RunEntry {
     episodes: u64,
     #[serde(flatten)]
     measures: Measures,
+    training_return: Option<f64>,
+    regret: Option<f64>,
     training_perceptual_steps: u64,
     training_sensing_cost: f64,
     learned: indexmap::IndexMap<String, f64>,
@@ -81,8 +86,7 @@ struct RunEntry {
 
 impl Measures {
     pub fn of(evaluation: Evaluation, scale: Option<Scale>) -> Self {
-        let score = scale.and_then(|scale| scale.score(evaluation.mean_return));
-        Self { evaluation, score, memory_gain: scale.and_then(|scale| scale.memory_gain(evaluation.mean_return)) }
+        Self { evaluation, standing: Standing::of(evaluation.mean_return, scale) }
     }
 }
 
@@ -112,14 +116,14 @@ fn sweep(outcome: &Outcome, case: &Case) -> Map<String, Json> {
 fn claims(outcome: &Outcome) -> impl Iterator<Item = Json> {
     outcome.findings.claims.iter().map(|claim| {
         let (text, line) = (claim.span.one_line(), claim.span.line_and_column().0);
-        json!({ "experiment": outcome.name, "claim": text, "line": line, "holds": claim.holds, "evidence": claim.evidence })
+        json!({ "experiment": outcome.name, "claim": text, "line": line, "holds": claim.holds, "evidence": claim.remarks() })
     })
 }
 
 fn tables(outcome: &Outcome) -> impl Iterator<Item = Json> {
-    outcome.findings.tables.iter().map(|exhibit| {
-        let rows = exhibit.rows.iter().map(|row| Json::from_iter(row.iter().map(|cell| cell.as_ref().map(value))));
-        json!({ "experiment": outcome.name, "title": exhibit.title, "columns": exhibit.headings, "rows": Json::from_iter(rows) })
+    outcome.findings.tables.iter().map(|table| {
+        let rows = table.rows.iter().map(|row| Json::from_iter(row.iter().map(|cell| cell.as_ref().map(value))));
+        json!({ "experiment": outcome.name, "title": table.title, "columns": table.headings, "rows": Json::from_iter(rows), "caveat": table.caveat() })
     })
 }
 
@@ -160,6 +164,8 @@ fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry
             steps: run.last().trained.steps,
             episodes: run.last().trained.episodes,
             measures: Measures::of(run.last().evaluation, scale),
+            training_return: run.last().training_return(),
+            regret: run.last().regret(result.optimum_in_training()),
             training_perceptual_steps: run.perceptual_steps,
             training_sensing_cost: run.sensing_cost,
             learned: run.facts.clone(),
@@ -167,9 +173,14 @@ fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry
         entries.map(|entry| entry.map_err(|error| error.message))
     };
     let looks: Map<_, _> = result.looks.iter().map(|(look, share)| (look.to_string(), share.mean().into())).collect();
-    let curve = result.curve.iter().map(
-        |(at, returns)| json!({ "at": at, "mean_return": returns.mean(), "interval": interval(returns.mean(), returns.margin()) }),
-    );
+    let curve = result.curve.iter().map(|CurvePoint { at, returns, training_returns }| {
+        json!({
+            "at": at,
+            "mean_return": returns.mean(),
+            "interval": interval(returns.mean(), returns.margin()),
+            "recent_training_return": (training_returns.count > 0).then(|| training_returns.mean()),
+        })
+    });
     ResultEntry {
         attention: (!looks.is_empty()).then(|| json!({ "looks": looks, "suppressed": result.suppressed })),
         experiment: outcome.name.as_deref(),
@@ -181,9 +192,10 @@ fn result_entry<'a>(outcome: &'a Outcome, result: &'a CaseResult) -> ResultEntry
         episodes: result.episodes.mean().round() as u64,
         measures: Measures::of(result.mean_evaluation(), scale),
         interval: interval(returns.mean(), returns.margin()),
-        random_value: scale.map(|scale| scale.random),
-        memoryless_value: scale.and_then(|scale| scale.memoryless),
-        optimal_value: scale.map(|scale| scale.optimal),
+        scale: ScaleKeys(scale),
+        training_return: result.training_return.map(|returns| returns.mean()),
+        regret: result.regret.map(|regrets| regrets.mean()),
+        looping_runs: result.looping.greedy.count,
         curve_unit: format!("{}s", case.schedule.unit.noun()),
         curve: curve.collect(),
         runs: Lazy::new(runs),
@@ -200,6 +212,10 @@ pub(crate) struct Evaluated {
     pub episodes: u64,
     #[serde(flatten)]
     pub measures: Measures,
+    #[serde(flatten)]
+    pub scale: ScaleKeys,
+    #[serde(skip)]
+    pub defines_success: bool,
 }
 
 /// Where a mean return stands: the JSON of Python's `score`.
@@ -207,9 +223,8 @@ pub(crate) struct Evaluated {
 pub(crate) struct Scored {
     pub task: String,
     pub mean_return: f64,
-    pub score: Option<f64>,
-    pub memory_gain: Option<f64>,
-    pub random_value: f64,
-    pub memoryless_value: Option<f64>,
-    pub optimal_value: f64,
+    #[serde(flatten)]
+    pub standing: Standing,
+    #[serde(flatten)]
+    pub scale: ScaleKeys,
 }

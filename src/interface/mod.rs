@@ -33,9 +33,26 @@ pub(crate) struct Interface {
 /// Whether a policy may depend on past rewards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Rewards {
+pub enum Rewards {
     Hidden,
     Visible,
+}
+
+impl Rewards {
+    pub(crate) fn word(self) -> &'static str {
+        if self == Self::Hidden { "hidden" } else { "visible" }
+    }
+}
+
+impl std::str::FromStr for Rewards {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        [Self::Hidden, Self::Visible]
+            .into_iter()
+            .find(|rule| rule.word() == text)
+            .ok_or("expected `hidden` or `visible`")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -109,7 +109,7 @@ impl<'a> Observation<'a> {
     pub fn id_without_charge(&mut self) -> ObservationId {
         if *self.memo == UNNUMBERED {
             std::hint::cold_path();
-            *self.memo = self.observer.number(self.readings());
+            *self.memo = self.observer.number(self.readings_without_charge());
         }
         *self.memo
     }
@@ -127,7 +127,7 @@ impl<'a> Observation<'a> {
     #[inline]
     pub fn features(&mut self) -> &'a [Reading] {
         self.pay();
-        self.readings()
+        self.readings_without_charge()
     }
 
     #[inline(always)]
@@ -136,8 +136,9 @@ impl<'a> Observation<'a> {
         self.paid = true;
     }
 
+    /// For the runner's own records, which are no cost of the agent's.
     #[inline(always)]
-    fn readings(&self) -> &'a [Reading] {
+    pub fn readings_without_charge(&self) -> &'a [Reading] {
         &self.rows[self.first..][..self.observer.costs.len()]
     }
 }

@@ -33,7 +33,10 @@ pub(crate) fn lint(project: &Project, mut errors: Vec<Diagnostic>, levels: &Leve
     let models = project.models();
     for model in models.iter().filter(|model| project.owns(model)) {
         errors.extend(model.probe().err());
-        report.check_task(model);
+        if model.optimum.is_some() {
+            errors.extend(Subject::new(project, model).scale().err());
+        }
+        report.check_task(project, model);
     }
     for rule in RULES {
         match rule.check {
@@ -78,7 +81,7 @@ pub(crate) fn before_running(project: &Project, plan: &Design<'_>) -> Vec<Diagno
         }
     }
     let alike = plan.cases.chunk_by(|a, b| Arc::ptr_eq(&a.tests[0], &b.tests[0]));
-    alike.for_each(|cases| report.check_tested(&cases[0].tests[0]));
+    alike.for_each(|cases| report.check_tested(project, &cases[0].tests[0]));
     report.findings
 }
 
@@ -86,7 +89,7 @@ pub(crate) fn before_running(project: &Project, plan: &Design<'_>) -> Vec<Diagno
 pub(crate) fn before_scoring(project: &Project, model: &Model) -> Vec<Diagnostic> {
     let levels = Levels::default();
     let mut report = Report::new(project, &levels);
-    report.check_tested(model);
+    report.check_tested(project, model);
     report.findings
 }
 
@@ -137,16 +140,16 @@ impl<'r> Report<'r> {
         self.findings
     }
 
-    fn check_tested(&mut self, model: &Model) {
+    fn check_tested(&mut self, project: &Project, model: &Model) {
         for rule in RULES {
             if let Check::Tested(check) = rule.check {
-                self.add(rule, check(&Subject::new(model)).unwrap_or_default(), &model.outline.allowed);
+                self.add(rule, check(&Subject::new(project, model)).unwrap_or_default(), &model.outline.allowed);
             }
         }
     }
 
-    fn check_task(&mut self, model: &Model) {
-        let (subject, in_task) = (Subject::new(model), &model.outline.allowed);
+    fn check_task(&mut self, project: &Project, model: &Model) {
+        let (subject, in_task) = (Subject::new(project, model), &model.outline.allowed);
         let (mut skipped, mut cause) = (Vec::new(), None);
         for rule in RULES {
             let (Check::Task(check) | Check::Tested(check)) = rule.check else { continue };

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use crate::analysis::{Group, judged_groups, look_alikes};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::experiment::{Basis, Project, Scale};
 use crate::model::{Model, TooLarge};
 use crate::plan::fully_observed;
 
@@ -12,14 +13,21 @@ pub(super) const MOST_STATES_VALUED: usize = 20_000;
 
 /// A task, with what several rules need to know of it.
 pub(super) struct Subject<'m> {
+    project: &'m Project,
     pub model: &'m Model,
     look_alikes: OnceCell<Vec<Vec<u32>>>,
     judged_groups: OnceCell<Vec<Group>>,
 }
 
 impl<'m> Subject<'m> {
-    pub fn new(model: &'m Model) -> Self {
-        Self { model, look_alikes: OnceCell::new(), judged_groups: OnceCell::new() }
+    pub fn new(project: &'m Project, model: &'m Model) -> Self {
+        Self { project, model, look_alikes: OnceCell::new(), judged_groups: OnceCell::new() }
+    }
+
+    /// Those that `run` would use. It fails if they exclude a declared optimum.
+    pub fn scale(&self) -> Result<Option<Scale>, Diagnostic> {
+        let basis = Basis { rewards: self.model.interface.rewards, effort: 1.0 };
+        Ok(self.project.yardsticks(self.model, basis, &|| false)?.scale.clone().ok())
     }
 
     pub fn look_alikes(&self) -> Result<&[Vec<u32>], TooLarge> {

@@ -7,13 +7,14 @@ use crate::interface::{Action, Reading};
 
 pub(crate) struct Filter<'m> {
     finite: &'m Finite,
+    sees_rewards: bool,
     /// The probability of each node that is possible.
     belief: BTreeMap<usize, f64>,
 }
 
 impl<'m> Filter<'m> {
-    pub fn new(finite: &'m Finite) -> Self {
-        Self { finite, belief: BTreeMap::new() }
+    pub fn new(finite: &'m Finite, sees_rewards: bool) -> Self {
+        Self { finite, sees_rewards, belief: BTreeMap::new() }
     }
 
     /// With no action, an episode begins.
@@ -26,7 +27,8 @@ impl<'m> Filter<'m> {
                 shown.iter().find(|(reading, _)| *reading == readings[*sensor]).map_or(0.0, |(_, chance)| *chance)
             };
             let weight = prior * probability * sensors.iter().map(chance).product::<f64>();
-            if weight > 0.0 && reward == step.reward && finite.node(next as usize).terminal == step.terminal {
+            let fits_reward = !self.sees_rewards || reward == step.reward;
+            if weight > 0.0 && fits_reward && finite.node(next as usize).terminal == step.terminal {
                 *self.belief.entry(next as usize).or_default() += weight;
             }
         };

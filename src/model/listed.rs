@@ -7,7 +7,7 @@ use petgraph::graph::DiGraph;
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
 use super::{Form, Model, Outcome, Pomdp};
 use crate::capacity::Capacity;
-use crate::compile::{Limit, Outline};
+use crate::compile::{Limit, Outline, TaskOverrides};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{ActionInfo, Interface, Reading, Scalar, SensorInfo, Values, Word};
 use crate::syntax::ast::Name;
@@ -32,6 +32,7 @@ impl Model {
         name: &str,
         Imported { pomdp, states, actions, capacity, .. }: &Imported,
         limit: Option<Limit>,
+        TaskOverrides { horizon, rewards }: TaskOverrides,
     ) -> Self {
         let action = |name: &Word| ActionInfo {
             name: name.clone(),
@@ -44,8 +45,8 @@ impl Model {
             actions: pomdp.actions.iter().map(action).collect(),
             sensors: vec![SensorInfo { name: SENSOR.into(), values, cost: 0.0 }],
             discount: pomdp.discount,
-            rewards: None,
-            horizon: None,
+            rewards,
+            horizon,
         };
         let named = |text: &str| Name { text: text.into(), span: states.clone() };
         let outline = Outline::plain(named(name), vec![actions.clone(); pomdp.actions.len()], named(SENSOR));

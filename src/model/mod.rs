@@ -49,7 +49,6 @@ pub(crate) struct Model {
     pub name: String,
     pub interface: Interface,
     pub limit: Option<Limit>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "the scale does not read it yet"))]
     pub optimum: Option<Optimum>,
     pub outline: Outline,
     pub form: Form,

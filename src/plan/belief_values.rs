@@ -26,7 +26,6 @@ impl BeliefValues {
 
     /// The return to expect from a belief, so many steps into the episode. It is always finite, and 0 if nothing is known.
     /// `belief` has `(state, probability)` for any of the model's states, in any order.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn at(&self, belief: &[(u32, f64)], steps_taken: u64) -> f64 {
         let Some(vectors) = &self.vectors else { return 0.0 };
         let dynamics = &vectors.dynamics;

@@ -30,15 +30,17 @@ mod traps;
 mod unplannable;
 mod value_iteration;
 mod visible_rewards;
-#[cfg_attr(not(test), expect(dead_code))]
 mod yardsticks;
 
 // Plain tables with no way back to a task, so a learner may fill them in and plan.
 pub(crate) use crate::model::{Outcome, Pomdp};
+pub(crate) use belief_values::BeliefValues;
 pub(crate) use controller::Controller;
 pub(crate) use finite_history::budget::allowance_for;
 pub(crate) use finite_history::delay::payoff_delay;
-pub(crate) use finite_history::evaluate::{evaluate_memoryless, policy_iteration_values, random_total, random_value};
+#[cfg(test)]
+pub(crate) use finite_history::evaluate::random_value;
+pub(crate) use finite_history::evaluate::{evaluate_memoryless, policy_iteration_values, random_total};
 pub(crate) use finite_history::lifting::bound_memoryless;
 pub(crate) use finite_history::memoryless::{Memoryless, best_memoryless, sure_chances};
 pub(crate) use finite_history::window::{OptimalityThresholds, WindowValue, best_windows};
@@ -51,10 +53,5 @@ pub(crate) use rounding::{Bounds, Rounding, without_residue};
 pub(crate) use solution::{Ending, Solution};
 pub(crate) use solve::{Settings, solve};
 pub(crate) use unplannable::Unplannable;
-pub(crate) use visible_rewards::{RewardObservations, visible_rewards};
-pub(crate) use yardsticks::random_return;
-#[expect(unused_imports)]
-pub(crate) use {
-    belief_values::BeliefValues,
-    yardsticks::{YARDSTICK_PRECISION, YardstickSettings, Yardsticks, yardsticks},
-};
+pub(crate) use visible_rewards::{RewardObservations, rewards_inform, visible_rewards};
+pub(crate) use yardsticks::{YARDSTICK_PRECISION, YardstickSettings, random_return, yardsticks};

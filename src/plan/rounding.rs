@@ -21,6 +21,17 @@ pub(crate) struct Bounds {
     pub upper: Option<f64>,
 }
 
+impl Bounds {
+    pub fn between(lower: f64, upper: f64) -> Self {
+        Self { lower: lower.is_finite().then_some(lower), upper: upper.is_finite().then_some(upper) }
+    }
+
+    /// With an infinity for an end that is unknown.
+    pub fn ends(self) -> [f64; 2] {
+        [self.lower.unwrap_or(f64::NEG_INFINITY), self.upper.unwrap_or(f64::INFINITY)]
+    }
+}
+
 /// How far rounding may move the values of one model.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Rounding {

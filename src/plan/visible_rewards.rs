@@ -1,7 +1,7 @@
 //! The model of an agent that observes its rewards, as a learner does.
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::model::{Outcome, Pomdp};
 use crate::rows::Rows;
@@ -58,6 +58,19 @@ pub(crate) fn visible_rewards(pomdp: &Pomdp) -> VisibleRewards {
     let pomdp =
         Pomdp { discount: pomdp.discount, states, actions, observations, terminal, start, transitions, emissions };
     VisibleRewards { pomdp, reward_observations: RewardObservations(reward_observations) }
+}
+
+/// Whether one action and one observation can come with two rewards, in an episode that goes on.
+pub(crate) fn rewards_inform(pomdp: &Pomdp) -> bool {
+    let mut paid = FxHashMap::default();
+    pomdp.transitions.iter().enumerate().any(|(row, outcomes)| {
+        outcomes.iter().filter(|outcome| !pomdp.terminal[outcome.next as usize]).any(|outcome| {
+            let mut shown = pomdp.emissions[outcome.emission as usize].iter();
+            shown.any(|(seen, _)| {
+                *paid.entry((row % pomdp.actions.len(), *seen)).or_insert(outcome.reward) != outcome.reward
+            })
+        })
+    })
 }
 
 /// Adding 0 turns -0 into 0, which looks the same to an agent.

@@ -2,7 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::report::{cell, contest_name};
+use super::bounds::{Level, levels};
+use super::report::{cell, setting_name};
 use crate::compile::Value;
 use crate::experiment::{CaseResult, Outcome, ResultTable, Scale};
 use crate::stats::Tally;
@@ -45,30 +46,29 @@ impl Point {
 
 /// `height` places a value of the scale on the y axis.
 fn references(scales: &[(f64, Scale)], height: fn(&Scale, f64) -> Option<f64>) -> Vec<Line> {
-    let line = |name: &str, level: fn(&Scale) -> Option<f64>| {
-        let points = scales.iter().filter_map(|(x, scale)| Some(Point::exact(*x, height(scale, level(scale)?)?)));
-        Line { name: name.to_owned(), points: points.collect() }
+    let line = |levels: Vec<Option<Level>>| {
+        let name = levels.iter().flatten().next()?.name.to_owned();
+        let points = scales
+            .iter()
+            .zip(levels)
+            .filter_map(|((x, scale), level)| Some(Point::exact(*x, height(scale, level?.value)?)));
+        Some(Line { name, points: points.collect() }).filter(|line| !line.points.is_empty())
     };
-    let mut lines = vec![line("optimal", |scale| Some(scale.optimal))];
-    if scales.iter().any(|(_, scale)| scale.memory_matters()) {
-        lines.push(line("best memoryless", |scale| scale.memoryless));
-    }
-    lines.retain(|line| !line.points.is_empty());
-    lines
+    levels(&scales.iter().map(|(_, scale)| *scale).collect::<Vec<_>>()).into_iter().filter_map(line).collect()
 }
 
-pub(super) fn learning_curves(outcome: &Outcome, contest: &[CaseResult]) -> Option<Figure> {
-    let first = contest.first().filter(|first| first.curve.len() > 1)?;
+pub(super) fn learning_curves(outcome: &Outcome, results: &[CaseResult]) -> Option<Figure> {
+    let first = results.first().filter(|first| first.curve.len() > 1)?;
     let line = |result: &CaseResult| Line {
         name: result.case.agent.label.to_string(),
-        points: result.curve.iter().map(|(at, returns)| Point::mean(*at as f64, returns)).collect(),
+        points: result.curve.iter().map(|point| Point::mean(point.at as f64, &point.returns)).collect(),
     };
-    let ends = [first.curve.first()?, first.curve.last()?].map(|(at, _)| Some((*at as f64, first.scale?)));
+    let ends = [first.curve.first()?, first.curve.last()?].map(|point| Some((point.at as f64, first.scale?)));
     Some(Figure {
-        title: contest_name(outcome, &first.case),
+        title: setting_name(outcome, &first.case),
         x_name: format!("training {}s", first.case.schedule.unit.noun()),
         y_name: "mean return".to_owned(),
-        lines: contest.iter().map(line).collect(),
+        lines: results.iter().map(line).collect(),
         references: references(&ends.into_iter().flatten().collect::<Vec<_>>(), |_, value| Some(value)),
         ..Figure::default()
     })
@@ -97,13 +97,14 @@ fn against_sweep(title: String, name: &str, sweep: usize, results: &[&CaseResult
         own.as_real().filter(|_| are_numbers).unwrap_or_else(position)
     };
     // Returns are not comparable across a sweep that changes the task, and scores are.
-    let is_scored = results.iter().all(|result| result.score(0.0).is_some());
+    let is_scored = results.iter().all(|result| result.score(0.0).value.is_some());
+    let is_settled = results.iter().all(|result| result.scale.is_some_and(|scale| scale.settled_optimum().is_some()));
     let mut sorted = results.to_vec();
     sorted.sort_by(|a, b| x(a).total_cmp(&x(b)));
     let mut lines: IndexMap<&str, Vec<Point>> = IndexMap::new();
     for result in &sorted {
         let heights =
-            result.last(|last| result.score(last.mean_return).filter(|_| is_scored).unwrap_or(last.mean_return));
+            result.last(|last| result.score(last.mean_return).value.filter(|_| is_scored).unwrap_or(last.mean_return));
         lines.entry(&result.case.agent.label).or_default().push(Point::mean(x(result), &heights));
     }
     let mut scales: Vec<_> = sorted.iter().filter_map(|result| Some((x(result), result.scale?))).collect();
@@ -111,23 +112,31 @@ fn against_sweep(title: String, name: &str, sweep: usize, results: &[&CaseResult
     Figure {
         title,
         x_name: name.to_owned(),
-        y_name: if is_scored { "score" } else { "mean return" }.to_owned(),
+        y_name: match (is_scored, is_settled) {
+            (true, true) => "score",
+            (true, false) => "score, by the lower bound",
+            (false, _) => "mean return",
+        }
+        .to_owned(),
         categories: values.iter().filter(|_| !are_numbers).map(|value| cell(value)).collect(),
         lines: lines.into_iter().map(|(name, points)| Line { name: name.to_owned(), points }).collect(),
-        references: references(&scales, if is_scored { Scale::score } else { |_, value| Some(value) }),
+        references: references(
+            &scales,
+            if is_scored { |scale, value| scale.score(value).value } else { |_, value| Some(value) },
+        ),
     }
 }
 
-pub(super) fn plot(exhibit: &ResultTable) -> Option<Figure> {
+pub(super) fn plot(table: &ResultTable) -> Option<Figure> {
     let line = |(name, points): (String, Vec<(f64, f64)>)| Line {
         name,
         points: points.into_iter().map(|(x, y)| Point::exact(x, y)).collect(),
     };
-    (exhibit.form == Form::Plot).then(|| Figure {
-        title: exhibit.title.to_string(),
-        x_name: exhibit.headings[0].clone(),
-        y_name: if let [_, only] = &exhibit.headings[..] { only.clone() } else { String::new() },
-        lines: exhibit.lines().into_iter().map(line).collect(),
+    (table.form == Form::Plot).then(|| Figure {
+        title: table.title.to_string(),
+        x_name: table.headings[0].clone(),
+        y_name: if let [_, only] = &table.headings[..] { only.clone() } else { String::new() },
+        lines: table.lines().into_iter().map(line).collect(),
         ..Figure::default()
     })
 }

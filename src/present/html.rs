@@ -9,13 +9,15 @@ use serde_json::{Value as Json, json};
 use super::figure::{self, Figure};
 use super::template::fill;
 use super::{analysis, dot, report, svg};
-use crate::analysis::{Options, analyze};
+use crate::analysis::{Options, analyze, analyze_seeing_rewards};
 use crate::diagnostic::{Diagnostic, counted, rounded};
-use crate::experiment::{CaseResult, Comparison, Outcome};
-use crate::model::Model;
+use crate::experiment::{CaseResult, Comparison, Outcome, limit_matters};
+use crate::interface::Rewards;
+use crate::model::{Flat, Model};
+use crate::plan::{rewards_inform, visible_rewards};
 
 /// Nobody would read more, and a sweep can have thousands.
-const MOST_CONTESTS: usize = 24;
+const MOST_SETTINGS: usize = 24;
 const MOST_TASKS: usize = 6;
 const MOST_STATES_ANALYSED: usize = 2000;
 const LONGEST_SOURCE: usize = 200_000;
@@ -77,35 +79,36 @@ impl Writer<'_> {
         let stem = outcome.name.as_deref().unwrap_or("comparison");
         let mut sweeps = figure::against_sweeps(outcome);
         let shown: Vec<Json> =
-            sweeps.by_ref().take(MOST_CONTESTS).map(|figure| self.figure(stem, "sweep", &figure)).collect();
-        let contests = outcome.by_setting().take(MOST_CONTESTS).map(|contest| self.contest(stem, outcome, contest));
-        let contests = contests.collect::<Result<Vec<_>, _>>()?;
-        let exhibits = outcome.findings.tables.iter().map(|exhibit| {
-            let figure = figure::plot(exhibit).map(|figure| self.figure(stem, "plot", &figure));
-            json!({ "title": exhibit.title, "headings": exhibit.headings, "rows": report::cells(exhibit), "figure": figure })
+            sweeps.by_ref().take(MOST_SETTINGS).map(|figure| self.figure(stem, "sweep", &figure)).collect();
+        let settings = outcome.by_setting().take(MOST_SETTINGS).map(|setting| self.setting(stem, outcome, setting));
+        let settings = settings.collect::<Result<Vec<_>, _>>()?;
+        let result_tables = outcome.findings.tables.iter().map(|result_table| {
+            let figure = figure::plot(result_table).map(|figure| self.figure(stem, "plot", &figure));
+            json!({ "title": result_table.title, "headings": result_table.headings, "rows": report::cells(result_table), "caveat": result_table.caveat(), "figure": figure })
         });
         let claims = (outcome.findings.claims.iter())
-            .map(|claim| json!({ "text": claim.span.one_line(), "holds": claim.holds, "evidence": claim.evidence }));
+            .map(|claim| json!({ "text": claim.span.one_line(), "holds": claim.holds, "evidence": claim.remarks() }));
         Ok(json!({
             "title": report::title(outcome),
             "protocol": Json::from_iter(report::protocol(outcome).lines()),
             "claims": Json::from_iter(claims),
             "sweeps": shown,
             "sweeps_left_out": left_out(sweeps.count(), 0, "more figure"),
-            "exhibits": Json::from_iter(exhibits),
-            "contests": contests,
-            "contests_left_out": left_out(outcome.by_setting().count(), MOST_CONTESTS, "more setting"),
+            "result_tables": Json::from_iter(result_tables),
+            "settings": settings,
+            "settings_left_out": left_out(outcome.by_setting().count(), MOST_SETTINGS, "more setting"),
         }))
     }
 
-    fn contest(&mut self, stem: &str, outcome: &Outcome, contest: &[CaseResult]) -> Result<Json, Diagnostic> {
-        let (headings, rows) = report::summary(contest);
-        let comparisons = Comparison::within(contest).map(|(one, other, Comparison { lead, margin, probability })| {
+    fn setting(&mut self, stem: &str, outcome: &Outcome, setting: &[CaseResult]) -> Result<Json, Diagnostic> {
+        let (headings, rows) = report::summary(setting, setting[0].scale, report::REWARDED_ENDING);
+        let (training_headings, training_rows) = report::training(setting);
+        let comparisons = Comparison::within(setting).map(|(one, other, Comparison { lead, margin, probability })| {
             let margin = margin.map_or("–".to_owned(), |margin| format!("± {}", rounded(margin, 3)));
             json!([one.case.agent.label, other.case.agent.label, rounded(lead, 3), margin, format!("{probability:.2}")])
         });
         let (mut diagrams, mut episodes) = (Vec::new(), Vec::new());
-        for result in contest {
+        for result in setting {
             let run = result.runs.first()?;
             let name = format!("{}, seed {}", result.case.agent.label, run.seed);
             let diagram = run.details.diagram.clone().map(|diagram| self.diagram(Ok(diagram)));
@@ -117,14 +120,16 @@ impl Writer<'_> {
                 ),
             );
         }
-        let layout = contest[0].case.tests[0].outline.picture.as_ref().map(|picture| &picture.layout);
+        let layout = setting[0].case.tests[0].outline.picture.as_ref().map(|picture| &picture.layout);
         Ok(json!({
-            "heading": report::heading(outcome, &contest[0]).trim_end(),
+            "heading": report::heading(outcome, &setting[0].case, setting[0].scale).trim_end(),
             "headings": headings,
             "rows": rows,
-            "figure": figure::learning_curves(outcome, contest).map(|figure| self.figure(stem, "curves", &figure)),
+            "training": (training_headings.len() > 1).then(|| json!({ "headings": training_headings, "rows": training_rows })),
+            "looping": Json::from_iter(setting.chunks(1).map(report::looping).filter(|text| !text.is_empty())),
+            "figure": figure::learning_curves(outcome, setting).map(|figure| self.figure(stem, "curves", &figure)),
             "comparisons": Json::from_iter(comparisons),
-            "learned": Json::from_iter(report::learned(contest).lines().map(str::trim)),
+            "learned": Json::from_iter(report::learned(setting).lines().map(str::trim)),
             "diagrams": diagrams,
             "recordings": (!episodes.is_empty()).then(|| json!({ "layout": layout, "episodes": episodes }).to_string()),
         }))
@@ -136,7 +141,16 @@ impl Writer<'_> {
         let options =
             Options { perceptual: &perceptual, horizon: model.interface.horizon, noise, ..Options::default() };
         let analysis = match model.flat_within(MOST_STATES_ANALYSED) {
-            Ok(flat) => json!({ "text": analysis::write(&analyze(&flat.pomdp, options), &model.name) }),
+            Ok(Flat { pomdp, .. }) => {
+                // As the scores above it do, it lets policies see rewards unless the task hides them.
+                let found = match model.interface.rewards != Some(Rewards::Hidden) && rewards_inform(pomdp) {
+                    true => analyze_seeing_rewards(pomdp, &visible_rewards(pomdp).pomdp, options),
+                    false => analyze(pomdp, options),
+                };
+                let limit = limit_matters(model)
+                    .then_some("\nUnlike the scores above, these values ignore the task's limit.\n");
+                json!({ "text": analysis::write(&found, &model.name) + limit.unwrap_or_default() })
+            }
             Err(_) if model.flat().is_ok() => json!({ "cause": "the task is large; `hidden-state analyze` gives it" }),
             Err(cause) => json!({ "cause": cause.to_string() }),
         };

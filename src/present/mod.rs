@@ -1,6 +1,7 @@
 //! What a person reads: text for a terminal, DOT, SVG and the report.
 
 pub(crate) mod analysis;
+mod bounds;
 mod chart;
 pub(crate) mod controller;
 pub(crate) mod digest;
@@ -13,6 +14,7 @@ pub(crate) mod learned;
 mod learned_model;
 mod recall;
 pub(crate) mod report;
+pub(crate) mod report_format_1;
 pub(crate) mod scene;
 pub(crate) mod solution;
 mod svg;

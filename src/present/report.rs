@@ -1,29 +1,45 @@
 //! An experiment's results for a terminal. The same text is its snapshot.
 
+use super::bounds::{self, Level};
 use super::chart::Chart;
 use super::table;
 use crate::compile::Value;
 use crate::diagnostic::{abridged, counted, listed, rounded};
-use crate::experiment::{Case, CaseResult, Claim, Evaluation, Failure, Outcome, ResultTable};
+use crate::experiment::{Case, CaseResult, Claim, Evaluation, Failure, Looping, Outcome, ResultTable, Scale};
+use crate::formats::spelling::wrapped;
 use crate::interface::Scalar;
 use crate::syntax::ast::Form;
 
 const MISSING: &str = "–";
+pub(super) const REWARDED_ENDING: &str = "rewarded ending";
 
 pub(crate) fn render(outcomes: &[Outcome]) -> String {
     outcomes.iter().flat_map(sections).collect::<Vec<_>>().join("\n")
 }
 
 fn sections(outcome: &Outcome) -> Vec<String> {
-    let mut sections = vec![format!("{}: {}", title(outcome), protocol(outcome))];
-    for contest in outcome.by_setting() {
-        let (headings, rows) = summary(contest);
-        let opening = heading(outcome, &contest[0]) + &table(&headings, &rows) + &learned(contest);
-        sections.extend([opening].into_iter().chain(curves(contest)));
+    let mut sections = vec![opening(outcome)];
+    for results in outcome.by_setting() {
+        let (scale, (headings, rows)) = (results[0].scale, training(results));
+        let training = if headings.len() > 1 { table(&headings, &rows) } else { String::new() };
+        let notes = training + &learned(results) + &looping(results);
+        sections.push(scores(outcome, results, scale, REWARDED_ENDING) + &notes);
+        sections.extend(curves(results, scale));
     }
-    sections.extend(outcome.findings.tables.iter().map(exhibit));
-    sections.extend((!outcome.findings.claims.is_empty()).then(|| outcome.findings.claims.iter().map(claim).collect()));
+    let caveat = |table: &ResultTable| table.caveat().map_or(String::new(), |caveat| format!("  ({caveat})\n"));
+    sections.extend(outcome.findings.tables.iter().map(|table| result_table(table) + &caveat(table)));
+    sections.extend(claims(outcome, Claim::remarks));
     sections
+}
+
+pub(super) fn opening(outcome: &Outcome) -> String {
+    format!("{}: {}", title(outcome), protocol(outcome))
+}
+
+/// The heading and the table of one setting.
+pub(super) fn scores(outcome: &Outcome, results: &[CaseResult], scale: Option<Scale>, endings: &'static str) -> String {
+    let (headings, rows) = summary(results, scale, endings);
+    heading(outcome, &results[0].case, scale) + &table(&headings, &rows)
 }
 
 pub(super) fn title(outcome: &Outcome) -> String {
@@ -33,7 +49,16 @@ pub(super) fn title(outcome: &Outcome) -> String {
 /// What was run, and which runs did not go their full length.
 pub(super) fn protocol(outcome: &Outcome) -> String {
     let Some(first) = outcome.results.first() else { return "every run failed\n".to_owned() };
-    let last = counted(first.case.schedule.last_episodes, "episode");
+    let any = |holds: fn(&Case) -> bool| outcome.results.iter().any(|result| holds(&result.case));
+    let chances: indexmap::IndexSet<_> =
+        outcome.results.iter().map(|result| result.case.schedule.exploration.to_string()).collect();
+    let methods = [
+        any(|case| case.schedule.exploration > 0.0).then(|| format!(", with exploration {}", listed(chances, "or"))),
+        any(|case| case.schedule.control_variates && case.tests.iter().any(|test| test.flat().is_ok()))
+            .then(|| ", with control variates".to_owned()),
+    ];
+    let last =
+        counted(first.case.schedule.last_episodes, "episode") + &methods.into_iter().flatten().collect::<String>();
     let failed = outcome
         .failures
         .iter()
@@ -60,7 +85,7 @@ fn stops(outcome: &Outcome) -> String {
     )
 }
 
-pub(super) fn contest_name(outcome: &Outcome, case: &Case) -> String {
+pub(super) fn setting_name(outcome: &Outcome, case: &Case) -> String {
     let swept = outcome.sweeps.iter().zip(&case.point).map(|(name, value)| format!("{name} = {value}"));
     let mut parts = vec![case.model.name.clone()];
     parts.extend(swept.filter(|setting| !case.model.name.contains(setting)));
@@ -69,44 +94,48 @@ pub(super) fn contest_name(outcome: &Outcome, case: &Case) -> String {
     parts.join(", ")
 }
 
-pub(super) fn heading(outcome: &Outcome, result: &CaseResult) -> String {
-    let levels = result.scale.into_iter().flat_map(|scale| {
-        [("random", Some(scale.random)), ("memoryless", scale.memoryless), ("optimal", Some(scale.optimal))]
-    });
-    let levels: Vec<String> = levels
-        .filter_map(|(name, level)| {
-            Some(format!("{name} {}", rounded(if level?.abs() < 1e-12 { 0.0 } else { level? }, 4)))
-        })
-        .collect();
-    format!(
-        "{}, after {}{}\n",
-        contest_name(outcome, &result.case),
-        result.case.schedule.budget(),
-        if levels.is_empty() { String::new() } else { format!(" ({})", levels.join(", ")) }
-    )
+pub(super) fn heading(outcome: &Outcome, case: &Case, scale: Option<Scale>) -> String {
+    let yardsticks = scale.map_or(String::new(), |scale| format!(" ({})", bounds::yardsticks(&scale)));
+    format!("{}, after {}{yardsticks}\n", setting_name(outcome, case), case.schedule.budget())
 }
 
-/// A column that is empty for every agent is left out.
-pub(super) fn summary(results: &[CaseResult]) -> (Vec<&'static str>, Vec<Vec<String>>) {
-    type Column<'c> = (&'static str, &'c dyn Fn(&CaseResult) -> Option<String>);
+type Column<'c> = (&'static str, &'c dyn Fn(&CaseResult) -> Option<String>);
+type Cells = (Vec<&'static str>, Vec<Vec<String>>);
+
+/// A row for each agent. A column that is empty for every agent is left out.
+fn by_agent(results: &[CaseResult], columns: &[Column<'_>]) -> Cells {
+    let agent: Column<'_> = ("agent", &|result| Some(result.case.agent.label.to_string()));
+    let filled = columns.iter().filter(|(_, cell)| results.iter().any(|result| cell(result).is_some()));
+    let shown: Vec<_> = [&agent].into_iter().chain(filled).collect();
+    let row = |result| shown.iter().map(|(_, cell)| cell(result).unwrap_or(MISSING.to_owned())).collect();
+    (shown.iter().map(|(heading, _)| *heading).collect(), results.iter().map(row).collect())
+}
+
+/// Without a sign on a zero.
+fn fixed(value: f64, decimals: usize) -> String {
+    format!("{value:.decimals$}").replace(&format!("-{:.decimals$}", 0.0), &format!("{:.decimals$}", 0.0))
+}
+
+/// Enough decimals to give the largest of some values four digits.
+fn decimals(values: impl Iterator<Item = f64>) -> usize {
+    let size = values.map(f64::abs).fold(0.0, f64::max);
+    if size > 0.0 { (3.0 - libm::log10(size).floor()).clamp(1.0, 12.0) as usize } else { 1 }
+}
+
+/// `endings` heads the success rate of a task that does not say what success is.
+pub(super) fn summary(results: &[CaseResult], scale: Option<Scale>, endings: &'static str) -> Cells {
     let returns = |result: &CaseResult| result.last(|evaluation| evaluation.mean_return);
-    let size = results.iter().map(|result| returns(result).mean().abs()).fold(0.0, f64::max);
-    let decimals = if size > 0.0 { (3.0 - libm::log10(size).floor()).clamp(1.0, 12.0) as usize } else { 1 };
-    let fixed = |value: f64, decimals: usize| {
-        format!("{value:.decimals$}").replace(&format!("-{:.decimals$}", 0.0), &format!("{:.decimals$}", 0.0))
-    };
+    let decimals = decimals(results.iter().map(|result| returns(result).mean()));
     let if_any = |result: &CaseResult, measure: fn(&Evaluation) -> f64| {
         results.iter().any(|result| result.last(measure).mean() > 0.0).then(|| fixed(result.last(measure).mean(), 1))
     };
-    let columns: [Column<'_>; 9] = [
-        ("agent", &|result| Some(result.case.agent.label.to_string())),
+    let share = |share| bounds::share(share, |end| fixed(end, 3));
+    let columns: [Column<'_>; 8] = [
         ("mean return", &|result| Some(fixed(returns(result).mean(), decimals))),
         ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin()?, decimals)))),
-        ("score", &|result| Some(fixed(result.score(returns(result).mean())?, 3))),
-        ("memory gain", &|result| {
-            Some(fixed(result.scale.filter(|scale| scale.memory_matters())?.memory_gain(returns(result).mean())?, 3))
-        }),
-        (if results[0].case.tests[0].outline.defines_success { "success" } else { "ends paid" }, &|result| {
+        ("score", &|result| share(scale?.score(returns(result).mean()))),
+        ("memory gain", &|result| share(scale.filter(Scale::memory_matters)?.memory_gain(returns(result).mean()))),
+        (if results[0].case.tests[0].outline.defines_success { "success" } else { endings }, &|result| {
             if_any(result, |evaluation| evaluation.success_rate)
                 .map(|_| format!("{:.1}%", 100.0 * result.last(|evaluation| evaluation.success_rate).mean()))
         }),
@@ -114,10 +143,43 @@ pub(super) fn summary(results: &[CaseResult]) -> (Vec<&'static str>, Vec<Vec<Str
         ("perceptual steps", &|result| if_any(result, |evaluation| evaluation.perceptual_steps)),
         ("sensing cost", &|result| if_any(result, |evaluation| evaluation.sensing_cost)),
     ];
-    let shown: Vec<_> =
-        columns.iter().filter(|(_, cell)| results.iter().any(|result| cell(result).is_some())).collect();
-    let row = |result| shown.iter().map(|(_, cell)| cell(result).unwrap_or(MISSING.to_owned())).collect();
-    (shown.iter().map(|(heading, _)| *heading).collect(), results.iter().map(row).collect())
+    by_agent(results, &columns)
+}
+
+/// The other figures that benchmarks quote.
+pub(super) fn training(results: &[CaseResult]) -> Cells {
+    let column = |measure: fn(&CaseResult) -> Option<f64>| {
+        let decimals = decimals(results.iter().filter_map(measure));
+        move |result: &CaseResult| Some(fixed(measure(result)?, decimals))
+    };
+    let undiscounted = column(|result| {
+        let is_discounted = result.case.tests.iter().any(|test| test.interface.discount < 1.0);
+        result.mean_evaluation().undiscounted_return.filter(|_| is_discounted)
+    });
+    let in_training = column(|result| Some(result.training_return?.mean()));
+    let regret = column(|result| Some(result.training_return.and(result.regret)?.mean()));
+    by_agent(
+        results,
+        &[("undiscounted return", &undiscounted), ("return in training", &in_training), ("regret", &regret)],
+    )
+}
+
+pub(super) fn looping(results: &[CaseResult]) -> String {
+    let line = |result: &CaseResult| {
+        let Looping { late_in_training, greedy, cut_off_rate } = &result.looping;
+        let [explored, greedy] = [late_in_training, greedy].map(|returns| rounded(returns.mean(), 3));
+        let text = format!(
+            "{} seems to loop when greedy, in {} of {}: there it earns {greedy}, against {explored} late in training, and \
+             {:.0}% of its episodes run out of steps. `evaluate with exploration 0.05` or `--evaluation-exploration 0.05` \
+             breaks such loops.",
+            result.case.agent.label,
+            cut_off_rate.count,
+            counted(result.runs.seeds.len(), "run"),
+            100.0 * cut_off_rate.mean(),
+        );
+        wrapped("  ", text.split(' '), "", "    ") + "\n"
+    };
+    results.iter().filter(|result| result.looping.greedy.count > 0).map(line).collect()
 }
 
 /// What the agents that learn about their sensors found, as means over seeds.
@@ -147,11 +209,11 @@ fn attention(result: &CaseResult) -> Option<String> {
     Some(format!("    it acts on what it sees after {}\n{}", abridged(looks, 6), suppressed.unwrap_or_default()))
 }
 
-fn curves(results: &[CaseResult]) -> Option<String> {
+pub(super) fn curves(results: &[CaseResult], scale: Option<Scale>) -> Option<String> {
     let line = |result: &CaseResult| {
         (
             result.case.agent.label.to_string(),
-            result.curve.iter().map(|(at, returns)| (*at as f64, returns.mean())).collect(),
+            result.curve.iter().map(|point| (point.at as f64, point.returns.mean())).collect(),
         )
     };
     let mut chart = Chart {
@@ -159,19 +221,15 @@ fn curves(results: &[CaseResult]) -> Option<String> {
         lines: results.iter().map(line).collect(),
         levels: Vec::new(),
     };
-    if let Some(scale) = results[0].scale {
-        chart.levels.push(("optimal".to_owned(), scale.optimal, '─'));
-        chart.levels.extend(
-            scale.memoryless.filter(|_| scale.memory_matters()).map(|level| ("best memoryless".to_owned(), level, '╌')),
-        );
-    }
+    let levels = bounds::levels(scale.as_slice()).into_iter().flatten().flatten();
+    chart.levels.extend(levels.map(|Level { name, value, rule }| (name.to_owned(), value, rule)));
     (chart.lines[0].1.len() > 1).then(|| format!("  mean return\n{}", chart.draw()))
 }
 
-fn exhibit(exhibit: &ResultTable) -> String {
-    let rows = cells(exhibit);
-    let body = match exhibit.form {
-        Form::Table => table(&exhibit.headings, &rows),
+pub(super) fn result_table(result: &ResultTable) -> String {
+    let rows = cells(result);
+    let body = match result.form {
+        Form::Table => table(&result.headings, &rows),
         Form::Grid => {
             let width = rows.iter().flatten().map(|cell| cell.chars().count()).max().unwrap_or(0);
             rows.iter()
@@ -183,14 +241,14 @@ fn exhibit(exhibit: &ResultTable) -> String {
                 })
                 .collect()
         }
-        Form::Plot => Chart { x_name: exhibit.headings[0].clone(), lines: exhibit.lines(), levels: Vec::new() }.draw(),
+        Form::Plot => Chart { x_name: result.headings[0].clone(), lines: result.lines(), levels: Vec::new() }.draw(),
     };
-    format!("{}\n{body}", exhibit.title)
+    format!("{}\n{body}", result.title)
 }
 
-pub(super) fn cells(exhibit: &ResultTable) -> Vec<Vec<String>> {
+pub(super) fn cells(result: &ResultTable) -> Vec<Vec<String>> {
     let text = |value: &Option<Value>| value.as_ref().map_or(MISSING.to_owned(), cell);
-    exhibit.rows.iter().map(|row| row.iter().map(text).collect()).collect()
+    result.rows.iter().map(|row| row.iter().map(text).collect()).collect()
 }
 
 pub(super) fn cell(value: &Value) -> String {
@@ -201,7 +259,11 @@ pub(super) fn cell(value: &Value) -> String {
     }
 }
 
-fn claim(claim: &Claim) -> String {
-    let evidence: String = claim.evidence.iter().map(|line| format!("       {line}\n")).collect();
-    format!("{}  {}\n{evidence}", if claim.holds { "holds" } else { "FAILS" }, claim.span.one_line())
+/// `remarks` gives the lines under a claim.
+pub(super) fn claims(outcome: &Outcome, remarks: fn(&Claim) -> Vec<String>) -> Option<String> {
+    let claim = |claim: &Claim| {
+        let remarks: String = remarks(claim).iter().map(|line| format!("       {line}\n")).collect();
+        format!("{}  {}\n{remarks}", if claim.holds { "holds" } else { "FAILS" }, claim.span.one_line())
+    };
+    (!outcome.findings.claims.is_empty()).then(|| outcome.findings.claims.iter().map(claim).collect())
 }

@@ -25,7 +25,7 @@ const MARKERS: [&str; 5] = [
     "M0-3.9l3.9 3.9-3.9 3.9-3.9-3.9z",
     "M0 3.8l3.6-6.4h-7.2z",
 ];
-const DASHES: [&str; 2] = ["7 4", "2 3"];
+const DASHES: [&str; 3] = ["7 4", "2 3", "9 3 2 3"];
 
 struct Axis {
     ends: [f64; 2],

@@ -11,7 +11,7 @@ pub(crate) fn table(headings: &[impl AsRef<str>], rows: &[Vec<String>]) -> Strin
         table.set_header(headings.iter().map(AsRef::as_ref));
     }
     let is_number = |cell: &String| {
-        cell.is_empty() || cell.starts_with(|first: char| first.is_ascii_digit() || "-–±".contains(first))
+        cell.is_empty() || cell.starts_with(|first: char| first.is_ascii_digit() || "-–±≤≥".contains(first))
     };
     for (position, column) in table.column_iter_mut().enumerate() {
         column.set_padding((2, 0));

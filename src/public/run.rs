@@ -48,10 +48,15 @@ pub struct AgentResult {
     pub mean_return: f64,
     /// Its 95% interval. One seed gives none.
     pub interval: Option<[f64; 2]>,
-    /// 0 for a random policy and 1 for an optimal one, where the task has such a scale.
+    /// 0 for a random policy and 1 for an optimal one. It goes by the optimum's lower bound, so there is none if that is
+    /// far from the upper.
     pub score: Option<f64>,
-    /// 0 for the best policy without memory and 1 for an optimal one, where memory is known to help.
+    /// The least and the most that the score can be. An end that is unknown is infinite.
+    pub score_bounds: Option<[f64; 2]>,
+    /// As `score`, but 0 for the best policy found without memory.
     pub memory_gain: Option<f64>,
+    /// As `score_bounds`, for the memory gain.
+    pub memory_gain_bounds: Option<[f64; 2]>,
 }
 
 /// The verdict on one `expect` clause.
@@ -145,7 +150,9 @@ fn summary(outcome: &Outcome, result: &CaseResult) -> AgentResult {
         failed_runs: outcome.seeds - result.runs.seeds.len(),
         mean_return,
         interval: returns.margin().map(|margin| [mean_return - margin, mean_return + margin]),
-        score: result.score(mean_return),
-        memory_gain: result.memory_gain(mean_return),
+        score: result.score(mean_return).value,
+        score_bounds: result.score(mean_return).bounds.map(|bounds| bounds.ends()),
+        memory_gain: result.memory_gain(mean_return).value,
+        memory_gain_bounds: result.memory_gain(mean_return).bounds.map(|bounds| bounds.ends()),
     }
 }

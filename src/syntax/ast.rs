@@ -284,9 +284,9 @@ pub(crate) enum ClauseKind {
     /// `evaluate with control variates`.
     ControlVariates,
     /// `evaluate with exploration p`: the chance of a random action in evaluation.
-    EvaluationExploration(#[expect(dead_code, reason = "experiments do not read it yet")] Expr),
+    EvaluationExploration(Expr),
     /// `planning effort x`: a multiple of the usual work on the yardsticks.
-    PlanningEffort(#[expect(dead_code, reason = "experiments do not read it yet")] Expr),
+    PlanningEffort(Expr),
     Exhibit(Exhibit),
     Expect(Expr),
     Allow(Vec<Name>),

@@ -249,6 +249,11 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
+    fn take_instead(&mut self, action: Action) -> bool {
+        self.action = action;
+        true
+    }
+
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         Ok(self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, observation.features()), stream))
     }

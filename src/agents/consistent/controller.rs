@@ -45,6 +45,10 @@ impl Controller {
         self.actions[choice]
     }
 
+    pub fn choice(&self, action: Action) -> Option<usize> {
+        self.actions.iter().position(|own| *own == action)
+    }
+
     pub fn values(&self, state: State) -> &[f64] {
         self.table.row(state)
     }

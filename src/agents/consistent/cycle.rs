@@ -57,16 +57,28 @@ pub(super) struct Cycle<P> {
     /// The last overt step, which is complete once the next stage is.
     last: Experience,
     inconsistencies: Vec<Inconsistency>,
+    /// Whether the action just chosen is overt.
+    chose_overtly: bool,
 }
 
 impl<P: Perception> Cycle<P> {
     pub fn new(perception: P, controller: Controller, monitor: Option<Monitor>) -> Self {
         let stage = Stage { learning: monitor.is_some(), ..Stage::default() };
-        Self { perception, controller, monitor, stage, last: Experience::default(), inconsistencies: Vec::new() }
+        Self {
+            perception,
+            controller,
+            monitor,
+            stage,
+            last: Experience::default(),
+            inconsistencies: Vec::new(),
+            chose_overtly: false,
+        }
     }
 
     fn proceed(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        if let Some(look) = self.perception.perceive(&mut self.stage, &mut self.controller, observation, stream) {
+        let look = self.perception.perceive(&mut self.stage, &mut self.controller, observation, stream);
+        self.chose_overtly = look.is_none();
+        if let Some(look) = look {
             return look;
         }
         if self.learn(Some(self.controller.best(&self.stage.buffer))) {
@@ -101,6 +113,13 @@ impl<P: Perception> Cycle<P> {
 }
 
 impl<P: Perception> Actor for Cycle<P> {
+    fn take_instead(&mut self, action: Action) -> bool {
+        // A look is part of a routine, so only an overt choice gives way, and only to another.
+        let choice = self.controller.choice(action).filter(|_| self.chose_overtly);
+        self.stage.after = choice.map(|choice| (self.last.lion, choice)).or(self.stage.after);
+        choice.is_some()
+    }
+
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.stage.after = None;
         self.stage.buffer.clear();

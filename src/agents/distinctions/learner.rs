@@ -217,6 +217,11 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
+    fn take_instead(&mut self, action: Action) -> bool {
+        self.memory.action = action;
+        true
+    }
+
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         Ok(self.act(None, observation, stream))
     }

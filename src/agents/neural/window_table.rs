@@ -72,6 +72,10 @@ impl WindowTable {
 }
 
 impl Actor for WindowTable {
+    fn take_instead(&mut self, action: Action) -> bool {
+        self.recent.last_mut().map(|last| *last = action as u32).is_some()
+    }
+
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.recent.clear();
         let window = self.see(observation);

@@ -47,7 +47,6 @@ pub(crate) struct Limit {
 /// The author's value for the best policy.
 #[derive(Clone)]
 pub(crate) struct Optimum {
-    #[cfg_attr(not(test), expect(dead_code, reason = "the scale does not read it yet"))]
     pub value: f64,
     pub span: Span,
 }

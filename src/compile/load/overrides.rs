@@ -9,7 +9,6 @@ use crate::syntax::ast::{ClauseKind, Constant, File, Item, MemberKind, Name};
 /// These hold for every task that is compiled.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct TaskOverrides {
-    /// At least 1.
     pub horizon: Option<u32>,
     pub rewards: Option<Rewards>,
 }

@@ -50,7 +50,7 @@ impl Compiler<'_> {
         }
         let Some(horizon) = self.clock.horizon else { return Value::Unknown };
         let most = match self.context {
-            Context::Action | Context::Perception => horizon - 1,
+            Context::Action | Context::Perception => horizon.saturating_sub(1),
             Context::AfterAction => horizon,
             Context::Constant | Context::Initial(_) | Context::Init => 0,
         };

@@ -6,7 +6,7 @@ mod recipe;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use options::{LoadOptions, RunOptions};
+pub use options::{LoadOptions, RunOptions, ScoringOptions};
 pub(crate) use recipe::{Recipe, quoted};
 
 use super::csv;

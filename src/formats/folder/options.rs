@@ -3,12 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use crate::capacity::Capacity;
+use crate::interface::Rewards;
 
 /// How to read a file, and what to put in place of its own clauses.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LoadOptions {
     pub discount: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rewards: Option<Rewards>,
     /// In a `.POMDP` file, the agent observes the first state.
     pub first_observation: bool,
     /// Each such as `n = 5`.
@@ -30,4 +35,20 @@ pub struct RunOptions {
     pub steps: Option<u64>,
     pub seeds: Option<u64>,
     pub save_agents: bool,
+    #[serde(flatten)]
+    pub scoring: ScoringOptions,
+}
+
+/// How to evaluate an agent, and how hard to work on the values that it is measured against.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ScoringOptions {
+    /// A multiple of the usual work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planning_effort: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub control_variates: bool,
+    /// The chance of a random action.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evaluation_exploration: Option<f64>,
 }

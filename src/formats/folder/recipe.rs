@@ -9,6 +9,7 @@ use super::{LoadOptions, RunOptions};
 use crate::compile::{Library, Loader};
 use crate::diagnostic::Source;
 use crate::formats::{RELEASE, json};
+use crate::interface::Rewards;
 
 /// Of result folders: the newest that this release reads, and the one that it writes.
 const FORMAT: u32 = 1;
@@ -119,23 +120,34 @@ impl Recipe {
     }
 
     fn flags(&self) -> String {
-        let LoadOptions { discount, first_observation, constants, capacity, limit } = &self.load_options();
-        let RunOptions { experiment, agents, steps, seeds, save_agents } = self.run_options();
-        let number = |number: &Option<u64>| Vec::from_iter(number.map(|number| number.to_string()));
+        let LoadOptions { discount, horizon, rewards, first_observation, constants, capacity, limit } =
+            &self.load_options();
+        let RunOptions { experiment, agents, steps, seeds, save_agents, scoring } = self.run_options();
+        fn number(number: &Option<impl ToString>) -> Vec<String> {
+            number.iter().map(ToString::to_string).collect()
+        }
         let valued = [
             ("task", Vec::from_iter(self.task.clone())),
-            ("discount", Vec::from_iter(discount.map(|discount| discount.to_string()))),
+            ("discount", number(discount)),
+            ("horizon", number(horizon)),
+            ("rewards", number(&rewards.map(Rewards::word))),
             ("set", constants.clone()),
             ("experiment", Vec::from_iter(experiment.clone())),
             ("agent", agents.clone()),
             ("steps", number(steps)),
             ("seeds", number(seeds)),
             ("limit", number(limit)),
+            ("planning-effort", number(&scoring.planning_effort)),
+            ("evaluation-exploration", number(&scoring.evaluation_exploration)),
         ];
         let valued = valued
             .iter()
             .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag} {}", quoted(value))));
-        let switches = [(*first_observation, "--first-observation"), (*save_agents, "--save-agents --out results")];
+        let switches = [
+            (*first_observation, "--first-observation"),
+            (scoring.control_variates, "--control-variates"),
+            (*save_agents, "--save-agents --out results"),
+        ];
         let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
         let limits = capacity.changes().map(|(quota, most)| format!("--{} {most}", quota.info().flag));
         valued.chain(limits).chain(switches).collect::<Vec<_>>().join(" ")

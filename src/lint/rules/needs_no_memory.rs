@@ -1,6 +1,5 @@
 use super::{Check, Rule, Subject};
 use crate::diagnostic::{Diagnostic, Severity, rounded};
-use crate::experiment::Yardsticks;
 use crate::model::TooLarge;
 
 pub(super) static RULE: Rule = Rule {
@@ -24,11 +23,15 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let model = subject.model;
     let Some(span) = &model.outline.needs_memory else { return Ok(Vec::new()) };
     subject.judged_groups()?;
-    let scale = Yardsticks::of(model).ok().and_then(|yardsticks| yardsticks.scale);
-    let finding = scale.and_then(|scale| scale.memoryless.filter(|value| scale.is_optimal(*value))).map(|value| {
-        let message =
-            format!("`{}` needs no memory: a memoryless policy earns the optimum, {}", model.name, rounded(value, 6));
-        subject.finding(message, span).help("`hidden-state analyze` shows what is hidden, and how much that costs")
-    });
+    let scale = subject.scale().ok().flatten();
+    let finding =
+        scale.and_then(|scale| scale.memoryless.lower.filter(|value| scale.is_optimal(*value))).map(|value| {
+            let message = format!(
+                "`{}` needs no memory: a memoryless policy earns the optimum, {}",
+                model.name,
+                rounded(value, 6)
+            );
+            subject.finding(message, span).help("`hidden-state analyze` shows what is hidden, and how much that costs")
+        });
     Ok(Vec::from_iter(finding))
 }

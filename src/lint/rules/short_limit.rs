@@ -10,8 +10,8 @@ pub(super) static RULE: Rule = Rule {
     name: "short-limit",
     severity: Severity::Warning,
     summary: "the limit cuts off value that an agent could otherwise earn",
-    explanation: "A limit is no part of the model, so the optimal, memoryless and random values ignore it, while measured returns \
-        stop at it. If even an agent that sees the state is cut short, scores and memory gains mean little. `run` warns too.",
+    explanation: "Even an agent that sees the state is cut short by this limit. Scores are measured within it, but `solve` and \
+        `analyze` ignore it, and learners value their states as if the episode went on. If the task truly ends there, write `horizon`.",
     example: "task T {
   limit 5 steps
   var x: 0..9 = 0
@@ -19,7 +19,7 @@ pub(super) static RULE: Rule = Rule {
   reward 1 when x == 9
   terminal when x == 9
 }",
-    check: Check::Tested(check),
+    check: Check::Task(check),
 };
 
 fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
@@ -36,10 +36,15 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let value = |horizon| fully_observed(pomdp, horizon).ok().map(|solved| solved.value);
     let values =
         u32::try_from(limit.steps).ok().and_then(|steps| value(Some(steps))).zip(value(model.interface.horizon));
-    let finding = values.filter(|(cut, whole)| (cut - whole).abs() > TOLERATED * whole.abs() + 1e-9).map(|(cut, whole)| {
-        let [cut, whole] = [cut, whole].map(|value| rounded(value, 4));
-        let finding = subject.about_task(format!("`{}` is cut short by its limit of {}", model.name, counted(limit.steps, "step")));
-        finding.help(format!("with the state in view it is worth {cut} within the limit, but scores are measured as if it were worth {whole}"))
-    });
+    let finding =
+        values.filter(|(cut, whole)| (cut - whole).abs() > TOLERATED * whole.abs() + 1e-9).map(|(cut, whole)| {
+            let [cut, whole] = [cut, whole].map(|value| rounded(value, 4));
+            let finding = subject.about_task(format!(
+                "`{}` is cut short by its limit of {}",
+                model.name,
+                counted(limit.steps, "step")
+            ));
+            finding.help(format!("with the state in view it is worth {cut} within the limit, and {whole} without it"))
+        });
     Ok(Vec::from_iter(finding))
 }

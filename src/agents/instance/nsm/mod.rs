@@ -281,6 +281,11 @@ impl<S: Search> Frozen<'_, S> {
 }
 
 impl<S: Search> Actor for Frozen<'_, S> {
+    fn take_instead(&mut self, action: Action) -> bool {
+        self.neighbours.action = action;
+        true
+    }
+
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         Ok(self.act(None, observation, stream))
     }

@@ -1,0 +1,145 @@
+//! Works out a task's random, memoryless and optimal values, for the very episodes that are run.
+
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::cut_off::check_episodes_end;
+use super::declared::check_declared;
+use super::episodes::{Count, Episodes, Limits};
+use super::recorder::Returns;
+use super::rewards_rule::undeclared_rule;
+use super::scale::{OptimalSource, Scale, exceeds};
+use crate::agents::{SolvedPolicy, random_actor};
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Observer, Rewards};
+use crate::model::Model;
+use crate::plan::{self, BeliefValues, Bounds, Unplannable, YardstickSettings};
+use crate::random::{Purpose, Stream};
+
+/// A larger task is not planned for a run: the budget would be spent before the bounds meant anything.
+const MOST_STATES: usize = 100_000;
+
+/// A random value that cannot be computed is the mean of so many episodes, or of those that begin within so many steps.
+const SAMPLED: Count = Count { episodes: 10_000, steps: 400_000 };
+const FEWEST_SAMPLED_EPISODES: u64 = 10;
+
+/// What yardsticks depend on, beside the task.
+#[derive(Clone, Copy)]
+pub(crate) struct Basis {
+    /// The rule that policies follow. With none, they see rewards.
+    pub rewards: Option<Rewards>,
+    /// A multiple of the usual work.
+    pub effort: f64,
+}
+
+pub(crate) struct Yardsticks {
+    /// An error is the reason why there is none.
+    pub scale: Result<Scale, String>,
+    /// An error is the reason why the task is not planned.
+    pub planned: Result<Planned, String>,
+    pub warning: Option<Diagnostic>,
+}
+
+pub(crate) struct Planned {
+    pub(super) policy: Arc<SolvedPolicy>,
+    pub belief_values: BeliefValues,
+}
+
+/// The yardsticks found so far.
+#[derive(Default)]
+pub(super) struct Cache(Mutex<FxHashMap<Key, Entry>>);
+
+/// The address of the model, whether rewards are visible, and the bits of the effort.
+type Key = (usize, Option<bool>, u64);
+type Entry = Arc<Mutex<Option<Arc<Yardsticks>>>>;
+
+impl Cache {
+    /// Threads that ask for the same ones wait for the first. The model must outlive the cache.
+    pub fn get(
+        &self,
+        model: &Model,
+        basis: Basis,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Arc<Yardsticks>, Diagnostic> {
+        let rule = basis.rewards.map(|rule| rule == Rewards::Visible);
+        let key = (std::ptr::from_ref(model).addr(), rule, basis.effort.to_bits());
+        let entry = self.0.lock().expect("no thread panics").entry(key).or_default().clone();
+        let mut entry = entry.lock().expect("no thread panics");
+        if let Some(known) = &*entry {
+            return Ok(known.clone());
+        }
+        let found = Yardsticks::of(model, basis, is_cancelled)?;
+        match is_cancelled() {
+            true => Err(Diagnostic::error("interrupted", "the planning was interrupted")),
+            false => Ok(entry.insert(Arc::new(found)).clone()),
+        }
+    }
+}
+
+impl Yardsticks {
+    /// The work is bounded by a count and not by the clock, so results repeat.
+    fn of(
+        model: &Model,
+        Basis { rewards, effort }: Basis,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Self, Diagnostic> {
+        let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
+        let (length, rewards_visible) = (Limits::length(model, &perceptual), rewards != Some(Rewards::Hidden));
+        let (mut random, mut memoryless, mut optimal, mut warning) = (None, Bounds::default(), Bounds::default(), None);
+        let settings = YardstickSettings { rewards_visible, length, effort };
+        let planning = model.flat_within(MOST_STATES);
+        let planned = match planning
+            .map(|flat| (flat, plan::yardsticks(&flat.pomdp, &settings, &mut |_| is_cancelled())))
+        {
+            Err(too_large) => Err(too_large.to_string()),
+            Ok((_, Err(fault @ Unplannable::CrossedBounds { .. }))) => return Err(fault.into()),
+            Ok((_, Err(cause))) => Err(cause.to_string()),
+            Ok((flat, Ok(found))) => {
+                (random, memoryless, optimal) = (found.random, found.memoryless, found.optimal);
+                if rewards.is_none() && length.overt_steps.is_none() {
+                    warning = undeclared_rule(&model.name, &flat.pomdp, length.steps, Rewards::Visible, Some(optimal));
+                }
+                let (sensors, readings) = (flat.sensors.clone(), flat.readings.clone());
+                let policy =
+                    SolvedPolicy { policy: found.policy, pairings: found.reward_observations, sensors, readings };
+                Ok(Planned { policy: Arc::new(policy), belief_values: found.belief_values })
+            }
+        };
+
+        let mut source = (optimal != Bounds::default()).then_some(OptimalSource::Planner);
+        // What is declared under one rule says nothing of the other.
+        let is_own_rule = rewards_visible == (model.interface.rewards != Some(Rewards::Hidden));
+        if let Some(declared) = model.optimum.as_ref().filter(|_| is_own_rule) {
+            check_declared(model, optimal)?;
+            if optimal.lower.zip(optimal.upper).is_none_or(|(lower, upper)| exceeds(upper, lower)) {
+                (optimal.lower, optimal.upper) = (Some(declared.value), Some(declared.value));
+                source = Some(OptimalSource::Declared);
+            }
+        }
+        let random = random.map_or_else(|| sampled_random_value(model, effort), |exact| Ok((exact, None)));
+        let scale = random.map(|(random, random_margin)| Scale { random, random_margin, memoryless, optimal, source });
+        let warning = warning.map(|warning| warning.at(&model.outline.name.span));
+        Ok(Self { scale, planned, warning })
+    }
+}
+
+/// The mean, and half the width of its 95% interval. An error is the reason why there is none.
+fn sampled_random_value(model: &Model, effort: f64) -> Result<(f64, Option<f64>), String> {
+    check_episodes_end(model, &model.outline.name.span).map_err(|endless| endless.message)?;
+    let streams = [0, 1].map(|number| Stream::numbered(0, Purpose::Baseline, number));
+    let (mut episodes, mut observer) = (Episodes::new(model.world(), model, streams), Observer::new(&model.interface));
+    let (mut actor, mut returns) =
+        (random_actor(model.interface.actions.len()), Returns::new(model.interface.discount));
+    let [most_episodes, most_steps] = [SAMPLED.episodes, SAMPLED.steps].map(|count| (count as f64 * effort) as u64);
+    let enough = Count { episodes: most_episodes, steps: most_steps };
+    while episodes.done.episodes < FEWEST_SAMPLED_EPISODES || !episodes.done.reaches(enough) {
+        let one_more = Count { episodes: episodes.done.episodes + 1, ..Count::ENDLESS };
+        let played = episodes.run(&mut actor, &mut observer, &mut returns, one_more);
+        played.map_err(|fault| format!("random actions meet a fault: {fault}"))?;
+    }
+    let is_finite = returns.each.mean().is_finite() && returns.each.margin().is_some_and(f64::is_finite);
+    is_finite
+        .then(|| (returns.each.mean(), returns.each.margin()))
+        .ok_or("its returns are too large to add up".to_owned())
+}
