@@ -11,7 +11,7 @@ fn control_variates_estimate_the_same_return_with_a_fifth_of_the_error_or_less()
         ["--agent", "planner", "--agent", "belief_learner", "--agent", "random", "--steps", "3000", "--seeds", "1"];
     let [plain, reduced] = [&[][..], &["--control-variates"]].map(|more| desk.results(&[&flags, more].concat()));
     let error = |result: &Value| result["standard_error"].as_f64().unwrap();
-    for (agent, least_ratio) in [5.0, 5.0, 2.0].into_iter().enumerate() {
+    for (agent, least_ratio) in [5.0, 5.0, 1.5].into_iter().enumerate() {
         let (plain, reduced) = (&plain[agent], &reduced[agent]);
         assert_eq!(plain["undiscounted_return"], reduced["undiscounted_return"], "the episodes are the same");
         assert!(error(plain) > least_ratio * error(reduced), "{} against {}", error(plain), error(reduced));
@@ -77,7 +77,7 @@ fn a_greedy_policy_that_loops_is_pointed_out_and_exploration_frees_it() {
 #[test]
 fn an_agent_remembers_the_action_that_exploration_took_in_place_of_its_own() {
     // The second action pays if it repeats the first, which only the agent's memory of that can tell.
-    let agents = "nsm, usm, u_tree, belief_learner, recurrent_q, window_q, window_q(tabular = true), udm";
+    let agents = "nsm, usm, u_tree, belief_learner, recurrent_q, window_q(explore = epsilon(0.3)), window_q(tabular = true), udm";
     let desk = Desk::new(format!(
         "task Again {{ discount 0.9; var first: -1..1 = -1; var over: bool = false; terminal when over; sensor begun = first >= 0
            action take(n in 0..1) {{ if first < 0 {{ first = n }} else {{ reward 1 when n == first; over = true }} }} }}

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{Desk, command, prepared, read, root};
+use crate::support::{Desk, columns, command, prepared, read};
 
 const EXPERIMENTS: &str = "
 use \"inner/maze.task\"
@@ -142,9 +142,9 @@ fn a_folder_of_format_1_opens_whole() {
         command(&["merge", "tests/stored/results-1", "--json", "-o", desk.path("out").to_str().unwrap()]).ok().json();
     let then: serde_json::Value = serde_json::from_str(&read("tests/stored/results-1/results.json")).unwrap();
     assert_eq!((&json["tables"], &json["claims"]), (&then["tables"], &then["claims"]));
-    assert_eq!(
-        desk.read("out/curves.csv"),
-        std::fs::read_to_string(root().join("tests/stored/results-1/curves.csv")).unwrap()
-    );
+    let now = columns(&desk.read("out/curves.csv"));
+    for column in columns(&read("tests/stored/results-1/curves.csv")) {
+        assert!(now.contains(&column), "{column:?}");
+    }
     assert!(desk.read("out/report.html").contains("usm, seed 0, episode 3") && desk.path("out/learned-1.dot").exists());
 }

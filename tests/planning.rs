@@ -90,8 +90,7 @@ fn an_unbounded_value_asks_for_a_horizon() {
     let desk = Desk::new("task T { discount 1; limit 5 steps; action earn { reward 2 } }");
     desk.command(&["solve", "a.task"]).fails(1, "--horizon");
     assert_eq!(desk.command(&["solve", "a.task", "--horizon", "7", "--json"]).ok().json()["upper"], 14.0);
-    assert!(desk.results(&["--agent", "random"])[0]["score"].is_null());
-    desk.command(&["run", "a.task", "--agent", "planner"]).fails(1, "the planner cannot play `T`");
+    assert_eq!(desk.results(&["--agent", "planner"])[0]["optimal_value"], 10.0, "a run stops at the limit");
 }
 
 #[test]

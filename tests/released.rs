@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Desk, assert_near, command, files_in, read, root};
+use crate::support::{Desk, assert_near, columns, command, files_in, read, root};
 
 const FOLDER: &str = "tests/stored/0.1.0";
 
@@ -40,14 +40,6 @@ fn every_saved_agent_repeats_its_evaluation() {
     }
 }
 
-/// The cells under each heading.
-fn columns(text: &str) -> Vec<(String, Vec<String>)> {
-    let mut reader = csv::Reader::from_reader(text.as_bytes());
-    let (headings, rows) = (reader.headers().unwrap().clone(), Vec::from_iter(reader.records().map(Result::unwrap)));
-    let cells = |column: usize| rows.iter().map(|row| row[column].to_owned()).collect();
-    headings.iter().enumerate().map(|(column, heading)| (heading.to_owned(), cells(column))).collect()
-}
-
 #[test]
 fn a_folder_with_a_sweep_opens_whole() {
     let desk = desk();
@@ -69,13 +61,13 @@ fn a_folder_with_a_sweep_opens_whole() {
 }
 
 #[test]
-fn a_run_resumes_from_the_folder() {
+fn a_run_reuses_the_folder_but_adds_no_runs_of_this_release_to_it() {
     let desk = desk();
-    std::fs::remove_file(desk.path("results/runs/1-seed1.json")).unwrap();
-    let resumed = desk.command(&["run", "study.task", "--out", "results"]).ok();
-    assert!(resumed.stderr.contains("11 of 12 runs"), "{}", resumed.stderr);
+    desk.command(&["run", "study.task", "--out", "results"]).ok();
     let returns = |text: &str| columns(text).into_iter().find(|(heading, _)| heading == "mean_return").unwrap();
     assert_eq!(returns(&desk.read("results/curves.csv")), returns(&read(&format!("{FOLDER}/results/curves.csv"))));
+    std::fs::remove_file(desk.path("results/runs/1-seed1.json")).unwrap();
+    desk.command(&["run", "study.task", "--out", "results"]).fails(1, "cannot join it");
 }
 
 #[test]

@@ -1,10 +1,10 @@
 use crate::support::{command, files_in, root, stem};
 
 /// A failed claim fails the run. The snapshots are the very files that `hidden-state test` reads.
-/// Those in `tasks/long` take minutes, so `.ci/run` checks them with a release build.
+/// Those in folders under `tasks` take minutes or more; docs/internals.md says what checks them.
 #[test]
 fn every_reproduction_meets_its_claims_and_its_snapshot() {
-    for path in files_in("tasks", "task").into_iter().filter(|path| !path.starts_with("tasks/long/")) {
+    for path in files_in("tasks", "task").into_iter().filter(|path| path.matches('/').count() == 1) {
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path(root().join(&path).with_file_name("snapshots"));
         settings.set_prepend_module_to_snapshot(false);

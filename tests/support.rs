@@ -123,3 +123,11 @@ impl Desk {
         self.command(&[&["run", "a.task", "--json"], flags].concat()).ok().json()["results"].take()
     }
 }
+
+/// The cells under each heading.
+pub fn columns(text: &str) -> Vec<(String, Vec<String>)> {
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let (headings, rows) = (reader.headers().unwrap().clone(), Vec::from_iter(reader.records().map(Result::unwrap)));
+    let cells = |column: usize| rows.iter().map(|row| row[column].to_owned()).collect();
+    headings.iter().enumerate().map(|(column, heading)| (heading.to_owned(), cells(column))).collect()
+}

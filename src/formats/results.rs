@@ -123,7 +123,11 @@ fn claims(outcome: &Outcome) -> impl Iterator<Item = Json> {
 fn tables(outcome: &Outcome) -> impl Iterator<Item = Json> {
     outcome.findings.tables.iter().map(|table| {
         let rows = table.rows.iter().map(|row| Json::from_iter(row.iter().map(|cell| cell.as_ref().map(value))));
-        json!({ "experiment": outcome.name, "title": table.title, "columns": table.headings, "rows": Json::from_iter(rows), "caveat": table.caveat() })
+        let mut json = json!({ "experiment": outcome.name, "title": table.title, "columns": table.headings, "rows": Json::from_iter(rows) });
+        if let Some(caveat) = table.caveat() {
+            json["caveat"] = caveat.into();
+        }
+        json
     })
 }
 

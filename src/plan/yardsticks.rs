@@ -75,7 +75,9 @@ pub(crate) fn yardsticks(
     };
     let episodes = Episodes { pomdp, length, effort: settings.effort, stop: &stop };
     let random = episodes.random_value();
-    let memoryless = episodes.memoryless(random, solution.upper);
+    // Planning that stops before its first sweep has no upper bound of its own.
+    let upper = solution.upper.min(ReturnRange::new(pomdp).within(length.longest(), 1.0).1);
+    let memoryless = episodes.memoryless(random, upper);
 
     let rounding = Rounding::new(pomdp, length.longest());
     let lower = solution.lower.max(memoryless.lower);
@@ -89,7 +91,7 @@ pub(crate) fn yardsticks(
     Ok(Yardsticks {
         random,
         memoryless: rounding.bounds(memoryless.lower, memoryless.upper, size)?,
-        optimal: rounding.bounds(lower, solution.upper, size)?,
+        optimal: rounding.bounds(lower, upper, size)?,
         policy,
         reward_observations: visible.map_or_else(|| RewardObservations::hidden(pomdp), |seen| seen.reward_observations),
         belief_values: BeliefValues::new(solution.vectors, pomdp.states.len()),

@@ -52,6 +52,10 @@ pub(crate) fn corrections(outcomes: &[Outcome]) -> Vec<&'static str> {
             }),
             "without `success when`, an ending that pays no more than every step before it no longer counts as a success",
         ),
+        (
+            any(&|result| ["usm", "u_tree", "udm", "window_q"].contains(&&*result.case.algorithm.name)),
+            "`usm`, `u_tree`, `udm` and a tabular `window_q` now remember a cue that comes only through the reward",
+        ),
     ];
     corrections.into_iter().filter(|(applies, _)| *applies).map(|(_, correction)| correction).collect()
 }
