@@ -143,8 +143,10 @@ fn a_folder_of_format_1_opens_whole() {
     let then: serde_json::Value = serde_json::from_str(&read("tests/stored/results-1/results.json")).unwrap();
     assert_eq!((&json["tables"], &json["claims"]), (&then["tables"], &then["claims"]));
     let now = columns(&desk.read("out/curves.csv"));
-    for column in columns(&read("tests/stored/results-1/curves.csv")) {
-        assert!(now.contains(&column), "{column:?}");
+    for (heading, then) in columns(&read("tests/stored/results-1/curves.csv")) {
+        let (_, now) = now.iter().find(|(other, _)| *other == heading).unwrap();
+        let rounded = |cell: &String| cell.parse().map_or(cell.clone(), |number: f64| format!("{number:.12}"));
+        assert!(now.iter().map(rounded).eq(then.iter().map(rounded)), "{heading}: {now:?}");
     }
     assert!(desk.read("out/report.html").contains("usm, seed 0, episode 3") && desk.path("out/learned-1.dot").exists());
 }

@@ -76,7 +76,7 @@ pub(crate) fn yardsticks(
     let episodes = Episodes { pomdp, length, effort: settings.effort, stop: &stop };
     let random = episodes.random_value();
     // Planning that stops before its first sweep has no upper bound of its own.
-    let upper = solution.upper.min(ReturnRange::new(pomdp).within(length.longest(), 1.0).1);
+    let upper = solution.upper.min(ReturnRange::new(pomdp).within(settings.length.longest(), 1.0).1);
     let memoryless = episodes.memoryless(random, upper);
 
     let rounding = Rounding::new(pomdp, length.longest());
