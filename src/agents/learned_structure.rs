@@ -37,11 +37,15 @@ pub(crate) enum TreeNode {
 impl TreeNode {
     /// `values` has one for each action.
     pub(super) fn leaf(values: &[f64]) -> Self {
-        let best = best_value(values);
-        let action =
-            values.iter().position(|value| *value == best).filter(|_| values.iter().any(|value| *value < best));
-        Self::Leaf(action.map(|action| (action, best)))
+        Self::Leaf(sole_best(values))
     }
+}
+
+/// The first of the highest values and its place, unless all are alike.
+pub(super) fn sole_best(values: &[f64]) -> Option<(usize, f64)> {
+    let best = best_value(values);
+    let place = values.iter().position(|value| *value == best).filter(|_| values.iter().any(|value| *value < best));
+    place.map(|place| (place, best))
 }
 
 /// Asks about the moment so many steps ago.

@@ -2,6 +2,7 @@
 
 mod belief;
 mod consistent;
+mod deliberation;
 mod distinctions;
 mod explore;
 mod exploring;
@@ -16,17 +17,20 @@ mod schedule;
 mod settings;
 mod tabular;
 #[cfg(test)]
+mod testing;
+#[cfg(test)]
 mod tests;
 mod value_table;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub(crate) use deliberation::{Arrival, Buffered, Deliberation, Neighbour, Vote};
 pub(crate) use exploring::Exploring;
 pub(crate) use learned_structure::{Attention, LearnedStructure, Question, Subject, TreeNode};
 pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
-pub(crate) use settings::{DISCOUNT_UNDER_HORIZON, Hyperparameter, Settings};
+pub(crate) use settings::{DISCOUNT_UNDER_HORIZON, Hyperparameter, Paper, Settings};
 use tabular::q_learning::Steady;
 
 use crate::diagnostic::Diagnostic;
@@ -166,6 +170,11 @@ pub(crate) trait Actor {
     /// holds the truth. It may refuse. One that remembers its actions must implement this.
     fn take_instead(&mut self, _: Action) -> bool {
         true
+    }
+
+    /// Why a frozen agent chose its last action, if it can say.
+    fn deliberation(&self) -> Option<Deliberation> {
+        None
     }
 }
 

@@ -5,19 +5,39 @@ use super::host::Host;
 use super::load::{Input, Tables};
 use super::problem::Problem;
 use super::reply::{Remarks, Reply, reply};
+use crate::analysis::judged_groups;
 use crate::diagnostic::{Diagnostic, rounded};
-use crate::plan::{Bounds, Controller, Settings, allowance_for, solve};
+use crate::experiment::{Session, Trained, TrainedAgent};
+use crate::interface::Ending;
+use crate::plan::{Bounds, Controller, Settings, allowance_for, fully_observed, solve};
+use crate::present::decisions::{self, Turn};
+use crate::present::deliberation::Names;
 use crate::present::dot::{self, Options};
-use crate::present::{controller, learned};
+use crate::present::{controller, learned, look_alikes};
 
 /// A count of work in place of a time, so that the diagram is the same on every machine.
 const PLANNING_WORK: u64 = 400_000_000;
+/// Of the episode whose decisions are drawn.
+const MOST_STEPS: u64 = 200;
 
 pub(crate) enum View {
     World(Options),
     Perceived(Options),
-    Policy { most_nodes: usize },
-    Learned { agent: String, steps: u64 },
+    Policy {
+        most_nodes: usize,
+    },
+    Learned {
+        agent: String,
+        steps: u64,
+    },
+    LookAlikes,
+    /// In the first episode of this seed, up to a step if one is given.
+    Decisions {
+        agent: String,
+        steps: u64,
+        seed: u64,
+        until: Option<u64>,
+    },
 }
 
 /// Gives DOT.
@@ -35,7 +55,36 @@ pub(crate) fn draw(host: &Host<'_>, input: &Input, view: &View) -> Reply<String>
                 .help("try `u_tree` or `belief_learner`, with enough `--steps`");
             Ok(learned::diagram(&trained).ok_or(nothing)??)
         }),
+        View::LookAlikes => {
+            let (_, model) = input.model(host, remarks)?;
+            let undrawable = |cause| dot::undrawable(&model, cause, cause);
+            let (finite, pomdp) = (model.finite().map_err(undrawable)?, &model.flat().map_err(undrawable)?.pomdp);
+            let groups = judged_groups(pomdp, fully_observed(pomdp, model.interface.horizon).ok().as_ref());
+            if groups.is_empty() {
+                remarks.note(format!("no two states of `{}` look alike", model.name));
+            }
+            Ok(look_alikes::diagram(groups, pomdp, finite, &model))
+        }
+        View::Decisions { ref agent, steps, seed, until } => {
+            with_trained(host, input, agent, steps, remarks, |trained| {
+                let silent = Diagnostic::error("experiment", "this agent gave no reasons for its actions")
+                    .at(&trained.case.agent.name.span)
+                    .help("`nsm` does at every step, and `lion` at each overt one");
+                Ok(episode(trained, seed, until.unwrap_or(MOST_STEPS)).map_err(|fault| *fault)?.ok_or(silent)?)
+            })
+        }
     })
+}
+
+fn episode(trained: Trained<'_>, seed: u64, until: u64) -> Result<Option<String>, Box<Diagnostic>> {
+    let (model, TrainedAgent { agent, mut observer }) = (&trained.case.model, trained.trained_agent);
+    let (mut session, mut actor, mut turns) = (Session::new(model, &mut observer, seed), agent.frozen(), Vec::new());
+    session.begin()?;
+    while session.ending == Ending::Continues && session.steps <= until {
+        let (moment, action) = (session.moment(), session.consult(&mut *actor)?);
+        turns.push(Turn { moment, deliberation: actor.deliberation(), action, reward: session.act(action)? });
+    }
+    Ok(decisions::diagram(&turns, Names::new(&model.interface, session.observations()), model))
 }
 
 fn policy(problem: &Problem<'_>, most_nodes: usize, remarks: &mut Remarks) -> Result<String, Diagnostic> {

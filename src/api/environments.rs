@@ -198,7 +198,7 @@ impl Environments {
             let scene = |Episode { world, .. }: &mut Episode<'_>| {
                 let (seen, state) =
                     (model.interface.describe(world.readings().iter().copied().enumerate()), world.state());
-                format!("sees {seen}\n{}", scene::state(&state.name, state.place, model))
+                format!("sees {seen}\n{}", scene::state(&state.name, state.place, state.drawing.as_deref(), model))
             };
             episodes.iter_mut().map(scene).collect()
         })

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Source, Span, counted, rounded};
 use crate::experiment::Session;
 use crate::interface::{Action, Ending, Rewards};
 use crate::model::{Filter, Model};
+use crate::present::deliberation::Names;
 use crate::present::scene;
 use crate::syntax::composed;
 
@@ -46,10 +47,13 @@ pub(super) struct Arguments {
     /// Show the exact belief at every step
     #[arg(long)]
     belief: bool,
+    /// Leave out the agent's reasons: NSM's votes, and Lion's buffer
+    #[arg(long)]
+    brief: bool,
 }
 
 pub(super) fn run(
-    Arguments { input, actions, agent, steps, load, episodes, seed, state, belief }: Arguments,
+    Arguments { input, actions, agent, steps, load, episodes, seed, state, belief, brief }: Arguments,
 ) -> Status {
     let player = agent.map(|agent| Player::Agent { agent, steps }).or(load.map(Player::Saved));
     host::call(
@@ -65,7 +69,7 @@ pub(super) fn run(
             let mut game = Game { model, session, shows_state: state, shows_belief: belief, episodes: 0 };
             belief.then(|| game.belief()).transpose()?;
             match (actor, actions) {
-                (Some(mut actor), _) => game.watch(&mut *actor, episodes),
+                (Some(mut actor), _) => game.watch(&mut *actor, episodes, brief),
                 (None, Some(list)) => game.replay(&list),
                 (None, None) => game.converse(),
             }
@@ -96,11 +100,17 @@ struct Game<'m> {
 }
 
 impl Game<'_> {
-    fn watch(&mut self, actor: &mut dyn Actor, episodes: u64) -> Status {
+    fn watch(&mut self, actor: &mut dyn Actor, episodes: u64, is_brief: bool) -> Status {
+        let mut names = None;
         for _ in (0..episodes).take_while(|_| terminal::is_read()) {
             self.begin()?;
             while self.session.ending == Ending::Continues && terminal::is_read() {
                 let action = self.session.consult(actor).map_err(|cause| *cause)?;
+                if let Some(deliberation) = actor.deliberation().filter(|_| !is_brief) {
+                    let names =
+                        names.get_or_insert_with(|| Names::new(&self.model.interface, self.session.observations()));
+                    terminal::print(&textwrap::indent(&names.explain(&deliberation), "      "))?;
+                }
                 self.act(action)?;
             }
         }
@@ -183,7 +193,7 @@ impl Game<'_> {
 
     fn state(&mut self) -> String {
         let moment = self.session.moment();
-        textwrap::indent(&scene::state(&moment.state, moment.place, self.model), "      ")
+        textwrap::indent(&scene::state(&moment.state, moment.place, moment.drawing.as_deref(), self.model), "      ")
     }
 
     fn belief(&self) -> Result<String, Diagnostic> {

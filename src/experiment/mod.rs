@@ -44,7 +44,7 @@ pub(crate) use outcome::{CaseResult, Comparison, CurvePoint, Failure, Outcome};
 pub(crate) use project::{Adjustments, Project};
 #[cfg(test)]
 pub(crate) use queries::FUNCTIONS as RESULT_FUNCTIONS;
-pub(crate) use record::{Checkpoint, Evaluation, Run};
+pub(crate) use record::{Checkpoint, Evaluation, Moment, Run};
 pub(crate) use rewards_rule::undeclared_rule;
 pub(crate) use run::{Monitor, TICKS_PER_RUN};
 pub(crate) use runner::Runner;

@@ -129,6 +129,13 @@ impl Host for Queries<'_> {
     }
 }
 
+/// A label is source text, whose spaces and trailing commas `fmt` may change.
+fn bare(label: &str) -> impl Iterator<Item = char> {
+    let is_trailing = |at: usize| label[at + 1..].trim_start().starts_with([')', ']', '}']);
+    let counts = move |&(at, letter): &(usize, char)| letter != ' ' && !(letter == ',' && is_trailing(at));
+    label.char_indices().filter(counts).map(|(_, letter)| letter)
+}
+
 impl Queries<'_> {
     /// One side of a comparison is the call without the other's agent.
     fn side(&self, function: &str, arguments: &[Given], other: usize, span: &Span) -> Result<Query, Diagnostic> {
@@ -220,9 +227,7 @@ impl Queries<'_> {
         let mut left: Vec<usize> = (0..cases.len()).collect();
         for given in entrants {
             let wanted = word(&given.value);
-            // A label is source text, whose spaces and commas `fmt` may change.
-            let bare = |label: &str| label.replace(' ', "").replace(",)", ")").replace(",]", "]").replace(",}", "}");
-            let has_label = |named: &Label| bare(&named.label) == bare(&wanted);
+            let has_label = |named: &Label| bare(&named.label).eq(bare(&wanted));
             let by_label = left.iter().any(|case| has_label(&cases[*case].agent) || has_label(&cases[*case].task));
             let is_wanted = |named: &Label| if by_label { has_label(named) } else { *named.name.text == wanted };
             left.retain(|case| is_wanted(&cases[*case].agent) || is_wanted(&cases[*case].task));

@@ -50,6 +50,8 @@ pub(crate) struct FirstSeedDetails {
 pub(crate) struct Moment {
     pub state: String,
     pub place: Option<[i64; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drawing: Option<String>,
     pub seen: String,
     /// What the agent then did, and its reward. The last moment has none.
     #[serde(rename = "deed")]

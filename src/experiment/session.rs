@@ -83,7 +83,12 @@ impl<'m> Session<'m> {
             Ending::Truncated => Some("the episode is cut off".to_owned()),
         };
         let state = self.world.state();
-        Moment { state: state.name, place: state.place, seen, taken: None, ending }
+        Moment { state: state.name, place: state.place, drawing: state.drawing, seen, taken: None, ending }
+    }
+
+    /// Each observation that the agent met in training, in words, by its number.
+    pub fn observations(&self) -> Vec<String> {
+        self.observer.seen().map(|readings| self.model.interface.describe(readings.into_iter().enumerate())).collect()
     }
 
     fn arrive(&mut self, action: Option<Action>, step: Step) {

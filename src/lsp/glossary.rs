@@ -58,6 +58,7 @@ pub(super) const KEYWORDS: &[Entry] = &[
     Entry("require condition else \"message\"", "Refuses parameters that make no sense."),
     Entry("needs memory", "Has lint check that no policy without memory is optimal."),
     Entry("picture layout at x, y", "Shows a state as a place in a text."),
+    Entry("show mark at x, y when condition", "Draws a text, a symbol or a number in the picture of a state."),
     Entry("drop sensor s", "Removes an inherited part. `drop sensors` and the like remove all of a kind."),
     Entry("let v = value", "A local. It may be assigned later."),
     Entry("choose { p: a, else: b }", "A fresh draw, with these probabilities."),

@@ -5,8 +5,10 @@ use std::sync::OnceLock;
 use indexmap::{IndexMap, IndexSet};
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::drawing;
 use super::pomdp::Outcome;
 use super::table::Table;
+use super::world::State;
 use crate::compile::Program;
 use crate::interface::{Action, Reading, Word};
 use crate::rows::{Packer, Rows};
@@ -96,9 +98,13 @@ impl Finite {
         }
     }
 
-    pub(super) fn place(&self, node: usize) -> Option<[i64; 2]> {
-        let Origin::Program { program, packer, states } = &self.origin else { return None };
-        program.place(&packer.unpack(&states[node]).collect::<Vec<_>>())
+    pub fn state(&self, node: usize) -> State {
+        match &self.origin {
+            Origin::Program { program, packer, states } => {
+                drawing::state(program, &packer.unpack(&states[node]).collect::<Vec<_>>())
+            }
+            Origin::Listed { .. } => State { name: self.name(node), place: None, drawing: None },
+        }
     }
 
     /// Each variable that holds symbols, with those that it never takes.

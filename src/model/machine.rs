@@ -8,8 +8,8 @@ use crate::compile::compute::finite;
 use crate::compile::op::Op;
 use crate::compile::register::real;
 use crate::compile::{Fault, FaultCause, Program};
-use crate::diagnostic::{Diagnostic, counted};
-use crate::interface::{Action, Reading};
+use crate::diagnostic::{Diagnostic, counted, rounded};
+use crate::interface::{Action, Reading, Scalar};
 
 /// How often the loops of one routine may go round. Every loop is bounded, but a bound may be astronomical.
 const MOST_ITERATIONS: u32 = 20_000_000;
@@ -77,6 +77,27 @@ impl<'p> Machine<'p> {
         let Some((code, holds)) = &self.program.success else { return Ok(None) };
         self.run(code, random)?;
         Ok(Some(self.registers[*holds as usize] != 0))
+    }
+
+    /// What the task's `show` lines put in the picture of the state, each with its column and row.
+    pub fn shown(&mut self, random: &mut impl RandomSource) -> Result<Vec<([i64; 2], String)>, Fault> {
+        let mut shown = Vec::new();
+        for show in &self.program.shows {
+            if let Some((code, holds)) = &show.condition {
+                self.run(code, random)?;
+                if self.registers[*holds as usize] == 0 {
+                    continue;
+                }
+            }
+            self.run(&show.code, random)?;
+            let mark = match self.program.pool.decode(self.registers[show.mark.0 as usize], &show.mark.1) {
+                Scalar::Text(text) => text.to_string(),
+                Scalar::Real(number) => rounded(number, 3),
+                other => other.to_string(),
+            };
+            shown.push((show.place.map(|register| self.registers[register as usize]), mark));
+        }
+        Ok(shown)
     }
 
     #[inline(always)]

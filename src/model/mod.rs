@@ -3,6 +3,7 @@
 mod any_world;
 mod backtracker;
 mod cost;
+mod drawing;
 mod enumerate;
 mod estimate;
 mod filter;

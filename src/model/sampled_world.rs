@@ -90,8 +90,7 @@ impl World for SampledWorld<'_> {
     }
 
     fn state(&mut self) -> State {
-        let values = self.machine.state();
-        State { name: self.program.state_name(values.iter().copied()), place: self.program.place(values) }
+        super::drawing::state(self.program, self.machine.state())
     }
 
     fn bookmark(&mut self) -> Vec<i64> {

@@ -133,8 +133,7 @@ impl World for TableWorld<'_> {
     }
 
     fn state(&mut self) -> State {
-        let node = self.row as usize / self.finite.actions;
-        State { name: self.finite.name(node), place: self.finite.place(node) }
+        self.finite.state(self.row as usize / self.finite.actions)
     }
 
     fn bookmark(&mut self) -> Vec<i64> {

@@ -15,6 +15,8 @@ pub(crate) struct State {
     pub name: String,
     /// Its column and row in the task's picture.
     pub place: Option<[i64; 2]>,
+    /// The whole picture as text, if the task has `show` lines.
+    pub drawing: Option<String>,
 }
 
 /// Only a sampled world can fault: enumeration has ruled that out for the others.

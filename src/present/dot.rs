@@ -13,7 +13,7 @@ const MOST_NODES: usize = 2000;
 /// More starts than this are marked by their thick outline alone.
 const MOST_START_ARROWS: usize = 4;
 /// Okabe and Ito's colours for colour-blind readers, lightened to carry black text.
-const PALETTE: [&str; 7] = ["#F5C85C", "#9AD2F2", "#73C9B2", "#E3B5CE", "#F7F09A", "#E8A673", "#7FA9D4"];
+pub(super) const PALETTE: [&str; 7] = ["#F5C85C", "#9AD2F2", "#73C9B2", "#E3B5CE", "#F7F09A", "#E8A673", "#7FA9D4"];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Options {
@@ -93,7 +93,7 @@ pub(crate) fn perceived(model: &Model, options: Options) -> Result<String, Diagn
     Ok(draw(model, places, &moves, options))
 }
 
-fn undrawable(model: &Model, cause: impl std::fmt::Display, kind: TooLarge) -> Diagnostic {
+pub(crate) fn undrawable(model: &Model, cause: impl std::fmt::Display, kind: TooLarge) -> Diagnostic {
     let error = Diagnostic::error("too-large", format!("`{}` cannot be drawn, as {cause}", model.name));
     error.at(&model.outline.name.span).help(kind.remedy())
 }
@@ -201,6 +201,23 @@ pub(super) fn wrapped(label: &str) -> String {
 }
 
 /// Graphviz reads backslashes and HTML entities in any label.
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n"))
+}
+
+/// Keeps the columns of a picture in line, given a font of fixed width.
+pub(super) fn left_aligned(text: &str) -> String {
+    let lines: String =
+        text.lines().map(|line| quoted(line)).map(|line| format!("{}\\l", &line[1..line.len() - 1])).collect();
+    format!("\"{lines}\"")
+}
+
+/// A whole graph, given its nodes and edges.
+pub(super) fn with_body(name: &str, direction: &str, body: &str) -> String {
+    format!(
+        "digraph {} {{\n    rankdir = {direction}\n    nodesep = 0.15\n    ranksep = 0.3\n    graph [ fontname = Helvetica, fontsize = 11 ]\n    \
+         node [ shape = box, style = \"filled,rounded\", fillcolor = white, fontname = Helvetica, fontsize = 11 ]\n    \
+         edge [ fontname = Helvetica, fontsize = 10, arrowsize = 0.7 ]\n{body}}}\n",
+        quoted(name)
+    )
 }

@@ -1,7 +1,7 @@
 //! What `explain` says of the lint rules and the algorithms.
 
 use super::table;
-use crate::agents::{ALGORITHMS, Algorithm};
+use crate::agents::{ALGORITHMS, Algorithm, Paper};
 use crate::lint::{RULES, Rule};
 
 const WIDTH: usize = 100;
@@ -27,13 +27,21 @@ pub(crate) fn about_rule(Rule { name, severity, summary, explanation, example, .
     )
 }
 
-pub(crate) fn about_algorithm(Algorithm { name, summary, explanation, hyperparameters, .. }: &Algorithm) -> String {
+pub(crate) fn about_algorithm(algorithm: &Algorithm) -> String {
+    let Algorithm { name, summary, explanation, hyperparameters, .. } = algorithm;
     let settings = hyperparameters
         .iter()
         .map(|one| format!("  {} (default: {})\n{}\n", one.name, one.default(), filled(one.meaning, "      ")));
     let settings =
         Some(settings.collect::<String>()).filter(|settings| !settings.is_empty()).unwrap_or("  none\n".to_owned());
-    format!("{name}: {summary}\n\n{}\n\nSettings:\n{settings}", filled(explanation, ""))
+    let paper = algorithm.paper().map(about_paper).unwrap_or_default();
+    format!("{name}: {summary}\n\n{}\n\nSettings:\n{settings}{paper}", filled(explanation, ""))
+}
+
+fn about_paper(Paper { sets, leaves_open }: &Paper) -> String {
+    let sets = sets.iter().map(|(name, value, reason)| format!("  {name} = {value}\n{}\n", filled(reason, "      ")));
+    let open = leaves_open.iter().map(|point| format!("  - {}\n", filled(point, "    ").trim_start()));
+    format!("\n`paper = true` sets:\n{}\nThe text leaves open:\n{}", sets.collect::<String>(), open.collect::<String>())
 }
 
 fn filled(text: &str, indent: &str) -> String {

@@ -5,14 +5,19 @@ use crate::model::{Filter, Model};
 
 const MOST_STATES: usize = 10;
 
-/// In the task's picture, `@` marks the place.
-pub(crate) fn state(name: &str, place: Option<[i64; 2]>, model: &Model) -> String {
-    let layout = model.outline.picture.iter().flat_map(|picture| picture.layout.lines());
-    let rows = (0..).zip(layout).map(|(y, row)| {
-        let cells = (0..).zip(row.chars()).map(|(x, mark)| if place == Some([x, y]) { '@' } else { mark });
-        format!("  {}\n", cells.collect::<String>())
-    });
-    format!("state {name}\n{}", rows.collect::<String>())
+pub(crate) fn state(name: &str, place: Option<[i64; 2]>, drawing: Option<&str>, model: &Model) -> String {
+    let picture = picture(place, drawing, model).map(|picture| textwrap::indent(&picture, "  ") + "\n");
+    format!("state {name}\n{}", picture.unwrap_or_default())
+}
+
+/// In the task's layout, `@` marks the place.
+pub(super) fn picture(place: Option<[i64; 2]>, drawing: Option<&str>, model: &Model) -> Option<String> {
+    let row = |(y, row): (i64, &str)| -> String {
+        (0..).zip(row.chars()).map(|(x, mark)| if place == Some([x, y]) { '@' } else { mark }).collect()
+    };
+    let marked =
+        || Some((0..).zip(model.outline.picture.as_ref()?.layout.lines()).map(row).collect::<Vec<_>>().join("\n"));
+    drawing.map(str::to_owned).or_else(marked)
 }
 
 pub(crate) fn belief(filter: &Filter<'_>) -> String {

@@ -133,7 +133,17 @@ pub(crate) enum MemberKind {
     Allow(Vec<Name>),
     NeedsMemory,
     Picture(Picture),
+    Show(Box<Show>),
     Drop(Dropped),
+}
+
+/// `show mark at x, y when condition for …`.
+#[derive(Debug)]
+pub(crate) struct Show {
+    pub mark: Expr,
+    pub place: [Expr; 2],
+    pub condition: Option<Expr>,
+    pub generator: Generator,
 }
 
 /// `picture layout at x, y`.

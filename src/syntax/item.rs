@@ -140,6 +140,12 @@ impl Builder {
                 layout: self.next_expression(&mut node),
                 place: [node.name(), node.name()],
             }),
+            Rule::show => MemberKind::Show(Box::new(Show {
+                mark: self.next_expression(&mut node),
+                place: [self.next_expression(&mut node), self.next_expression(&mut node)],
+                condition: self.optional_expression(&mut node),
+                generator: self.optional_generator(&mut node),
+            })),
             Rule::needs_memory => MemberKind::NeedsMemory,
             _ => {
                 let sensors = node.has(Rule::kw_sensor);

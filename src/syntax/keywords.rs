@@ -29,6 +29,7 @@ pub(crate) const MEMBER_WORDS: &[&str] = &[
     "allow",
     "needs",
     "picture",
+    "show",
     "drop",
 ];
 pub(crate) const CLAUSE_WORDS: &[&str] = &[

@@ -8,6 +8,16 @@ use crate::agents::value_table::ValueTable;
 use crate::interface::{Action, Interface};
 use crate::random::Stream;
 
+/// What the buffered states learn from.
+#[derive(Clone, Copy)]
+pub(super) enum Error {
+    Own,
+    /// The lion's error.
+    Signed,
+    /// The same, unless it is negative: a lion that overestimates is suppressed, which says nothing against the others.
+    Shared,
+}
+
 #[derive(Clone)]
 pub(super) struct Controller {
     actions: Vec<Action>,
@@ -15,8 +25,7 @@ pub(super) struct Controller {
     learning_rate: Schedule,
     explore: Explore,
     pub discount: f64,
-    /// Whether the other buffered states learn from the lion's error, and not from their own.
-    pub shares_error: bool,
+    pub error: Error,
     steps: u64,
     /// For each state, the values that were last backed up from it.
     dependents: Vec<Vec<usize>>,
@@ -34,7 +43,7 @@ impl Controller {
             learning_rate,
             explore: settings.explore("explore"),
             discount: settings.discount(interface),
-            shares_error: false,
+            error: Error::Own,
             steps: 0,
             dependents: Vec::new(),
             supports: Vec::new(),
@@ -80,8 +89,11 @@ impl Controller {
 
     pub fn learn(&mut self, &Experience { ref buffer, lion, choice, target, next, .. }: &Experience) {
         let cell = self.table.admit(lion) + choice;
-        // A lion that overestimates is suppressed, which says nothing against the others.
-        let shared = self.shares_error.then(|| (target - self.table.values[cell]).max(0.0));
+        let shared = match self.error {
+            Error::Own => None,
+            Error::Signed => Some(target - self.table.values[cell]),
+            Error::Shared => Some((target - self.table.values[cell]).max(0.0)),
+        };
         for &state in buffer {
             let cell = self.table.admit(state) + choice;
             let error = shared.unwrap_or(target - self.table.values[cell]);

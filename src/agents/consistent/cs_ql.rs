@@ -3,8 +3,8 @@
 //! A tree of sensing tests classes each situation, and its leaves are the states of one-step Q-learning. A leaf whose
 //! value exceeds its target, `Q(leaf, a) > r + γ U(next)`, is split by the cheapest test not yet on its path.
 //!
-//! Departures. The report does not say what becomes of values at a split. We zero the leaf's and those that rest on
-//! them, and keep the rest. `monitor`, `split` and `expect` are what sections 4.2, 4.4 and 6 only propose.
+//! Departures, which `paper = true` undoes. At a split we zero the values that rest on the leaf's, as well as its own,
+//! since they would look like overestimates. `monitor`, `split` and `expect` are what sections 4.2, 4.4 and 6 only propose.
 
 use std::borrow::Cow;
 
@@ -12,12 +12,26 @@ use super::controller::Controller;
 use super::cycle::Cycle;
 use super::expectation::Expectations;
 use super::monitor::Monitor;
-use super::tree::{Growth, MOST_SPLITS, Split, Tree, lacks, relevance};
+use super::tree::{Growth, MOST_SPLITS, NewLeaves, Split, Tree, lacks, relevance};
 use super::{MONITOR, SIGNIFICANCE, WIDE_EXPLORE};
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Agent, Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
+
+const PAPER: Paper = Paper {
+    sets: &[
+        ("monitor", "overestimation", "It uses the same test as Lion."),
+        ("split", "cheapest", "A leaf is split by the cheapest test that remains."),
+        ("expect", "false", "Section 6 only proposes it."),
+        ("new_leaves", "zero", "Values start at 0, and the text has no step that changes those of other leaves."),
+        ("most_splits", "1000000", "The tree grows until it is Markov."),
+    ],
+    leaves_open: &[
+        "The learning rate, and how it explores.",
+        "Which of two equally cheap tests comes first. We take the one that the task declares first.",
+    ],
+};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("cs_ql"),
@@ -26,6 +40,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         The statistical monitor and `split = power_for_cost` need statistics, so with either it reads and pays for every sensor \
         while it trains. In evaluation it always pays only for its path. `dot --view learned` draws the tree.",
     hyperparameters: &[
+        PAPER.setting(),
         MONITOR,
         Hyperparameter {
             name: "split",
@@ -36,6 +51,11 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             name: "expect",
             meaning: "if `true`, it does not sense at all where its last state and action have always led to one state",
             default: Choice::Word("false", &["true", "false"]),
+        },
+        Hyperparameter {
+            name: "new_leaves",
+            meaning: "after a split they start at `zero`, or `inherit` their parent's values; `auto` inherits with the statistical monitor, and otherwise also zeroes every value that rested on the parent's",
+            default: Choice::Word("auto", &["auto", "zero", "inherit"]),
         },
         Hyperparameter {
             name: "learning_rate",
@@ -67,7 +87,11 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
     let growth = Growth {
         split,
         gathers,
-        inherits: statistical,
+        new_leaves: match settings.word("new_leaves") {
+            "zero" => NewLeaves::Zero,
+            "auto" if !statistical => NewLeaves::Retract,
+            _ => NewLeaves::Inherit,
+        },
         expectations: (settings.word("expect") == "true").then(Expectations::default),
     };
     let controller =

@@ -3,7 +3,7 @@
 use super::controller::Controller;
 use super::monitor::{Inconsistency, Monitor};
 use super::{Experience, State};
-use crate::agents::{Actor, Agent, Decision, LearnedStructure};
+use crate::agents::{Actor, Agent, Decision, Deliberation, LearnedStructure};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -29,6 +29,10 @@ pub(super) trait Perception: Clone {
     fn refresh(&mut self, _: &mut Stage, _: &mut Controller, _: &mut Observation<'_>) {}
 
     fn learned_structure(&self, controller: &Controller) -> LearnedStructure;
+
+    fn deliberation(&self, _: &Experience, _: &Controller) -> Option<Deliberation> {
+        None
+    }
 
     fn store(&self, stored: &mut Stored);
 
@@ -118,6 +122,10 @@ impl<P: Perception> Actor for Cycle<P> {
         let choice = self.controller.choice(action).filter(|_| self.chose_overtly);
         self.stage.after = choice.map(|choice| (self.last.lion, choice)).or(self.stage.after);
         choice.is_some()
+    }
+
+    fn deliberation(&self) -> Option<Deliberation> {
+        self.chose_overtly.then(|| self.perception.deliberation(&self.last, &self.controller))?
     }
 
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {

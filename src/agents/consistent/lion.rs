@@ -9,22 +9,26 @@
 //! Q(x, a) ← 0                                    if Q(x, a) > r + γ V
 //! ```
 //!
-//! Departures. That rule is `error = shared, suppress = value`. By default each input learns from its own error, and one
-//! that overestimates loses all its values, which is steadier (docs/reproductions/blocks-world.md compares them).
-//! Exploration adds looks and never replaces one, since a missed look lowers `V`, and so suppresses good inputs. With
-//! learning off, it stops looking at an input that it trusts. `monitor = statistical` is what section 4.4 only proposes.
+//! Departures, which `paper = true` undoes. Each input learns from its own error, and one that overestimates loses all
+//! its values, which is steadier (docs/reproductions/blocks-world.md compares them). The values of looks have a shared
+//! part. With learning off, it stops looking early. `monitor = statistical` is what section 4.4 only proposes.
+//!
+//! Exploration adds looks and never replaces one, since a missed look lowers `V`, and so suppresses good inputs.
 
 use std::borrow::Cow;
 
-use super::controller::Controller;
+use super::controller::{Controller, Error};
 use super::cycle::{Cycle, Perception, Stage};
 use super::monitor::{Inconsistency, Monitor};
 use super::perceptual_policy::{Look, PerceptualPolicy};
 use super::relevance::Relevance;
-use super::{MONITOR, SIGNIFICANCE, State};
+use super::{Experience, MONITOR, SIGNIFICANCE, State};
+use crate::agents::learned_structure::sole_best;
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Agent, Algorithm, Attention, Build, LearnedStructure, Requirements, Settings};
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter, Paper};
+use crate::agents::{
+    Agent, Algorithm, Attention, Buffered, Build, Deliberation, LearnedStructure, Requirements, Settings,
+};
 use crate::interface::{Action, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -34,14 +38,34 @@ const MOST_VALUES: Reading = 64;
 /// The report of where it looks covers about this many of the last decisions.
 const RECENT_DECISIONS: f64 = 2000.0;
 
+const PAPER: Paper = Paper {
+    sets: &[
+        ("error", "signed", "Section 4.1.3 updates every buffered input by the lion's error, whatever its sign."),
+        ("suppress", "value", "An input that tests as aliased has that one value reset to 0."),
+        (
+            "look_values",
+            "own",
+            "There is one value for each input and look, learned by one-step Q-learning, and the best look is taken.",
+        ),
+        ("stop", "never", "Every overt action follows a whole perceptual stage."),
+        ("monitor", "overestimation", "Section 4.4 only proposes a statistical test."),
+    ],
+    leaves_open: &[
+        "How many looks a stage has, the learning rate, and how either stage explores.",
+        "Whether an input is tested before or after its update. We test the error that the update uses.",
+        "How a look's value takes the overt utility into account. We back up the greater of that and the best look's value.",
+    ],
+};
+
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("lion"),
     summary: "the Lion algorithm: learns where to look, and suppresses the inputs that are aliased",
     explanation: "Whitehead & Lin (1992), section 4.1. It needs `perceive` actions, and in each state some way of looking \
         that shows all that reward depends on. It discounts only overt steps, and does not weigh what a look costs.\n\
-        The paper's rule is `error = shared, suppress = value`. The statistical monitor asks whether what the other looks \
+        The statistical monitor asks whether what the other looks \
         showed predicts an input's rewards, and passes over the input while it does. It ignores `error` and `suppress`.",
     hyperparameters: &[
+        PAPER.setting(),
         MONITOR,
         Hyperparameter {
             name: "looks",
@@ -54,14 +78,24 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             default: Choice::Fraction(0.5),
         },
         Hyperparameter {
+            name: "look_values",
+            meaning: "the value of a look has a part that is `shared` by all inputs, or each input has only its `own`",
+            default: Choice::Word("shared", &["shared", "own"]),
+        },
+        Hyperparameter {
+            name: "stop",
+            meaning: "in evaluation it stops looking once an input is `trusted`; once no look is `worthwhile`, given the step that it costs; or `never`",
+            default: Choice::Word("trusted", &["trusted", "worthwhile", "never"]),
+        },
+        Hyperparameter {
             name: "trust",
-            meaning: "in evaluation it stops looking at an input that has chosen this many actions since it was last suppressed",
+            meaning: "it trusts an input that has chosen this many actions since it was last suppressed",
             default: Choice::Count(30),
         },
         Hyperparameter {
             name: "error",
-            meaning: "what the other buffered inputs learn from: their `own` error, or the lion's, `shared`",
-            default: Choice::Word("own", &["own", "shared"]),
+            meaning: "what the other buffered inputs learn from: their `own` error; the lion's, `signed`; or the lion's unless it is negative, `shared`",
+            default: Choice::Word("own", &["own", "shared", "signed"]),
         },
         Hyperparameter {
             name: "suppress",
@@ -110,14 +144,23 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
         Monitor::Overestimation(None)
     };
     let mut controller = Controller::new(overt, settings.rate("learning_rate"), settings, interface);
-    controller.shares_error = !statistical && settings.word("error") == "shared";
+    controller.error = match settings.word("error") {
+        "shared" if !statistical => Error::Shared,
+        "signed" if !statistical => Error::Signed,
+        _ => Error::Own,
+    };
     let lion = Lion {
-        perceptual_policy: PerceptualPolicy::new(looks.len()),
+        perceptual_policy: PerceptualPolicy::new(looks.len(), settings.word("look_values") == "own"),
         shares: vec![0.0; looks.len()],
         looks,
         planned_looks: settings.count("looks") as usize,
         curiosity: settings.real("curiosity"),
         trust: settings.count("trust"),
+        stop: match settings.word("stop") {
+            "trusted" => Stop::Trusted,
+            "worthwhile" => Stop::Worthwhile,
+            _ => Stop::Never,
+        },
         suppression: match settings.word("suppress") {
             _ if statistical => Suppression::PassOver,
             "input" => Suppression::ResetInput,
@@ -138,6 +181,7 @@ struct Lion {
     planned_looks: usize,
     curiosity: f64,
     trust: u64,
+    stop: Stop,
     suppression: Suppression,
     /// The sensors whose readings are evidence for a statistical monitor.
     tested: Vec<usize>,
@@ -148,6 +192,14 @@ struct Lion {
     last_choice: usize,
     /// For each look, the share of recent lions that it brought into view.
     shares: Vec<f64>,
+}
+
+/// When a frozen agent ends a stage early.
+#[derive(Clone, Copy)]
+enum Stop {
+    Trusted,
+    Worthwhile,
+    Never,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -208,12 +260,19 @@ impl Lion {
         self.suppression == Suppression::PassOver && self.record(input).is_suppressed()
     }
 
-    fn next_look(&mut self, input: State, stage: &Stage, controller: &Controller, stream: &mut Stream) -> Option<Look> {
-        if !stage.learning {
-            let (best, _) = controller.best(&stage.buffer);
-            if self.record(best).choices >= self.trust && !self.passes_over(best) {
-                return None;
+    fn has_seen_enough(&mut self, input: State, stage: &Stage, controller: &Controller) -> bool {
+        let (best, utility) = controller.best(&stage.buffer);
+        !self.passes_over(best)
+            && match self.stop {
+                Stop::Trusted => self.record(best).choices >= self.trust,
+                Stop::Worthwhile => controller.discount * self.perceptual_policy.best_value(input) <= utility,
+                Stop::Never => false,
             }
+    }
+
+    fn next_look(&mut self, input: State, stage: &Stage, controller: &Controller, stream: &mut Stream) -> Option<Look> {
+        if !stage.learning && self.has_seen_enough(input, stage, controller) {
+            return None;
         }
         let taken = self.perceptual_policy.looks_taken();
         let planned = if taken < self.planned_looks { self.perceptual_policy.exploit(input, stream) } else { None };
@@ -242,8 +301,8 @@ impl Perception for Lion {
         }
         if stage.learning {
             self.note_evidence(observation.features(), stage);
-            self.perceptual_policy
-                .learn(input, if is_new && !self.passes_over(input) { controller.utility(input) } else { 0.0 });
+            let utility = if self.passes_over(input) { 0.0 } else { controller.utility(input) };
+            self.perceptual_policy.learn(input, utility, is_new);
         }
         if let Some(look) = self.next_look(input, stage, controller, stream) {
             self.last_look = Some(look);
@@ -272,6 +331,16 @@ impl Perception for Lion {
             Suppression::ResetInput => controller.values_mut(inconsistency.state).fill(0.0),
             Suppression::PassOver => {}
         }
+    }
+
+    fn deliberation(&self, step: &Experience, controller: &Controller) -> Option<Deliberation> {
+        let buffered = |&input: &State| Buffered {
+            input,
+            best: sole_best(controller.values(input)).map(|(choice, value)| (controller.action(choice), value)),
+            is_lion: input == step.lion,
+            is_suppressed: self.record(input).is_suppressed(),
+        };
+        Some(Deliberation::Buffer(step.buffer.iter().map(buffered).collect()))
     }
 
     /// Of each input: whether it is trusted, and whether it is suppressed.

@@ -17,6 +17,8 @@ pub(super) mod lion;
 mod monitor;
 mod perceptual_policy;
 mod relevance;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use super::explore::Explore;

@@ -8,7 +8,11 @@
 //!
 //! `U` is the overt utility, which is low where an input is suppressed, and 0 where it is in the buffer already.
 //! `P(x, p)` is the sum of a slow part that all inputs share and a part of `x`'s own, so that a new input starts with the
-//! looks that have served elsewhere.
+//! looks that have served elsewhere. The paper's rule has no shared part, and treats a repeated input or look as any other:
+//!
+//! ```text
+//! P(x, p) ← P(x, p) + α [γ max(U(y), max_q P(y, q)) − P(x, p)]
+//! ```
 
 use super::State;
 use crate::agents::explore::{best_value, greedy};
@@ -25,6 +29,7 @@ pub(super) type Look = usize;
 
 #[derive(Clone)]
 pub(super) struct PerceptualPolicy {
+    follows_paper: bool,
     own: ValueTable,
     /// For each look: when it is new to the stage, and when it is a repeat.
     shared: Vec<[f64; 2]>,
@@ -34,8 +39,9 @@ pub(super) struct PerceptualPolicy {
 }
 
 impl PerceptualPolicy {
-    pub fn new(looks: usize) -> Self {
+    pub fn new(looks: usize, follows_paper: bool) -> Self {
         Self {
+            follows_paper,
             own: ValueTable::new(looks, 0.0),
             shared: vec![[0.0; 2]; looks],
             path: Vec::new(),
@@ -64,7 +70,7 @@ impl PerceptualPolicy {
     /// Takes the best look that this stage has not yet taken from this input, so that it cannot go round in circles.
     pub fn exploit(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
         self.evaluate_looks(input);
-        for (_, look) in self.path.iter().filter(|(from, _)| *from == input) {
+        for (_, look) in self.path.iter().filter(|(from, _)| *from == input && !self.follows_paper) {
             self.values[*look] = f64::NEG_INFINITY;
         }
         best_value(&self.values).is_finite().then(|| self.take(input, stream))
@@ -77,15 +83,26 @@ impl PerceptualPolicy {
         self.take(input, stream)
     }
 
-    /// Learns from the input that the last look brought, and its overt utility.
-    pub fn learn(&mut self, input: State, utility: f64) {
+    /// The utility that it expects the best look to bring into view.
+    pub fn best_value(&mut self, input: State) -> f64 {
         self.evaluate_looks(input);
-        let target = utility.max(DISCOUNT * best_value(&self.values));
+        best_value(&self.values) / if self.follows_paper { DISCOUNT } else { 1.0 }
+    }
+
+    /// Learns from the input that the last look brought, its overt utility, and whether it is new to the buffer.
+    pub fn learn(&mut self, input: State, utility: f64, is_new: bool) {
+        self.evaluate_looks(input);
+        let (onward, shared_rate) = (best_value(&self.values), if self.follows_paper { 0.0 } else { SHARED_RATE });
+        let target = match (self.follows_paper, is_new) {
+            (true, _) => DISCOUNT * utility.max(onward),
+            (false, true) => utility.max(DISCOUNT * onward),
+            (false, false) => 0.0f64.max(DISCOUNT * onward),
+        };
         let Some((&(from, look), earlier)) = self.path.split_last() else { return };
         let (cell, shared) = (self.own.admit(from) + look, &mut self.shared[look][repeats(earlier, look)]);
         let error = target - *shared - self.own.values[cell];
         self.own.values[cell] += OWN_RATE * error;
-        *shared += SHARED_RATE * error;
+        *shared += shared_rate * error;
     }
 
     fn evaluate_looks(&mut self, input: State) {

@@ -38,6 +38,10 @@ pub(super) struct Relevance {
     /// Where each piece of evidence begins in a tally, and where the last ends.
     offsets: Vec<usize>,
     choices: usize,
+    /// Whether one tally serves for all of a state's actions.
+    pub pools_actions: bool,
+    /// Whether it takes the larger of Student's standard error and Welch's, since rare rewards fool each alone.
+    pub is_cautious: bool,
     /// The square of the critical value of t.
     threshold: f64,
     tallies: Vec<Tally>,
@@ -56,12 +60,23 @@ impl Relevance {
             StudentsT::new(0.0, 1.0, 2.0 * FEWEST_SAMPLES - 2.0).expect("the degrees of freedom are positive");
         // statrs uses the platform's `exp`, whose last digits must not reach a result.
         let critical = (student.inverse_cdf(tail) * 1e3).round() / 1e3;
-        Self { offsets, choices, threshold: critical * critical, tallies: Vec::new() }
+        Self {
+            offsets,
+            choices,
+            pools_actions: false,
+            is_cautious: true,
+            threshold: critical * critical,
+            tallies: Vec::new(),
+        }
+    }
+
+    fn position(&self, state: State, choice: usize) -> usize {
+        state as usize * self.choices + if self.pools_actions { 0 } else { choice }
     }
 
     /// Says whether it is time to test.
     pub fn record(&mut self, state: State, step: &Experience) -> bool {
-        let (position, length) = (state as usize * self.choices + step.choice, self.offsets[self.offsets.len() - 1]);
+        let (position, length) = (self.position(state, step.choice), self.offsets[self.offsets.len() - 1]);
         self.tallies.resize_with(self.tallies.len().max(position + 1), Tally::default);
         let tally = &mut self.tallies[position];
         if tally.by_value.is_empty() || tally.all.count >= MOST_SAMPLES {
@@ -87,12 +102,14 @@ impl Relevance {
 
     /// When it is time: the evidence with a value whose rewards differ from those of its others, each with its largest t².
     pub fn significant(&self, state: State, choice: usize) -> Vec<(usize, f64)> {
-        self.measured(state, choice, Moments::t_squared).filter(|(_, power)| *power > self.threshold).collect()
+        let t_squared = |with: &Moments, without: &Moments, reward| with.t_squared(without, reward, self.is_cautious);
+        self.measured(state, choice, t_squared).filter(|(_, power)| *power > self.threshold).collect()
     }
 
     /// The evidence that accounts for any of the spread in rewards, each with how much. The state's tallies then go.
     pub fn explanations(&mut self, state: State, choice: usize) -> Vec<(usize, f64)> {
-        self.tallies[state as usize * self.choices + choice].flush(&self.offsets);
+        let position = self.position(state, choice);
+        self.tallies[position].flush(&self.offsets);
         let found = self.measured(state, choice, Moments::explained).filter(|(_, power)| *power > 0.0).collect();
         self.tallies
             .iter_mut()
@@ -106,9 +123,9 @@ impl Relevance {
         &self,
         state: State,
         choice: usize,
-        measure: fn(&Moments, &Moments, usize) -> f64,
+        measure: impl Fn(&Moments, &Moments, usize) -> f64,
     ) -> impl Iterator<Item = (usize, f64)> {
-        let tally = &self.tallies[state as usize * self.choices + choice];
+        let tally = &self.tallies[self.position(state, choice)];
         let power = move |ends: &[usize]| {
             let contrasts = tally.by_value[ends[0]..][..tested(ends[1] - ends[0])].iter().flat_map(|with| {
                 let mut without = tally.all;
@@ -169,15 +186,14 @@ impl Moments {
         }
     }
 
-    /// Takes the larger of Student's standard error and Welch's, since rare rewards fool each alone.
-    fn t_squared(&self, other: &Self, reward: usize) -> f64 {
+    fn t_squared(&self, other: &Self, reward: usize, is_cautious: bool) -> f64 {
         let (gap, [n, m], [ours, theirs]) =
             (self.gap(other, reward), [self.count, other.count], [self.scatter(reward), other.scatter(reward)]);
         if n.min(m) < FEWEST_SAMPLES || gap * gap <= 1e-18 * (self.squares[reward] + other.squares[reward]) {
             return 0.0;
         }
         let student = (ours + theirs) / (n + m - 2.0) * (1.0 / n + 1.0 / m);
-        let welch = ours / (n * (n - 1.0)) + theirs / (m * (m - 1.0));
+        let welch = if is_cautious { ours / (n * (n - 1.0)) + theirs / (m * (m - 1.0)) } else { 0.0 };
         gap * gap / student.max(welch).max(1e-12 * gap * gap)
     }
 }
@@ -210,7 +226,16 @@ mod tests {
             sums: [20.0 * (low + 1.0); 2],
             squares: [10.0 * (low * low + (low + 2.0) * (low + 2.0)); 2],
         };
-        assert!((group(0.0).t_squared(&group(1.0), 0) - 1.0 / (20.0 / 19.0 * 0.1)).abs() < 1e-9);
+        assert!((group(0.0).t_squared(&group(1.0), 0, true) - 1.0 / (20.0 / 19.0 * 0.1)).abs() < 1e-9);
+    }
+
+    #[test]
+    fn students_t_pools_the_variances_of_unequal_groups() {
+        // Twenty values of 0 and 2, against sixty of 2. The gap is 1, and the scatters are 20 and 0.
+        let few = Moments { count: 20.0, sums: [20.0; 2], squares: [40.0; 2] };
+        let many = Moments { count: 60.0, sums: [120.0; 2], squares: [240.0; 2] };
+        assert!((few.t_squared(&many, 0, false) - 1.0 / (20.0 / 78.0 * (1.0 / 20.0 + 1.0 / 60.0))).abs() < 1e-9);
+        assert!((few.t_squared(&many, 0, true) - 19.0).abs() < 1e-9);
     }
 
     #[test]

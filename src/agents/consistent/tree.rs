@@ -29,13 +29,21 @@ pub(super) enum Split {
     MostPowerful,
 }
 
+/// What the values of a split leaf's children start at.
+#[derive(Clone, Copy)]
+pub(super) enum NewLeaves {
+    Inherit,
+    Zero,
+    /// At 0, and all that rested on the parent's values is forgotten.
+    Retract,
+}
+
 #[derive(Clone)]
 pub(super) struct Growth {
     pub split: Split,
     /// Whether it reads every sensor while it learns, for the monitor's statistics.
     pub gathers: bool,
-    /// Whether new leaves start from their parent's values. If not, all that rested on those is forgotten.
-    pub inherits: bool,
+    pub new_leaves: NewLeaves,
     pub expectations: Option<Expectations>,
 }
 
@@ -151,8 +159,10 @@ impl Perception for Tree {
         let Some(sensor) = self.pick_test(inconsistency).filter(|_| self.splits_left > 0) else { return };
         self.nodes[inconsistency.state as usize].test = Some(sensor);
         self.splits_left -= 1;
-        if !self.growth.inherits {
-            controller.retract(inconsistency.state);
+        match self.growth.new_leaves {
+            NewLeaves::Inherit => {}
+            NewLeaves::Zero => controller.values_mut(inconsistency.state).fill(0.0),
+            NewLeaves::Retract => controller.retract(inconsistency.state),
         }
         self.growth.expectations.iter_mut().for_each(Expectations::forget);
     }

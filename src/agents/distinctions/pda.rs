@@ -11,16 +11,39 @@ use indexmap::IndexMap;
 use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
-use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::Edge;
+
+const PAPER: Paper = Paper {
+    sets: &[
+        ("batch", "500", "The model is refitted between long batches of steps."),
+        ("replay", "false", "Replaying steps after a refit is our addition."),
+        ("significance", "0.05", "The usual level, where our default is lenient."),
+        ("learning_rate", "0.1", "A constant, where our default falls."),
+        ("explore", "epsilon(0.2)", "The rate is not given."),
+    ],
+    leaves_open: &[
+        "McCallum's paper only cites this algorithm, so every number here is ours, as are the details of the test that splits a state.",
+    ],
+};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("pda"),
     summary: "Perceptual Distinctions: learns a hidden Markov model, and splits the states that predict badly",
     explanation: "Chrisman (1992). It needs discrete sensors, and copes with noise in them. It notices a hidden distinction only \
         when its own changing behaviour shifts what follows a state. `dot --view learned` draws the model.",
-    hyperparameters: &[BATCH, CAPACITY, MOST_STATES, LENIENT, LEARNING_RATE, REPLAY, EXPLORE, DISCOUNT],
+    hyperparameters: &[
+        PAPER.setting(),
+        BATCH,
+        CAPACITY,
+        MOST_STATES,
+        LENIENT,
+        LEARNING_RATE,
+        REPLAY,
+        EXPLORE,
+        DISCOUNT,
+    ],
     directives: &[],
     requirements: Requirements { lacks: discrete_sensors, ..Requirements::NONE },
     build: Build::Learner(|settings, interface| {

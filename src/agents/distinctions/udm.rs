@@ -15,9 +15,22 @@ use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::explore::best_value;
 use crate::agents::reward_cues::{may_be_cues, sees_rewards};
-use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::{BEGIN, END, PairPosterior};
+
+const PAPER: Paper = Paper {
+    sets: &[
+        ("batch", "500", "The model is refitted between long batches of steps."),
+        ("replay", "false", "Replaying steps after a refit is our addition."),
+        ("lambda", "1", "It tests plain returns."),
+        ("learning_rate", "0.1", "A constant, where our default falls."),
+        ("explore", "epsilon(0.2)", "The rate is not given."),
+    ],
+    leaves_open: &[
+        "McCallum's paper only cites this algorithm, so every number here is ours, as are the details of the test that splits a state.",
+    ],
+};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("udm"),
@@ -25,6 +38,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "McCallum (1993). It needs discrete sensors, and copes with noise in them. It looks one step back from a state, so \
         it finds a longer memory only if each step of it helps. `dot --view learned` draws the model.",
     hyperparameters: &[
+        PAPER.setting(),
         BATCH,
         CAPACITY,
         MOST_STATES,

@@ -2,8 +2,6 @@
 
 pub(super) mod nsm;
 mod suffix;
-#[cfg(test)]
-mod testing;
 pub(super) mod u_tree;
 pub(super) mod usm;
 mod window;

@@ -30,6 +30,8 @@ pub(super) struct HistoryInputs {
     pub last_action: bool,
     /// Moving averages of the sensation and the action, which keep 1/2, 3/4, 7/8 … of themselves at each step.
     pub traces: usize,
+    /// Whether it leaves out rewards and the clock, and gives earlier numbers as they were.
+    pub is_plain: bool,
 }
 
 #[derive(Clone)]
@@ -98,8 +100,8 @@ impl Encoder {
             sensation: sensation as usize,
             actions,
             history,
-            sees_rewards: sees_rewards(interface),
-            horizon: interface.horizon.filter(|_| history.window > 0 || history.last_action),
+            sees_rewards: sees_rewards(interface) && !history.is_plain,
+            horizon: interface.horizon.filter(|_| !history.is_plain && (history.window > 0 || history.last_action)),
             elapsed: 0,
             calibrates: true,
             now,
@@ -181,7 +183,7 @@ impl Encoder {
 
     fn sense(&mut self, readings: &[Reading], follows: bool) {
         // `outcome` still holds the sensation before, whose numbers are about to be replaced by their changes.
-        std::mem::swap(&mut self.earlier, &mut self.outcome);
+        std::mem::swap(&mut self.earlier, if self.history.is_plain { &mut self.now } else { &mut self.outcome });
         self.outcome.clear();
         self.now.clear();
         for ((encoding, first), &reading) in self.encodings.iter_mut().zip(readings) {
@@ -192,6 +194,12 @@ impl Encoder {
                 Encoding::Number { is_real, level, change, last } => {
                     let value = if *is_real { f64::from_bits(reading as u64) } else { reading as f64 };
                     let before = std::mem::replace(last, value);
+                    if self.history.is_plain {
+                        let input = (*first, standardised(level, value, self.calibrates));
+                        self.outcome.push(input);
+                        self.now.push(input);
+                        continue;
+                    }
                     let moved = if follows { standardised(change, value - before, self.calibrates) } else { 0.0 };
                     self.earlier.iter_mut().filter(|(input, _)| input == first).for_each(|(_, value)| *value = moved);
                     self.outcome.push((*first, moved));

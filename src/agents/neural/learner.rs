@@ -30,11 +30,17 @@ struct ShortTermMemory {
     action: Action,
     /// The largest size of reward so far. Dividing by it lets one set of defaults suit any task.
     scale: f64,
+    scales_rewards: bool,
 }
 
 impl ShortTermMemory {
+    fn reward_unit(&self) -> f64 {
+        if self.scales_rewards { self.scale } else { 1.0 }
+    }
+
     fn perceive(&mut self, q_function: &QFunction, observation: &mut Observation<'_>, reward: Option<f64>) {
-        self.encoder.encode(observation.features(), reward.map(|reward| (self.action, (reward / self.scale) as f32)));
+        self.encoder
+            .encode(observation.features(), reward.map(|reward| (self.action, (reward / self.reward_unit()) as f32)));
         match reward {
             Some(_) => self.steps += 1,
             None => {
@@ -98,12 +104,20 @@ impl Learner {
                 values,
                 action: 0,
                 scale: f64::MIN_POSITIVE,
+                scales_rewards: settings.word("scale_rewards") == "true",
             },
             segment: Segment::default(),
             replay: ReplayBuffer::new(settings.count("capacity") as usize),
             replay_pass: Pass::default(),
             replays: settings.count("replays"),
-            update: Update { discount, lambda, scale: 1.0, rate: 0.0, model_rate: 0.0 },
+            update: Update {
+                discount,
+                lambda,
+                corrects: settings.word("targets") == "corrected",
+                scale: 1.0,
+                rate: 0.0,
+                model_rate: 0.0,
+            },
             learning_rate: settings.rate("learning_rate"),
             model_rate,
             prediction_errors: (0.0, 0.0),
@@ -114,7 +128,8 @@ impl Learner {
     }
 
     fn act(&mut self, stream: &mut Stream) -> Action {
-        let largest = f64::from(DIVERGENCE_FACTOR / (1.0 - self.update.discount).max(1e-4));
+        let largest = f64::from(DIVERGENCE_FACTOR / (1.0 - self.update.discount).max(1e-4))
+            * (self.memory.scale / self.memory.reward_unit()).max(1.0);
         if !self.memory.values.iter().all(|value| value.abs() <= largest) {
             self.diverged_at.get_or_insert(self.steps);
             self.memory.values.fill(0.0);
@@ -126,7 +141,7 @@ impl Learner {
     fn train(&mut self, stream: &mut Stream) {
         let rate = |schedule: &Schedule| schedule.at(self.steps, || 1) as f32;
         let update = Update {
-            scale: self.memory.scale,
+            scale: self.memory.reward_unit(),
             rate: rate(&self.learning_rate),
             model_rate: self.model_rate.as_ref().map_or(0.0, rate),
             ..self.update
@@ -177,7 +192,7 @@ impl Actor for Learner {
             return Ok(0);
         }
         if memory.steps == memory.longest {
-            self.q_function.context(&memory.pass).clone_into(&mut memory.context);
+            self.q_function.keep_context(&memory.pass, &mut memory.context);
             self.train(stream);
             self.memory.carry_over(&self.q_function);
             self.segment.restart(&self.memory.context, &self.memory.encoder.inputs);
@@ -232,7 +247,7 @@ impl Frozen<'_> {
         let Self { q_function, memory } = self;
         memory.perceive(q_function, observation, reward.map(|reward| reward.clamp(-memory.scale, memory.scale)));
         if memory.steps == memory.longest {
-            q_function.context(&memory.pass).clone_into(&mut memory.context);
+            q_function.keep_context(&memory.pass, &mut memory.context);
             memory.carry_over(q_function);
         }
         memory.action = Explore::Greedy.choose(&memory.values, None, 0, stream);

@@ -7,7 +7,9 @@
 //! ```
 //!
 //! Where `a_t+1` is greedy this is Lin's rule. Where it is not, subtracting its own value keeps exploration, and the
-//! policies of old episodes, out of the targets (Harutyunyan and others, 2016).
+//! policies of old episodes, out of the targets (Harutyunyan and others, 2016). Plain targets subtract `U` instead.
+
+use std::slice;
 
 use fearless_simd::Level;
 
@@ -19,9 +21,25 @@ use crate::stored::{Restored, Stored};
 
 #[derive(Clone)]
 pub(super) struct QFunction {
-    q: Network,
+    /// One network, or one for each action.
+    q: Vec<Network>,
     model: Option<Model>,
     actions: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Training {
+    /// `None` is Adam.
+    pub momentum: Option<f32>,
+    pub per_action: bool,
+}
+
+impl Training {
+    /// The Q-networks that stand for one with an output for each action.
+    pub fn shapes(self, shape: Shape) -> impl Iterator<Item = Shape> {
+        let networks = if self.per_action { shape.outputs } else { 1 };
+        std::iter::repeat_n(Shape { outputs: shape.outputs / networks, ..shape }, networks)
+    }
 }
 
 /// Predicts, for each action, the next sensation and then the reward. Its units are inputs of the Q-network.
@@ -36,7 +54,7 @@ struct Model {
 /// The state of the networks along one sequence.
 #[derive(Clone, Default)]
 pub(super) struct Pass {
-    q: ForwardCache,
+    q: Vec<ForwardCache>,
     model: ForwardCache,
     /// The action values after each step, end to end.
     values: Vec<f32>,
@@ -48,6 +66,7 @@ pub(super) struct Pass {
 pub(super) struct Update {
     pub discount: f32,
     pub lambda: f32,
+    pub corrects: bool,
     /// Rewards are divided by this.
     pub scale: f64,
     pub rate: f32,
@@ -64,43 +83,51 @@ pub(super) struct Errors {
 }
 
 impl QFunction {
-    pub fn direct(shape: Shape, stream: &mut Stream) -> Self {
-        Self { q: Network::new(shape, Level::new(), stream), model: None, actions: shape.outputs }
+    pub fn direct(shape: Shape, training: Training, stream: &mut Stream) -> Self {
+        let q = training.shapes(shape).map(|shape| Network::new(shape, training.momentum, Level::new(), stream));
+        Self { q: q.collect(), model: None, actions: shape.outputs }
     }
 
     /// The model's and the Q-network's. `shape` has an output for each action, and `sensation` inputs are predicted.
-    pub fn shapes(shape: Shape, sensation: usize, q_units: usize) -> [Shape; 2] {
-        let q = Shape { cell: Cell::Plain, inputs: shape.inputs + shape.units, units: q_units, ..shape };
+    pub fn shapes(shape: Shape, sensation: usize, q_cell: Cell, q_units: usize) -> [Shape; 2] {
+        let q = Shape { cell: q_cell, inputs: shape.inputs + shape.units, units: q_units, ..shape };
         [Shape { outputs: shape.outputs * (sensation + 1), ..shape }, q]
     }
 
-    pub fn modelled([shape, q]: [Shape; 2], shared: bool, stream: &mut Stream) -> Self {
+    pub fn modelled([shape, q]: [Shape; 2], shared: bool, training: Training, stream: &mut Stream) -> Self {
         Self {
-            model: Some(Model { network: Network::new(shape, Level::new(), stream), shape, shared }),
-            ..Self::direct(q, stream)
+            model: Some(Model { network: Network::new(shape, training.momentum, Level::new(), stream), shape, shared }),
+            ..Self::direct(q, training, stream)
         }
     }
 
     pub fn store(&self, stored: &mut Stored) {
-        self.q.store("weights", stored);
-        self.model.iter().for_each(|model| model.network.store("model_weights", stored));
+        Network::store(&self.q, "weights", stored);
+        self.model.iter().for_each(|model| Network::store(slice::from_ref(&model.network), "model_weights", stored));
     }
 
     pub fn restore(&mut self, stored: &Stored) -> Restored {
-        self.q.restore("weights", stored)?;
-        self.model.iter_mut().try_for_each(|model| model.network.restore("model_weights", stored))
+        Network::restore(&mut self.q, "weights", stored)?;
+        let restore =
+            |model: &mut Model| Network::restore(slice::from_mut(&mut model.network), "model_weights", stored);
+        self.model.iter_mut().try_for_each(restore)
     }
 
     pub fn begin(&self, pass: &mut Pass, context: &[Lanes]) {
         pass.values.clear();
-        self.q.begin(&mut pass.q, if self.model.is_some() { &[] } else { context });
+        pass.q.resize_with(self.q.len(), ForwardCache::default);
+        let width = if self.model.is_some() { 0 } else { context.len() / self.q.len() };
+        for (place, (network, cache)) in self.q.iter().zip(&mut pass.q).enumerate() {
+            network.begin(cache, &context[place * width..][..width]);
+        }
         self.model.iter().for_each(|model| model.network.begin(&mut pass.model, context));
     }
 
-    /// The recurrent units as they were before the last inputs.
-    pub fn context<'p>(&self, pass: &'p Pass) -> &'p [Lanes] {
-        let cache = if self.model.is_some() { &pass.model } else { &pass.q };
-        cache.units_before(cache.steps() - 1)
+    /// Copies the recurrent units as they were before the last inputs.
+    pub fn keep_context(&self, pass: &Pass, context: &mut Vec<Lanes>) {
+        let caches = if self.model.is_some() { slice::from_ref(&pass.model) } else { &pass.q };
+        context.clear();
+        context.extend(caches.iter().flat_map(|cache| cache.units_before(cache.steps() - 1)));
     }
 
     /// Gives the action values.
@@ -114,7 +141,12 @@ impl QFunction {
         }
         let first = pass.values.len();
         pass.values.resize(first + self.actions, 0.0);
-        self.q.advance(&mut pass.q, inputs, &mut pass.values[first..]);
+        let mut values = &mut pass.values[first..];
+        for (network, cache) in self.q.iter().zip(&mut pass.q) {
+            let (own, rest) = values.split_at_mut(network.shape().outputs);
+            network.advance(cache, inputs, own);
+            values = rest;
+        }
         &pass.values[first..]
     }
 
@@ -126,7 +158,7 @@ impl QFunction {
     /// One update from a segment, which `pass` has just gone through.
     pub fn learn(&mut self, pass: &mut Pass, segment: &Segment, update: &Update) -> Errors {
         let errors = self.backward(pass, segment, update);
-        self.q.descend(update.rate);
+        self.q.iter_mut().for_each(|network| network.descend(update.rate));
         if let Some(model) = self.model.as_mut().filter(|_| update.model_rate > 0.0) {
             model.network.descend(update.model_rate);
         }
@@ -136,33 +168,33 @@ impl QFunction {
     /// Builds up the gradients of half the errors.
     pub fn backward(&mut self, pass: &mut Pass, segment: &Segment, update: &Update) -> Errors {
         let (mut later_error, mut value) = (0.0, 0.0);
+        let utility = |values: &[f32]| values.iter().fold(f32::MIN, |best, value| best.max(*value));
         for (step, &(action, reward)) in segment.steps.iter().enumerate().rev() {
             let (values, next) = pass.values[step * self.actions..][..2 * self.actions].split_at(self.actions);
             let ends = segment.is_terminal && step + 1 == segment.steps.len();
-            let future = if ends {
-                0.0
-            } else {
-                next.iter().fold(f32::MIN, |best, value| best.max(*value)) + update.lambda * later_error
-            };
-            later_error = (reward / update.scale) as f32 + update.discount * future - values[action];
-            self.q.add_gradient(&mut pass.q, step, action, -later_error);
-            value += later_error * later_error;
+            let future = if ends { 0.0 } else { utility(next) + update.lambda * later_error };
+            let target = (reward / update.scale) as f32 + update.discount * future;
+            let error = target - values[action];
+            later_error = if update.corrects { error } else { target - utility(values) };
+            let (network, output) = if self.q.len() > 1 { (action, 0) } else { (0, action) };
+            self.q[network].add_gradient(&mut pass.q[network], step, output, -error);
+            value += error * error;
         }
-        self.q.backward(&mut pass.q);
+        self.q.iter_mut().zip(&mut pass.q).for_each(|(network, cache)| network.backward(cache));
         let prediction = self.model.as_mut().map(|model| model.backward(&self.q, pass, segment, update, self.actions));
         Errors { value, prediction }
     }
 
-    /// The model's network if there is one, and then the Q-network.
+    /// The model's network if there is one, and then the Q-networks.
     #[cfg(test)]
     pub fn networks(&mut self) -> Vec<&mut Network> {
-        self.model.iter_mut().map(|model| &mut model.network).chain([&mut self.q]).collect()
+        self.model.iter_mut().map(|model| &mut model.network).chain(&mut self.q).collect()
     }
 }
 
 impl Model {
     /// Gives the sum of the squared errors. A frozen model is only measured.
-    fn backward(&mut self, q: &Network, pass: &mut Pass, segment: &Segment, update: &Update, actions: usize) -> f32 {
+    fn backward(&mut self, q: &[Network], pass: &mut Pass, segment: &Segment, update: &Update, actions: usize) -> f32 {
         let (predicted, learns, mut total) = (self.shape.outputs / actions, update.model_rate > 0.0, 0.0);
         pass.errors.resize(predicted, 0.0);
         for (step, &(action, reward)) in segment.steps.iter().enumerate() {
@@ -177,7 +209,13 @@ impl Model {
                 self.network.add_gradient(&mut pass.model, step, output, *error);
             }
             for unit in (0..self.shape.units).filter(|_| self.shared) {
-                pass.model.add_gradient(step, unit, q.input_derivative(&pass.q, step, self.shape.inputs + unit));
+                for (network, cache) in q.iter().zip(&pass.q) {
+                    pass.model.add_gradient(
+                        step,
+                        unit,
+                        network.input_derivative(cache, step, self.shape.inputs + unit),
+                    );
+                }
             }
         }
         if learns {

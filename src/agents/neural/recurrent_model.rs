@@ -13,12 +13,19 @@ use super::learner::Learner;
 use super::network::Shape;
 use super::q_function::QFunction;
 use super::{
-    CAPACITY, CELL, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, recurrent, too_large,
+    ACTIVATION, CAPACITY, CELL, INPUTS, LAMBDA, LEARNING_RATE, MOMENTUM, NETWORKS, OPTIMISER, REPLAYS, SCALE_REWARDS,
+    SOFT_EXPLORE, TARGETS, UNITS, UNROLL, WINDOW, forward_cell, printed, recurrent, too_large, training,
 };
-use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
 use crate::syntax::ast::Directive;
+
+const PAPER: Paper = printed![
+    ("cell", "elman", "Figure 13."),
+    ("learning_rate", "0.02", "Ours."),
+    ("model_learning_rate", "0.02", "Ours."),
+];
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("recurrent_model"),
@@ -26,6 +33,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     explanation: "Whitehead & Lin (1992). The model's targets are steady, but it also spends units on what does not matter, and \
         each change to it unsettles the Q-network. In an experiment, `freeze model` stops it learning.",
     hyperparameters: &[
+        PAPER.setting(),
         CELL,
         Hyperparameter { meaning: "how many context units the model has", ..UNITS },
         Hyperparameter { name: "q_hidden", meaning: "how many hidden units the Q-network has", ..UNITS },
@@ -47,21 +55,31 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         REPLAYS,
         CAPACITY,
         UNROLL,
+        OPTIMISER,
+        MOMENTUM,
+        ACTIVATION,
+        NETWORKS,
+        TARGETS,
+        INPUTS,
+        SCALE_REWARDS,
     ],
     directives: &[Directive::FreezeModel],
     requirements: Requirements {
-        lacks: |interface, settings| too_large(&layout(settings, interface).1),
+        lacks: |interface, settings| {
+            let [model, q] = layout(settings, interface).1;
+            too_large(Some(model), q, settings)
+        },
         ..Requirements::NONE
     },
     build: Build::Seeded(|settings, interface, stream| {
         let (encoder, shapes) = layout(settings, interface);
-        let q_function = QFunction::modelled(shapes, settings.word("shared") == "true", stream);
+        let q_function = QFunction::modelled(shapes, settings.word("shared") == "true", training(settings), stream);
         Box::new(Learner::new(q_function, encoder, Some(settings.rate("model_learning_rate")), settings, interface))
     }),
 };
 
 fn layout(settings: &Settings, interface: &Interface) -> (Encoder, [Shape; 2]) {
     let (encoder, shape) = recurrent(settings, interface);
-    let shapes = QFunction::shapes(shape, encoder.sensation, settings.size("q_hidden"));
+    let shapes = QFunction::shapes(shape, encoder.sensation, forward_cell(settings), settings.size("q_hidden"));
     (encoder, shapes)
 }

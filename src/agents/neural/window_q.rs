@@ -7,21 +7,27 @@
 
 use std::borrow::Cow;
 
-use super::encoder::{Encoder, HistoryInputs};
+use super::encoder::Encoder;
 use super::learner::Learner;
-use super::network::{Cell, Shape};
+use super::network::Shape;
 use super::q_function::QFunction;
 use super::window_table::WindowTable;
-use super::{CAPACITY, LAMBDA, LEARNING_RATE, REPLAYS, SOFT_EXPLORE, UNITS, UNROLL, WINDOW, too_large};
-use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
+use super::{
+    ACTIVATION, CAPACITY, INPUTS, LAMBDA, LEARNING_RATE, MOMENTUM, NETWORKS, OPTIMISER, REPLAYS, SCALE_REWARDS,
+    SOFT_EXPLORE, TARGETS, UNITS, UNROLL, WINDOW, forward_cell, history, printed, too_large, training,
+};
+use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
+
+const PAPER: Paper = printed![("window", "5", "As in the cups. The pole used 1."), ("learning_rate", "0.02", "Ours."),];
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("window_q"),
     summary: "a Q-network over the last few sensations and actions",
     explanation: "Whitehead & Lin (1992). It can remember nothing older than its window. `window = 0` is the network without memory.",
     hyperparameters: &[
+        PAPER.setting(),
         Hyperparameter { default: Choice::Size(5, [0, 1000]), ..WINDOW },
         Hyperparameter {
             name: "traces",
@@ -41,11 +47,18 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         REPLAYS,
         Hyperparameter { default: Choice::Count(200), ..CAPACITY },
         UNROLL,
+        OPTIMISER,
+        MOMENTUM,
+        ACTIVATION,
+        NETWORKS,
+        TARGETS,
+        INPUTS,
+        SCALE_REWARDS,
     ],
     directives: &[],
     requirements: Requirements {
         lacks: |interface, settings| {
-            too_large(&[layout(settings, interface).1]).filter(|_| settings.word("tabular") == "false")
+            too_large(None, layout(settings, interface).1, settings).filter(|_| settings.word("tabular") == "false")
         },
         ..Requirements::NONE
     },
@@ -54,16 +67,16 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             return Box::new(WindowTable::new(settings, interface));
         }
         let (encoder, shape) = layout(settings, interface);
-        Box::new(Learner::new(QFunction::direct(shape, stream), encoder, None, settings, interface))
+        Box::new(Learner::new(QFunction::direct(shape, training(settings), stream), encoder, None, settings, interface))
     }),
 };
 
 fn layout(settings: &Settings, interface: &Interface) -> (Encoder, Shape) {
     let traces = settings.size("traces");
     let window = if traces > 0 && !settings.is_given("window") { 0 } else { settings.size("window") };
-    let encoder = Encoder::new(interface, HistoryInputs { window, last_action: traces > 0, traces });
+    let encoder = Encoder::new(interface, history(window, traces > 0, traces, settings));
     let shape = Shape {
-        cell: Cell::Plain,
+        cell: forward_cell(settings),
         inputs: encoder.width(),
         units: settings.size("hidden"),
         outputs: interface.actions.len(),

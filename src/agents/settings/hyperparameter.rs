@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Paper;
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
 use crate::compile::{Setting, SettingValue};
@@ -31,7 +32,10 @@ pub(in crate::agents) enum Choice {
     /// `None` is the task's.
     Discount(Option<f64>),
     Policy,
+    Paper(bool, &'static Paper),
 }
+
+const TRUTHS: &[&str] = &["true", "false"];
 
 impl Choice {
     pub fn is_in_range(self) -> bool {
@@ -67,9 +71,8 @@ impl Choice {
                     _ => Explore::Greedy,
                 })
             }
-            Self::Word(_, words) => {
-                Self::Word(form(setting, &words.iter().map(|word| (*word, 0)).collect::<Vec<_>>())?.0, words)
-            }
+            Self::Word(_, words) => Self::Word(word(setting, words)?, words),
+            Self::Paper(_, paper) => Self::Paper(word(setting, TRUTHS)? == "true", paper),
             Self::Policy => self,
         })
     }
@@ -94,6 +97,10 @@ fn fraction(setting: &Setting) -> Result<f64, Diagnostic> {
 
 fn count(setting: &Setting) -> Result<f64, Diagnostic> {
     number(setting, "a whole number of at least 1", |value| value >= 1.0 && value.fract() == 0.0)
+}
+
+fn word(setting: &Setting, words: &[&'static str]) -> Result<&'static str, Diagnostic> {
+    Ok(form(setting, &words.iter().map(|word| (*word, 0)).collect::<Vec<_>>())?.0)
 }
 
 /// One of some words, each with its number of arguments.
@@ -151,7 +158,11 @@ fn schedule(
 impl Hyperparameter {
     /// The words that it may be, if it is a choice among words.
     pub fn words(&self) -> &'static [&'static str] {
-        if let Choice::Word(_, words) = self.default { words } else { &[] }
+        match self.default {
+            Choice::Word(_, words) => words,
+            Choice::Paper(..) => TRUTHS,
+            _ => &[],
+        }
     }
 
     pub fn default(&self) -> impl fmt::Display {
@@ -164,6 +175,7 @@ impl Hyperparameter {
             Choice::Word(word, _) => f.write_str(word),
             Choice::Discount(None) => f.write_str("the task's"),
             Choice::Policy => f.write_str("none"),
+            Choice::Paper(is_chosen, _) => write!(f, "{is_chosen}"),
         })
     }
 }

@@ -1,12 +1,14 @@
 //! The settings of an algorithm, as a user gave them or as they were stored.
 
 mod hyperparameter;
+mod paper;
 mod saved;
 
 use std::sync::Arc;
 
 pub(super) use self::hyperparameter::Choice;
 pub(crate) use self::hyperparameter::Hyperparameter;
+pub(crate) use self::paper::Paper;
 use super::explore::Explore;
 use super::schedule::Schedule;
 use super::{Algorithm, Preset};
@@ -93,7 +95,19 @@ impl Settings {
         let mut settings = Self::usual(algorithm.hyperparameters, names.collect());
         let errors: Vec<Diagnostic> =
             given.iter().filter_map(|setting| settings.set(algorithm, setting).err()).collect();
+        settings.follow_paper();
         if errors.is_empty() { Ok(settings) } else { Err(errors) }
+    }
+
+    fn follow_paper(&mut self) {
+        let Some(&(_, Choice::Paper(true, paper))) = self.choices.iter().find(|(name, _)| *name == "paper") else {
+            return;
+        };
+        for (name, choice) in &mut self.choices {
+            let is_given = self.given.iter().any(|given| **given == **name);
+            let printed = paper.sets.iter().find(|(setting, ..)| setting == name).filter(|_| !is_given);
+            *choice = printed.and_then(|(_, value, _)| choice.parsed(value)).unwrap_or(*choice);
+        }
     }
 
     fn set(&mut self, algorithm: &Algorithm, setting: &Setting) -> Result<(), Diagnostic> {
@@ -127,6 +141,14 @@ impl Algorithm {
     pub fn defaults_to_no_discount(&self, settings: &Settings, interface: &Interface) -> bool {
         let has_default = self.takes(DISCOUNT.name) && !settings.is_given(DISCOUNT.name);
         has_default && !self.requirements.caps_discount && settings.discount(interface) == 1.0
+    }
+
+    /// `None` unless it is an algorithm of the two papers.
+    pub fn paper(&self) -> Option<&'static Paper> {
+        self.hyperparameters.iter().find_map(|setting| match setting.default {
+            Choice::Paper(_, paper) => Some(paper),
+            _ => None,
+        })
     }
 
     pub fn takes(&self, setting: &str) -> bool {

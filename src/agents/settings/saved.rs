@@ -32,6 +32,20 @@ const UNSTORED: &[(&[&str], &str, &str)] = &[
     (&["usm", "u_tree"], "explore", "epsilon(linear(0.5, 0.15, 10000))"),
     (NETWORKS, "explore", "boltzmann(exponential(0.2, 0.02, 8000))"),
     (&[], "discount", FROM_TASK),
+    (&["nsm"], "query", "present"),
+    (&["nsm"], "chain", "episodes"),
+    (&["lion"], "look_values", "shared"),
+    (&["lion"], "stop", "trusted"),
+    (&["cs_ql"], "new_leaves", "auto"),
+    (&["g_algorithm"], "tests", "by_action"),
+    (&["g_algorithm"], "t_test", "cautious"),
+    (NETWORKS, "optimiser", "adam"),
+    (NETWORKS, "momentum", "0.9"),
+    (NETWORKS, "activation", "auto"),
+    (NETWORKS, "networks", "one"),
+    (NETWORKS, "targets", "corrected"),
+    (NETWORKS, "inputs", "full"),
+    (NETWORKS, "scale_rewards", "true"),
 ];
 
 fn unstored(algorithm: &str, setting: &str) -> Option<&'static str> {
@@ -40,7 +54,7 @@ fn unstored(algorithm: &str, setting: &str) -> Option<&'static str> {
 }
 
 impl Settings {
-    /// Every setting but `policy`, which is stored with what the agent learned.
+    /// Every setting but `policy`, which is stored with what the agent learned, and `paper`, which only sets others.
     pub fn stored(&self) -> Stored {
         let mut stored = Stored::default();
         for (name, choice) in &self.choices {
@@ -54,7 +68,7 @@ impl Settings {
                 Choice::Rate(schedule, _) => stored.put_text(name, schedule.to_string()),
                 Choice::Explore(explore) => stored.put_text(name, explore.to_string()),
                 Choice::Discount(None) => stored.put_text(name, FROM_TASK.to_owned()),
-                Choice::Policy => {}
+                Choice::Policy | Choice::Paper(..) => {}
             }
         }
         stored.put_text(GIVEN, self.given.join(" "));
@@ -64,7 +78,9 @@ impl Settings {
     pub(in crate::agents) fn restore(algorithm: &Algorithm, stored: &Stored) -> Restored<Self> {
         let given = stored.text(GIVEN)?.split_whitespace().map(Word::from).collect();
         let mut settings = Self::usual(algorithm.hyperparameters, given);
-        for (name, choice) in settings.choices.iter_mut().filter(|(_, choice)| !matches!(choice, Choice::Policy)) {
+        for (name, choice) in
+            settings.choices.iter_mut().filter(|(_, choice)| !matches!(choice, Choice::Policy | Choice::Paper(..)))
+        {
             let text = stored.text(name).ok().or_else(|| unstored(&algorithm.name, name));
             let read = text.and_then(|text| choice.parsed(text));
             *choice = read.filter(|choice| choice.is_in_range()).ok_or(InvalidList(name))?;
@@ -75,7 +91,7 @@ impl Settings {
 
 impl Choice {
     /// The value of this kind that a stored text stands for.
-    fn parsed(self, text: &str) -> Option<Self> {
+    pub(super) fn parsed(self, text: &str) -> Option<Self> {
         Some(match self {
             Self::Real(_) => Self::Real(text.parse().ok()?),
             Self::Fraction(_) => Self::Fraction(text.parse().ok()?),
@@ -86,7 +102,7 @@ impl Choice {
             Self::Explore(_) => Self::Explore(Explore::parse(text)?),
             Self::Discount(_) if text == FROM_TASK => Self::Discount(None),
             Self::Discount(_) => Self::Discount(Some(text.parse().ok()?)),
-            Self::Policy => self,
+            Self::Policy | Self::Paper(..) => self,
         })
     }
 }

@@ -16,12 +16,25 @@ use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
 use crate::agents::explore::{Explore, among_ties};
 use crate::agents::ranking::Ranking;
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter, Paper};
 use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Preset, Reactive, Requirements, Settings};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 use crate::syntax::ast::Directive;
+
+const PAPER: Paper = Paper {
+    sets: &[(
+        "initial_value",
+        "0",
+        "Section 2.3 starts every value at 0. The defaults are already the rule of figure 2.",
+    )],
+    leaves_open: &[
+        "The learning rate. The maze of section 2.3 uses 1.",
+        "How often it acts at random.",
+        "The figure backs up the held policy's value, but equations 14 to 25 and Table 1 back up the greatest. We follow those.",
+    ],
+};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("q_learning"),
@@ -31,6 +44,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         A preset `policy` is held from the start. In an experiment, `hold policy` holds the greedy policy as it stands, \
         and `release policy` lets the values choose again.",
     hyperparameters: &[
+        PAPER.setting(),
         LEARNING_RATE,
         EXPLORE,
         DISCOUNT,

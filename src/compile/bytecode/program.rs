@@ -33,6 +33,7 @@ pub(crate) struct Program {
     pub terminal_tests: Code,
     pub success: Option<(Code, Register)>,
     pub sensors: Vec<SensorCode>,
+    pub shows: Vec<Show>,
     pub outline: Outline,
     pub capacity: Capacity,
 }
@@ -64,6 +65,16 @@ pub(crate) struct SensorCode {
     pub code: Code,
     pub reading: Register,
     pub reads: Reads,
+}
+
+/// One thing in the picture of a state.
+pub(crate) struct Show {
+    /// Whether it is there.
+    pub condition: Option<(Code, Register)>,
+    pub code: Code,
+    pub mark: (Register, Type),
+    /// Its column and row.
+    pub place: [Register; 2],
 }
 
 /// What a piece of code depends on, besides chance.

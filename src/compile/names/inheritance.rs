@@ -38,6 +38,7 @@ pub(crate) struct Members<'a> {
     pub start: Option<(&'a Expr, Namespace)>,
     pub success: Option<(&'a Expr, Namespace)>,
     pub picture: Option<(&'a ast::Picture, Namespace)>,
+    pub shows: Vec<(&'a ast::Show, Namespace)>,
     pub inits: Vec<(&'a Block, Namespace)>,
     pub steps: Vec<(&'a Block, Namespace)>,
     pub rewards: Vec<(&'a ast::Reward, Namespace)>,
@@ -156,6 +157,7 @@ impl<'a> Compiler<'a> {
             MemberKind::Start(start) => members.start = Some((start, namespace)),
             MemberKind::Success(success) => members.success = Some((success, namespace)),
             MemberKind::Picture(picture) => members.picture = Some((picture, namespace)),
+            MemberKind::Show(show) => members.shows.push((show, namespace)),
             MemberKind::Init(block) => members.inits.push((block, namespace)),
             MemberKind::Step(block) => members.steps.push((block, namespace)),
             MemberKind::Reward(reward) => members.rewards.push((reward, namespace)),
@@ -245,10 +247,11 @@ impl<'a> Compiler<'a> {
                 "horizon" => members.horizon = None,
                 "optimum" => (members.optimum, members.dropped_optimum) = (None, None),
                 "success" => members.success = None,
+                "picture" => (members.picture, members.shows) = (None, Vec::new()),
                 other => {
                     let parts = [
                         "sensors", "rewards", "terminal", "step", "init", "aliases", "limit", "horizon", "optimum",
-                        "success",
+                        "success", "picture",
                     ];
                     let error =
                         Diagnostic::error("unknown-name", format!("`{other}` is not something to drop")).at(&what.span);

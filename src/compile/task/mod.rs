@@ -99,6 +99,8 @@ impl<'a> Compiler<'a> {
         let (discount, limit) = (self.discount(&members), self.limit(&members));
         let optimum = self.optimum(&members);
         let picture = members.picture.and_then(|(picture, namespace)| self.picture(picture, namespace, &slots));
+        let mut shows = Vec::new();
+        self.each(&members.shows, |compiler, show| compiler.show(show, &mut shows));
         for definition in self.names.definitions.clone().into_values() {
             self.check_definition(definition.entity, definition.namespace);
         }
@@ -144,6 +146,7 @@ impl<'a> Compiler<'a> {
             terminal_tests,
             success,
             sensors: sensors.codes,
+            shows,
             outline,
             capacity: self.library.capacity,
         };

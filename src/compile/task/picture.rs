@@ -1,8 +1,9 @@
-//! `picture layout at x, y`: how to show a state to a person. It has no bearing on results.
+//! `picture` and `show`: how to draw a state for a person. They have no bearing on results.
 
-use crate::compile::bytecode::program::{Picture, Slot};
+use crate::compile::bytecode::op::Op;
+use crate::compile::bytecode::program::{Picture, Show, Slot};
 use crate::compile::names::scope::Namespace;
-use crate::compile::{Compiler, Type, Value};
+use crate::compile::{Compiler, Context, Type, Value};
 use crate::diagnostic::Diagnostic;
 use crate::interface::Scalar;
 use crate::syntax::ast::{self, Name};
@@ -23,5 +24,38 @@ impl Compiler<'_> {
             slot
         });
         Some(Picture { layout, slots: [column?, row?] })
+    }
+
+    pub fn show(&mut self, show: &ast::Show, shows: &mut Vec<Show>) {
+        self.unroll(&show.generator, &mut |compiler| {
+            shows.extend(compiler.show_one(show));
+            true
+        });
+        self.check_body(&show.generator, &show.mark.span, |compiler| drop(compiler.show_one(show)));
+    }
+
+    fn show_one(&mut self, show: &ast::Show) -> Option<Show> {
+        self.reads = Default::default();
+        let condition = show.condition.as_ref().map(|condition| self.test(condition));
+        let (code, (mark, place)) = self.capture(|compiler| {
+            compiler.in_context(Context::AfterAction, |compiler| {
+                let mark = compiler.expression(&show.mark);
+                (mark, show.place.each_ref().map(|coordinate| compiler.typed(coordinate, &Type::ANY_INT)))
+            })
+        });
+        let is_steady = condition.as_ref().is_none_or(|(.., of_state_alone)| *of_state_alone);
+        if !is_steady || self.reads.last_action || code.iter().any(Op::draws) {
+            self.error(Diagnostic::error("misplaced", "`show` must depend on the state alone").at(&show.mark.span));
+        }
+        let Some(kind) = mark.kind() else {
+            self.mismatch("a text, a symbol or a number", &mark, &show.mark.span);
+            return None;
+        };
+        Some(Show {
+            condition: condition.map(|(code, holds, _)| (code, holds)),
+            code,
+            mark: (self.operand(&mark), kind),
+            place: place.map(|coordinate| self.operand(&coordinate)),
+        })
     }
 }

@@ -39,7 +39,8 @@ for (const viewer of document.querySelectorAll(".viewer")) {
     part(".state").textContent = moments[step].state.replaceAll(",", ", ");
     part(".seen").textContent = `sees ${moments[step].seen.replaceAll(",", ", ")}`;
     part(".deed").textContent = deed(moments[step]);
-    if (layout && layout.length <= MOST_CELLS) part(".maze").replaceChildren(...maze(layout, moments.slice(0, step + 1)));
+    if (moments[step].drawing) part(".maze").replaceChildren(element("pre", moments[step].drawing));
+    else if (layout && layout.length <= MOST_CELLS) part(".maze").replaceChildren(...maze(layout, moments.slice(0, step + 1)));
   };
   menu.append(...episodes.map((episode) => element("option", episode.name)));
   menu.onchange = () => show(0);

@@ -185,6 +185,15 @@ impl Search for Index {
         }
     }
 
+    fn nearness(&self, history: &History, record: usize) -> f64 {
+        let theirs = self.symbols[self.oldest()..=record + 1 - self.dropped].iter().rev();
+        theirs.zip(history.symbols.iter().rev()).take_while(|(theirs, ours)| theirs == ours).count() as f64
+    }
+
+    fn triple(&self, record: usize) -> Option<Triple> {
+        Some(self.alphabet[self.symbols[record + 1 - self.dropped] as usize / 2])
+    }
+
     fn actions(&self) -> &[u32] {
         &self.actions[self.oldest()..]
     }

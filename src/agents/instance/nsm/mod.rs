@@ -8,17 +8,17 @@
 //! ```
 //!
 //! Choices that the paper leaves open:
-//! - Equation 1: the history that led to a record's action is matched with the one that ends now. Read to the letter,
-//!   it would skip the present observation. No match reaches into another episode, or into discarded records.
-//!   Where rewards are hidden, they are left out of the triples.
+//! - Equation 1: no match reaches into discarded records. Where rewards are hidden, they are left out of the triples.
 //! - Equation 2: ties go to the newest record.
 //! - Equation 4: ties are broken at random, and Q is counted again after the update of equation 6.
-//! - Equation 5: U is 0 at a true ending. Equation 6: each voter uses the reward that it was paid itself.
+//! - Equation 6: each voter uses the reward that it was paid itself.
 //!
-//! Departures, which `reading = literal` undoes:
-//! - Of the records with a match of length 0, only those that show the present observation may vote.
-//! - With fewer than `k` voters the mean is over those that there are, and with none Q is 0.
-//! - A new record starts at its action's Q, and is updated with the voters. Literally, it has no value until it votes.
+//! Departures, which `paper = true` undoes:
+//! - The history that led to a record's action is matched with the one that ends now, and not a step ago (`query`).
+//! - No match reaches into another episode, and U is 0 at a true ending (`chain`).
+//! - Of the records with a match of length 0, only those that show the present observation may vote (`reading`).
+//! - With fewer than `k` voters the mean is over those that there are, and with none Q is 0 (`reading`).
+//! - A new record starts at its action's Q, and is updated with the voters (`reading`).
 
 mod graded;
 mod index;
@@ -34,18 +34,47 @@ use std::collections::VecDeque;
 use self::graded::Graded;
 use self::index::Index;
 use self::scan::{Exact, Scan};
-use self::search::{LastStep, Parameters, Search};
+use self::search::{LastStep, Parameters, Search, Triple};
 use crate::agents::explore::{best_value, greedy};
 use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
-use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Requirements, Settings};
+use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter, Paper};
+use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Deliberation, Neighbour, Requirements, Settings, Vote};
 use crate::interface::{Action, Ending, Interface, Observation, Values};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
 
 /// The index counts in 32 bits.
 const MOST_RECORDS: usize = 100_000_000;
+/// How many moments of a neighbour's history a person is shown.
+const HISTORY_SHOWN: usize = 6;
+
+const PAPER: Paper = Paper {
+    sets: &[
+        (
+            "query",
+            "previous",
+            "Equation 1 compares the triples before two records. The query is the newest record, so the present percept is left out. Section 3 reads as if it counted: for that, add `query = present`.",
+        ),
+        (
+            "reading",
+            "literal",
+            "Equation 2 lets any record vote, equation 3 divides by `k`, and equation 6 changes only the voters.",
+        ),
+        ("chain", "single", "Section 3 keeps a single chain, and equations 5 and 6 know no ending."),
+        ("metric", "exact", "Section 6 only proposes a graded match."),
+        ("k", "4", "As in the mazes and the cups. Docking used 8."),
+        ("learning_rate", "0.9", "As in the mazes and the cups. Docking used 0.2."),
+        ("discount", "0.9", "As in all three tasks."),
+        ("capacity", "1000", "As in all three tasks."),
+    ],
+    leaves_open: &[
+        "The exploration probability.",
+        "Which of two equally near records votes. We take the newer.",
+        "What a new record is worth. We start it at 0.",
+        "Whether equation 4 uses the values from before or after the update. We use those from after.",
+    ],
+};
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("nsm"),
@@ -54,6 +83,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         It cannot tell noise from structure, so it does poorly with noisy sensors; `usm` can. An index keeps a step cheap at any \
         `capacity`. With a graded match, which real-valued sensors get, a step costs time in proportion to `capacity`.",
     hyperparameters: &[
+        PAPER.setting(),
         Hyperparameter {
             name: "k",
             meaning: "how many neighbours vote for each action",
@@ -89,6 +119,16 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             meaning: "`practical`, or `literal`: records that show another observation vote too, the sum is divided by `k`, and a new record starts at 0",
             default: Choice::Word("practical", &["practical", "literal"]),
         },
+        Hyperparameter {
+            name: "query",
+            meaning: "the history that records are matched with ends at the `present` percept, or at the `previous` one, as equation 1 is printed; that one always scans",
+            default: Choice::Word("present", &["present", "previous"]),
+        },
+        Hyperparameter {
+            name: "chain",
+            meaning: "`episodes` keeps them apart; in a `single` chain an ending leads on to the next start, for matches and for values; that one always scans",
+            default: Choice::Word("episodes", &["episodes", "single"]),
+        },
         EXPLORE,
         DISCOUNT,
     ],
@@ -103,17 +143,20 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
         k: settings.size("k"),
         capacity: settings.size("capacity"),
         literal: settings.word("reading") == "literal",
+        lags: settings.word("query") == "previous",
+        joins_episodes: settings.word("chain") == "single",
         sees_rewards: sees_rewards(interface),
         learning_rate: settings.rate("learning_rate"),
         explore: settings.explore("explore"),
         discount: settings.discount(interface),
     };
     let has_reals = interface.sensors.iter().any(|sensor| sensor.values == Values::Reals);
-    match (settings.word("metric"), has_reals, settings.word("search")) {
+    let scans = settings.word("search") == "scan" || parameters.lags || parameters.joins_episodes;
+    match (settings.word("metric"), has_reals, scans) {
         ("graded", ..) | ("auto", true, _) => {
             Box::new(Nsm::new(Scan::new(Graded::new(interface, settings.real("leniency")), parameters), parameters))
         }
-        (.., "scan") => Box::new(Nsm::new(Scan::new(Exact::default(), parameters), parameters)),
+        (.., true) => Box::new(Nsm::new(Scan::new(Exact::default(), parameters), parameters)),
         _ => Box::new(Nsm::new(Index::new(parameters), parameters)),
     }
 }
@@ -133,11 +176,19 @@ struct Neighbours<R> {
     voters: Vec<Vec<usize>>,
     values: Vec<f64>,
     action: Action,
+    /// In a single chain, the step that ended the last episode.
+    last_ending: LastStep,
 }
 
 impl<R: Default> Neighbours<R> {
     fn new(actions: usize) -> Self {
-        Self { state: R::default(), voters: vec![Vec::new(); actions], values: vec![0.0; actions], action: 0 }
+        Self {
+            state: R::default(),
+            voters: vec![Vec::new(); actions],
+            values: vec![0.0; actions],
+            action: 0,
+            last_ending: None,
+        }
     }
 
     /// Equation 3.
@@ -187,7 +238,12 @@ impl<S: Search> Nsm<S> {
         self.memory.chain.oldest + self.memory.chain.values.len()
     }
 
-    fn act(&mut self, stream: &mut Stream) -> Action {
+    fn arrive(&mut self, last_step: LastStep, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.memory.look_up(&mut self.neighbours, last_step, observation);
+        if last_step.is_some() {
+            self.learn(best_value(&self.neighbours.values));
+            self.neighbours.count(&self.memory.chain, &self.memory.parameters);
+        }
         self.neighbours.action =
             self.memory.parameters.explore.choose(&self.neighbours.values, None, self.steps() as u64, stream);
         self.neighbours.action
@@ -221,8 +277,8 @@ impl<S: Search> Nsm<S> {
 
 impl<S: Search> Actor for Nsm<S> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        self.memory.look_up(&mut self.neighbours, None, observation);
-        Ok(self.act(stream))
+        let last_step = self.neighbours.last_ending.take();
+        Ok(self.arrive(last_step, observation, stream))
     }
 
     fn step(
@@ -233,15 +289,13 @@ impl<S: Search> Actor for Nsm<S> {
         stream: &mut Stream,
     ) -> Decision {
         self.record(reward);
-        if ending == Ending::Terminal {
-            self.learn(0.0);
-            return Ok(0);
-        }
         let last_step = Some((self.neighbours.action, reward));
-        self.memory.look_up(&mut self.neighbours, last_step, observation);
-        self.learn(best_value(&self.neighbours.values));
-        self.neighbours.count(&self.memory.chain, &self.memory.parameters);
-        Ok(self.act(stream))
+        match (ending, self.memory.parameters.joins_episodes) {
+            (Ending::Terminal | Ending::Truncated, true) => self.neighbours.last_ending = last_step,
+            (Ending::Terminal, false) => self.learn(0.0),
+            _ => return Ok(self.arrive(last_step, observation, stream)),
+        }
+        Ok(0)
     }
 }
 
@@ -287,7 +341,8 @@ impl<S: Search> Actor for Frozen<'_, S> {
     }
 
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(self.act(None, observation, stream))
+        let last_step = self.neighbours.last_ending.take();
+        Ok(self.act(last_step, observation, stream))
     }
 
     fn step(
@@ -297,10 +352,34 @@ impl<S: Search> Actor for Frozen<'_, S> {
         observation: &mut Observation<'_>,
         stream: &mut Stream,
     ) -> Decision {
-        Ok(if ending == Ending::Continues {
-            self.act(Some((self.neighbours.action, reward)), observation, stream)
-        } else {
-            0
-        })
+        let last_step = Some((self.neighbours.action, reward));
+        if ending == Ending::Continues {
+            return Ok(self.act(last_step, observation, stream));
+        }
+        self.neighbours.last_ending = last_step.filter(|_| self.memory.parameters.joins_episodes);
+        Ok(0)
+    }
+
+    fn deliberation(&self) -> Option<Deliberation> {
+        let (Memory { search, chain, .. }, Neighbours { state, voters, values, .. }) = (self.memory, &self.neighbours);
+        let neighbour = |&record: &usize| {
+            let triples = (chain.oldest..=record).rev().map_while(|record| search.triple(record));
+            let mut history: Vec<_> = triples.take(HISTORY_SHOWN).map(Triple::arrival).collect();
+            history.truncate(
+                history.iter().position(|arrival| arrival.after.is_none()).map_or(HISTORY_SHOWN, |start| start + 1),
+            );
+            Neighbour {
+                record,
+                nearness: search.nearness(state, record),
+                value: chain.values[record - chain.oldest],
+                history,
+            }
+        };
+        let vote = |(voters, &value): (&Vec<usize>, &f64)| {
+            let mut neighbours: Vec<_> = voters.iter().map(neighbour).collect();
+            neighbours.sort_by(|one, other| other.nearness.total_cmp(&one.nearness));
+            Vote { value, neighbours }
+        };
+        Some(Deliberation::Votes(voters.iter().zip(values).map(vote).collect()))
     }
 }

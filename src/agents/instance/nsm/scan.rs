@@ -19,6 +19,11 @@ pub(super) trait Metric {
     /// For each record, newest first: how alike the arrivals are, and how alike their percepts alone, from 0 to 1.
     fn similarities(&self, now: &Self::Arrival) -> impl Iterator<Item = [f64; 2]>;
 
+    /// The arrival of the record at this place, counted from the oldest, if it is kept exactly.
+    fn triple(&self, _place: usize) -> Option<Triple> {
+        None
+    }
+
     fn store(&self, stored: &mut Stored);
 
     fn restore(&mut self, stored: &Stored, records: usize) -> Restored;
@@ -41,6 +46,10 @@ impl Metric for Exact {
     fn similarities(&self, now: &Triple) -> impl Iterator<Item = [f64; 2]> {
         let now = *now;
         self.0.iter().rev().map(move |triple| [*triple == now, triple.observation == now.observation].map(f64::from))
+    }
+
+    fn triple(&self, place: usize) -> Option<Triple> {
+        Some(self.0[place])
     }
 
     fn store(&self, stored: &mut Stored) {
@@ -88,23 +97,25 @@ impl<M: Metric> Search for Scan<M> {
         voters: &mut [Vec<usize>],
     ) {
         let MatchLengths { now, of_records, nearest, thresholds } = state;
-        let (Parameters { k, literal, .. }, kept) = (self.parameters, self.actions.len());
+        let (Parameters { k, literal, lags, .. }, kept) = (self.parameters, self.actions.len());
         self.metric.perceive(last_step, seen, now);
         if last_step.is_none() {
             of_records.reset(0.0, kept + 1);
         }
         nearest.resize(voters.len(), Vec::new());
+        nearest.iter_mut().for_each(Vec::clear);
         thresholds.clear();
         thresholds.resize(voters.len(), if literal { -1.0 } else { 0.0 });
         let of_records = &mut of_records[..=kept];
-        let for_percept = if literal { 0.0 } else { PERCEPT_ALONE };
+        let for_percept = if literal || lags { 0.0 } else { PERCEPT_ALONE };
         for ((place, action), [similarity, of_percept]) in
             self.actions.iter().enumerate().rev().zip(self.metric.similarities(now))
         {
             // What matched among records that have since been discarded no longer counts.
             let (before, most) = (of_records[place], f64::from(place as u32));
             let nearness = similarity * (1.0 + if before < most { before } else { most });
-            of_records[place + 1] = nearness;
+            let a_step_ago = std::mem::replace(&mut of_records[place + 1], nearness);
+            let nearness = if lags { a_step_ago } else { nearness };
             let nearness = if nearness > for_percept * of_percept { nearness } else { for_percept * of_percept };
             let threshold = &mut thresholds[*action as usize];
             if nearness > *threshold {
@@ -116,7 +127,7 @@ impl<M: Metric> Search for Scan<M> {
         }
         for (voters, nearest) in voters.iter_mut().zip(nearest) {
             voters.clear();
-            voters.extend(nearest.drain(..).map(|(_, place)| self.made - kept + place));
+            voters.extend(nearest.iter().map(|(_, place)| self.made - kept + place));
             voters.sort_unstable_by(|a, b| b.cmp(a));
         }
     }
@@ -124,8 +135,19 @@ impl<M: Metric> Search for Scan<M> {
     fn keep(&mut self, state: &mut Self::MatchState, action: Action) {
         self.metric.keep(&state.now, self.parameters.capacity);
         self.actions.push(&[action as u32], self.parameters.capacity);
-        state.of_records.push(&[0.0], self.parameters.capacity + 1);
+        // A record matches its own history all the way back, which counts only where the query lags.
+        state.of_records.push(&[self.actions.len() as f64], self.parameters.capacity + 1);
         self.made += 1;
+    }
+
+    fn nearness(&self, state: &Self::MatchState, record: usize) -> f64 {
+        let place = record + self.actions.len() - self.made;
+        let ranked = state.nearest.iter().flatten().find(|(_, other)| *other == place).filter(|_| self.parameters.lags);
+        ranked.map_or(state.of_records[place + 1], |(nearness, _)| *nearness)
+    }
+
+    fn triple(&self, record: usize) -> Option<Triple> {
+        self.metric.triple(record + self.actions.len() - self.made)
     }
 
     fn actions(&self) -> &[u32] {

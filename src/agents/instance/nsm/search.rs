@@ -1,5 +1,6 @@
 //! What the scan and the index both do: keep the records' histories, and find the nearest.
 
+use crate::agents::Arrival;
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
 use crate::interface::{Action, Observation, ObservationId};
@@ -11,6 +12,9 @@ pub(super) struct Parameters {
     pub k: usize,
     pub capacity: usize,
     pub literal: bool,
+    /// Whether the query is the history as it was a step ago.
+    pub lags: bool,
+    pub joins_episodes: bool,
     pub sees_rewards: bool,
     pub learning_rate: Schedule,
     pub explore: Explore,
@@ -36,6 +40,12 @@ pub(super) trait Search {
 
     /// Makes a record of the present moment, in which this action was taken.
     fn keep(&mut self, state: &mut Self::MatchState, action: Action);
+
+    /// The length of a voter's match with the query.
+    fn nearness(&self, state: &Self::MatchState, record: usize) -> f64;
+
+    /// How a record that is kept was arrived at, if the match is exact.
+    fn triple(&self, record: usize) -> Option<Triple>;
 
     /// The action of each record that is kept, oldest first.
     fn actions(&self) -> &[u32];
@@ -65,6 +75,11 @@ impl Triple {
 
     pub fn is_start(self) -> bool {
         self.action == 0
+    }
+
+    pub fn arrival(self) -> Arrival {
+        let after = self.action.checked_sub(1).map(|action| (action as Action, f64::from_bits(self.reward)));
+        Arrival { after, observation: self.observation }
     }
 
     pub fn store(triples: impl Iterator<Item = Self> + Clone, stored: &mut Stored) {

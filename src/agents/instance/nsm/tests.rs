@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::agents::explore::Explore;
-use crate::agents::instance::testing::{Senses, interface};
+use crate::agents::testing::{Senses, interface};
 use crate::random::Purpose;
 
 const PARAMETERS: Parameters = Parameters {
@@ -11,6 +11,8 @@ const PARAMETERS: Parameters = Parameters {
     k: 2,
     capacity: 100,
     literal: false,
+    lags: false,
+    joins_episodes: false,
     sees_rewards: true,
     learning_rate: Schedule::Constant(0.5),
     explore: Explore::Greedy,
@@ -94,6 +96,48 @@ fn follow_by_hand(search: impl Search) {
     // No episode has begun with Y, so every match has length 0. The newest records that show Y vote.
     trace.begin(Y);
     assert_eq!(trace.agent.neighbours.voters, [vec![], vec![5, 3]]);
+}
+
+/// The paper's states are s1 = (0, 0, Y), s2 = (1, 8, X), s3 = (0, 0, Y) and so on, as (action, reward, percept).
+/// Record n here is its s(n + 1). With k = 1 and β = γ = ½.
+#[test]
+fn the_printed_equations_give_the_trace_worked_by_hand() {
+    use Ending::{Continues, Terminal};
+    let parameters = Parameters { k: 1, literal: true, lags: true, joins_episodes: true, ..PARAMETERS };
+    let mut trace = Trace::new(Scan::new(Exact::default(), parameters), parameters, FEW);
+    trace.begin(X);
+    trace.step(0, 0.0, Y, Continues);
+    trace.step(1, 8.0, Z, Terminal);
+    // The chain goes on, so the ending's own percept Z is never recorded. No state had voted for action 1.
+    trace.begin(X);
+    trace.expect([&[0], &[1]], [0.0, 0.0], &[0.0, 0.0]);
+    // The query s3 is its own nearest neighbour.
+    trace.step(0, 0.0, Y, Continues);
+    trace.expect([&[2], &[1]], [0.0, 0.0], &[0.0, 0.0, 0.0]);
+    // s2 voted, and U = 0, so q(s2) = ½ · 8.
+    trace.step(1, 8.0, Z, Terminal);
+    trace.begin(X);
+    trace.expect([&[2], &[3]], [0.0, 0.0], &[0.0, 4.0, 0.0, 0.0]);
+    // n(s5, s2) = n(s5, s4) = 0, since s4 is unlike s1 and s3: the present percept Y has no say. The newer votes.
+    trace.step(0, 0.0, Y, Continues);
+    trace.expect([&[4], &[3]], [0.0, 0.0], &[0.0, 4.0, 0.0, 0.0, 0.0]);
+    // Now s5 is like s1 and s3. s6 votes for action 1, and U = 0, so s4, which voted last time, gets ½ · 8.
+    trace.step(1, 8.0, Z, Terminal);
+    trace.begin(X);
+    trace.expect([&[4], &[5]], [0.0, 0.0], &[0.0, 4.0, 0.0, 4.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_single_chain_backs_values_up_through_an_ending() {
+    let parameters = Parameters { k: 1, joins_episodes: true, ..PARAMETERS };
+    let mut trace = Trace::new(Scan::new(Exact::default(), parameters), parameters, FEW);
+    trace.begin(X);
+    trace.step(0, 8.0, Y, Ending::Terminal);
+    trace.begin(X);
+    // Both records become ½ · 4 + ½ (8 + ½ · 4). With the episodes apart, they would be 6.
+    trace.step(0, 8.0, Y, Ending::Terminal);
+    trace.begin(X);
+    assert_eq!(trace.agent.memory.chain.values, [7.0, 7.0]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! Plain:  max(x, 0)        Elman (1990):  tanh(x + h)
+//! Sigmoid:  σ(x) − ½       SigmoidElman:  σ(x + h) − ½
 //! GRU (Cho and others, 2014):  r = σ(x_r + h_r),  z = σ(x_z + h_z),  n = tanh(x_n + r h_n),  units = (1 − z) n + z before
 //! ```
 
@@ -10,7 +11,9 @@ use super::lanes::{Lanes, all, at_mut};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::agents::neural) enum Cell {
     Plain,
+    Sigmoid,
     Elman,
+    SigmoidElman,
     Gru,
 }
 
@@ -28,7 +31,12 @@ impl Cell {
 
     #[inline(always)]
     pub fn feeds_back(self) -> bool {
-        self != Self::Plain
+        !matches!(self, Self::Plain | Self::Sigmoid)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_sigmoid(self) -> bool {
+        matches!(self, Self::Sigmoid | Self::SigmoidElman)
     }
 
     /// Spreads a GRU's units over time scales of 2 to about 50 steps, by the first input's weights, which are the biases.
@@ -50,6 +58,8 @@ impl Cell {
                 n + z * (before[at] - n)
             } else if self == Self::Plain {
                 x[at].map(|x| if x > 0.0 { x } else { 0.0 })
+            } else if self.is_sigmoid() {
+                all(0.5) * (all(0.5) * (x[at] + h[at])).tanh()
             } else {
                 (x[at] + h[at]).tanh()
             };
@@ -78,7 +88,8 @@ impl Cell {
             } else if self == Self::Plain {
                 x[at] = derivative * units[width + at].map(|unit| if unit > 0.0 { 1.0 } else { 0.0 });
             } else {
-                x[at] = derivative * (one - units[width + at] * units[width + at]);
+                let steepest = if self.is_sigmoid() { all(0.25) } else { one };
+                x[at] = derivative * (steepest - units[width + at] * units[width + at]);
                 h[at] = x[at];
             }
         }

@@ -1,8 +1,8 @@
 //! A small network: one layer of hidden units, which may feed back, and linear outputs. Its inputs are sparse.
 
-mod adam;
 mod cell;
 pub(super) mod lanes;
+mod optimiser;
 #[cfg(test)]
 pub(super) mod tests;
 
@@ -12,9 +12,9 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
-use adam::Adam;
 pub(super) use cell::Cell;
 use lanes::{Block, Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose_blocks, weigh_rows};
+use optimiser::Optimiser;
 
 /// An input that is not 0, and its value. A bias is an input that is always 1.
 pub(super) type Input = (u32, f32);
@@ -48,7 +48,7 @@ pub(super) struct Network {
     recurrent: Range<usize>,
     readout: Range<usize>,
     gradient: Vec<Lanes>,
-    adam: Adam,
+    optimiser: Optimiser,
 }
 
 /// A pass over a sequence: what going back needs of it. Its buffers are reused.
@@ -94,7 +94,8 @@ impl ForwardCache {
 }
 
 impl Network {
-    pub fn new(shape: Shape, level: Level, stream: &mut Stream) -> Self {
+    /// Without `momentum` it learns by Adam.
+    pub fn new(shape: Shape, momentum: Option<f32>, level: Level, stream: &mut Stream) -> Self {
         let width = shape.units.div_ceil(WIDTH);
         let gates = shape.cell.gates() * width;
         let recurrent =
@@ -112,8 +113,9 @@ impl Network {
             &mut weights[recurrent.start..recurrent.end.min(recurrent.start + shape.units * gates)],
             1.0 / (shape.units as f64).sqrt(),
         );
-        // Outputs start near 0, so that the first actions are all but random.
-        scatter(&mut weights[readout.clone()], 0.001);
+        // Outputs start near 0, so that the first actions are all but random. Plain gradient descent moves a unit in
+        // proportion to its weight in the outputs, so there they must be larger.
+        scatter(&mut weights[readout.clone()], if momentum.is_some() { 0.1 } else { 0.001 });
         shape.cell.spread_time_scales(&mut weights[..gates], shape.units);
         Self {
             shape,
@@ -124,7 +126,7 @@ impl Network {
             weights,
             recurrent,
             readout,
-            adam: Adam::new(length),
+            optimiser: Optimiser::new(length, momentum),
         }
     }
 
@@ -137,14 +139,21 @@ impl Network {
         (0..biases).filter(is_live).chain(biases..biases + outputs).collect()
     }
 
-    pub fn store(&self, name: &str, stored: &mut Stored) {
-        stored.put(name, self.live_weights().into_iter().map(|weight| at(&self.weights, weight)));
+    pub fn shape(&self) -> Shape {
+        self.shape
     }
 
-    pub fn restore(&mut self, name: &'static str, stored: &Stored) -> Restored {
-        let live = self.live_weights();
-        for (value, weight) in stored.exactly(name, live.len())?.into_iter().zip(live) {
-            *at_mut(&mut self.weights, weight) = value;
+    /// The weights of several networks of one shape, end to end.
+    pub fn store(networks: &[Self], name: &str, stored: &mut Stored) {
+        let live = networks[0].live_weights();
+        stored.put(name, networks.iter().flat_map(|network| live.iter().map(|weight| at(&network.weights, *weight))));
+    }
+
+    pub fn restore(networks: &mut [Self], name: &'static str, stored: &Stored) -> Restored {
+        let live = networks[0].live_weights();
+        let values = stored.exactly(name, networks.len() * live.len())?;
+        for (network, values) in networks.iter_mut().zip(values.chunks(live.len())) {
+            values.iter().zip(&live).for_each(|(value, weight)| *at_mut(&mut network.weights, *weight) = *value);
         }
         Ok(())
     }
@@ -271,8 +280,8 @@ impl Network {
 
     /// Moves the weights against the gradient that has built up.
     pub fn descend(&mut self, rate: f32) {
-        dispatch!(self.level, _ => self.adam.step(&mut self.weights, &mut self.gradient, rate));
-        // Adam's floor moves every weight a hair, from which the spare lanes would grow into units.
+        dispatch!(self.level, _ => self.optimiser.step(&mut self.weights, &mut self.gradient, rate));
+        // The optimiser's floor moves every weight a hair, from which the spare lanes would grow into units.
         let used = self.shape.units % WIDTH;
         if used > 0 {
             let rows = self.weights[..self.readout.end].chunks_exact_mut(self.width);

@@ -1,12 +1,12 @@
 use super::*;
 use crate::random::Purpose;
 
-const CELLS: [Cell; 3] = [Cell::Plain, Cell::Elman, Cell::Gru];
+const CELLS: [Cell; 5] = [Cell::Plain, Cell::Sigmoid, Cell::Elman, Cell::SigmoidElman, Cell::Gru];
 
 /// Units that do not fill their lanes.
 fn network(cell: Cell, level: Level) -> (Network, Vec<Vec<Input>>) {
     let mut stream = Stream::new(3, Purpose::Search);
-    let mut network = Network::new(Shape { cell, inputs: 4, units: 19, outputs: 3 }, level, &mut stream);
+    let mut network = Network::new(Shape { cell, inputs: 4, units: 19, outputs: 3 }, None, level, &mut stream);
     network.amplify();
     let step = |_| vec![(0, 1.0), (1 + stream.below(2) as u32, 1.0), (3, stream.normal() as f32)];
     (network, (0..6).map(step).collect())
@@ -121,5 +121,28 @@ fn training_moves_the_live_weights_and_no_others() {
         let all = 0..network.weights.len() * WIDTH;
         let grown: Vec<usize> = all.filter(|weight| at(&network.weights, *weight).abs() > 1e-12).collect();
         assert_eq!(grown, network.live_weights(), "{cell:?}");
+    }
+}
+
+/// One input of 1, one sigmoid unit with weight 0, and an output with weight 2 and bias 0. The target is 1.
+#[test]
+fn back_propagation_with_momentum_gives_the_trace_worked_by_hand() {
+    let shape = Shape { cell: Cell::Sigmoid, inputs: 1, units: 1, outputs: 1 };
+    let mut network = Network::new(shape, Some(0.5), Level::new(), &mut Stream::new(0, Purpose::Search));
+    let live = network.live_weights();
+    live.iter().zip([0.0, 2.0, 0.0]).for_each(|(weight, value)| *at_mut(&mut network.weights, *weight) = value);
+    // The unit is 0 with slope ¼, and the error is −1. So the gradient is (−½, 0, −1), and the rate is 0.1.
+    // Then the unit is σ(0.05) − ½ = 0.012497 with slope 0.249844, and the error is −0.875005.
+    // The gradient is (−0.437229, −0.010935, −0.875005), and half of the first change is repeated.
+    for expected in [[0.05, 2.0, 0.1], [0.118723, 2.001094, 0.2375]] {
+        let (mut cache, mut output) = (ForwardCache::default(), [0.0]);
+        network.begin(&mut cache, &[]);
+        network.advance(&mut cache, &[(0, 1.0)], &mut output);
+        network.add_gradient(&mut cache, 0, 0, output[0] - 1.0);
+        network.backward(&mut cache);
+        network.descend(0.1);
+        for (weight, expected) in live.iter().zip(expected) {
+            assert!((at(&network.weights, *weight) - expected).abs() < 2e-5, "{}", at(&network.weights, *weight));
+        }
     }
 }
