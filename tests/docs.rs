@@ -14,12 +14,12 @@ const RELEASED_PAGES: &str = "active-perception analysis belief-learner blocks-w
     instance-based internals language league limits lint memory-networks planning pomdp-files python reproductions \
     result-folders results speed tutorial";
 
-fn pages() -> impl Iterator<Item = String> {
+pub fn pages() -> impl Iterator<Item = String> {
     files_in("docs", "md").into_iter().chain(["README.md".to_owned()])
 }
 
 /// Splits at spaces outside single quotes, and stops at a pipe, a redirection or a comment.
-fn words(line: &str) -> Vec<&str> {
+pub fn words(line: &str) -> Vec<&str> {
     let parts = line
         .split('\'')
         .enumerate()

@@ -18,6 +18,7 @@ mod limits;
 mod lint;
 mod lion;
 mod networks;
+mod papers;
 mod planning;
 mod play;
 mod pomdp_files;

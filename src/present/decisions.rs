@@ -119,7 +119,7 @@ fn stages(turns: &[Turn], names: &mut Names<'_>, model: &Model) -> String {
         time = next;
     }
     let key = format!(
-        "Dashed arrows are looks, and thick ones are overt actions. Yellow is the lion, and grey is suppressed.\n{}",
+        "Dashed arrows are looks, and thick ones are overt actions. Yellow is the lion, and grey was suppressed lately.\n{}",
         names.key()
     );
     body + &format!("    t{time} [ shape = point ]\n    label = {}\n    labeljust = l\n", left_aligned(&key))

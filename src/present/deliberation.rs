@@ -93,7 +93,8 @@ impl<'a> Names<'a> {
         let best = best.map_or("favours no action".to_owned(), |(action, value)| {
             format!("{} is worth {}", self.interface.actions[action].name, rounded(value, 3))
         });
-        let marks = [(*is_suppressed, "suppressed"), (*is_lion, "the lion")].into_iter().filter(|(holds, _)| *holds);
+        let marks =
+            [(*is_suppressed, "suppressed lately"), (*is_lion, "the lion")].into_iter().filter(|(holds, _)| *holds);
         [best].into_iter().chain(marks.map(|(_, mark)| mark.to_owned())).collect()
     }
 }

@@ -114,11 +114,12 @@ macro_rules! printed {
                 ("targets", "plain", "Section 5.2 names Sutton's temporal differences."),
                 ("inputs", "plain", "Section 5.1 names only sensations and actions."),
                 ("scale_rewards", "false", "The text scales nothing."),
+                ("lambda", "0.8", "Lin's usual value, unconfirmed."),
                 $($own),*
             ],
             leaves_open: &[
-                "Sizes, rates, λ, replay and exploration. Those set above are ours, chosen on the cups with seeds from 1000.",
-                "When the weights change. We change them once for each episode that is replayed.",
+                "Sizes, rates, replay and exploration. The rates above were chosen on the cups with seeds from 1000.",
+                "When the weights change. We change them once for each episode that is replayed, by the mean gradient of its steps.",
                 "The output units. Ours are linear, so that rewards need no scaling.",
                 "The units of a real input. We standardise it.",
             ],

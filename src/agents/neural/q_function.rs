@@ -25,6 +25,7 @@ pub(super) struct QFunction {
     q: Vec<Network>,
     model: Option<Model>,
     actions: usize,
+    training: Training,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -85,7 +86,7 @@ pub(super) struct Errors {
 impl QFunction {
     pub fn direct(shape: Shape, training: Training, stream: &mut Stream) -> Self {
         let q = training.shapes(shape).map(|shape| Network::new(shape, training.momentum, Level::new(), stream));
-        Self { q: q.collect(), model: None, actions: shape.outputs }
+        Self { q: q.collect(), model: None, actions: shape.outputs, training }
     }
 
     /// The model's and the Q-network's. `shape` has an output for each action, and `sensation` inputs are predicted.
@@ -158,9 +159,11 @@ impl QFunction {
     /// One update from a segment, which `pass` has just gone through.
     pub fn learn(&mut self, pass: &mut Pass, segment: &Segment, update: &Update) -> Errors {
         let errors = self.backward(pass, segment, update);
-        self.q.iter_mut().for_each(|network| network.descend(update.rate));
+        // Adam ignores the size of a gradient. Plain descent takes the mean over steps, or a long episode would overshoot.
+        let steps = if self.training.momentum.is_some() { segment.steps.len() as f32 } else { 1.0 };
+        self.q.iter_mut().for_each(|network| network.descend(update.rate / steps));
         if let Some(model) = self.model.as_mut().filter(|_| update.model_rate > 0.0) {
-            model.network.descend(update.model_rate);
+            model.network.descend(update.model_rate / steps);
         }
         errors
     }

@@ -23,8 +23,8 @@ use crate::syntax::ast::Directive;
 
 const PAPER: Paper = printed![
     ("cell", "elman", "Figure 13."),
-    ("learning_rate", "0.02", "Ours."),
-    ("model_learning_rate", "0.02", "Ours."),
+    ("learning_rate", "0.03", "Ours."),
+    ("model_learning_rate", "0.03", "Ours."),
 ];
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {

@@ -16,7 +16,7 @@ use super::{
 use crate::agents::settings::{DISCOUNT, Paper};
 use crate::agents::{Algorithm, Build, Requirements};
 
-const PAPER: Paper = printed![("cell", "elman", "Figure 13."), ("learning_rate", "0.02", "Ours."),];
+const PAPER: Paper = printed![("cell", "elman", "Figure 13."), ("learning_rate", "0.2", "Ours.")];
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("recurrent_q"),

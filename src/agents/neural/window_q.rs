@@ -20,7 +20,7 @@ use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Algorithm, Build, Requirements, Settings};
 use crate::interface::Interface;
 
-const PAPER: Paper = printed![("window", "5", "As in the cups. The pole used 1."), ("learning_rate", "0.02", "Ours."),];
+const PAPER: Paper = printed![("window", "5", "As in the cups. The pole used 1."), ("learning_rate", "0.1", "Ours.")];
 
 pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("window_q"),
