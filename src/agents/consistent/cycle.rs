@@ -120,7 +120,9 @@ impl<P: Perception> Actor for Cycle<P> {
     fn take_instead(&mut self, action: Action) -> bool {
         // A look is part of a routine, so only an overt choice gives way, and only to another.
         let choice = self.controller.choice(action).filter(|_| self.chose_overtly);
-        self.stage.after = choice.map(|choice| (self.last.lion, choice)).or(self.stage.after);
+        if let Some(choice) = choice {
+            (self.last.choice, self.stage.after) = (choice, Some((self.last.lion, choice)));
+        }
         choice.is_some()
     }
 
