@@ -10,7 +10,7 @@
 //! ```
 //!
 //! Departures, which `paper = true` undoes. Each input learns from its own error, and one that overestimates loses all
-//! its values, which is steadier (docs/reproductions/blocks-world.md compares them). The values of looks have a shared
+//! its values, which is steadier (docs/reproductions/README.md compares them). The values of looks have a shared
 //! part. With learning off, it stops looking early. `monitor = statistical` is what section 4.4 only proposes.
 //!
 //! Exploration adds looks and never replaces one, since a missed look lowers `V`, and so suppresses good inputs.
