@@ -65,7 +65,9 @@ def lint(
     return list(json.loads(found)["diagnostics"])
 
 
-def score(mean_return: float, path: File, task: str | None = None, *, planning_effort: float | None = None, **parameters: Any) -> dict[str, Any]:
+def score(
+    mean_return: float, path: File, task: str | None = None, *, planning_effort: float | None = None, **parameters: Any
+) -> dict[str, Any]:
     """Places your own agent's mean discounted return on the scale that `run` uses.
 
     ``score`` is 0 for a random policy and ``memory_gain`` is 0 for the best memoryless one. Both are 1 at the optimum.

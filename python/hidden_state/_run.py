@@ -88,7 +88,16 @@ def run(
         raise TypeError("run() takes `agents`, which may be one name or a list")
     if save_agents and out is None:
         raise refusal("`save_agents` needs `out`, a folder to save them in")
-    options = RunOptions(experiment, several(agents), count("steps", steps), count("seeds", seeds), bool(save_agents), number("planning_effort", planning_effort), bool(control_variates), number("evaluation_exploration", evaluation_exploration))
+    options = RunOptions(
+        experiment,
+        several(agents),
+        count("steps", steps),
+        count("seeds", seeds),
+        bool(save_agents),
+        number("planning_effort", planning_effort),
+        bool(control_variates),
+        number("evaluation_exploration", evaluation_exploration),
+    )
     asked = request(path, task, parameters, options, experiment=experiment, steps=steps, seeds=seeds)
     jobs = count("jobs", jobs)
     if executor is None:
