@@ -205,10 +205,13 @@ pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n"))
 }
 
-/// Keeps the columns of a picture in line, given a font of fixed width.
+/// Keeps the columns of a picture in line, given a font of fixed width. SVG would drop a plain space that opens a line.
 pub(super) fn left_aligned(text: &str) -> String {
-    let lines: String =
-        text.lines().map(|line| quoted(line)).map(|line| format!("{}\\l", &line[1..line.len() - 1])).collect();
+    let lines: String = text
+        .lines()
+        .map(|line| quoted(&line.replace(' ', "\u{a0}")))
+        .map(|line| format!("{}\\l", &line[1..line.len() - 1]))
+        .collect();
     format!("\"{lines}\"")
 }
 
