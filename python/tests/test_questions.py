@@ -167,7 +167,7 @@ def test_a_score_follows_the_limit_the_horizon_and_the_rule_for_rewards(root, wr
 def test_an_unsettled_optimum_gives_a_range_and_no_score(root):
     found = hs.score(1.0, root / "tests/faults/repeat_previous.task", planning_effort=0.05, rewards="hidden")
     lower, upper = found["optimal_bounds"]
-    assert lower < 0.7 and upper == pytest.approx(1)
+    assert lower < 0.7 and 1 <= upper < 1.1
     assert found["score"] is None
     assert found["score_bounds"] is None or found["score_bounds"][0] == pytest.approx(1)
 

@@ -153,7 +153,8 @@ def test_on_a_bundled_task_with_a_settled_optimum_the_planner_scores_1_and_rando
         assert "the planner cannot play" in str(error)
         return
     # Five standard errors allow for so many tests, and the cut-off takes 0.1% of the weight.
+    # A rare reward may never be drawn, so the allowance is a share of the whole scale.
     for result, expected in [(planner, planner["optimal_value"]), (random, random["random_value"])]:
-        allowed = 5 * result["standard_error"] + 0.003 * max(abs(expected), abs(random["random_value"]))
+        allowed = 5 * result["standard_error"] + 0.003 * max(abs(planner["optimal_value"]), abs(random["random_value"]))
         assert result["mean_return"] >= expected - allowed
         assert result["mean_return"] <= (planner["optimal_bounds"][1] if result is planner else expected) + allowed
