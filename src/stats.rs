@@ -128,7 +128,7 @@ impl FromIterator<f64> for Tally {
     }
 }
 
-fn student_quantile(freedom: f64) -> Option<f64> {
+pub(crate) fn student_quantile(freedom: f64) -> Option<f64> {
     // statrs uses the platform's `exp`, whose last digits must not reach a result.
     Some((StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975) * 1e6).round() / 1e6)
 }

@@ -5,31 +5,46 @@ Importing the package registers the bundled tasks, with ids such as ``hidden_sta
 
 from importlib.metadata import version as _version
 
+from ._belief import BeliefObservation
 from ._bundled import bundled
 from ._bundled import register as _register
 from ._env import Env, make
 from ._errors import TaskError, TaskWarning
-from ._questions import analyze, lint, matrices, score, solve
+from ._matrices import from_matrices, matrices
+from ._policies import Policy, advise, evaluate, load_policy, policy, simulate, sweep
+from ._questions import analyze, convert, lint, score, solve
+from ._request import Source
 from ._run import Results, run
 from ._vector import VectorEnv, make_vec
 
 __version__ = _version("hidden-state")
 
 __all__ = [
+    "BeliefObservation",
     "Env",
+    "Policy",
     "Results",
+    "Source",
     "TaskError",
     "TaskWarning",
     "VectorEnv",
+    "advise",
     "analyze",
     "bundled",
+    "convert",
+    "evaluate",
+    "from_matrices",
     "lint",
+    "load_policy",
     "make",
     "make_vec",
     "matrices",
+    "policy",
     "run",
     "score",
+    "simulate",
     "solve",
+    "sweep",
 ]
 
 _register()

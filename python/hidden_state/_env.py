@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from ._request import File, request
+from ._request import Model, Source, request
 from ._sampler import RENDER_MODES, Sampler, drawn, fitted
 
 
@@ -18,7 +18,7 @@ class Env(Sampler, gymnasium.Env[Any, Any]):
 
     def __init__(
         self,
-        path: File,
+        path: Model,
         task: str | None = None,
         *,
         render_mode: str | None = None,
@@ -64,7 +64,7 @@ class Env(Sampler, gymnasium.Env[Any, Any]):
 
 
 def make(
-    path: File,
+    path: Model,
     task: str | None = None,
     *,
     render_mode: str | None = None,
@@ -74,7 +74,7 @@ def make(
     """Makes an environment of a task.
 
     Args:
-        path: A ``.task`` or ``.POMDP`` file, or a registered id.
+        path: A ``.task``, ``.POMDP`` or ``.pomdpx`` file, a registered id, the text of a task, or a `Source`.
         task: Such as ``"TMaze"`` or ``"TMaze(length = 9)"``. By default, the file's first.
         render_mode: ``"ansi"`` or ``"human"``.
         true_state: Whether ``info["state"]`` names the true state.
@@ -84,7 +84,8 @@ def make(
     Raises:
         TaskError: If the task cannot be built.
     """
-    arguments = {"path": os.fspath(path), "task": task, "render_mode": render_mode, "true_state": true_state}
+    model = path if isinstance(path, Source) else os.fspath(path)
+    arguments = {"path": model, "task": task, "render_mode": render_mode, "true_state": true_state}
     env = Env(path, task, render_mode=render_mode, true_state=true_state, **parameters)
     env.spec = EnvSpec(
         "hidden_state/Task-v0",

@@ -5,18 +5,15 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from . import _native
-from ._errors import TaskError, refusal
-from ._request import File, count, load_options, locate, number, planning, request, several
+from ._errors import refusal
+from ._request import File, Model, Request, SolveOptions, count, load_options, locate, number, planning, request, several
 
-# A gigabyte of reals.
-_MOST_DENSE_ENTRIES = 2**27
+_USUAL_NODES, _MOST_NODES = 64, 2000
 
 
 def analyze(
-    path: File,
+    path: Model,
     task: str | None = None,
     *,
     observe_reward: bool = False,
@@ -31,7 +28,7 @@ def analyze(
 
 
 def solve(
-    path: File,
+    path: Model,
     task: str | None = None,
     *,
     precision: float | None = None,
@@ -40,19 +37,33 @@ def solve(
     observe_reward: bool = False,
     jobs: int | None = None,
     out: File | None = None,
+    save: File | None = None,
+    plot: File | None = None,
+    rules: bool | int = False,
     **parameters: Any,
 ) -> dict[str, Any]:
-    """Bounds on the optimal value, as ``lower`` and ``upper``, with the other keys of ``hidden-state solve --json``."""
+    """Bounds on the optimal value, as ``lower`` and ``upper``, with the other keys of ``hidden-state solve --json``.
+
+    ``out``, ``save`` and ``plot`` write what the flags of those names do. With ``rules``, which may be the most nodes
+    to allow, ``controller`` holds a small policy in words and as source.
+    """
     asked = request(path, task, parameters, precision=precision, timeout=timeout, horizon=horizon)
     # The search needs only one thread, so any cap is met.
     if count("jobs", jobs) == 0:
         raise refusal("`jobs` cannot be 0: expected at least 1")
     stops = number("precision", precision), number("timeout", timeout)
-    return dict(json.loads(_native.solve(planning(asked, observe_reward, horizon), *stops, out)))
+    nodes = _USUAL_NODES if rules is True else count("rules", rules, _MOST_NODES) or None
+    options = SolveOptions(*stops, out, save, plot, nodes)
+    return dict(json.loads(_native.solve(planning(asked, observe_reward, horizon), options)))
+
+
+def convert(path: Model, task: str | None = None, *, out: File, **parameters: Any) -> None:
+    """Writes a finite task in the format that the extension of ``out`` names, such as ``.POMDP`` or ``.pomdpx``."""
+    _native.convert(request(path, task, parameters), out)
 
 
 def lint(
-    paths: File | Iterable[File],
+    paths: Model | Iterable[Model],
     *,
     allow: Iterable[str] = (),
     warn: Iterable[str] = (),
@@ -60,13 +71,14 @@ def lint(
     **options: Any,
 ) -> list[dict[str, Any]]:
     """A row for each mistake in the files, with the keys of ``hidden-state lint --json``. Errors are rows too."""
-    files = [locate(path)[0] for path in several(paths)]
-    found = _native.lint(files, load_options(options), several(allow), several(warn), several(deny))
+    reading = load_options(options)
+    files = [Request(*locate(path)[:2], None, reading) for path in several(paths)]
+    found = _native.lint(files, several(allow), several(warn), several(deny))
     return list(json.loads(found)["diagnostics"])
 
 
 def score(
-    mean_return: float, path: File, task: str | None = None, *, planning_effort: float | None = None, **parameters: Any
+    mean_return: float, path: Model, task: str | None = None, *, planning_effort: float | None = None, **parameters: Any
 ) -> dict[str, Any]:
     """Places your own agent's mean discounted return on the scale that `run` uses.
 
@@ -79,29 +91,3 @@ def score(
         raise ValueError(f"mean_return is {mean_return}, but must be finite")
     asked = request(path, task, parameters, planning_effort=planning_effort)
     return dict(json.loads(_native.score(asked, mean_return, number("planning_effort", planning_effort))))
-
-
-def matrices(path: File, task: str | None = None, *, sparse: bool = False, **parameters: Any) -> dict[str, Any]:
-    """A finite task as arrays.
-
-    ``states``, ``actions`` and ``observations`` name the positions in ``start[s]``, ``terminal[s]``, ``reward[a, s]``,
-    ``transition[a, s, next]``, ``observation[a, next, o]`` and ``first_observation[s, o]``.
-    With ``sparse``, each of the last three is ``(values, indices)``, as ``scipy.sparse.coo_array`` takes them.
-    """
-    model = _native.matrices(request(path, task, parameters))
-    states, actions, observations = (len(model[key]) for key in ["states", "actions", "observations"])
-    model["reward"] = model["reward"].reshape(actions, states)
-    shapes = {
-        "transition": (actions, states, states),
-        "observation": (actions, states, observations),
-        "first_observation": (states, observations),
-    }
-    if not sparse and (entries := sum(map(math.prod, shapes.values()))) > _MOST_DENSE_ENTRIES:
-        raise TaskError(f"`{model['task']}` would take {entries * 8 / 1e9:.1f} GB as dense arrays; pass sparse=True")
-    for key, shape in shapes.items():
-        positions, values = model[key]
-        indices = tuple(positions.reshape(-1, len(shape)).T.astype(np.int64))
-        model[key] = (values, indices) if sparse else np.zeros(shape)
-        if not sparse:
-            model[key][indices] = values
-    return model

@@ -6,7 +6,7 @@ import numbers
 import os
 import re
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,23 @@ from ._bundled import bundled
 from ._errors import TaskError, refusal, warn
 
 File = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text of a model, which serves wherever its file would.
+
+    Attributes:
+        text: What the file would hold.
+        name: What it would be called. The extension gives the format, and ``use`` looks beside it.
+    """
+
+    text: str = field(repr=False)
+    name: str = "text.task"
+
+
+# A file, a registered id, the text of a `.task` file, or a `Source`.
+Model = File | Source
 
 # Each is an option, unless the task has a parameter of that name. The first are needed even to find that out.
 _OPENING_OPTIONS = {"constants", "max_file_size", "max_tokens", "max_expansion", "max_members"}
@@ -41,6 +58,7 @@ class LoadOptions:
 @dataclass(frozen=True)
 class Request:
     path: str
+    text: str | None
     task: str | None
     options: LoadOptions
 
@@ -55,6 +73,16 @@ class RunOptions:
     planning_effort: float | None
     control_variates: bool
     evaluation_exploration: float | None
+
+
+@dataclass(frozen=True)
+class SolveOptions:
+    precision: float | None
+    timeout: float | None
+    out: File | None = None
+    save: File | None = None
+    plot: File | None = None
+    rules: int | None = None
 
 
 def number(name: str, value: Any) -> float | None:
@@ -77,19 +105,28 @@ def count(name: str, value: Any, largest: float = _LARGEST_COUNT) -> int | None:
 
 def several(given: Any) -> list[Any]:
     """A lone name or path stands for a list of one."""
-    return [given] if isinstance(given, str | os.PathLike) else list(given)
+    return [given] if isinstance(given, str | os.PathLike | Source) else list(given)
 
 
-def locate(path: File) -> tuple[str, str | None]:
-    """The file that a path or a registered id means, and the id's task."""
+def locate(path: Model) -> tuple[str, str | None, str | None]:
+    """The name of the file that is meant, any text that stands in for it, and the task of a registered id."""
+    if isinstance(path, str) and _is_text(path):
+        path = Source(path)
+    if isinstance(path, Source):
+        return path.name, path.text, None
     name = os.fspath(path)
     if name in bundled():
         file, task = bundled()[name]
-        return os.fspath(file), task
+        return os.fspath(file), None, task
     if name.startswith("hidden_state/") and not os.path.splitext(name)[1]:
         [nearest] = difflib.get_close_matches(name, bundled(), n=1, cutoff=0)
         raise TaskError(f"`{name}` is not a registered id; did you mean `{nearest}`?")
-    return name, None
+    return name, None, None
+
+
+def _is_text(given: str) -> bool:
+    """No file's name has several lines, or declares a task."""
+    return bool(re.search(r"\n|\btask\s+\w.*[{=]", given)) and not os.path.exists(given)
 
 
 def load_options(options: Mapping[str, Any]) -> LoadOptions:
@@ -106,23 +143,23 @@ def load_options(options: Mapping[str, Any]) -> LoadOptions:
         horizon=count("horizon", options.get("horizon"), _LONGEST_HORIZON),
         rewards=rewards,
         first_observation=bool(options.get("first_observation")),
-        constants=[f"{name} = {text if isinstance(text, str) else _literal(text, True)}" for name, text in constants],
+        constants=[f"{name} = {text if isinstance(text, str) else literal(text, True)}" for name, text in constants],
         limits=[(name, most) for name, most in limits if most is not None],
     )
 
 
 def request(
-    path: File, task: str | None, parameters: Mapping[str, Any], run: RunOptions | None = None, **own: Any
+    path: Model, task: str | None, parameters: Mapping[str, Any], run: RunOptions | None = None, **own: Any
 ) -> Request:
     """A file and one of its tasks. ``own`` are the function's own arguments, which no task's parameter can get."""
-    file, task_of_id = locate(path)
+    file, text, task_of_id = locate(path)
     task = task_of_id if task is None else task
     signature: tuple[str, list[tuple[str, bool]]] | str = ""
     if parameters or any(value is not None for value in own.values()):
         opening = load_options({name: value for name, value in parameters.items() if name in _OPENING_OPTIONS})
         # A task that reads `elapsed` compiles only with a horizon, and any will do for this.
         opening = replace(opening, horizon=1 if parameters.get("horizon") or own.get("horizon") else None)
-        signature = _native.signature(Request(file, task, opening), run)
+        signature = _native.signature(Request(file, text, task, opening), run)
     name_of_task, takes_text = (None, {}) if isinstance(signature, str) else (signature[0], dict(signature[1][::-1]))
     for name, value in own.items():
         if value is not None and name in takes_text and not re.search(rf"\b{name}\s*=", task or ""):
@@ -132,9 +169,9 @@ def request(
     if given := {name: value for name, value in parameters.items() if name not in options}:
         if name_of_task is None:
             raise TaskError(f"`{min(given)}` cannot be set: {signature}")
-        arguments = (f"{name} = {_literal(value, takes_text.get(name, False))}" for name, value in given.items())
+        arguments = (f"{name} = {literal(value, takes_text.get(name, False))}" for name, value in given.items())
         task = _applied(task or name_of_task, arguments)
-    return Request(file, task, load_options(options))
+    return Request(file, text, task, load_options(options))
 
 
 def planning(asked: Request, observe_reward: bool, horizon: int | None = None) -> Request:
@@ -152,11 +189,11 @@ def _applied(task: str, arguments: Iterable[str]) -> str:
     return f"{name}({', '.join(filter(None, [given.strip().removesuffix(','), *arguments]))})"
 
 
-def _literal(value: Any, as_text: bool) -> str:
+def literal(value: Any, as_text: bool) -> str:
     """A string is a symbol, unless text is wanted or it could not be one."""
     match value:
         case np.ndarray() | np.generic():
-            return _literal(value.tolist(), as_text)
+            return literal(value.tolist(), as_text)
         case bool():
             return str(value).lower()
         case numbers.Integral():
@@ -170,10 +207,10 @@ def _literal(value: Any, as_text: bool) -> str:
         case str():
             return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
         case tuple():
-            return "(" + ", ".join(_literal(item, as_text) for item in value) + (",)" if len(value) == 1 else ")")
+            return "(" + ", ".join(literal(item, as_text) for item in value) + (",)" if len(value) == 1 else ")")
         case list() | range():
-            return "[" + ", ".join(_literal(item, as_text) for item in value) + "]"
+            return "[" + ", ".join(literal(item, as_text) for item in value) + "]"
         case Set():
             # Python's own order changes from one process to the next.
-            return "{" + ", ".join(_literal(item, as_text) for item in sorted(value)) + "}"
+            return "{" + ", ".join(literal(item, as_text) for item in sorted(value)) + "}"
     raise TypeError(f"{value!r} cannot be a value in a task: give a finite number, a boolean, a string or a list")

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _native
 from ._errors import refusal
-from ._request import File, RunOptions, count, number, request, several
+from ._request import File, Model, RunOptions, count, number, request, several
 
 Row = dict[str, Any]
 
@@ -55,7 +55,7 @@ class Results(list[Row]):
 
 
 def run(
-    path: File,
+    path: Model,
     task: str | None = None,
     *,
     experiment: str | None = None,

@@ -2,6 +2,7 @@
 
 import json
 import weakref
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -43,10 +44,7 @@ class Sampler:
         self.horizon: int | None = interface["horizon"]
         self.rewards: str | None = interface["rewards"]
         self.action_names: list[str] = interface["actions"]
-        self.sensors: list[dict[str, Any]] = interface["sensors"]
-        for sensor in self.sensors:
-            if (ends := sensor.pop("range")) is not None:
-                sensor["values"] = range(ends[0], ends[1] + 1)
+        self.sensors = sensors_of(interface)
 
     def _observation_space(self) -> spaces.Space[Any]:
         counts = [len(sensor["values"]) for sensor in self.sensors if sensor["values"] is not None]
@@ -69,6 +67,22 @@ class Sampler:
         self.__dict__.update({"horizon": None, "rewards": None} | state)
         self._task = _built.get(state["_task"]) or _native.Task.reopen(state["_task"])
         self._copies = _native.Environments.restore(self._task, state["_copies"])
+
+
+def sensors_of(interface: dict[str, Any]) -> list[dict[str, Any]]:
+    sensors: list[dict[str, Any]] = interface["sensors"]
+    for sensor in sensors:
+        if (ends := sensor.pop("range")) is not None:
+            sensor["values"] = range(ends[0], ends[1] + 1)
+    return sensors
+
+
+def readings(observation: Any, sensors: list[dict[str, Any]]) -> list[float]:
+    """An observation as an environment gives it, as a number for each sensor in turn."""
+    if not isinstance(observation, Mapping):
+        return np.asarray(observation, np.float64).ravel().tolist()[: None if sensors else 0]
+    parts = {key: iter(np.ravel(observation[key]).tolist()) for key in ["discrete", "real"]}
+    return [float(next(parts["real" if sensor["values"] is None else "discrete"])) for sensor in sensors]
 
 
 def fitted(seed: int) -> int:

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import ArrayLike, NDArray
 
 from ._env import Env
-from ._request import File, request
+from ._request import Model, request
 from ._sampler import Sampler, drawn, fitted
 
 # Rust cannot raise MemoryError, so a slip of several zeros is caught here.
@@ -24,7 +24,7 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def __init__(
         self,
-        path: File,
+        path: Model,
         num_envs: int = 1,
         task: str | None = None,
         *,
@@ -109,7 +109,7 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
 
 def make_vec(
-    path: File,
+    path: Model,
     num_envs: int = 1,
     task: str | None = None,
     *,

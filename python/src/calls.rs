@@ -5,14 +5,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hidden_state::binding::{AnalyzeOptions, SolveOptions};
+use hidden_state::binding::AnalyzeOptions;
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::interruptible::{interruptible, watched};
-use crate::request::{LoadOptions, Request, RunOptions};
+use crate::request::{Request, RunOptions, SolveOptions};
 
 /// The `hidden-state` command, which the wheel installs.
 #[pyfunction]
@@ -32,14 +32,13 @@ pub(crate) fn signature(py: Python<'_>, request: Request, run: Option<RunOptions
 #[pyfunction]
 pub(crate) fn lint(
     py: Python<'_>,
-    paths: Vec<PathBuf>,
-    options: LoadOptions,
+    requests: Vec<Request>,
     allow: Vec<String>,
     warn: Vec<String>,
     deny: Vec<String>,
 ) -> PyResult<String> {
-    let options = options.checked(py)?;
-    interruptible(py, move |call| call.lint(&paths, &options, [allow, warn, deny]))
+    let requests = requests.into_iter().map(|request| request.checked(py)).collect::<PyResult<_>>()?;
+    interruptible(py, move |call| call.lint(requests, [allow, warn, deny]))
 }
 
 #[pyfunction]
@@ -49,15 +48,15 @@ pub(crate) fn analyze(py: Python<'_>, request: Request, policy: Option<String>, 
 }
 
 #[pyfunction]
-pub(crate) fn solve(
-    py: Python<'_>,
-    request: Request,
-    precision: Option<f64>,
-    timeout: Option<f64>,
-    out: Option<PathBuf>,
-) -> PyResult<String> {
-    let (request, options) = (request.checked(py)?, SolveOptions { precision, timeout, out });
-    interruptible(py, move |call| call.solve(request, &options))
+pub(crate) fn solve(py: Python<'_>, request: Request, options: SolveOptions) -> PyResult<String> {
+    let request = request.checked(py)?;
+    interruptible(py, move |call| call.solve(request, &options.into()))
+}
+
+#[pyfunction]
+pub(crate) fn convert(py: Python<'_>, request: Request, out: PathBuf) -> PyResult<()> {
+    let request = request.checked(py)?;
+    interruptible(py, move |call| call.convert(request, &out))
 }
 
 #[pyfunction]

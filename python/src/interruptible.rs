@@ -39,8 +39,13 @@ pub(crate) fn watched<T: Send + 'static>(
             }
         }
     });
-    let Reply { value, notices } = reply.inspect_err(|_| cancelled.store(true, Ordering::Relaxed))?;
-    announce(py, &notices, value.is_none())?;
+    unpack(py, reply.inspect_err(|_| cancelled.store(true, Ordering::Relaxed))?)
+}
+
+pub(crate) fn unpack<T>(py: Python<'_>, Reply { value, notices }: Reply<T>) -> PyResult<T> {
+    if value.is_none() || !notices.is_empty() {
+        announce(py, &notices, value.is_none())?;
+    }
     value.ok_or_else(|| PyRuntimeError::new_err("hidden-state gave neither a result nor a reason"))
 }
 

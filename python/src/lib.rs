@@ -3,6 +3,7 @@
 mod calls;
 mod environments;
 mod interruptible;
+mod policies;
 mod request;
 mod task;
 
@@ -11,9 +12,13 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::calls::{analyze, lint, main, matrices, run, run_positions, score, signature, solve, unfinished};
+    use super::calls::{
+        analyze, convert, lint, main, matrices, run, run_positions, score, signature, solve, unfinished,
+    };
     #[pymodule_export]
     use super::environments::Environments;
+    #[pymodule_export]
+    use super::policies::{Acting, advise, evaluate, simulate, sweep};
     #[pymodule_export]
     use super::task::Task;
 }

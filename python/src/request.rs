@@ -14,6 +14,7 @@ pub(crate) enum Request {
     Recipe(String),
     File {
         path: PathBuf,
+        text: Option<String>,
         task: Option<String>,
         options: LoadOptions,
     },
@@ -42,17 +43,35 @@ pub(crate) struct RunOptions {
     evaluation_exploration: Option<f64>,
 }
 
+#[derive(FromPyObject)]
+pub(crate) struct SolveOptions {
+    precision: Option<f64>,
+    timeout: Option<f64>,
+    out: Option<PathBuf>,
+    save: Option<PathBuf>,
+    plot: Option<PathBuf>,
+    rules: Option<usize>,
+}
+
+impl From<SolveOptions> for binding::SolveOptions {
+    fn from(SolveOptions { precision, timeout, out, save, plot, rules }: SolveOptions) -> Self {
+        Self { precision, timeout, out, save, plot, rules, offers_rules: false }
+    }
+}
+
 impl Request {
     pub(crate) fn checked(self, py: Python<'_>) -> PyResult<binding::Request> {
         Ok(match self {
             Self::Recipe(recipe) => binding::Request::Delegated(recipe),
-            Self::File { path, task, options } => binding::Request::File { path, task, options: options.checked(py)? },
+            Self::File { path, text, task, options } => {
+                binding::Request::File { path, text, task, options: options.checked(py)? }
+            }
         })
     }
 }
 
 impl LoadOptions {
-    pub(crate) fn checked(self, py: Python<'_>) -> PyResult<binding::LoadOptions> {
+    fn checked(self, py: Python<'_>) -> PyResult<binding::LoadOptions> {
         let Self { discount, limit, horizon, rewards, first_observation, constants, limits } = self;
         let rewards = rewards.map(|rule| rule.parse()).transpose().map_err(PyValueError::new_err)?;
         let mut options = binding::LoadOptions {

@@ -1,9 +1,10 @@
 //! A task that has been built. It never changes, so environments share it.
 
 use hidden_state::binding;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::interruptible::interruptible;
+use crate::interruptible::{interruptible, unpack};
 use crate::request::Request;
 
 #[pyclass(frozen, weakref, module = "hidden_state._native")]
@@ -29,5 +30,19 @@ impl Task {
 
     fn interface(&self) -> String {
         binding::interface(&self.0)
+    }
+
+    fn states(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        unpack(py, binding::states(&self.0))
+    }
+
+    fn belief_after<'py>(
+        &self,
+        py: Python<'py>,
+        before: PyReadonlyArray1<'py, f64>,
+        step: Option<(usize, f64, bool)>,
+        shown: Vec<f64>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        unpack(py, binding::belief_after(&self.0, before.as_slice()?, step, &shown)).map(|after| after.into_pyarray(py))
     }
 }

@@ -33,6 +33,7 @@ pub(crate) use preset::Preset;
 pub(crate) use settings::{DISCOUNT_UNDER_HORIZON, Hyperparameter, Paper, Settings};
 use tabular::q_learning::Steady;
 
+use crate::compile::PolicyCall;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId, Reading, Values};
 use crate::random::{Purpose, Stream};
@@ -120,6 +121,8 @@ pub(crate) enum Build {
     Seeded(fn(&Settings, &Interface, &mut Stream) -> Box<dyn Agent>),
     /// By [`Planner::new`].
     FromPlan,
+    /// By compiling a written policy for the task.
+    Written(PolicyCall),
     /// By the caller's own code.
     Hosted(Arc<Factory>),
 }
@@ -128,6 +131,19 @@ impl Algorithm {
     /// One that is not in the table, such as a user's own. It has no settings.
     #[cfg_attr(not(test), expect(dead_code, reason = "no caller of the library supplies an agent yet"))]
     pub fn hosted(name: String, factory: Arc<Factory>) -> Self {
+        Self::unlisted(name, Build::Hosted(factory))
+    }
+
+    pub fn written(call: PolicyCall) -> Self {
+        Self::unlisted(call.name.text.to_string(), Build::Written(call))
+    }
+
+    /// Whether it follows a policy that is given, and learns nothing.
+    pub fn is_policy(&self) -> bool {
+        matches!(self.build, Build::FromPlan | Build::Written(_))
+    }
+
+    fn unlisted(name: String, build: Build) -> Self {
         Self {
             name: name.into(),
             summary: "",
@@ -135,7 +151,7 @@ impl Algorithm {
             hyperparameters: &[],
             directives: &[],
             requirements: Requirements::NONE,
-            build: Build::Hosted(factory),
+            build,
         }
     }
 
@@ -147,6 +163,7 @@ impl Algorithm {
             Build::Learner(build) => build(&settings, interface),
             Build::Seeded(build) => build(&settings, interface, &mut Stream::new(0, Purpose::Weights)),
             Build::FromPlan => Box::new(Planner::new(Default::default())),
+            Build::Written(_) => unreachable!("a written policy is never saved"),
             Build::Hosted(factory) => factory(interface, 0).map_err(|error| error.message)?,
         };
         agent.restore(state, interface).map_err(|invalid| invalid.to_string())?;

@@ -34,8 +34,14 @@ pub(crate) struct SolvedPolicy {
 }
 
 impl SolvedPolicy {
+    /// The policy's number for what its sensors show. One that its model lacks gets a number that none has.
+    pub fn number(&self, shown: &[Reading], reward: f64) -> usize {
+        let seen = self.readings.find(shown);
+        seen.and_then(|seen| self.pairings.observation(seen as usize, reward)).unwrap_or(usize::MAX)
+    }
+
     /// A node's action is stored as one more than its position, and 0 is one drawn at random.
-    fn store(&self, stored: &mut Stored) {
+    pub fn store(&self, stored: &mut Stored) {
         let Policy { graph, start, chances, .. } = &self.policy;
         if !chances.is_empty() {
             stored.put("action_chances", chances);
@@ -50,7 +56,7 @@ impl SolvedPolicy {
         stored.put_rows("observations", self.pairings.0.iter().map(|row| row.iter().map(|(_, seen)| seen)));
     }
 
-    fn restore(stored: &Stored, interface: &Interface) -> Restored<Self> {
+    pub fn restore(stored: &Stored, interface: &Interface) -> Restored<Self> {
         let actions = stored.below("plan_actions", interface.actions.len() + 1)?;
         require("plan_actions", !actions.is_empty())?;
         let mut edges = vec![Vec::new(); actions.len()];
@@ -96,13 +102,11 @@ impl Planner {
         Self { memory: solved.policy.start(0), solved, shown: Vec::new() }
     }
 
-    /// An observation that the model lacks, as another task may give, gets a number that none has.
     fn number(&mut self, observation: &mut Observation<'_>, reward: f64) -> usize {
         let (solved, readings) = (&self.solved, observation.features());
         self.shown.clear();
         self.shown.extend(solved.sensors.iter().map(|sensor| readings[*sensor]));
-        let seen = solved.readings.find(&self.shown);
-        seen.and_then(|seen| solved.pairings.observation(seen as usize, reward)).unwrap_or(usize::MAX)
+        solved.number(&self.shown, reward)
     }
 }
 

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::host::Host;
-use super::load::{Input, Origin, Tables};
+use super::load::{Input, Tables};
 use super::reply::{Reply, reply};
-use crate::compile::Mark;
 use crate::diagnostic::{Diagnostic, listed};
-use crate::formats::ModelFormat;
 use crate::formats::matrices::Matrices;
+use crate::formats::{ModelFormat, Written};
+use crate::formatter::formatted;
 use crate::interface::Rewards;
 use crate::model::Model;
 
@@ -17,16 +17,15 @@ pub(crate) fn convert(host: &Host<'_>, input: &Input, out: &Path) -> Reply<()> {
     reply(|remarks| {
         let format = ModelFormat::for_writing(out)
             .map_err(|cause| Diagnostic::error("usage", format!("cannot write {}: {cause}", out.display())))?;
-        if matches!(&input.origin, Origin::Path(path, _) if host.files.is_same(path, out)) {
-            let message = format!("this would overwrite its own input, {}", out.display());
-            return Err(Diagnostic::error("io", message).into());
-        }
         let tables = input.tables(host, remarks)?;
-        let (name, pomdp) = tables.get()?;
-        let written = (format.write)(pomdp, name)?;
+        tables.loaded.check_output(host, out)?;
+        let written = match tables.loaded.observed.as_ref().filter(|_| format.is_language()) {
+            Some(_) => Written { text: formatted(tables.loaded.project().source())?, warnings: Vec::new() },
+            None => (format.write)(tables.original()?)?,
+        };
         remarks.warn(written.warnings);
         host.files.write(out, &written.text)?;
-        if let Some(lost) = Some(losses(&tables)).filter(|lost| !lost.is_empty()) {
+        if let Some(lost) = Some(losses(&tables, format.extension == "matrices")).filter(|lost| !lost.is_empty()) {
             remarks.note(format!("{} leaves out {}", out.display(), listed(lost, "and")));
         }
         Ok(())
@@ -41,10 +40,10 @@ pub(crate) fn matrices(host: &Host<'_>, input: &Input) -> Reply<Matrices> {
     })
 }
 
-fn losses(tables: &Tables) -> Vec<&'static str> {
+pub(super) fn losses(tables: &Tables, holds_horizon: bool) -> Vec<&'static str> {
     let (clauses, model) = (tables.clauses(), tables.model.as_deref());
     // A task that reads `elapsed` has the time in its states, and so keeps its horizon.
-    let keeps_time = model.is_some_and(|model| model.outline.marks.iter().any(|(mark, _)| *mark == Mark::Horizon));
+    let keeps_time = holds_horizon || model.is_some_and(Model::keeps_time);
     let horizon = (clauses.horizon.is_some() && !keeps_time).then_some("the horizon");
     let rule = clauses.rewards.map(|rule| match rule {
         Rewards::Hidden => "that rewards are hidden",

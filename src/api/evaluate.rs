@@ -1,26 +1,24 @@
-//! Evaluates a saved agent.
+//! Evaluates a policy: by playing it, and exactly where that can be done.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::ScoringOptions;
 use super::execute::note_plain_means;
 use super::host::Host;
 use super::load::Input;
 use super::ranges::check_count;
 use super::reply::{Reply, reply};
-use crate::diagnostic::Diagnostic;
-use crate::experiment::{Basis, EvaluationMethod, TrainedAgent, beaten, check_episodes_end};
-use crate::formats::results::{Evaluated, Measures};
-use crate::formats::saved::{self, Saved};
+use super::{ScoringOptions, policies};
+use crate::experiment::{Basis, EXACT_WORK, EvaluationMethod, beaten};
+use crate::formats::results::{Evaluated, Measures, interval};
 use crate::formats::scale::ScaleKeys;
-use crate::interface::Rewards;
 use crate::lint::before_scoring;
-use crate::model::Model;
+use crate::stats::student_quantile;
 
-pub(crate) struct EvaluateOptions {
-    pub agent: PathBuf,
+pub struct EvaluateOptions {
+    /// A path, or the name of a written policy with any arguments.
+    pub policy: PathBuf,
     pub episodes: u64,
-    /// By default the agent's own, which repeats its last evaluation.
+    /// By default 0, or a saved agent's own, which repeats its last evaluation.
     pub seed: Option<u64>,
     pub scoring: ScoringOptions,
 }
@@ -30,47 +28,43 @@ pub(crate) fn evaluate(host: &Host<'_>, input: &Input, options: &EvaluateOptions
         let &EvaluateOptions { episodes, seed, scoring, .. } = options;
         check_count("episodes", Some(episodes))?;
         scoring.check()?;
-        let (loaded, model) = input.model(host, remarks)?;
-        let (mut agent, saved) = load_agent(host, &options.agent, &model)?;
+        let (loaded, model, policy) = policies::open(host, input, &options.policy, remarks)?;
+        policy.check_episodes_end(&model)?;
+        let (own_seed, steps) = policy.saved.as_ref().map_or((0, 0), |saved| (saved.seed, saved.steps));
+        let (seed, exploration) = (seed.unwrap_or(own_seed), scoring.evaluation_exploration.unwrap_or(0.0));
+        let fixed = policy.fixed.as_ref().filter(|_| exploration == 0.0);
+        let exact_return = fixed.map_or(Ok(None), |fixed| fixed.exact_return(&model, EXACT_WORK, host.is_cancelled))?;
+
         // It is scored under the rule that it was made for.
-        let (seed, rewards) = (seed.unwrap_or(saved.seed), saved.interface.rewards);
-        let rule = rewards.unwrap_or(Rewards::Visible);
-        if model.interface.rewards.is_some_and(|own| own != rule) {
-            remarks
-                .note(format!("the agent was trained with rewards {}, so it acts and is scored that way", rule.word()));
-        }
-        let basis = Basis { rewards, effort: scoring.planning_effort.unwrap_or(1.0) };
+        let basis = Basis::new(policy.rewards, scoring.planning_effort.unwrap_or(1.0));
         let yardsticks = loaded.project().yardsticks(&model, basis, host.is_cancelled)?;
         remarks.warn(before_scoring(loaded.project(), &model));
         remarks.warn(Vec::from_iter(yardsticks.warning.clone().filter(|_| model.interface.rewards.is_none())));
         scoring.control_variates.then(|| note_plain_means(&model, remarks));
+        let mut scale = yardsticks.scale.clone().ok();
+        scale.iter_mut().zip(exact_return).for_each(|(scale, exact)| scale.raise(exact));
 
-        let (scale, exploration) = (yardsticks.scale.clone().ok(), scoring.evaluation_exploration.unwrap_or(0.0));
-        let control_variates = scoring.control_variates.then_some((yardsticks, rewards));
+        let control_variates = scoring.control_variates.then_some((yardsticks, policy.rewards));
         let method = EvaluationMethod { episodes, exploration, control_variates };
-        let evaluation = agent.evaluate(&model, &method, seed, saved.steps).map_err(|fault| *fault)?;
-        remarks.warn(Vec::from_iter(scale.and_then(|scale| beaten(&model, &scale, &saved.agent, &evaluation))));
+        let evaluation =
+            policy.agent(&model.interface).evaluate(&model, &method, seed, steps).map_err(|fault| *fault)?;
+        remarks.warn(Vec::from_iter(scale.and_then(|scale| beaten(&model, &scale, &policy.name, &evaluation))));
+        let margin = evaluation
+            .standard_error
+            .zip(student_quantile(episodes as f64 - 1.0))
+            .map(|(error, factor)| error * factor);
         Ok(Evaluated {
-            agent: saved.agent,
-            trained_on: saved.task,
+            is_trained: policy.saved.is_some(),
+            agent: policy.name,
+            trained_on: policy.made_for,
             task: model.name.clone(),
             seed,
             episodes,
             measures: Measures::of(evaluation, scale),
+            interval: interval(evaluation.mean_return, margin),
+            exact_return,
             scale: ScaleKeys(scale),
             defines_success: model.outline.defines_success,
         })
     })
-}
-
-/// A saved agent that can play this task's episodes to their end.
-pub(super) fn load_agent(host: &Host<'_>, path: &Path, model: &Model) -> Result<(TrainedAgent, Saved), Diagnostic> {
-    check_episodes_end(model, &model.outline.name.span)?;
-    let unusable = |cause| Diagnostic::error("saved-agent", format!("cannot use {}: {cause}", path.display()));
-    let saved = saved::read(host.files.read(path)?.text()).map_err(unusable)?;
-    let Some(cause) = saved.interface.mismatch(&model.interface) else {
-        return Ok((saved.trained_agent(&model.interface).map_err(unusable)?, saved));
-    };
-    let message = format!("an agent trained on `{}` cannot act in `{}`: {cause}", saved.task, model.name);
-    Err(Diagnostic::error("saved-agent", message).at(&model.outline.name.span))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::files::{Files, Writing};
 use super::host::Host;
 use crate::diagnostic::Diagnostic;
-use crate::experiment::{Archive, Run, RunKey, Trained};
+use crate::experiment::{Archive, Case, Run, RunKey, Trained};
 use crate::formats::folder::{
     AGENTS, RECIPE, RUNS, Recipe, SHARDS, agent_path, is_reserved, read_run, run_path, write_run,
 };
@@ -74,12 +74,17 @@ impl Folder {
     }
 
     /// Copies a run from another folder with the same recipe.
-    pub fn adopt(&self, other: &Self, key: RunKey, agent: &str) -> Result<(), Diagnostic> {
-        let run = other.fetch(key)?;
-        if self.recipe.run_options().save_agents {
+    pub fn adopt(&self, other: &Self, key: RunKey, case: &Case) -> Result<(), Diagnostic> {
+        let (run, agent) = (other.fetch(key)?, &case.agent.name.text);
+        if self.saves_agent_of(case) {
             self.keep_agent(key, agent, self.files.read(&other.path.join(agent_path(key, agent)))?.text())?;
         }
         self.keep_run(key, &run)
+    }
+
+    /// A written policy is kept in the recipe's source.
+    fn saves_agent_of(&self, case: &Case) -> bool {
+        self.recipe.run_options().save_agents && case.policy.is_none()
     }
 
     fn keep_run(&self, key: RunKey, run: &Run) -> Result<(), Diagnostic> {
@@ -111,7 +116,7 @@ impl Archive for Folder {
     /// The run's own file comes last, as it marks the run as finished.
     fn keep(&self, key: RunKey, mut run: Run, mut trained: Trained<'_>) -> Result<(), Diagnostic> {
         let case = trained.case;
-        if self.recipe.run_options().save_agents {
+        if self.saves_agent_of(case) {
             self.keep_agent(key, &case.agent.name.text, &saved::write(&trained, &run))?;
         }
         if trained.is_first_seed {

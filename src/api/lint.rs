@@ -1,8 +1,5 @@
 //! Finds the mistakes in a file.
 
-use std::path::PathBuf;
-
-use super::LoadOptions;
 use super::host::Host;
 use super::load::Origin;
 use crate::diagnostic::{Diagnostic, tidy};
@@ -21,17 +18,20 @@ pub(crate) fn lint(host: &Host<'_>, origin: &Origin, levels: &Levels) -> Vec<Dia
 /// Each finding, with the file that was being checked.
 pub(crate) fn lint_files(
     host: &Host<'_>,
-    paths: &[PathBuf],
-    options: &LoadOptions,
+    origins: &[Origin],
     levels: &Levels,
 ) -> Result<Vec<(String, Diagnostic)>, Diagnostic> {
     check_rules(levels)?;
-    options.check()?;
-    let findings = |path: &PathBuf| {
-        let (name, origin) = (path.display().to_string(), Origin::Path(path.clone(), options.clone()));
-        lint(host, &origin, levels).into_iter().map(move |found| (name.clone(), found))
+    for origin in origins {
+        if let Origin::Path(_, options) | Origin::Text(_, options) = origin {
+            options.check()?;
+        }
+    }
+    let findings = |origin: &Origin| {
+        let name = origin.name().display().to_string();
+        lint(host, origin, levels).into_iter().map(move |found| (name.clone(), found))
     };
-    Ok(paths.iter().flat_map(findings).collect())
+    Ok(origins.iter().flat_map(findings).collect())
 }
 
 fn check_rules(Levels { allow, warn, deny }: &Levels) -> Result<(), Diagnostic> {

@@ -11,8 +11,8 @@ use crate::compile::{Limit, Loader, TaskOverrides};
 use crate::diagnostic::{Checked, Diagnostic, Source};
 use crate::experiment::{Adjustments, Project};
 use crate::formats::folder::Recipe;
-use crate::formats::{ModelFormat, ReadOptions, Reader};
-use crate::interface::Interface;
+use crate::formats::{ModelFormat, Original, ReadOptions, Reader, Translation};
+use crate::interface::Rewards;
 use crate::model::{Imported, Model, Pomdp};
 use crate::syntax::{ast::Reference, parse_assignment, parse_reference};
 
@@ -39,6 +39,8 @@ pub(crate) struct Loaded {
     root: Arc<Source>,
     options: LoadOptions,
     contents: Contents,
+    /// Of a factored model that was put into the language: whether its file calls each variable fully observed.
+    pub(super) observed: Option<Vec<bool>>,
 }
 
 enum Contents {
@@ -53,7 +55,7 @@ enum Contents {
 
 /// A task as numbered tables.
 pub(super) struct Tables {
-    loaded: Arc<Loaded>,
+    pub loaded: Arc<Loaded>,
     /// `None` for a file of tables, which keeps all its states and their order, as other solvers' tools expect.
     pub model: Option<Arc<Model>>,
 }
@@ -64,12 +66,16 @@ pub(crate) fn load(host: &Host<'_>, origin: &Origin) -> Reply<Arc<Loaded>> {
 
 impl Origin {
     pub(super) fn format(&self) -> &'static ModelFormat {
-        ModelFormat::for_reading(match self {
+        ModelFormat::for_reading(self.name())
+    }
+
+    pub(super) fn name(&self) -> &Path {
+        match self {
             Self::Path(path, _) => path,
             Self::Text(root, _) => Path::new(root.name()),
             Self::Recipe(recipe) => Path::new(recipe.file()),
             Self::Loaded(loaded) => Path::new(loaded.root.name()),
-        })
+        }
     }
 
     /// A file with an error does not run. Its tasks and experiments are still built, to show their errors too.
@@ -102,8 +108,26 @@ impl Origin {
                 (root, loader, recipe.load_options())
             }
         };
-        let (contents, diagnostics) = Contents::read(&root, &mut *loader, &options)?;
-        Ok((Arc::new(Loaded { root, options, contents }), diagnostics))
+        options.check()?;
+        let (source, observed, mut diagnostics) = match ModelFormat::for_reading(root.name()).reader {
+            Reader::Translated(translate) => {
+                let Translation { text, observed, warnings } = translate(&root, options.for_reading())?;
+                (Source::new(format!("{} (as a task)", root.name()), text), Some(observed), warnings)
+            }
+            _ => (root.clone(), None, Vec::new()),
+        };
+        let (contents, found) = Contents::read(&source, &mut *loader, &options)?;
+        diagnostics.extend(found);
+        Ok((Arc::new(Loaded { root, options, contents, observed }), diagnostics))
+    }
+
+    /// The same files, read under this rule for rewards.
+    pub(super) fn with_rewards(&self, rule: Rewards) -> Self {
+        let mut origin = self.clone();
+        if let Self::Path(_, options) | Self::Text(_, options) = &mut origin {
+            options.rewards = Some(rule);
+        }
+        origin
     }
 }
 
@@ -128,8 +152,7 @@ fn loader<'a>(host: &'a Host<'_>, path: &Path, root: Arc<Source>, options: &Load
 
 impl Contents {
     fn read(root: &Arc<Source>, loader: &mut Loader<'_>, options: &LoadOptions) -> Checked<(Self, Vec<Diagnostic>)> {
-        let &LoadOptions { discount, horizon, rewards, first_observation, capacity, .. } = options;
-        options.check()?;
+        let &LoadOptions { discount, horizon, rewards, capacity, .. } = options;
         let Reader::Tables(read) = ModelFormat::for_reading(root.name()).reader else {
             let constants = options.constants.iter().map(|text| parse_assignment(&Source::new("--set", &**text)));
             let constants = constants.collect::<Checked<_>>()?;
@@ -141,7 +164,7 @@ impl Contents {
             let message = "a .POMDP file has no constants for `--set` to change";
             return Err(Diagnostic::error("unknown-name", message).into());
         }
-        let mut imported = Box::new(read(root, ReadOptions { discount, first_observation, capacity })?);
+        let mut imported = Box::new(read(root, options.for_reading())?);
         let name = Path::new(root.name()).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let warnings = std::mem::take(&mut imported.warnings);
         Ok((Self::Tables { name, imported, project: OnceLock::new() }, warnings))
@@ -154,8 +177,12 @@ impl LoadOptions {
         check_count("limit", self.limit)
     }
 
-    fn overrides(&self) -> TaskOverrides {
-        TaskOverrides { horizon: self.horizon, rewards: self.rewards }
+    fn for_reading(&self) -> ReadOptions {
+        ReadOptions { discount: self.discount, first_observation: self.first_observation, capacity: self.capacity }
+    }
+
+    fn overrides(&self, imported: &Imported) -> TaskOverrides {
+        TaskOverrides { horizon: self.horizon.or(imported.horizon), rewards: self.rewards }
     }
 
     fn cut_off(&self) -> Option<Limit> {
@@ -168,13 +195,31 @@ impl Loaded {
         match &self.contents {
             Contents::Language(project) => project,
             Contents::Tables { name, imported, project } => project.get_or_init(|| {
-                Box::new(Project::of(Model::imported(name, imported, self.options.cut_off(), self.options.overrides())))
+                Box::new(Project::of(Model::imported(
+                    name,
+                    imported,
+                    self.options.cut_off(),
+                    self.options.overrides(imported),
+                )))
             }),
         }
     }
 
     pub(super) fn is_language(&self) -> bool {
         matches!(self.contents, Contents::Language(_))
+    }
+
+    /// Whether a path leads to the file that was loaded, or to one that it uses.
+    pub(super) fn has_read(&self, host: &Host<'_>, path: &Path) -> bool {
+        let used = if let Contents::Language(project) = &self.contents { &project.library.modules[..] } else { &[] };
+        let mut sources = used.iter().map(|module| &module.source).chain([&self.root]);
+        sources.any(|source| host.files.is_same(Path::new(source.name()), path))
+    }
+
+    /// For a file that an operation is about to write.
+    pub(super) fn check_output(&self, host: &Host<'_>, path: &Path) -> Result<(), Diagnostic> {
+        let refusal = || Diagnostic::error("io", format!("this would overwrite its own input, {}", path.display()));
+        if self.has_read(host, path) { Err(refusal()) } else { Ok(()) }
     }
 
     pub(super) fn recipe(&self, task: Option<&str>, run: &RunOptions) -> Recipe {
@@ -231,11 +276,29 @@ impl Tables {
         Self { loaded, model: Some(model) }
     }
 
+    /// As `of`, but a file of tables keeps its own numbering.
+    pub fn as_filed(loaded: &Arc<Loaded>, model: &Arc<Model>) -> Self {
+        Self { loaded: loaded.clone(), model: loaded.is_language().then(|| model.clone()) }
+    }
+
     /// The task's own horizon and rule for rewards, or those put in their place.
     pub fn clauses(&self) -> TaskOverrides {
-        let own =
-            |Interface { horizon, rewards, .. }: &Interface| TaskOverrides { horizon: *horizon, rewards: *rewards };
-        self.model.as_ref().map_or(self.loaded.options.overrides(), |model| own(&model.interface))
+        match (&self.model, &self.loaded.contents) {
+            (Some(model), _) => TaskOverrides { horizon: model.interface.horizon, rewards: model.interface.rewards },
+            (None, Contents::Tables { imported, .. }) => self.loaded.options.overrides(imported),
+            (None, Contents::Language(_)) => unreachable!("a task in the language has a model"),
+        }
+    }
+
+    /// As `get`, for writing.
+    pub fn original(&self) -> Result<Original<'_>, Diagnostic> {
+        let (title, pomdp) = self.get()?;
+        Ok(Original { title, pomdp, model: self.model.as_deref(), horizon: self.clauses().horizon })
+    }
+
+    /// The task as something to act in, which a file of tables becomes only on demand.
+    pub fn playable(&self) -> Checked<Arc<Model>> {
+        self.model.clone().map_or_else(|| self.loaded.model(None, &mut Remarks::default()), Ok)
     }
 
     /// The task's name and its tables.

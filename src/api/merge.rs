@@ -37,7 +37,7 @@ pub(crate) fn merge(host: &Host<'_>, folders: &[PathBuf], out: &Path) -> Reply<R
         whole.check_release(&recipe.release)?;
         for shard in shards.iter().filter(|shard| !host.files.is_same(&shard.path, &whole.path)) {
             let mut own = every_run(designs).filter(|(key, _)| shard.has(*key));
-            own.try_for_each(|(key, case)| whole.adopt(shard, key, &case.agent.name.text))?;
+            own.try_for_each(|(key, case)| whole.adopt(shard, key, case))?;
         }
         let batch = Batch { host, project: loaded.project(), designs, jobs: None };
         let outcomes = batch.complete(&(whole.clone() as _), remarks)?;

@@ -1,5 +1,6 @@
 //! What the sensors of some copies show, laid out as Gymnasium's arrays are.
 
+use crate::diagnostic::{Diagnostic, counted};
 use crate::interface::{Interface, Reading, Scalar, Values};
 
 /// Only one of `bits` and `positions` has any sensors.
@@ -55,4 +56,19 @@ impl<T: Clone + Default> Columns<T> {
             row.iter_mut().zip(&self.sensors).for_each(|(value, sensor)| *value = shown(readings[*sensor]));
         }
     }
+}
+
+/// Takes, for each sensor, the position of its value or its real, as an environment shows them.
+pub(super) fn readings(interface: &Interface, shown: &[f64]) -> Result<Vec<Reading>, Diagnostic> {
+    let refusal = |message| Diagnostic::error("usage", message);
+    if shown.len() != interface.sensors.len() {
+        let wanted = counted(interface.sensors.len(), "reading");
+        return Err(refusal(format!("an observation of this task has {wanted}, but this has {}", shown.len())));
+    }
+    let readings = interface.sensors.iter().zip(shown).map(|(sensor, &number)| match sensor.values.bounds().1 {
+        _ if sensor.values == Values::Reals => Ok((number + 0.0).to_bits() as Reading),
+        most if number.fract() == 0.0 && (0.0..=most as f64).contains(&number) => Ok(number as Reading),
+        most => Err(refusal(format!("the readings of `{}` go from 0 to {most}, but this is {number}", sensor.name))),
+    });
+    readings.collect()
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::evaluate::load_agent;
 use super::execute::with_trained;
 use super::host::Host;
 use super::load::Input;
+use super::policies;
 use super::reply::{Remarks, Reply, reply};
 use crate::agents::{Actor, Agent};
 use crate::diagnostic::Checked;
@@ -14,19 +14,19 @@ use crate::experiment::{Session, TrainedAgent, check_horizon, undeclared_rule};
 use crate::interface::{Observer, Rewards};
 use crate::model::Model;
 
-pub(crate) enum Player {
+pub enum Player {
     /// The caller chooses each action.
     Caller,
     /// It is trained first, with seed 0.
-    Agent {
-        agent: String,
-        steps: u64,
-    },
-    Saved(PathBuf),
+    Agent { agent: String, steps: u64 },
+    /// A path, or the name of a written policy with any arguments.
+    Policy(PathBuf),
 }
 
 pub(crate) struct Play {
-    model: Arc<Model>,
+    pub(super) model: Arc<Model>,
+    /// Whether the player's belief draws on rewards.
+    pub sees_rewards: bool,
     agent: Option<Box<dyn Agent>>,
     observer: Observer,
 }
@@ -37,6 +37,7 @@ pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player, shows_belief
         let play = prepare(host, input, player, remarks)?;
         let Model { name, interface, outline, .. } = &*play.model;
         if shows_belief
+            && play.sees_rewards
             && interface.rewards.is_none()
             && let Ok(flat) = play.model.flat()
         {
@@ -47,21 +48,28 @@ pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player, shows_belief
     })
 }
 
-fn prepare(host: &Host<'_>, input: &Input, player: &Player, remarks: &mut Remarks) -> Checked<Play> {
-    let watching = |model, TrainedAgent { agent, observer }| Play { model, agent: Some(agent), observer };
+pub(super) fn prepare(host: &Host<'_>, input: &Input, player: &Player, remarks: &mut Remarks) -> Checked<Play> {
+    let ready = |model: Arc<Model>, rule: Option<Rewards>, agent, observer| Play {
+        sees_rewards: rule.or(model.interface.rewards) != Some(Rewards::Hidden),
+        model,
+        agent,
+        observer,
+    };
     match player {
         Player::Caller => {
             let (_, model) = input.model(host, remarks)?;
             check_horizon(&model)?;
-            Ok(Play { observer: Observer::new(&model.interface), model, agent: None })
+            Ok(ready(model.clone(), None, None, Observer::new(&model.interface)))
         }
         Player::Agent { agent, steps } => with_trained(host, input, agent, *steps, remarks, |trained| {
-            Ok(watching(trained.case.model.clone(), trained.trained_agent))
+            let TrainedAgent { agent, observer } = trained.trained_agent;
+            Ok(ready(trained.case.model.clone(), None, Some(agent), observer))
         }),
-        Player::Saved(path) => {
-            let (_, model) = input.model(host, remarks)?;
-            let (agent, _) = load_agent(host, path, &model)?;
-            Ok(watching(model, agent))
+        Player::Policy(policy) => {
+            let (_, model, policy) = policies::open(host, input, policy, remarks)?;
+            policy.check_episodes_end(&model)?;
+            let TrainedAgent { agent, observer } = policy.agent(&model.interface);
+            Ok(ready(model, policy.rewards.filter(|_| policy.saved.is_none()), Some(agent), observer))
         }
     }
 }

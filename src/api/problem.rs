@@ -2,11 +2,12 @@
 
 use super::load::Tables;
 use super::reply::Remarks;
+use crate::agents::SolvedPolicy;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::experiment::{check_declared, limit_matters, undeclared_rule};
 use crate::interface::Rewards;
-use crate::model::Pomdp;
-use crate::plan::{Bounds, visible_rewards};
+use crate::model::{Model, Pomdp};
+use crate::plan::{Bounds, Policy, RewardObservations, visible_rewards};
 
 /// It follows the task's horizon, but not its limit. Rewards are hidden unless they are said to be visible.
 pub(super) struct Problem<'t> {
@@ -15,14 +16,27 @@ pub(super) struct Problem<'t> {
     pub hidden: &'t Pomdp,
     /// The model whose observations include the reward, if policies see that.
     pub visible: Option<Pomdp>,
-    tables: &'t Tables,
+    /// Turns an observation and a reward into what a policy observes.
+    pub pairings: RewardObservations,
+    pub tables: &'t Tables,
 }
 
 impl<'t> Problem<'t> {
     pub fn new(tables: &'t Tables) -> Result<Self, Diagnostic> {
         let ((name, hidden), clauses) = (tables.get()?, tables.clauses());
-        let visible = (clauses.rewards == Some(Rewards::Visible)).then(|| visible_rewards(hidden).pomdp);
-        Ok(Self { name, horizon: clauses.horizon, hidden, visible, tables })
+        let visible = (clauses.rewards == Some(Rewards::Visible)).then(|| visible_rewards(hidden));
+        let (visible, pairings) = visible.map(|seen| (seen.pomdp, seen.reward_observations)).unzip();
+        let pairings = pairings.unwrap_or_else(|| RewardObservations::hidden(hidden));
+        Ok(Self { name, horizon: clauses.horizon, hidden, visible, pairings, tables })
+    }
+
+    pub fn rule(&self) -> Rewards {
+        if self.visible.is_some() { Rewards::Visible } else { Rewards::Hidden }
+    }
+
+    /// A policy for its model, as one that reads the sensors.
+    pub fn solved(&self, policy: Policy) -> Result<SolvedPolicy, Diagnostic> {
+        Ok(self.tables.original()?.solved(policy, self.pairings.clone()))
     }
 
     pub fn pomdp(&self) -> &Pomdp {
@@ -39,14 +53,20 @@ impl<'t> Problem<'t> {
             |warning: Diagnostic| model.iter().fold(warning, |warning, model| warning.at(&model.outline.name.span));
         remarks.warn(Vec::from_iter(undeclared.flatten().map(placed)));
         let Some(model) = model else { return };
-        match model.limit.filter(|_| limit_matters(model)) {
-            Some(limit) => remarks.note(format!(
-                "these values ignore the task's limit of {}, which `run` and its scores follow{}",
-                counted(limit.steps, if limit.overt { "overt step" } else { "step" }),
-                if limit.overt { String::new() } else { format!("; `--horizon {}` counts only those", limit.steps) },
-            )),
+        match ignored_limit(model) {
+            Some(note) => remarks.note(note),
             // With no rule, the declared optimum is one with rewards visible, which may be higher.
             None => remarks.fail(check_declared(model, Bounds { upper: rule.and(optimal.upper), ..optimal }).err()),
         }
     }
+}
+
+/// A note for a command that plans, if the task's limit matters.
+pub(super) fn ignored_limit(model: &Model) -> Option<String> {
+    let limit = model.limit.filter(|_| limit_matters(model))?;
+    Some(format!(
+        "these values ignore the task's limit of {}, which `run` and its scores follow{}",
+        counted(limit.steps, if limit.overt { "overt step" } else { "step" }),
+        if limit.overt { String::new() } else { format!("; `--horizon {}` counts only those", limit.steps) },
+    ))
 }

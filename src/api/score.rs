@@ -73,7 +73,7 @@ fn measure(
     remarks: &mut Remarks,
 ) -> Checked<Measured> {
     let (project, model) = (loaded.project(), loaded.model(task, remarks)?);
-    let found = project.yardsticks(&model, Basis { rewards: model.interface.rewards, effort }, host.is_cancelled)?;
+    let found = project.yardsticks(&model, Basis::new(model.interface.rewards, effort), host.is_cancelled)?;
     let refusal = |cause: &String| {
         Diagnostic::error("unplannable", format!("`{}` has no scale: {cause}", model.name)).at(&model.outline.name.span)
     };

@@ -1,19 +1,18 @@
-//! Bounds the optimal value.
+//! Bounds the optimal value, and keeps or explains the policy that was found.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::host::{Host, Progress};
 use super::load::Input;
 use super::problem::Problem;
 use super::ranges::NOT_NEGATIVE;
-use super::reply::{Reply, reply};
+use super::reply::{Remarks, Reply, reply};
+use super::{explain_policy, write_policy};
 use crate::diagnostic::Diagnostic;
-use crate::formats::pomdp_solve::{alpha, most_alpha_vectors, policy_graph};
-use crate::formats::solution::{Solved, Stopped, WrittenPolicy};
-use crate::model::Pomdp;
-use crate::plan::{self, Bounds, Controller, Ending, Settings, Solution};
+use crate::formats::solution::{Solved, Stopped};
+use crate::plan::{self, Bounds, Ending, Settings, Solution};
 
-const DEFAULT_PRECISION: f64 = 1e-6;
+pub(super) const DEFAULT_PRECISION: f64 = 1e-6;
 const DEFAULT_SECONDS: f64 = 10.0;
 
 #[derive(Clone, Debug, Default)]
@@ -22,63 +21,82 @@ pub struct SolveOptions {
     pub precision: Option<f64>,
     /// In seconds, not counting loading. Given a precision, there is by default none.
     pub timeout: Option<f64>,
-    /// Where to write the policy, as `PREFIX.alpha` and `PREFIX.pg`.
+    /// Where to write a controller and its model, as `PREFIX.alpha`, `PREFIX.pg` and `PREFIX.model.POMDP`.
     pub out: Option<PathBuf>,
+    /// Where to save the whole policy.
+    pub save: Option<PathBuf>,
+    /// Where to draw the value function.
+    pub plot: Option<PathBuf>,
+    /// Gives the best controller of at most so many nodes as rules, whatever it is worth.
+    pub rules: Option<usize>,
+    /// Without `rules`, gives a few rules if they are as good as the policy.
+    pub offers_rules: bool,
 }
 
-/// If the host cancels, the bounds so far are the result.
+/// The seconds that planning may take.
+pub(super) fn checked_timeout(precision: Option<f64>, timeout: Option<f64>) -> Result<f64, Diagnostic> {
+    NOT_NEGATIVE.check("precision", precision)?;
+    NOT_NEGATIVE.check("timeout", timeout)?;
+    Ok(timeout.unwrap_or(if precision.is_some() { f64::INFINITY } else { DEFAULT_SECONDS }))
+}
+
+/// If the host cancels, the bounds and the policy so far are the result.
 pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> Reply<Solved> {
     reply(|remarks| {
-        let (&SolveOptions { precision, timeout, .. }, now) = (options, host.clock.wall);
-        NOT_NEGATIVE.check("precision", precision)?;
-        NOT_NEGATIVE.check("timeout", timeout)?;
-        let opened = now();
+        checked_timeout(options.precision, options.timeout)?;
+        let opened = (host.clock.wall)();
         let tables = input.tables(host, remarks)?;
         let problem = Problem::new(&tables)?;
-        let (pomdp, horizon) = (problem.pomdp(), problem.horizon);
-        let load_seconds = now() - opened;
+        let load_seconds = (host.clock.wall)() - opened;
+        let paired = options
+            .out
+            .iter()
+            .flat_map(|prefix| ["alpha", "pg"].map(|extension| prefix.with_added_extension(extension)));
+        for path in paired.chain(options.save.clone()).chain(options.plot.clone()) {
+            tables.loaded.check_output(host, &path)?;
+        }
 
-        let timeout = timeout.unwrap_or(if precision.is_some() { f64::INFINITY } else { DEFAULT_SECONDS });
-        let settings = Settings { precision: precision.unwrap_or(DEFAULT_PRECISION), horizon, work: None };
-        (host.progress)(Progress::Started { title: "planning", ticks: None, notices: &remarks.notices });
-        let begun = now();
-        let solution = plan::solve(pomdp, &settings, &mut |&plan::Progress { lower, upper, .. }| {
-            (host.progress)(Progress::Bounds { lower, upper });
-            (host.is_cancelled)() || now() - begun >= timeout
-        });
-        let seconds = now() - begun;
-        (host.progress)(Progress::Finished);
-        let solution = solution.map_err(Diagnostic::from)?;
-
+        let (solution, seconds) = search(host, &problem, options, remarks)?;
         let stopped = match solution.ending {
             Ending::Converged => Stopped::Precision,
             Ending::Stopped if (host.is_cancelled)() => Stopped::Interrupt,
             Ending::Stopped | Ending::OutOfWork => Stopped::Timeout,
             Ending::Stalled => Stopped::Stalled,
         };
-        let written = options.out.as_ref().map(|prefix| write_policy(host, prefix, &solution, pomdp, horizon));
+        if let Some(path) = &options.save {
+            let saved = write_policy::save(host, path, input.task.as_deref(), &solution, &problem, remarks);
+            remarks.fail(saved.err().into_iter().flatten());
+        }
+        let written =
+            options.out.as_ref().map(|prefix| write_policy::export(host, prefix, &solution, &problem, remarks));
         let written = written.and_then(|written| written.map_err(|error| remarks.fail([error])).ok());
-        let (task, Solution { lower, upper, .. }) = (problem.name.to_owned(), solution);
-        problem.review(Bounds::between(lower, upper), remarks);
-        Ok(Solved { task, lower, upper, seconds, load_seconds, stopped, horizon, written })
+        let thresholds = explain_policy::thresholds(&solution, &problem);
+        remarks
+            .fail(options.plot.as_ref().and_then(|path| explain_policy::plot(host, path, &thresholds, &problem).err()));
+        let controller = explain_policy::rules(&solution, &problem, options.rules, options.offers_rules, remarks);
+        let (task, horizon, Solution { lower, upper, .. }) = (problem.name.to_owned(), problem.horizon, solution);
+        Ok(Solved { task, lower, upper, seconds, load_seconds, stopped, thresholds, controller, horizon, written })
     })
 }
 
-fn write_policy(
+/// Gives the seconds that it took, too.
+pub(super) fn search(
     host: &Host<'_>,
-    prefix: &Path,
-    solution: &Solution,
-    pomdp: &Pomdp,
-    horizon: Option<u32>,
-) -> Result<WrittenPolicy, Diagnostic> {
-    let missing =
-        || Diagnostic::error("unplannable", "no controller with a bounded value was found, so no policy is written");
-    let controller =
-        solution.controller(pomdp, most_alpha_vectors(pomdp), Controller::AMPLE_WORK).ok_or_else(missing)?;
-    let texts =
-        [("alpha", alpha(&controller, pomdp, horizon).ok_or_else(missing)?), ("pg", policy_graph(&controller, pomdp))];
-    for (extension, text) in texts {
-        host.files.write(&prefix.with_added_extension(extension), &text)?;
-    }
-    Ok(WrittenPolicy { prefix: prefix.to_owned(), nodes: controller.nodes.len(), value: controller.value })
+    problem: &Problem<'_>,
+    &SolveOptions { precision, timeout, .. }: &SolveOptions,
+    remarks: &mut Remarks,
+) -> Result<(Solution, f64), Diagnostic> {
+    let (timeout, now) = (checked_timeout(precision, timeout)?, host.clock.wall);
+    let settings = Settings { precision: precision.unwrap_or(DEFAULT_PRECISION), horizon: problem.horizon, work: None };
+    (host.progress)(Progress::Started { title: "planning", ticks: None, notices: &remarks.notices });
+    let begun = now();
+    let solution = plan::solve(problem.pomdp(), &settings, &mut |&plan::Progress { lower, upper, .. }| {
+        (host.progress)(Progress::Bounds { lower, upper });
+        (host.is_cancelled)() || now() - begun >= timeout
+    });
+    let seconds = now() - begun;
+    (host.progress)(Progress::Finished);
+    let solution = solution?;
+    problem.review(Bounds::between(solution.lower, solution.upper), remarks);
+    Ok((solution, seconds))
 }

@@ -6,9 +6,12 @@ use super::RunOptions;
 use super::designs::experiments;
 use super::host::Host;
 use super::load::{Input, Loaded, Origin};
+use super::observations::readings;
 use super::reply::{Reply, reply};
+use crate::diagnostic::Diagnostic;
 use crate::experiment::check_horizon;
-use crate::model::Model;
+use crate::interface::{Action, Rewards};
+use crate::model::{Evidence, Filter, Model};
 use crate::syntax::ast::Parameter;
 
 #[derive(Clone)]
@@ -33,7 +36,7 @@ pub(crate) fn task(host: &Host<'_>, input: &Input) -> Reply<Task> {
 pub(crate) fn signature(host: &Host<'_>, input: &Input, run: Option<&RunOptions>) -> Reply<Signature> {
     reply(|remarks| {
         if !input.origin.format().is_language() {
-            return Ok(Err("a .POMDP file has no parameters"));
+            return Ok(Err("only a .task file has parameters"));
         }
         let loaded = input.origin.load(host, remarks)?;
         let project = loaded.project();
@@ -58,6 +61,36 @@ impl Task {
     /// Its files and options as text, from which it can be built again anywhere.
     pub fn recipe(&self) -> String {
         self.loaded.recipe(self.reference.as_deref(), &RunOptions::default()).write()
+    }
+
+    /// The names of the states that a belief is spread over.
+    pub(crate) fn states(&self) -> Result<Vec<String>, Diagnostic> {
+        self.model.listed().map(|finite| (0..finite.nodes()).map(|node| finite.name(node)).collect())
+    }
+
+    /// A probability for each state, after an action with its reward and whether it was the last, or else at the start.
+    /// What is impossible leaves the belief as it was.
+    pub(crate) fn belief_after(
+        &self,
+        before: &[f64],
+        step: Option<(Action, f64, bool)>,
+        shown: &[f64],
+    ) -> Result<Vec<f64>, Diagnostic> {
+        let (finite, interface) = (self.model.listed()?, &self.model.interface);
+        let belief = (0..finite.nodes() as u32).zip(before.iter().copied()).filter(|entry| entry.1 > 0.0).collect();
+        let mut filter = Filter::new(finite, interface.rewards == Some(Rewards::Visible)).with_belief(belief);
+        // A horizon ends an episode in any state.
+        let terminal = step.map(|(.., ended)| ended).filter(|ended| !ended || interface.horizon.is_none());
+        let readings = readings(interface, shown)?.into_iter().map(Some).collect();
+        filter.update(&Evidence {
+            action: step.map(|step| step.0),
+            readings,
+            reward: step.map(|step| step.1),
+            terminal,
+        });
+        let mut after = vec![0.0; finite.nodes()];
+        filter.belief.into_iter().for_each(|(node, chance)| after[node as usize] = chance);
+        Ok(after)
     }
 
     /// For further operations on it, which load nothing again.

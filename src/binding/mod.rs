@@ -2,6 +2,7 @@
 //!
 //! Each function calls `api` once. A result that Python shows as a dictionary crosses as the JSON of its format.
 
+mod policies;
 mod reply;
 mod request;
 
@@ -10,13 +11,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use policies::{act, belief, belief_after, question, states};
 pub use reply::{Notice, Reply};
 pub use request::{Request, with_limit};
 
 use crate::api::{self, Execution, Host, ScaleCache};
 pub use crate::api::{
-    AnalyzeOptions, Columns, Environments, Halt, LoadOptions, Observations, RunOptions, ScoringOptions, Signature,
-    SolveOptions, Task, Transition,
+    Acting, AdviseOptions, AnalyzeOptions, Columns, Environments, EvaluateOptions, Halt, Knowledge, LoadOptions,
+    Observations, Player, Question, ReadyPolicy, RunOptions, ScoringOptions, Signature, SimulateOptions, SolveOptions,
+    Task, Transition,
 };
 use crate::diagnostic::Diagnostic;
 pub use crate::formats::matrices::Matrices;
@@ -60,14 +63,16 @@ impl Call {
         self.on(request, api::matrices)
     }
 
+    pub fn convert(&self, request: Request, out: &Path) -> Reply<()> {
+        self.on(request, |host, input| api::convert(host, input, out))
+    }
+
     /// The levels are the rules to allow, to warn of and to deny.
-    pub fn lint(
-        &self,
-        paths: &[PathBuf],
-        options: &LoadOptions,
-        [allow, warn, deny]: [Vec<String>; 3],
-    ) -> Reply<String> {
-        let found = self.hosted(|host| api::lint_files(host, paths, options, &Levels { allow, warn, deny }));
+    pub fn lint(&self, requests: Vec<Request>, [allow, warn, deny]: [Vec<String>; 3]) -> Reply<String> {
+        let origins =
+            requests.into_iter().map(|request| Ok(request.input()?.origin)).collect::<Result<Vec<_>, Diagnostic>>();
+        let found = origins
+            .and_then(|origins| self.hosted(|host| api::lint_files(host, &origins, &Levels { allow, warn, deny })));
         found.map(|found| json::diagnostics(&found)).into()
     }
 

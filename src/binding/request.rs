@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use super::Notice;
 use crate::api::{Input, LoadOptions, Origin};
 use crate::capacity::{Capacity, Quota};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::formats::RELEASE;
 use crate::formats::folder::Recipe;
 
 pub enum Request {
     File {
         path: PathBuf,
+        /// Stands in for the file, whose name then only gives the format.
+        text: Option<String>,
         task: Option<String>,
         options: LoadOptions,
     },
@@ -27,7 +29,10 @@ impl Request {
             Recipe::read(text).map_err(|cause| Diagnostic::error("results", format!("cannot use the recipe: {cause}")))
         };
         match self {
-            Self::File { path, task, options } => Ok(Input { origin: Origin::Path(path, options), task }),
+            Self::File { path, text: None, task, options } => Ok(Input { origin: Origin::Path(path, options), task }),
+            Self::File { path, text: Some(text), task, options } => {
+                Ok(Input { origin: Origin::Text(Source::new(path.to_string_lossy(), text), options), task })
+            }
             Self::Pickled(recipe) => read(&recipe).map(Input::from_recipe),
             Self::Delegated(recipe) => match read(&recipe)? {
                 recipe if recipe.release == RELEASE => Ok(Input::from_recipe(recipe)),

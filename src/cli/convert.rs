@@ -11,7 +11,7 @@ use crate::formats::ModelFormat;
 pub(super) struct Arguments {
     #[command(flatten)]
     input: InputFlags,
-    /// The file to write; its extension, .task or .POMDP, gives the format
+    /// The file to write; its extension, such as .task, .POMDP or .pomdpx, gives the format
     #[arg(short, long, value_name = "OUT", value_parser = destination)]
     out: PathBuf,
 }

@@ -10,13 +10,13 @@ use crate::present::evaluation;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// An agent that `run --save-agents` wrote
-    agent: PathBuf,
+    /// A file that `solve --save`, `run --save-agents` or another solver wrote, or a written policy: 'Count(k = 2)'
+    policy: PathBuf,
     #[command(flatten)]
     input: EpisodeFlags,
     #[arg(long, value_name = "N", default_value = "1000", value_parser = clap::value_parser!(u64).range(1..))]
     episodes: u64,
-    /// [default: the agent's own, which repeats its last evaluation]
+    /// [default: 0, or a saved agent's own, which repeats its last evaluation]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     #[command(flatten)]
@@ -26,10 +26,10 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-pub(super) fn run(Arguments { agent, input, episodes, seed, scoring, json }: Arguments) -> Status {
+pub(super) fn run(Arguments { policy, input, episodes, seed, scoring, json }: Arguments) -> Status {
     host::call(
         |host| {
-            api::evaluate(host, &input.input(), &EvaluateOptions { agent, episodes, seed, scoring: scoring.options() })
+            api::evaluate(host, &input.input(), &EvaluateOptions { policy, episodes, seed, scoring: scoring.options() })
         },
         |found| terminal::print(&if json { json::document(found) } else { evaluation::write(&found) }),
     )

@@ -37,7 +37,9 @@ fn rule(more: &'static [&'static str]) -> PossibleValuesParser {
 }
 
 pub(super) fn run(Arguments { files, load, deny, warn, allow, json }: Arguments) -> Status {
-    let all = api::lint_files(&system::host(), &files, &load.options(), &Levels { allow, warn, deny })?;
+    let options = load.options();
+    let origins: Vec<_> = files.iter().map(|file| api::Origin::Path(file.clone(), options.clone())).collect();
+    let all = api::lint_files(&system::host(), &origins, &Levels { allow, warn, deny })?;
     let count = |severity| all.iter().filter(|(_, diagnostic)| diagnostic.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     if json {

@@ -1,5 +1,6 @@
 //! The command line: each command parses its flags, calls `api`, and prints the reply.
 
+mod advise;
 mod analyze;
 mod completions;
 mod convert;
@@ -17,6 +18,7 @@ mod lsp;
 mod merge;
 mod play;
 mod run;
+mod simulate;
 mod solve;
 mod terminal;
 mod test;
@@ -43,14 +45,18 @@ enum Command {
     Test(test::Arguments),
     /// Say what a task hides, and how much that costs
     Analyze(analyze::Arguments),
-    /// Bound the optimal value
+    /// Bound the optimal value, and explain or save the best policy
     Solve(solve::Arguments),
-    /// Convert between .task and .POMDP
+    /// Say what to do after a history, or at a belief
+    Advise(advise::Arguments),
+    /// Convert between .task, .POMDP and .pomdpx
     Convert(convert::Arguments),
     /// Act in a task, replay some actions, or watch an agent
     Play(play::Arguments),
-    /// Evaluate a saved agent
+    /// Evaluate a policy or a saved agent
     Evaluate(evaluate::Arguments),
+    /// Write a log of a policy's episodes
+    Simulate(simulate::Arguments),
     /// Join the result folders of shards
     Merge(merge::Arguments),
     /// Write the pinned results of many files as one Markdown page
@@ -88,9 +94,11 @@ fn dispatch(command: Command) -> Status {
         Command::Test(arguments) => test::run(arguments),
         Command::Analyze(arguments) => analyze::run(arguments),
         Command::Solve(arguments) => solve::run(arguments),
+        Command::Advise(arguments) => advise::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Play(arguments) => play::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),
+        Command::Simulate(arguments) => simulate::run(arguments),
         Command::Merge(arguments) => merge::run(arguments),
         Command::Digest(arguments) => digest::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),

@@ -7,13 +7,13 @@ use super::input::EpisodeFlags;
 use super::{Status, host, terminal};
 use crate::agents::Actor;
 use crate::api::{self, Player};
-use crate::diagnostic::{Diagnostic, Source, Span, counted, rounded};
+use crate::diagnostic::{Diagnostic, Span, counted, rounded};
 use crate::experiment::Session;
-use crate::interface::{Action, Ending, Rewards};
+use crate::formats::history;
+use crate::interface::{Action, Ending};
 use crate::model::{Filter, Model};
 use crate::present::deliberation::Names;
 use crate::present::scene;
-use crate::syntax::composed;
 
 const HELP: &str = "Type an action's name or number. `:state` and `:belief` show what is hidden, `:new` starts \
     another episode, `:help` repeats this, and `:quit` stops.";
@@ -32,8 +32,8 @@ pub(super) struct Arguments {
     /// How many steps to train it for, with seed 0
     #[arg(long, value_name = "N", default_value = "10000", value_parser = whole_number, requires = "agent")]
     steps: u64,
-    /// Watch an agent that `run --save-agents` wrote
-    #[arg(long, value_name = "FILE")]
+    /// Watch a policy: a saved one, a saved agent, or a written one by its name
+    #[arg(long, value_name = "POLICY")]
     load: Option<PathBuf>,
     /// How many episodes to watch
     #[arg(long, value_name = "N", default_value = "1")]
@@ -55,17 +55,18 @@ pub(super) struct Arguments {
 pub(super) fn run(
     Arguments { input, actions, agent, steps, load, episodes, seed, state, belief, brief }: Arguments,
 ) -> Status {
-    let player = agent.map(|agent| Player::Agent { agent, steps }).or(load.map(Player::Saved));
+    let player = agent.map(|agent| Player::Agent { agent, steps }).or(load.map(Player::Policy));
     host::call(
         |host| api::play(host, &input.input(), &player.unwrap_or(Player::Caller), belief),
         |mut play| {
+            let sees_rewards = play.sees_rewards;
             let (model, mut session, actor) = play.start(seed);
             let is_interactive = actions.is_none() && actor.is_none();
             session.filter = model
                 .finite()
                 .ok()
                 .filter(|_| belief || is_interactive)
-                .map(|finite| Filter::new(finite, model.interface.rewards != Some(Rewards::Hidden)));
+                .map(|finite| Filter::new(finite, sees_rewards));
             let mut game = Game { model, session, shows_state: state, shows_belief: belief, episodes: 0 };
             belief.then(|| game.belief()).transpose()?;
             match (actor, actions) {
@@ -79,16 +80,7 @@ pub(super) fn run(
 
 /// The names in a list, which commas or spaces divide outside brackets.
 fn names(flag: &str, list: &str) -> Vec<Span> {
-    let (source, mut depth, mut start) = (Source::new(flag, list), 0, 0);
-    let mut spans = Vec::new();
-    for (offset, letter) in source.text().char_indices().chain([(source.text().len(), '\n')]) {
-        depth += i32::from(letter == '(') - i32::from(letter == ')');
-        if offset == source.text().len() || depth <= 0 && (letter == ',' || letter.is_whitespace()) {
-            spans.extend((offset > start).then(|| source.span(start..offset)));
-            start = offset + letter.len_utf8();
-        }
-    }
-    spans
+    history::split(&history::whole(flag, list), |letter| letter == ',' || letter.is_whitespace())
 }
 
 struct Game<'m> {
@@ -147,15 +139,10 @@ impl Game<'_> {
 
     /// A name is tried before a number, since a .POMDP file may name its actions by numbers from 0.
     fn action(&self, word: &Span) -> Result<Action, Diagnostic> {
-        let actions = &self.model.interface.actions;
-        let squeezed = |text: &str| composed(text).replace(char::is_whitespace, "");
-        let named = actions.iter().position(|action| squeezed(&action.name) == squeezed(word.text()));
-        let numbered = || word.text().parse::<usize>().ok()?.checked_sub(1).filter(|action| *action < actions.len());
-        named.or_else(numbered).ok_or_else(|| {
-            let error =
-                Diagnostic::error("unknown-name", format!("`{}` has no action `{}`", self.model.name, word.text()));
-            error.at(word).offer(word.text(), actions.iter().map(|action| &action.name))
-        })
+        let count = self.model.interface.actions.len();
+        let numbered =
+            word.text().parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(|action| *action < count);
+        history::action(self.model, word.text(), word).or_else(|unknown| numbered.ok_or(unknown))
     }
 
     fn begin(&mut self) -> Status {
@@ -197,9 +184,7 @@ impl Game<'_> {
     }
 
     fn belief(&self) -> Result<String, Diagnostic> {
-        self.model.finite().map_err(|cause| {
-            Diagnostic::error("too-large", format!("`{}` has no exact belief, as {cause}", self.model.name))
-        })?;
+        self.model.listed()?;
         Ok(self.session.filter.iter().map(|filter| textwrap::indent(&scene::belief(filter), "      ")).collect())
     }
 }

@@ -23,20 +23,51 @@ pub(super) struct Arguments {
     /// The most threads to use; the search needs only one
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Write the policy in pomdp-solve's formats, as PREFIX.alpha and PREFIX.pg
+    /// Save the whole policy, which earns at least the lower bound
+    #[arg(long, value_name = "PATH")]
+    save: Option<PathBuf>,
+    /// Write a controller in pomdp-solve's formats, as PREFIX.alpha and PREFIX.pg, with its model as PREFIX.model.POMDP
     #[arg(short, long, value_name = "PREFIX")]
     out: Option<PathBuf>,
+    /// Draw the value function as SVG, if only two states look alike
+    #[arg(long, value_name = "PATH")]
+    plot: Option<PathBuf>,
+    /// Print a controller as rules, even if they are many or lose value
+    #[arg(long)]
+    rules: bool,
+    /// Print only that controller, as a `policy` to add to the file
+    #[arg(long, conflicts_with = "json")]
+    source: bool,
+    /// For --rules and --source: the most nodes that the controller may have
+    #[arg(long, value_name = "N", default_value = "64", value_parser = clap::value_parser!(u16).range(1..=2000))]
+    nodes: u16,
+    /// Show where the best first action changes with a parameter: 'cost in [1, 2, 5]'. --timeout is then for each value
+    #[arg(long, value_name = "NAME in VALUES", conflicts_with_all = ["precision", "save", "out", "plot", "rules", "source"])]
+    sweep: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn run(Arguments { input, precision, timeout, out, json, .. }: Arguments) -> Status {
-    let options = SolveOptions { precision, timeout, out };
+pub(super) fn run(arguments: Arguments) -> Status {
+    let Arguments { input, precision, timeout, save, out, plot, rules, source, nodes, sweep, json, .. } = arguments;
+    if let Some(sweep) = sweep {
+        return host::call(
+            |host| api::sweep(host, &input.input(), &sweep, timeout),
+            |swept| terminal::print(&if json { json::document(&swept) } else { solution::sweep(&swept) }),
+        );
+    }
+    let rules = (rules || source).then_some(nodes.into());
+    let options = SolveOptions { precision, timeout, out, save, plot, rules, offers_rules: !json };
     host::call(
         |host| api::solve(host, &input.input(), &options),
         |solved| {
-            terminal::print(&if json { json::document(&solved) } else { solution::write(&solved) })?;
+            terminal::print(&match (&solved.controller, source) {
+                (_, false) if json => json::document(&solved),
+                (_, false) => solution::write(&solved),
+                (None, true) => String::new(),
+                (Some(controller), true) => solution::source(controller)?,
+            })?;
             solved.written.iter().for_each(|policy| terminal::note(&solution::written(policy)));
             Ok(())
         },

@@ -1,12 +1,13 @@
 //! Checks all that a file defines, whether or not anything uses it.
 
-use super::names::inheritance::Layer;
+use super::names::inheritance::{Layer, find_task};
 use super::names::scope::{Entity, Local, Namespace};
-use super::{Compiler, Context, Library, Program, TaskCall, Value, compile};
+use super::{Compiler, Context, Library, PolicyCall, Program, TaskCall, Value, compile, compile_policy};
 use crate::diagnostic::Diagnostic;
-use crate::syntax::ast::Name;
+use crate::interface::Interface;
+use crate::syntax::ast::{Name, Policy};
 
-/// Checks every constant, function and task of the user's file.
+/// Checks every constant, function, task and policy of the user's file.
 /// Gives the tasks that are meant to run as they stand, each with its program unless it has errors.
 pub(crate) fn check_definitions(library: &Library, errors: &mut Vec<Diagnostic>) -> Vec<(Name, Option<Program>)> {
     let (mut outside, mut runnable) = (Compiler::new(library, None), Vec::new());
@@ -35,7 +36,32 @@ pub(crate) fn check_definitions(library: &Library, errors: &mut Vec<Diagnostic>)
             compiled => runnable.push((task.name.clone(), compiled.map_err(|found| errors.extend(found)).ok())),
         }
     }
+    if !errors.iter().any(|error| error.code == "too-large") {
+        library.policies().for_each(|policy| errors.extend(check_policy(library, policy, &runnable)));
+    }
     runnable
+}
+
+/// Against its task as that stands. If the task needs arguments, the policy is checked where it is used.
+fn check_policy(library: &Library, policy: &Policy, runnable: &[(Name, Option<Program>)]) -> Vec<Diagnostic> {
+    let layer = match find_task(library, 0, &policy.task) {
+        Ok(layer) => layer,
+        Err(error) => return Vec::from_iter(error),
+    };
+    let compiled;
+    let task = match runnable.iter().find(|(name, _)| name.span == layer.task.name.span) {
+        Some((_, program)) => program.as_ref(),
+        None => {
+            compiled = compile(library, &TaskCall { layer, arguments: Vec::new(), span: policy.task.span.clone() });
+            compiled.as_ref().ok()
+        }
+    };
+    let Some(task) = task else { return Vec::new() };
+    // `--rewards hidden` is no mistake of a policy that the command does not use.
+    let rewards = task.interface.rewards.filter(|_| library.overrides.rewards.is_none());
+    let call = PolicyCall { module: 0, name: policy.own.name.clone(), arguments: Vec::new(), span: None };
+    let interface = Interface { rewards, ..task.interface.clone() };
+    compile_policy(library, &call, &task.outline, &interface).err().unwrap_or_default()
 }
 
 impl<'a> Compiler<'a> {
@@ -55,7 +81,7 @@ impl<'a> Compiler<'a> {
                     compiler.block(&procedure.body)
                 })
             }
-            Entity::Variable(..) | Entity::Other(_) => return,
+            Entity::Variable(..) | Entity::State(_) | Entity::Other(_) => return,
         }
         self.library.note_definition(name, entity.noun());
     }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::budget::MOST_LAYERS;
-use super::names::inheritance::find_task;
+use super::names::inheritance::{Layer, find_task};
 use super::names::parameters::Given;
 use super::names::scope::{Entity, Local, Namespace};
-use super::{Compiler, Family, Library, TaskCall, Value, repeated};
+use super::{Compiler, Family, Library, PolicyCall, TaskCall, Value, repeated};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Interface, Word};
 use crate::syntax::ast::{self, Argument, Binder, Expr, ExprKind, Item, Name, Reference};
@@ -160,6 +160,30 @@ impl<'a> Evaluator<'a> {
         Some(TaskCall { layer, arguments, span: reference.span.clone() })
     }
 
+    /// The written policy that a reference leads to, through any named agents. A nearer argument replaces a farther one.
+    pub fn policy(&mut self, reference: &Reference) -> Option<PolicyCall> {
+        let mut followed = vec![(reference, self.0.scope.namespace)];
+        let (module, policy) = loop {
+            let (reference, namespace) = followed[followed.len() - 1];
+            match self.0.library.find(namespace.module, &reference.name).ok()?? {
+                (module, Item::Policy(policy)) => break (module, policy),
+                (module, Item::Agent(agent)) if followed.len() <= MOST_LAYERS => {
+                    followed.push((&agent.algorithm, Namespace::new(module, None)));
+                }
+                _ => return None,
+            }
+        };
+        self.declare_symbols(policy.own.symbols.iter().cloned());
+        let mut arguments = Vec::<Given>::new();
+        for (reference, namespace) in followed {
+            let mut own = self.0.in_namespace(namespace, Vec::new(), |compiler| compiler.given(&reference.arguments));
+            self.0.name_positional(&mut own, &Layer { module, task: &policy.own });
+            own.retain(|given| !arguments.iter().flat_map(|nearer| &nearer.name).any(|name| given.is_named(name)));
+            arguments.extend(own);
+        }
+        Some(PolicyCall { module, name: policy.own.name.clone(), arguments, span: Some(reference.span.clone()) })
+    }
+
     /// Follows `agent B = A(k = 2)` down to an algorithm. A nearer setting replaces a farther one.
     pub fn agent(&mut self, reference: &Reference, defining: Option<&Name>) -> Option<AgentCall> {
         let compiler = &mut self.0;
@@ -184,7 +208,7 @@ impl<'a> Evaluator<'a> {
                 // In `agent nsm = nsm(k = 2)`, the second is the algorithm.
                 Some((module, Item::Agent(agent))) if !followed.contains(&&agent.name.span) => {
                     followed.push(&agent.name.span);
-                    (reference, namespace) = (&agent.algorithm, Namespace { module, layer: None });
+                    (reference, namespace) = (&agent.algorithm, Namespace::new(module, None));
                 }
                 _ => return Some(AgentCall { algorithm: reference.name.clone(), settings }),
             }

@@ -11,8 +11,8 @@
 //! Stages 3 and 4 check and emit in one pass, and `budget` bounds their work. A task is compiled anew for each set of
 //! parameters, so all that follows from them is folded, and functions and procedures are inlined.
 //!
-//! There are three ways in: [`compile`] for one task, `check` for all that a file defines, and `evaluator` for the
-//! constant expressions of an experiment.
+//! There are four ways in: [`compile`] for one task, `policy` for a written policy, `check` for all that a file
+//! defines, and `evaluator` for the constant expressions of an experiment.
 
 mod budget;
 mod bytecode;
@@ -21,6 +21,7 @@ mod evaluator;
 mod expression;
 mod load;
 mod names;
+mod policy;
 mod task;
 mod value;
 
@@ -40,6 +41,7 @@ pub(crate) use load::imports::{Loader, standard_modules};
 pub(crate) use load::library::{Library, repeated};
 pub(crate) use load::overrides::TaskOverrides;
 pub(crate) use names::parameters::Given;
+pub(crate) use policy::{PolicyCall, PolicyProgram, compile_policy};
 pub(crate) use task::{TaskCall, compile};
 pub(crate) use value::{Family, Type, Value};
 

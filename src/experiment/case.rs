@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::label::Label;
+use super::policy::Policy;
 use super::training_schedule::TrainingSchedule;
 use crate::agents::{Algorithm, Settings};
 use crate::compile::Value;
@@ -19,4 +20,6 @@ pub(crate) struct Case {
     pub algorithm: Algorithm,
     pub settings: Settings,
     pub schedule: TrainingSchedule,
+    /// If the agent is a written policy.
+    pub policy: Option<Policy>,
 }

@@ -22,6 +22,9 @@ pub(super) fn implicit_cut_off(model: &Model) -> Option<u64> {
 
 /// The error for an episode that reaches `MOST_STEPS`, if one can.
 pub(super) fn too_long(model: &Model, span: &Span) -> Option<Diagnostic> {
+    if is_unbounded(model) {
+        return Some(never_ending(model, span));
+    }
     let steps = implicit_cut_off(model).filter(|steps| *steps > MOST_STEPS)?;
     let message = format!(
         "`{}` has a discount so near 1 that an episode which does not end would take {:.1e} steps",
@@ -52,12 +55,25 @@ pub(crate) fn limit_matters(model: &Model) -> bool {
         && petgraph::algo::toposort(&finite.graph, None).map_or(true, outlasts_limit)
 }
 
+fn is_unbounded(model: &Model) -> bool {
+    model.interface.discount == 1.0 && model.limit.is_none() && model.interface.horizon.is_none()
+}
+
+fn never_ending(model: &Model, span: &Span) -> Diagnostic {
+    asking_for_a_limit(
+        format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name),
+        span,
+    )
+}
+
+/// For a learner, which may well go round in circles before it has learned.
 pub(crate) fn check_episodes_end(model: &Model, span: &Span) -> Result<(), Diagnostic> {
+    if is_unbounded(model) { Err(never_ending(model, span)) } else { check_episodes_can_end(model, span) }
+}
+
+/// For a policy, which is trusted to finish.
+pub(crate) fn check_episodes_can_end(model: &Model, span: &Span) -> Result<(), Diagnostic> {
     check_horizon(model)?;
-    if model.interface.discount == 1.0 && model.limit.is_none() && model.interface.horizon.is_none() {
-        let message = format!("`{}` has a discount of 1 and no limit, so an episode might never end", model.name);
-        return Err(asking_for_a_limit(message, span));
-    }
     // Where episodes can end, it is up to the agent whether they do, so the run finds out.
     too_long(model, span).filter(|_| !can_end(model)).map_or(Ok(()), Err)
 }

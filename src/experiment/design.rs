@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::case::Case;
-use super::cut_off::check_episodes_end;
+use super::cut_off::{check_episodes_can_end, check_episodes_end};
 use super::label::{Label, check_agent_among, swept_task};
 use super::record::Needs;
 use super::training_schedule::{ScheduleOverrides, TrainingSchedule};
 use super::{Project, preset};
-use crate::agents::Algorithm;
+use crate::agents::{Algorithm, Build};
 use crate::capacity::Quota;
 use crate::compile::{Evaluator, Host, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
@@ -202,8 +202,13 @@ impl<'a> Design<'a> {
             .iter()
             .map(|agent| check_agent_among(&entries.hosted, &self.project.library, agent, None, &swept, evaluator))
             .collect();
-        let mut model =
-            |reference: &Reference| self.model(reference, &swept, evaluator).map_err(|found| errors.extend(found)).ok();
+        let only_policies = agents.iter().flatten().all(|(algorithm, _)| algorithm.is_policy());
+        let check_ends = if only_policies { check_episodes_can_end } else { check_episodes_end };
+        let mut model = |reference: &Reference| {
+            let model = self.model(reference, &swept, evaluator);
+            let checked = model.and_then(|model| Ok(check_ends(&model, &reference.span).map(|()| model)?));
+            checked.map_err(|found| errors.extend(found)).ok()
+        };
         let tested_on = self
             .clauses
             .iter()
@@ -250,6 +255,16 @@ impl<'a> Design<'a> {
                     .as_ref()
                     .and_then(|policy| preset::tabulate(policy, model, evaluator))
                     .map(Arc::new);
+                let policy = match &algorithm.build {
+                    Build::Written(call) => match self.project.written_policy(call, model) {
+                        Ok(policy) => Some(policy),
+                        Err(found) => {
+                            errors.extend(found);
+                            continue;
+                        }
+                    },
+                    _ => None,
+                };
                 let (task, agent, point, schedule) = (task.into(), agent.into(), point.to_vec(), schedule.clone());
                 let settings = settings.with_preset(preset);
                 cases.push(Arc::new(Case {
@@ -261,6 +276,7 @@ impl<'a> Design<'a> {
                     algorithm,
                     settings,
                     schedule,
+                    policy,
                 }));
             }
         }
@@ -275,14 +291,12 @@ impl<'a> Design<'a> {
         swept: &[(&Name, &Value)],
         evaluator: &mut Evaluator<'_>,
     ) -> Checked<Arc<Model>> {
-        let model = match &self.project.imported {
-            Some(model) => model.clone(),
+        match &self.project.imported {
+            Some(model) => Ok(model.clone()),
             None => self
                 .project
-                .build(&swept_task(&self.project.library, reference, swept, evaluator).ok_or_else(Vec::new)?)?,
-        };
-        check_episodes_end(&model, &reference.span)?;
-        Ok(model)
+                .build(&swept_task(&self.project.library, reference, swept, evaluator).ok_or_else(Vec::new)?),
+        }
     }
 
     /// A flag may have set what a sweep would, and its points would then only repeat each other.

@@ -20,6 +20,10 @@ impl From<&Reference> for Label {
     }
 }
 
+fn given(name: &Name, value: &Value) -> Given {
+    Given { name: Some(name.clone()), value: value.clone(), span: name.span.clone() }
+}
+
 /// `None` where an argument has an error.
 pub(super) fn swept_task<'a>(
     library: &Library,
@@ -31,11 +35,7 @@ pub(super) fn swept_task<'a>(
     for (name, value) in swept {
         if call.is_open(library, name) {
             library.note_use(&name.span);
-            call.arguments.push(Given {
-                name: Some((*name).clone()),
-                value: (*value).clone(),
-                span: name.span.clone(),
-            });
+            call.arguments.push(given(name, value));
         }
     }
     Some(call).filter(|call| !call.arguments.iter().any(|given| given.value.is_unknown()))
@@ -61,14 +61,27 @@ pub(super) fn check_agent_among(
     swept: &[(&Name, &Value)],
     evaluator: &mut Evaluator<'_>,
 ) -> Option<(Algorithm, Settings)> {
+    let is_written =
+        |name: &Name| reference.arguments.iter().flat_map(|argument| &argument.name).any(|own| own.text == name.text);
+    if let Some(mut call) = evaluator.policy(reference) {
+        let parameters = &call.definition(library).own.parameters;
+        let positional = reference.arguments.iter().filter(|argument| argument.name.is_none()).count();
+        let takes = |name: &Name| parameters.iter().skip(positional).any(|parameter| parameter.name.text == name.text);
+        for (name, value) in swept.iter().filter(|(name, _)| takes(name) && !is_written(name)) {
+            library.note_use(&name.span);
+            call.arguments.retain(|given| !given.is_named(name));
+            call.arguments.push(given(name, value));
+        }
+        let algorithm = Algorithm::written(call);
+        return Settings::check(&algorithm, &[]).ok().map(|settings| (algorithm, settings));
+    }
     let mut call = evaluator.agent(reference, defining)?;
-    let named = library.visible(0).filter(|item| matches!(item, Item::Agent(_))).map(|item| &*item.name().text);
+    let named = library.visible(0).filter(|item| matches!(item, Item::Agent(_) | Item::Policy(_)));
+    let named = named.map(|item| &*item.name().text);
     let algorithm = match agents::algorithm(&call.algorithm, hosted, named) {
         Err(_) if library.may_have_lost(&call.algorithm.text) => return None,
         found => found.map_err(|error| evaluator.report(error)).ok()?,
     };
-    let is_written =
-        |name: &Name| reference.arguments.iter().flat_map(|argument| &argument.name).any(|own| own.text == name.text);
     for (name, value) in swept.iter().filter(|(name, _)| algorithm.takes(&name.text) && !is_written(name)) {
         library.note_use(&name.span);
         call.settings.push(Setting {

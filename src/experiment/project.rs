@@ -5,11 +5,15 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use indexmap::IndexMap;
 
 use super::label::check_agent;
+use super::policy::Policy;
 use super::preset;
 use super::yardsticks::{Basis, Cache, Yardsticks};
 use crate::analysis::HeldPolicy;
 use crate::capacity::Capacity;
-use crate::compile::{Evaluator, Library, Limit, Loader, Program, TaskCall, TaskOverrides, check_definitions, compile};
+use crate::compile::{
+    Evaluator, Library, Limit, Loader, PolicyCall, Program, TaskCall, TaskOverrides, check_definitions, compile,
+    compile_policy,
+};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::interface::Rewards;
 use crate::model::Model;
@@ -112,7 +116,8 @@ impl Project {
                 if let ast::ClauseKind::Tasks(tasks) = &clause.kind { tasks.first().cloned() } else { None }
             })
         };
-        first.or_else(of_experiment).ok_or_else(|| {
+        let of_policy = || self.library.policies().next().map(|policy| Reference::from(&policy.task));
+        first.or_else(of_experiment).or_else(of_policy).ok_or_else(|| {
             Diagnostic::error("no-task", format!("{} defines no task", self.source().name()))
                 .help("add one, or name one that it uses with `--task`")
         })
@@ -129,7 +134,7 @@ impl Project {
         self.imported.clone().map_or_else(|| self.build(&self.call(reference)?), Ok)
     }
 
-    pub(super) fn build(&self, call: &TaskCall<'_>) -> Checked<Arc<Model>> {
+    pub fn build(&self, call: &TaskCall<'_>) -> Checked<Arc<Model>> {
         let written = |shorten: bool| {
             let arguments = call.arguments.iter().map(|given| {
                 let value = Some(given.value.to_string())
@@ -167,7 +172,25 @@ impl Project {
         basis: Basis,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Arc<Yardsticks>, Diagnostic> {
-        self.yardsticks.get(model, basis, is_cancelled)
+        self.yardsticks.get(model, basis, &|| self.policies_for(model), is_cancelled)
+    }
+
+    /// The written policy that a reference names, if it names one.
+    pub fn policy_call(&self, reference: &Reference) -> Checked<Option<PolicyCall>> {
+        let mut evaluator = Evaluator::new(&self.library, None);
+        let (call, errors) = (evaluator.policy(reference), evaluator.into_errors());
+        if errors.is_empty() { Ok(call) } else { Err(errors) }
+    }
+
+    pub fn written_policy(&self, call: &PolicyCall, model: &Model) -> Checked<Policy> {
+        Ok(Policy::Written(Arc::new(compile_policy(&self.library, call, &model.outline, &model.interface)?)))
+    }
+
+    /// The written policies that can act in a model with their default arguments.
+    pub fn policies_for(&self, model: &Model) -> Vec<Policy> {
+        let policies = self.library.visible(0).filter(|item| matches!(item, Item::Policy(_)));
+        let calls = policies.filter_map(|policy| self.policy_call(&policy.name().into()).ok().flatten());
+        calls.filter_map(|call| self.written_policy(&call, model).ok()).collect()
     }
 
     /// Whether a model's task is defined in the user's own file.

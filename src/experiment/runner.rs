@@ -12,6 +12,7 @@ use super::case::Case;
 use super::design::Design;
 use super::findings::Findings;
 use super::outcome::{CaseResult, Failure, Outcome};
+use super::policy::EXACT_WORK;
 use super::project::Project;
 use super::record::{Needs, Run};
 use super::run::{Job, Monitor, TICKS_PER_RUN, train};
@@ -48,12 +49,14 @@ impl Prepared {
     fn new(
         project: &Project,
         case: &Case,
+        any_size: bool,
         is_scored: bool,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<(Self, Option<Diagnostic>), Diagnostic> {
         let (schedule, rewards) = (&case.schedule, case.model.interface.rewards);
-        let yardsticks =
-            |model| project.yardsticks(model, Basis { rewards, effort: schedule.planning_effort }, is_cancelled);
+        let yardsticks = |model| {
+            project.yardsticks(model, Basis { rewards, effort: schedule.planning_effort, any_size }, is_cancelled)
+        };
         let needs_scale = case.tests.len() == 1 && (is_scored || schedule.stop.is_some());
         let tested = needs_scale.then(|| yardsticks(&case.tests[0])).transpose()?;
         let methods = case.tests.iter().map(|test| {
@@ -77,6 +80,21 @@ impl Prepared {
     }
 }
 
+/// A written policy's exact return raises the optimum for every agent that is tested on the same task.
+fn raise_by_policies(cases: &[Arc<Case>], prepared: &mut [Prepared], is_cancelled: &dyn Fn() -> bool) {
+    for (position, case) in cases.iter().enumerate() {
+        let policy = case.policy.as_ref().filter(|_| prepared[position].scale.is_some_and(|scale| scale.is_open()));
+        let exact = policy.and_then(|policy| policy.exact_return(&case.tests[0], EXACT_WORK, is_cancelled).ok()?);
+        let Some(value) = exact else { continue };
+        let is_alike = |other: &Case| {
+            Arc::ptr_eq(&other.tests[0], &case.tests[0])
+                && other.model.interface.rewards == case.model.interface.rewards
+        };
+        let alike = cases.iter().zip(&mut *prepared).filter(|(other, _)| is_alike(other));
+        alike.flat_map(|(_, prepared)| &mut prepared.scale).for_each(|scale| scale.raise(value));
+    }
+}
+
 impl Runner {
     /// A runner that only makes runs, for another to gather, need not be `is_scored`.
     pub fn new(
@@ -88,10 +106,12 @@ impl Runner {
     ) -> Result<Self, Diagnostic> {
         // A task's cases stay on one thread, or the others would only wait for its planning.
         let by_task: Vec<_> = design.cases.chunk_by(|a, b| Arc::ptr_eq(&a.model, &b.model)).collect();
-        let prepare = |case: &Arc<Case>| Prepared::new(design.project, case, is_scored, is_cancelled);
+        let any_size = design.cases.iter().any(|case| matches!(case.algorithm.build, Build::FromPlan));
+        let prepare = |case: &Arc<Case>| Prepared::new(design.project, case, any_size, is_scored, is_cancelled);
         let prepared: Vec<_> = threads
             .install(|| by_task.par_iter().with_max_len(1).flat_map_iter(|cases| cases.iter().map(prepare)).collect());
-        let (prepared, warnings): (_, Vec<_>) = prepared.into_iter().collect::<Result<_, _>>()?;
+        let (mut prepared, warnings): (Vec<_>, Vec<_>) = prepared.into_iter().collect::<Result<_, _>>()?;
+        raise_by_policies(&design.cases, &mut prepared, is_cancelled);
         // Variants of one task share a warning, which is given for the first.
         let mut places = FxHashSet::default();
         let warnings =
@@ -141,6 +161,7 @@ impl Runner {
             Build::Learner(build) => build(settings, interface),
             Build::Seeded(build) => build(settings, interface, &mut Stream::new(seed, Purpose::Weights)),
             Build::FromPlan => Box::new(Planner::new(policy.clone().expect("its task has been planned"))),
+            Build::Written(_) => case.policy.as_ref().expect("it has been compiled").agent(),
             Build::Hosted(factory) => factory(interface, seed)?,
         };
         let job = Job { case, seed, is_first: seed == self.seeds[0], needs: self.needs, scale: *scale, methods, clock };

@@ -32,6 +32,8 @@ pub(crate) struct Scale {
 pub(crate) enum OptimalSource {
     Planner,
     Declared,
+    /// A policy's exact return gave the lower end.
+    Policy,
 }
 
 /// A score or a memory gain: 0 at its floor, and 1 at the optimum.
@@ -77,6 +79,19 @@ impl Scale {
     pub fn settled_optimum(&self) -> Option<f64> {
         let (lower, upper) = self.optimal.lower.zip(self.optimal.upper)?;
         (!exceeds(upper, lower) || upper - lower <= WIDEST_GAP_FOR_REGRET * (lower - self.random)).then_some(lower)
+    }
+
+    /// Whether a policy could still raise the optimum's lower end.
+    pub fn is_open(&self) -> bool {
+        let has_gap = self.optimal.lower.zip(self.optimal.upper).is_none_or(|(lower, upper)| exceeds(upper, lower));
+        has_gap && self.source != Some(OptimalSource::Declared)
+    }
+
+    /// Takes in the exact return of some policy, which the optimum is at least.
+    pub fn raise(&mut self, exact_return: f64) {
+        if self.is_open() && self.optimal.lower.is_none_or(|lower| exceeds(exact_return, lower)) {
+            (self.optimal.lower, self.source) = (Some(exact_return), Some(OptimalSource::Policy));
+        }
     }
 
     /// Whether the bounds show that nothing beats this value.

@@ -1,11 +1,12 @@
 //! Episodes taken a step at a time, for a person to follow.
 
+use super::cut_off::{MOST_STEPS, too_long};
 use super::episodes::Limits;
 use super::record::Moment;
 use crate::agents::{Actor, Decision};
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Ending, Observer};
-use crate::model::{AnyWorld, Filter, Model, Step, World};
+use crate::interface::{Action, Ending, Observer, Reading};
+use crate::model::{AnyWorld, Evidence, Filter, Model, Step, World};
 use crate::random::{Purpose, Stream};
 
 pub(crate) struct Session<'m> {
@@ -62,7 +63,9 @@ impl<'m> Session<'m> {
         self.perceptual_steps += u64::from(interface.actions[action].perceptual);
         (self.total, self.weight) = (self.total + self.weight * step.reward, self.weight * interface.discount);
         self.arrive(Some(action), step);
-        Ok(step.reward)
+        let is_overlong = self.steps == MOST_STEPS && self.ending == Ending::Continues;
+        let endless = is_overlong.then(|| too_long(self.model, &self.model.outline.name.span)).flatten();
+        endless.map_or(Ok(step.reward), |error| Err(Box::new(error)))
     }
 
     /// What an actor would do now. It must be consulted at every step of the episode.
@@ -86,6 +89,16 @@ impl<'m> Session<'m> {
         Moment { state: state.name, place: state.place, drawing: state.drawing, seen, taken: None, ending }
     }
 
+    /// What each sensor shows now.
+    pub fn readings(&self) -> &[Reading] {
+        self.world.readings()
+    }
+
+    /// The name of the true state.
+    pub fn state(&mut self) -> String {
+        self.world.state().name
+    }
+
     /// Each observation that the agent met in training, in words, by its number.
     pub fn observations(&self) -> Vec<String> {
         self.observer.seen().map(|readings| self.model.interface.describe(readings.into_iter().enumerate())).collect()
@@ -95,7 +108,7 @@ impl<'m> Session<'m> {
         self.reward = step.reward;
         self.ending = Limits::of(self.model).ending(step.terminal, self.steps, self.perceptual_steps);
         if let Some(filter) = &mut self.filter {
-            filter.update(action, step, self.world.observation(self.observer).features());
+            filter.update(&Evidence::whole(action, step, self.world.observation(self.observer).features()));
         }
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::cut_off::check_episodes_end;
 use super::declared::check_declared;
 use super::episodes::{Count, Episodes, Limits};
+use super::policy::{EXACT_WORK, Policy};
 use super::recorder::Returns;
 use super::rewards_rule::undeclared_rule;
 use super::scale::{OptimalSource, Scale, exceeds};
@@ -17,8 +18,10 @@ use crate::model::Model;
 use crate::plan::{self, BeliefValues, Bounds, Unplannable, YardstickSettings};
 use crate::random::{Purpose, Stream};
 
-/// A larger task is not planned for a run: the budget would be spent before the bounds meant anything.
+/// A larger task is planned only for the `planner` agent: the usual budget would be spent before the bounds meant anything.
 const MOST_STATES: usize = 100_000;
+/// It then gets this many times the usual work, for each `MOST_STATES` states.
+const LARGE_TASK_EFFORT: f64 = 4.0;
 
 /// A random value that cannot be computed is the mean of so many episodes, or of those that begin within so many steps.
 const SAMPLED: Count = Count { episodes: 10_000, steps: 400_000 };
@@ -31,6 +34,14 @@ pub(crate) struct Basis {
     pub rewards: Option<Rewards>,
     /// A multiple of the usual work.
     pub effort: f64,
+    /// Whether to plan however many states there are.
+    pub any_size: bool,
+}
+
+impl Basis {
+    pub fn new(rewards: Option<Rewards>, effort: f64) -> Self {
+        Self { rewards, effort, any_size: false }
+    }
 }
 
 pub(crate) struct Yardsticks {
@@ -50,8 +61,8 @@ pub(crate) struct Planned {
 #[derive(Default)]
 pub(super) struct Cache(Mutex<FxHashMap<Key, Entry>>);
 
-/// The address of the model, whether rewards are visible, and the bits of the effort.
-type Key = (usize, Option<bool>, u64);
+/// The address of the model, whether rewards are visible, the bits of the effort, and whether a large task is planned.
+type Key = (usize, Option<bool>, u64, bool);
 type Entry = Arc<Mutex<Option<Arc<Yardsticks>>>>;
 
 impl Cache {
@@ -59,17 +70,26 @@ impl Cache {
     pub fn get(
         &self,
         model: &Model,
-        basis: Basis,
+        mut basis: Basis,
+        written: &dyn Fn() -> Vec<Policy>,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Arc<Yardsticks>, Diagnostic> {
         let rule = basis.rewards.map(|rule| rule == Rewards::Visible);
-        let key = (std::ptr::from_ref(model).addr(), rule, basis.effort.to_bits());
+        basis.any_size &= model.finite().is_ok_and(|finite| finite.nodes() > MOST_STATES);
+        let key = (std::ptr::from_ref(model).addr(), rule, basis.effort.to_bits(), basis.any_size);
         let entry = self.0.lock().expect("no thread panics").entry(key).or_default().clone();
         let mut entry = entry.lock().expect("no thread panics");
         if let Some(known) = &*entry {
             return Ok(known.clone());
         }
-        let found = Yardsticks::of(model, basis, is_cancelled)?;
+        let mut found = Yardsticks::of(model, basis, is_cancelled)?;
+        if let Some(scale) = found.scale.as_mut().ok().filter(|scale| scale.is_open()) {
+            for policy in written().iter().filter(|policy| rule != Some(false) || !policy.reads_rewards()) {
+                // Its faults are for those who run it to hear of.
+                let exact = policy.exact_return(model, EXACT_WORK, is_cancelled).ok().flatten();
+                exact.into_iter().for_each(|value| scale.raise(value));
+            }
+        }
         match is_cancelled() {
             true => Err(Diagnostic::error("interrupted", "the planning was interrupted")),
             false => Ok(entry.insert(Arc::new(found)).clone()),
@@ -81,14 +101,16 @@ impl Yardsticks {
     /// The work is bounded by a count and not by the clock, so results repeat.
     fn of(
         model: &Model,
-        Basis { rewards, effort }: Basis,
+        Basis { rewards, effort, any_size }: Basis,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Self, Diagnostic> {
         let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
         let (length, rewards_visible) = (Limits::length(model, &perceptual), rewards != Some(Rewards::Hidden));
         let (mut random, mut memoryless, mut optimal, mut warning) = (None, Bounds::default(), Bounds::default(), None);
-        let settings = YardstickSettings { rewards_visible, length, effort };
-        let planning = model.flat_within(MOST_STATES);
+        let planning = if any_size { model.flat() } else { model.flat_within(MOST_STATES) };
+        let size = planning.map_or(0.0, |flat| flat.pomdp.states.len() as f64 / MOST_STATES as f64);
+        let search_effort = if any_size { LARGE_TASK_EFFORT * size } else { 1.0 };
+        let settings = YardstickSettings { rewards_visible, length, effort, search_effort };
         let planned = match planning
             .map(|flat| (flat, plan::yardsticks(&flat.pomdp, &settings, &mut |_| is_cancelled())))
         {

@@ -173,7 +173,7 @@ fn records(records: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
     writer.into_inner().unwrap_or_default()
 }
 
-fn field(value: &Json) -> String {
+pub(super) fn field(value: &Json) -> String {
     match value {
         Json::Null => String::new(),
         // A spreadsheet would run such text as a formula.

@@ -38,7 +38,7 @@ pub(crate) fn read<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T, St
     }
 }
 
-fn scalar(scalar: &Scalar) -> Json {
+pub(super) fn scalar(scalar: &Scalar) -> Json {
     match scalar {
         Scalar::Bool(truth) => Json::from(*truth),
         Scalar::Int(integer) => Json::from(*integer),
@@ -47,7 +47,7 @@ fn scalar(scalar: &Scalar) -> Json {
     }
 }
 
-pub(super) fn value(constant: &Value) -> Json {
+pub(crate) fn value(constant: &Value) -> Json {
     match constant {
         Value::Known(known) => scalar(known),
         Value::Group(_, items) => items.iter().map(value).collect(),

@@ -77,6 +77,17 @@ impl<'a> Layout<'a> {
         &self.shows[state * width..][..width]
     }
 
+    /// Of an arrow of this action, over the observations.
+    pub fn mean_reward(&self, arrow: &Arrow, action: usize) -> f64 {
+        match (&arrow.payment, self.shows(arrow.to as usize)[action]) {
+            (Payment::Flat(reward), _) => *reward,
+            (Payment::ByObservation(rewards), emission) => {
+                let chances = emission.iter().flat_map(|emission| &self.emissions[*emission as usize]);
+                chances.zip(rewards).map(|((_, chance), (_, reward))| chance * reward).sum()
+            }
+        }
+    }
+
     /// A copy repeats the name of its original.
     pub fn state_names(&self) -> Vec<Word> {
         self.origins.iter().map(|&origin| self.pomdp.states[origin as usize].clone()).collect()

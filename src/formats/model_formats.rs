@@ -3,13 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{pomdp, task};
+use super::{matrices, pomdp, pomdpx, task};
+use crate::agents::SolvedPolicy;
 use crate::capacity::Capacity;
 use crate::diagnostic::{Checked, Diagnostic, Source, listed};
-use crate::model::{Imported, Pomdp};
+use crate::model::{Imported, Model, Pomdp};
+use crate::plan::{Policy, RewardObservations};
+use crate::rows::RowSet;
 
 /// The first is the format of any file whose extension is not listed.
-static MODEL_FORMATS: &[&ModelFormat] = &[&task::FORMAT, &pomdp::FORMAT];
+static MODEL_FORMATS: &[&ModelFormat] = &[&task::FORMAT, &pomdp::FORMAT, &pomdpx::FORMAT, &matrices::FORMAT];
 
 pub(crate) struct ModelFormat {
     /// Without its dot. Files may have it in any case.
@@ -17,13 +20,47 @@ pub(crate) struct ModelFormat {
     /// Those of files that are read, but never written.
     pub other_extensions: &'static [&'static str],
     pub reader: Reader,
-    /// Takes a model and its title.
-    pub write: fn(&Pomdp, &str) -> Result<Written, Diagnostic>,
+    pub write: fn(Original<'_>) -> Result<Written, Diagnostic>,
+}
+
+/// A finite model to write.
+#[derive(Clone, Copy)]
+pub(crate) struct Original<'a> {
+    pub title: &'a str,
+    pub pomdp: &'a Pomdp,
+    /// The task whose exact form it is. A file of tables has none.
+    pub model: Option<&'a Model>,
+    pub horizon: Option<u32>,
+}
+
+impl Original<'_> {
+    /// A policy for these tables, as one that reads the sensors.
+    pub fn solved(&self, policy: Policy, pairings: RewardObservations) -> SolvedPolicy {
+        let (sensors, readings) = match self.model.and_then(|model| model.flat().ok()) {
+            Some(flat) => (flat.sensors.clone(), flat.readings.clone()),
+            None => {
+                let mut readings = RowSet::default();
+                (0..self.pomdp.observations.len() as i64).for_each(|seen| _ = readings.intern(&[seen]));
+                (vec![0], readings)
+            }
+        };
+        SolvedPolicy { policy, pairings, sensors, readings }
+    }
+}
+
+/// A factored model in the language.
+pub(crate) struct Translation {
+    pub text: String,
+    /// For each variable in turn, whether the file calls it fully observed.
+    pub observed: Vec<bool>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub(crate) enum Reader {
     /// The compiler reads it, so it may hold many tasks, and experiments.
     Language,
+    /// It holds one factored model, which is put into the language.
+    Translated(fn(&Arc<Source>, ReadOptions) -> Result<Translation, Diagnostic>),
     /// It holds the tables of one model.
     Tables(fn(&Arc<Source>, ReadOptions) -> Checked<Imported>),
 }

@@ -105,7 +105,7 @@ pub(crate) fn write(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<
     writeln!(output)
 }
 
-fn interval(mean: f64, margin: Option<f64>) -> Option<[f64; 2]> {
+pub(crate) fn interval(mean: f64, margin: Option<f64>) -> Option<[f64; 2]> {
     margin.map(|margin| [mean - margin, mean + margin])
 }
 
@@ -216,8 +216,12 @@ pub(crate) struct Evaluated {
     pub episodes: u64,
     #[serde(flatten)]
     pub measures: Measures,
+    pub interval: Option<[f64; 2]>,
+    pub exact_return: Option<f64>,
     #[serde(flatten)]
     pub scale: ScaleKeys,
+    #[serde(skip)]
+    pub is_trained: bool,
     #[serde(skip)]
     pub defines_success: bool,
 }

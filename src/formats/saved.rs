@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::json;
-use crate::agents::ALGORITHMS;
+use crate::agents::{ALGORITHMS, SolvedPolicy};
 use crate::experiment::{Run, Trained, TrainedAgent};
 use crate::interface::{Interface, Observer, Reading};
 use crate::stored::{Restored, Stored, require};
@@ -49,7 +49,7 @@ pub(crate) fn write(Trained { case, trained_agent, .. }: &Trained<'_>, run: &Run
 }
 
 /// The CRC-32 of a line `name=numbers` for each list, in order of name, so that the JSON may be laid out afresh.
-fn checksum(parts: [&Stored; 2]) -> u32 {
+pub(super) fn checksum<const N: usize>(parts: [&Stored; N]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     for (name, numbers) in parts.into_iter().flat_map(|part| part.iter().collect::<BTreeMap<_, _>>()) {
         [name, "=", numbers, "\n"].into_iter().for_each(|text| hasher.update(text.as_bytes()));
@@ -77,6 +77,12 @@ impl Saved {
         let agent = algorithm.restore(&self.settings, &self.state, &as_trained)?;
         let seen = self.seen(interface).map_err(|unfit| unfit.to_string())?;
         Ok(TrainedAgent { agent, observer: Observer::having_seen(interface, &seen) })
+    }
+
+    /// Its policy graph, if it is the `planner` agent.
+    pub fn solved_policy(&self, interface: &Interface) -> Option<SolvedPolicy> {
+        let algorithm = ALGORITHMS.iter().find(|algorithm| algorithm.name == self.algorithm)?;
+        algorithm.is_policy().then(|| SolvedPolicy::restore(&self.state, interface).ok())?
     }
 
     fn seen(&self, interface: &Interface) -> Restored<Vec<Vec<Reading>>> {

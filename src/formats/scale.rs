@@ -23,7 +23,7 @@ impl Standing {
     }
 }
 
-pub(super) fn ends(bounds: Bounds) -> [Option<f64>; 2] {
+pub(crate) fn ends(bounds: Bounds) -> [Option<f64>; 2] {
     [bounds.lower, bounds.upper]
 }
 

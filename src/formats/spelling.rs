@@ -1,4 +1,4 @@
-//! Names, lists and comments for the files that are written.
+//! Names, numbers, lists and comments for the files that are written.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,6 +58,13 @@ impl Naming {
             .find(|name| !plain.is_empty() && (self.is_legal)(name))
             .unwrap_or_else(|| prefix.to_owned())
     }
+}
+
+/// In full, with a point and no exponent: some solvers pass a whole number through 32 bits, and some cannot read `1e-7`.
+/// It reads back as the same number.
+pub(super) fn decimal(value: f64) -> String {
+    let text = (value + 0.0).to_string();
+    if text.contains('.') { text } else { text + ".0" }
 }
 
 /// The comment that opens a file.

@@ -13,10 +13,10 @@ pub(crate) static FORMAT: ModelFormat = ModelFormat {
     extension: "task",
     other_extensions: &[],
     reader: Reader::Language,
-    write: |pomdp, title| Ok(Written { text: write(pomdp, title), warnings: Vec::new() }),
+    write: |original| Ok(Written { text: write(original.pomdp, original.title), warnings: Vec::new() }),
 };
 
-const NAMING: Naming = Naming { is_legal, is_letter_or_digit };
+pub(super) const NAMING: Naming = Naming { is_legal, is_letter_or_digit };
 const SENSOR: &str = "seen";
 
 /// Words that have a meaning of their own where a symbol may stand.
@@ -41,7 +41,7 @@ const TAKEN: [&str; 18] = [
     "pi",
 ];
 
-fn is_legal(name: &str) -> bool {
+pub(super) fn is_legal(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_numeric() && is_letter_or_digit(&first))
         && name.chars().all(|character| character == '_' || is_letter_or_digit(&character))
         && !TAKEN.contains(&name)
@@ -62,7 +62,17 @@ pub(crate) fn write(pomdp: &Pomdp, title: &str) -> String {
         observations: NAMING.names(&pomdp.observations, "o"),
         layout,
     };
-    format!("{}{}task {} {{\n{task}}}\n", banner(title), task.layout.note(), task.name(title))
+    format!("{}{}task {} {{\n{task}}}\n", banner(title), task.layout.note(), task_name(title))
+}
+
+/// `tiger.95` gives `Tiger95`.
+pub(super) fn task_name(title: &str) -> String {
+    let capitalised = |word: &str| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    let joined: String = title.split(|character| !is_letter_or_digit(&character)).map(capitalised).collect();
+    if is_legal(&joined) { joined } else { NAMING.repair(&format!("Model{joined}"), "Model") }
 }
 
 struct Task<'a> {
@@ -94,16 +104,6 @@ impl fmt::Display for Task<'_> {
 }
 
 impl Task<'_> {
-    /// `tiger.95` gives `Tiger95`.
-    fn name(&self, title: &str) -> String {
-        let capitalised = |word: &str| {
-            let mut letters = word.chars();
-            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
-        };
-        let joined: String = title.split(|character| !is_letter_or_digit(&character)).map(capitalised).collect();
-        if is_legal(&joined) { joined } else { NAMING.repair(&format!("Model{joined}"), "Model") }
-    }
-
     fn action(&self, action: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let running = (0..self.states.len()).filter(|&state| !self.layout.is_terminal(state));
         let everywhere = shared_reward(running.clone().flat_map(|state| self.layout.arrows(state, action)));
@@ -205,12 +205,12 @@ fn shared_reward<'a>(mut arrows: impl Iterator<Item = &'a Arrow>) -> Option<f64>
     arrows.all(|arrow| reward(arrow) == first).then_some(first)
 }
 
-fn pattern(names: &[&str], is_else: bool, indent: &str) -> String {
+pub(super) fn pattern(names: &[&str], is_else: bool, indent: &str) -> String {
     if is_else { format!("{indent}else: ") } else { wrapped(indent, names, ",", indent) + ": " }
 }
 
 /// `opening`, then an expression that draws one of the symbols.
-fn draw(opening: &str, symbols: Vec<(&str, f64)>, indent: &str) -> String {
+pub(super) fn draw(opening: &str, symbols: Vec<(&str, f64)>, indent: &str) -> String {
     match &symbols[..] {
         [(only, _)] => format!("{opening}{only}"),
         [(_, first), ..] if symbols.iter().all(|(_, other)| other == first) => {
@@ -233,14 +233,14 @@ fn choose(opening: &str, arms: Vec<String>, indent: &str) -> String {
 }
 
 /// Without the noise in its last bits, and as a fraction where that is shorter.
-fn chance(probability: f64) -> String {
+pub(super) fn chance(probability: f64) -> String {
     let decimal = number(format!("{probability:.14e}").parse().unwrap_or(probability));
     let whole = (1.0 / probability).round();
     let is_fraction = decimal.len() > 12 && whole < 1e9 && (whole * probability - 1.0).abs() < 1e-14;
     if is_fraction { format!("1/{whole}") } else { decimal }
 }
 
-fn number(value: f64) -> String {
+pub(super) fn number(value: f64) -> String {
     let text = format!("{:?}", value + 0.0);
     text.strip_suffix(".0").unwrap_or(&text).to_owned()
 }

@@ -61,10 +61,10 @@ impl Document<'_> {
             }
             Rule::conditional => self.mark_conditional(node),
             Rule::branch => self.mark_branch(node),
-            Rule::procedure | Rule::init | Rule::action | Rule::step | Rule::repeat => {
+            Rule::procedure | Rule::init | Rule::action | Rule::step | Rule::observe | Rule::repeat => {
                 self.mark_blocks(start, &[children(last)]);
             }
-            Rule::task | Rule::experiment => {
+            Rule::task | Rule::policy | Rule::experiment => {
                 let body = parts.iter().skip_while(|part| part.as_rule() != Rule::open_brace);
                 self.mark_blocks(start, &[body.cloned().collect()]);
             }
@@ -105,7 +105,7 @@ impl Document<'_> {
         let opener = bracket([Rule::open_paren, Rule::open_bracket, Rule::open_brace]);
         let closer = bracket([Rule::close_paren, Rule::close_bracket, Rule::close_brace]);
         let (Some(opener), Some(closer)) = (opener, closer) else { return };
-        if matches!(rule, Rule::block | Rule::task | Rule::experiment) {
+        if matches!(rule, Rule::block | Rule::task | Rule::policy | Rule::experiment) {
             return;
         }
         let (open, close, items) = (self.first(&parts[opener]), self.first(&parts[closer]), &parts[opener + 1..closer]);

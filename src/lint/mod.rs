@@ -47,7 +47,7 @@ pub(crate) fn lint(project: &Project, mut errors: Vec<Diagnostic>, levels: &Leve
         }
     }
     if errors.is_empty() {
-        errors = policies::errors(project, &plans);
+        errors = [policies::errors(project, &plans), policies::faults(project, &plans)].concat();
     }
     let allowed = report.allowed.iter().copied().chain(models.iter().flat_map(|model| &model.outline.allowed));
     errors.extend(allowed.filter_map(unknown_rule));

@@ -26,7 +26,7 @@ impl<'m> Subject<'m> {
 
     /// Those that `run` would use. It fails if they exclude a declared optimum.
     pub fn scale(&self) -> Result<Option<Scale>, Diagnostic> {
-        let basis = Basis { rewards: self.model.interface.rewards, effort: 1.0 };
+        let basis = Basis::new(self.model.interface.rewards, 1.0);
         Ok(self.project.yardsticks(self.model, basis, &|| false)?.scale.clone().ok())
     }
 

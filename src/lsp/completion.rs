@@ -13,7 +13,9 @@ use crate::agents::ALGORITHMS;
 use crate::compile::standard_modules;
 use crate::diagnostic::Source;
 use crate::lint::RULES;
-use crate::syntax::keywords::{CLAUSE_WORDS, EXPRESSION_WORDS, ITEM_WORDS, MEMBER_WORDS, STATEMENT_WORDS};
+use crate::syntax::keywords::{
+    CLAUSE_WORDS, EXPRESSION_WORDS, ITEM_WORDS, MEMBER_WORDS, POLICY_WORDS, STATEMENT_WORDS,
+};
 
 /// Stands for the rest of the word being typed, so that more lines parse.
 const PLACEHOLDER: &str = "_";
@@ -61,17 +63,20 @@ fn candidates(names: &Names, spot: &Spot<'_>) -> Vec<CompletionItem> {
         _ if spot.callee().is_some() => in_call(names, spot, around, defined(|_| true)),
         ["agent" | "agents", ..] if is_clause || spot.follows('=') => {
             let algorithms = ALGORITHMS.iter().map(|algorithm| item(Meaning::Algorithm(algorithm)));
-            defined(|kind| kind == Kind::Agent).chain(algorithms).collect()
+            defined(|kind| matches!(kind, Kind::Agent | Kind::Policy)).chain(algorithms).collect()
         }
         ["task" | "tasks", ..] if is_clause || spot.braces() == 0 && spot.follows('=') => {
             defined(|kind| kind == Kind::Task).collect()
         }
-        ["evaluate", "on", ..] | [.., "extends"] => defined(|kind| kind == Kind::Task).collect(),
+        ["evaluate", "on", ..] | [.., "extends"] | ["policy", .., "for"] => {
+            defined(|kind| kind == Kind::Task).collect()
+        }
         [] if spot.braces() == 0 && !spot.follows('=') => keywords(ITEM_WORDS).chain(defined(|_| true)).collect(),
         _ => {
             let openings = match (around, spot.braces()) {
                 (_, 0) => ITEM_WORDS,
                 (Some(Kind::Experiment), _) => CLAUSE_WORDS,
+                (Some(Kind::Policy), 1) => POLICY_WORDS,
                 (_, 1) => MEMBER_WORDS,
                 _ => STATEMENT_WORDS,
             };
@@ -132,7 +137,7 @@ fn plain(label: &str, kind: CompletionItemKind) -> CompletionItem {
 fn item(meaning: Meaning<'_>) -> CompletionItem {
     let kind = match meaning {
         Meaning::Defined(defined) => match defined.definition.kind {
-            Kind::Task | Kind::Agent | Kind::Experiment => CompletionItemKind::Class,
+            Kind::Task | Kind::Policy | Kind::Agent | Kind::Experiment => CompletionItemKind::Class,
             Kind::Constant => CompletionItemKind::Constant,
             Kind::Function | Kind::Procedure => CompletionItemKind::Function,
             Kind::Variable | Kind::Parameter | Kind::Local => CompletionItemKind::Variable,

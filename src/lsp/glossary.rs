@@ -26,6 +26,9 @@ pub(super) const KEYWORDS: &[Entry] = &[
     Entry("task T(p = 1) { … }", "Defines a task. In an experiment, `task T` names the one to train on."),
     Entry("extends Base(p = 2) { … }", "Adds parts to another task, and replaces those of the same name."),
     Entry("agent A = nsm(k = 4)", "Names an algorithm with settings."),
+    Entry("policy P(k = 2) for T { … }", "A rule for acting in a task, which does not learn. It serves as an agent."),
+    Entry("observe { … }", "Updates a policy's variables after every observation, the first included."),
+    Entry("act action", "The action that a policy takes, once `observe` has run."),
     Entry("experiment E { … }", "Tasks, agents, a budget, and claims about the results."),
     Entry("allow rule, …", "Silences these lint rules here."),
     Entry("discount 0.9", "From 0 to 1."),
@@ -88,7 +91,11 @@ pub(super) const KEYWORDS: &[Entry] = &[
 ];
 
 pub(super) const VALUES: &[Entry] = &[
-    Entry("last_action", "The action just taken, in sensors, `step`, `reward` and `terminal`. It starts as `none`."),
+    Entry(
+        "last_action",
+        "The action just taken, in sensors, policies, `step`, `reward` and `terminal`. It starts as `none`.",
+    ),
+    Entry("last_reward", "In a policy, what the last action paid, unless rewards are hidden. It starts as 0."),
     Entry("elapsed", "The steps taken in this episode. After the action, it includes this one. It needs a `horizon`."),
     Entry("none", "The symbol for no action."),
     Entry("pi", "3.14159…"),
@@ -195,7 +202,7 @@ pub(super) const RESULTS: &[Entry] = &[
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::syntax::keywords::{CLAUSE_WORDS, ITEM_WORDS, MEMBER_WORDS};
+    use crate::syntax::keywords::{CLAUSE_WORDS, ITEM_WORDS, MEMBER_WORDS, POLICY_WORDS};
 
     fn names(entries: &[Entry]) -> Vec<&'static str> {
         entries.iter().map(Entry::name).collect()
@@ -205,7 +212,7 @@ mod tests {
     fn every_function_and_every_opening_keyword_has_an_entry() {
         assert_eq!(names(FUNCTIONS), Vec::from_iter(crate::compile::builtin_names()));
         assert_eq!(names(RESULTS), crate::experiment::RESULT_FUNCTIONS);
-        for word in [ITEM_WORDS, MEMBER_WORDS, CLAUSE_WORDS].concat() {
+        for word in [ITEM_WORDS, MEMBER_WORDS, POLICY_WORDS, CLAUSE_WORDS].concat() {
             assert!(names(KEYWORDS).contains(&word), "{word}");
         }
     }

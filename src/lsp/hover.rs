@@ -49,6 +49,7 @@ fn setting(hyperparameter: &Hyperparameter) -> String {
 fn noun(kind: Kind) -> &'static str {
     match kind {
         Kind::Task => "task",
+        Kind::Policy => "policy",
         Kind::Agent => "agent",
         Kind::Experiment => "experiment",
         Kind::Constant => "constant",

@@ -109,7 +109,11 @@ impl Names {
         let is_near = |own: &Defined<'_>| own.definition.scope != WHOLE_FILE && own.definition.scope.contains(&offset);
         let mut visible: Vec<_> = self.own().filter(is_near).collect();
         visible.sort_by_key(|own| Reverse(own.definition.scope.start));
-        let task = self.around(offset).filter(|item| item.definition.kind == Kind::Task);
+        let [task, policy] =
+            [Kind::Task, Kind::Policy].map(|kind| self.around(offset).filter(|item| item.definition.kind == kind));
+        let subject = policy.and_then(|policy| self.item(policy.definition.base.as_deref()?, Kind::Task));
+        let of_subject = subject.into_iter().flat_map(|task| self.lineage(task)).flat_map(members);
+        visible.extend(of_subject.filter(|member| member.definition.kind != Kind::Variable));
         visible.extend(task.into_iter().flat_map(|task| self.lineage(task).into_iter().skip(1)).flat_map(members));
         // In `agent nsm = nsm(k = 2)`, the second is the algorithm.
         let is_being_defined = |item: &Defined<'_>| {
@@ -127,14 +131,15 @@ impl Names {
         visible
     }
 
-    /// The task or experiment that holds an offset of the first file.
+    /// The task, policy or experiment that holds an offset of the first file.
     pub fn around(&self, offset: usize) -> Option<Defined<'_>> {
-        let holds =
-            |item: &Definition| matches!(item.kind, Kind::Task | Kind::Experiment) && item.extent.contains(&offset);
+        let holds = |item: &Definition| {
+            matches!(item.kind, Kind::Task | Kind::Policy | Kind::Experiment) && item.extent.contains(&offset)
+        };
         self.own().find(|own| holds(own.definition))
     }
 
-    /// What may be given by name to a task, an agent or an algorithm.
+    /// What may be given by name to a task, a policy, an agent or an algorithm.
     pub fn parameters(&self, callee: &str) -> Vec<Meaning<'_>> {
         if let Some(algorithm) = self.algorithm(callee) {
             return algorithm
@@ -145,6 +150,7 @@ impl Names {
         }
         let tasks = self.item(callee, Kind::Task).into_iter().flat_map(|task| self.lineage(task));
         tasks
+            .chain(self.item(callee, Kind::Policy))
             .flat_map(members)
             .filter(|member| member.definition.kind == Kind::Parameter)
             .map(Meaning::Defined)

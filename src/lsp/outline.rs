@@ -31,13 +31,14 @@ pub(super) struct Definition {
     /// Its extent without any block.
     pub heading: Range<usize>,
     pub scope: Range<usize>,
-    /// What a task or an agent is made from.
+    /// What a task or an agent is made from, or the task that a policy is for.
     pub base: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Task,
+    Policy,
     Agent,
     Experiment,
     Constant,
@@ -105,6 +106,7 @@ fn names_in<'a>(node: &Tree<'a>, rule: Rule) -> impl Iterator<Item = Tree<'a>> +
 fn kind_of(rule: Rule) -> Option<Kind> {
     Some(match rule {
         Rule::task => Kind::Task,
+        Rule::policy => Kind::Policy,
         Rule::agent => Kind::Agent,
         Rule::experiment => Kind::Experiment,
         Rule::constant | Rule::sweep => Kind::Constant,
@@ -124,7 +126,7 @@ impl Reader<'_> {
     fn read(&mut self, node: &Tree<'_>, context: Context) -> Context {
         let (rule, range) = (node.as_rule(), self.range(node));
         if let Some(kind) = kind_of(rule) {
-            self.define(children(node, Rule::name), kind, node, &context.body);
+            self.define(children(node, Rule::name).take(1), kind, node, &context.body);
         }
         match rule {
             Rule::import => self.import(node),
@@ -150,7 +152,9 @@ impl Reader<'_> {
             _ => {}
         }
         match rule {
-            Rule::task | Rule::experiment => Context { body: range.clone(), construct: range.clone(), item: range },
+            Rule::task | Rule::policy | Rule::experiment => {
+                Context { body: range.clone(), construct: range.clone(), item: range }
+            }
             Rule::block => Context { body: range, ..context },
             Rule::generator | Rule::indices => context,
             _ => Context { construct: range, ..context },
@@ -169,7 +173,8 @@ impl Reader<'_> {
         let last_token = std::iter::successors(last_part, |part| part.clone().into_inner().next_back()).last();
         let extent = self.range(node);
         let heading = extent.start..last_token.map_or(extent.end, |token| self.range(&token).end);
-        let base = names_in(node, Rule::reference).next().map(|base| composed(base.as_str()).to_string());
+        let subject = children(node, Rule::name).nth(1).filter(|_| kind == Kind::Policy);
+        let base = names_in(node, Rule::reference).next().or(subject).map(|base| composed(base.as_str()).to_string());
         for name in names {
             self.outline.definitions.push(Definition {
                 name: composed(if name.as_rule() == Rule::kw_states { "state" } else { name.as_str() }).to_string(),

@@ -10,7 +10,7 @@ use super::pomdp::Outcome;
 use super::table::Table;
 use super::world::State;
 use crate::compile::Program;
-use crate::interface::{Action, Reading, Word};
+use crate::interface::{Action, Reading, Scalar, Values, Word};
 use crate::rows::{Packer, Rows};
 use crate::syntax::ast::Name;
 
@@ -98,6 +98,27 @@ impl Finite {
         }
     }
 
+    /// Each variable or element of an array, with its values. A file of tables has one, named `state`.
+    pub fn variables(&self) -> Vec<(Word, Values)> {
+        match &self.origin {
+            Origin::Program { program, .. } => {
+                program.slots.iter().map(|slot| (slot.name.clone(), slot.values.clone())).collect()
+            }
+            Origin::Listed { names, .. } => {
+                vec![("state".into(), Values::Listed(names.iter().cloned().map(Scalar::Symbol).collect()))]
+            }
+        }
+    }
+
+    /// For each of the `variables`, the position of its value in a node, as a sensor would read it.
+    pub fn positions(&self, node: usize, variables: &[(Word, Values)]) -> Vec<Reading> {
+        let Origin::Program { program, packer, states } = &self.origin else { return vec![node as Reading] };
+        let values = program.slots.iter().zip(packer.unpack(&states[node])).zip(variables);
+        let positions =
+            values.map(|((slot, value), (_, values))| values.reading(&program.pool.decode(value, &slot.kind)));
+        positions.map(|position| position.expect("a variable holds one of its values")).collect()
+    }
+
     pub fn state(&self, node: usize) -> State {
         match &self.origin {
             Origin::Program { program, packer, states } => {
@@ -152,6 +173,17 @@ impl Sensing {
             Column::Fixed(distribution) => distribution,
             Column::Varying(column) => self.emissions[emission][column],
         } as usize]
+    }
+
+    /// What these sensors may show together on an arrival, unless that is more than `most` things.
+    pub fn joint(&self, emission: usize, sensors: &[usize], most: usize) -> Option<Vec<(Vec<Reading>, f64)>> {
+        sensors.iter().try_fold(vec![(Vec::new(), 1.0)], |joint, sensor| {
+            let shown = self.distribution(emission, *sensor);
+            let longer = |(earlier, p): (Vec<Reading>, f64)| {
+                shown.iter().map(move |&(reading, q)| ([&earlier[..], &[reading]].concat(), p * q))
+            };
+            (joint.len() * shown.len() <= most).then(|| joint.into_iter().flat_map(longer).collect())
+        })
     }
 
     /// Whether an arrival leaves no chance in the sensors that read the world.

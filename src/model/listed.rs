@@ -24,6 +24,7 @@ pub(crate) struct Imported {
     /// The heading `actions`.
     pub actions: Span,
     pub capacity: Capacity,
+    pub horizon: Option<u32>,
 }
 
 impl Model {

@@ -6,7 +6,7 @@ use super::random::{RandomSource, draw};
 use super::registers::{FEW_REGISTERS, Registers};
 use crate::compile::compute::finite;
 use crate::compile::op::Op;
-use crate::compile::register::real;
+use crate::compile::register::{Register, real};
 use crate::compile::{Fault, FaultCause, Program};
 use crate::diagnostic::{Diagnostic, counted, rounded};
 use crate::interface::{Action, Reading, Scalar};
@@ -45,6 +45,10 @@ impl<'p> Machine<'p> {
 
     pub fn state(&mut self) -> &mut [i64] {
         &mut self.registers[self.program.state.clone()]
+    }
+
+    pub fn set(&mut self, register: Register, value: i64) {
+        self.registers[register as usize] = value;
     }
 
     #[inline]
@@ -101,7 +105,7 @@ impl<'p> Machine<'p> {
     }
 
     #[inline(always)]
-    fn run(&mut self, code: &[Op], random: &mut impl RandomSource) -> Result<(), Fault> {
+    pub fn run(&mut self, code: &[Op], random: &mut impl RandomSource) -> Result<(), Fault> {
         match self.registers.len() {
             _ if code.is_empty() => Ok(()),
             FEW_REGISTERS => self.execute::<true>(code, random),

@@ -13,6 +13,7 @@ mod listed;
 mod listing_limits;
 mod machine;
 mod noise;
+mod policy_machine;
 mod pomdp;
 mod probe;
 mod random;
@@ -29,11 +30,12 @@ use std::sync::OnceLock;
 
 pub(crate) use any_world::AnyWorld;
 pub(crate) use enumerate::readings_in;
-pub(crate) use filter::Filter;
+pub(crate) use filter::{Evidence, Filter};
 pub(crate) use finite::Finite;
 pub(crate) use flatten::Flat;
 pub(crate) use listed::Imported;
 pub(crate) use noise::Noise;
+pub(crate) use policy_machine::{PolicyMachine, Situation};
 pub(crate) use pomdp::{NO_OBSERVATION, Outcome, Pomdp};
 pub(crate) use sampled_world::SampledWorld;
 pub(crate) use table_world::TableWorld;
@@ -41,7 +43,7 @@ pub(crate) use too_large::TooLarge;
 pub(crate) use world::{State, Step, World};
 
 use crate::capacity::{Capacity, Quota};
-use crate::compile::{Limit, Optimum, Outline, Program, op::Op};
+use crate::compile::{Limit, Mark, Optimum, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Interface;
 
@@ -120,6 +122,17 @@ impl Model {
                 program.actions.iter().chain([&program.after_overt]).chain(sensors).flatten().any(Op::draws)
             }
         }
+    }
+
+    /// Whether it reads `elapsed`, and so has the time in its states.
+    pub fn keeps_time(&self) -> bool {
+        self.outline.marks.iter().any(|(mark, _)| *mark == Mark::Horizon)
+    }
+
+    /// As `finite`, for a command that needs a belief.
+    pub fn listed(&self) -> Result<&Finite, Diagnostic> {
+        self.finite()
+            .map_err(|cause| Diagnostic::error("too-large", format!("`{}` has no exact belief, as {cause}", self.name)))
     }
 
     /// Whether a sensor can say anything about the world.

@@ -24,19 +24,17 @@ pub(crate) struct NoiseDraw {
 impl Noise {
     /// Takes those of the `wanted` sensors that are pure noise, as long as they make no more than `most_draws`.
     pub fn new(finite: &Finite, interface: &Interface, wanted: impl Iterator<Item = usize>, most_draws: usize) -> Self {
-        let (mut noise, mut draws) = (Self::default(), vec![(Vec::new(), 1.0)]);
+        let (mut noise, mut count) = (Self::default(), 1);
         for sensor in wanted.filter(|sensor| finite.sensing.emissions() > 0 && !finite.sensing.informs(*sensor)) {
-            let chances = finite.sensing.distribution(0, sensor);
-            if chances.len() > 1 && draws.len() * chances.len() > most_draws {
+            let readings = finite.sensing.distribution(0, sensor).len();
+            if readings > 1 && count * readings > most_draws {
                 noise.is_partial = true;
-            } else if chances.len() > 1 {
+            } else if readings > 1 {
                 noise.sensors.push(sensor);
-                let longer = |(earlier, p): (Vec<Reading>, f64)| {
-                    chances.iter().map(move |&(reading, q)| ([&earlier[..], &[reading]].concat(), p * q))
-                };
-                draws = draws.into_iter().flat_map(longer).collect();
+                count *= readings;
             }
         }
+        let draws = finite.sensing.joint(0, &noise.sensors, count).unwrap_or_default();
         let named = |(readings, probability): (Vec<Reading>, f64)| {
             let name = interface.describe(noise.sensors.iter().copied().zip(readings.iter().copied()));
             NoiseDraw { readings, probability, name }

@@ -16,6 +16,45 @@ use crate::rows::Rows;
 /// A smaller probability is dropped, before it comes near to underflow.
 const LEAST_WEIGHT: f64 = 1e-250;
 
+/// A policy whose memories are numbered, as far as they are met. Where it gives nothing, valuing it is given up.
+pub(crate) trait Automaton {
+    /// The probability of taking an action.
+    fn chance(&mut self, memory: u32, action: usize) -> Option<f64>;
+
+    /// Shows `add` each memory that may follow an outcome, with its probability, and gives the work that this took.
+    /// There is no `memory` at the start.
+    fn follow(&mut self, memory: Option<u32>, outcome: &Outcome, add: &mut dyn FnMut(u32, f64)) -> Option<usize>;
+}
+
+/// For a memoryless policy, the emission that it is about to see stands in for a memory.
+struct InModel<'a>(&'a Policy, &'a Pomdp);
+
+impl Automaton for InModel<'_> {
+    fn chance(&mut self, memory: u32, action: usize) -> Option<f64> {
+        let Self(policy, pomdp) = self;
+        if policy.chances.is_empty() {
+            return Some(policy.chance(Memory(memory), action));
+        }
+        let emission = pomdp.emissions[memory as usize].iter();
+        Some(emission.map(|&(seen, p)| p * policy.chance(policy.start(seen as usize), action)).sum())
+    }
+
+    fn follow(&mut self, memory: Option<u32>, outcome: &Outcome, add: &mut dyn FnMut(u32, f64)) -> Option<usize> {
+        let Self(policy, pomdp) = self;
+        match memory {
+            _ if !policy.chances.is_empty() => add(outcome.emission, 1.0),
+            Some(node) if policy.graph.edges[node as usize].is_empty() => add(node, 1.0),
+            _ => {
+                for &(seen, share) in &pomdp.emissions[outcome.emission as usize] {
+                    let seen = seen as usize;
+                    add(memory.map_or_else(|| policy.start(seen), |memory| policy.next(Memory(memory), seen)).0, share);
+                }
+            }
+        }
+        Some(0)
+    }
+}
+
 /// Bounds on the return, which are equal unless the budget ran out.
 pub(super) fn expected_return(
     pomdp: &Pomdp,
@@ -23,10 +62,28 @@ pub(super) fn expected_return(
     policy: &Policy,
     budget: &mut Budget,
 ) -> (f64, f64) {
+    bound_return(pomdp, length, InModel(policy, pomdp), budget)
+}
+
+/// The expected return, unless it takes more than `work` to find, or `stop` says so first.
+pub(crate) fn exact_return(
+    pomdp: &Pomdp,
+    length: EpisodeLength,
+    policy: impl Automaton,
+    work: u64,
+    stop: &dyn Fn() -> bool,
+) -> Option<f64> {
+    let (lower, upper) = bound_return(pomdp, length.simplified(pomdp), policy, &mut Budget::new(work).until(stop));
+    (lower.is_finite() && upper - lower <= RELATIVE_ERROR * lower.abs()).then_some(lower)
+}
+
+fn bound_return(pomdp: &Pomdp, length: EpisodeLength, policy: impl Automaton, budget: &mut Budget) -> (f64, f64) {
     let mut chain =
         Chain { pomdp, length, policy, pairs: IndexSet::default(), rewards: Vec::new(), edges: Rows::default() };
     let mut start = Vec::new();
-    possible(&pomdp.start).for_each(|first| chain.arrive(None, first, 1.0, &mut start));
+    if possible(&pomdp.start).any(|first| chain.arrive(None, first, 1.0, &mut start, budget).is_none()) {
+        return ReturnRange::new(pomdp).within(length.longest(), 1.0);
+    }
     if let Some(value) = budget.lend(budget.left() / 2, |budget| chain.value_by_overt_steps(&start, budget)) {
         return (value, value);
     }
@@ -72,18 +129,18 @@ pub(super) fn expected_return(
 }
 
 /// The chain of a policy in a model, built as far as it is needed.
-struct Chain<'a> {
+struct Chain<'a, A> {
     pomdp: &'a Pomdp,
     length: EpisodeLength<'a>,
-    policy: &'a Policy,
-    /// A state, and the policy's memory. For a memoryless policy, the emission that it is about to see stands in.
+    policy: A,
+    /// A state, and the policy's memory.
     pairs: IndexSet<(u32, u32), FxBuildHasher>,
     rewards: Vec<f64>,
     /// Two rows for each pair. The second has the steps that add to a count of overt steps.
     edges: Rows<(u32, f64)>,
 }
 
-impl Chain<'_> {
+impl<A: Automaton> Chain<'_, A> {
     /// A quicker way, where the discount leaves nothing to any limit but that on overt steps. The values with one more
     /// such step left are those of a chain of perceptual steps, which stops at the next overt one.
     fn value_by_overt_steps(&mut self, start: &[(u32, f64)], budget: &mut Budget) -> Option<f64> {
@@ -114,21 +171,16 @@ impl Chain<'_> {
     }
 
     fn extend_to(&mut self, last: usize, budget: &mut Budget) -> Option<()> {
-        let (pomdp, policy) = (self.pomdp, self.policy);
+        let pomdp = self.pomdp;
         while self.rewards.len() <= last {
             let (state, memory) = self.pairs[self.rewards.len()];
             let (mut reward, mut rows) = (0.0, [Vec::new(), Vec::new()]);
             for action in 0..pomdp.actions.len() {
-                let chance = if policy.chances.is_empty() {
-                    policy.chance(Memory(memory), action)
-                } else {
-                    let emission = pomdp.emissions[memory as usize].iter();
-                    emission.map(|&(seen, p)| p * policy.chance(policy.start(seen as usize), action)).sum()
-                };
+                let chance = self.policy.chance(memory, action)?;
                 let outcomes = if chance > 0.0 { pomdp.outcomes(state as usize, action) } else { &[] };
                 reward += chance * expected_reward(outcomes);
                 let row = &mut rows[usize::from(self.length.counts_kinds() && !self.length.is_perceptual(action))];
-                possible(outcomes).for_each(|outcome| self.arrive(Some(Memory(memory)), outcome, chance, row));
+                possible(outcomes).try_for_each(|outcome| self.arrive(Some(memory), outcome, chance, row, budget))?;
             }
             budget.spend(100 + 5 * pomdp.actions.len() + 50 * (rows[0].len() + rows[1].len()));
             budget.check()?;
@@ -139,26 +191,27 @@ impl Chain<'_> {
     }
 
     /// Adds the pairs that an outcome leads to. There is no `memory` at the start.
-    fn arrive(&mut self, memory: Option<Memory>, outcome: &Outcome, chance: f64, row: &mut Vec<(u32, f64)>) {
-        let (pomdp, policy, first) = (self.pomdp, self.policy, row.len());
-        let mut add = |memory: u32, share: f64| {
+    fn arrive(
+        &mut self,
+        memory: Option<u32>,
+        outcome: &Outcome,
+        chance: f64,
+        row: &mut Vec<(u32, f64)>,
+        budget: &mut Budget,
+    ) -> Option<()> {
+        if self.pomdp.terminal[outcome.next as usize] {
+            return Some(());
+        }
+        let first = row.len();
+        let work = self.policy.follow(memory, outcome, &mut |memory, share| {
             let pair = self.pairs.insert_full((outcome.next, memory)).0 as u32;
             match row[first..].last_mut() {
                 Some(last) if last.0 == pair => last.1 += chance * outcome.probability * share,
                 _ => row.push((pair, chance * outcome.probability * share)),
             }
-        };
-        match memory {
-            _ if pomdp.terminal[outcome.next as usize] => {}
-            _ if !policy.chances.is_empty() => add(outcome.emission, 1.0),
-            Some(Memory(node)) if policy.graph.edges[node as usize].is_empty() => add(node, 1.0),
-            _ => {
-                for &(seen, share) in &pomdp.emissions[outcome.emission as usize] {
-                    let seen = seen as usize;
-                    add(memory.map_or_else(|| policy.start(seen), |memory| policy.next(memory, seen)).0, share);
-                }
-            }
-        }
+        })?;
+        budget.spend(work);
+        if work > 0 { budget.check() } else { Some(()) }
     }
 }
 

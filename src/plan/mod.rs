@@ -2,14 +2,17 @@
 //!
 //! `solve` bounds the optimal value with `bounds`, and `controller` makes its policy small. `limited` adds a horizon or a
 //! limit, and `loops` and `traps` what discount 1 needs. `finite_history` values the random, memoryless and windowed
-//! policies, and `yardsticks` gathers the values that a return is measured against. The other files serve them all.
+//! policies, and `yardsticks` gathers the values that a return is measured against. `action_values` plans from any
+//! belief, and `two_states` finds the whole value function where only two states look alike. The other files serve them all.
 
+mod action_values;
 mod almost_sure;
 mod belief;
 mod belief_values;
 mod bounds;
 mod controller;
 mod end_components;
+mod envelope;
 mod expected_return;
 mod finite_history;
 mod fully_observed;
@@ -27,6 +30,7 @@ mod solver;
 #[cfg(test)]
 pub(crate) mod tests;
 mod traps;
+mod two_states;
 mod unplannable;
 mod value_iteration;
 mod visible_rewards;
@@ -34,8 +38,10 @@ mod yardsticks;
 
 // Plain tables with no way back to a task, so a learner may fill them in and plan.
 pub(crate) use crate::model::{Outcome, Pomdp};
+pub(crate) use action_values::{ActionValues, Effort, action_values};
 pub(crate) use belief_values::BeliefValues;
-pub(crate) use controller::Controller;
+pub(crate) use controller::{Controller, ControllerNode};
+pub(crate) use expected_return::{Automaton, exact_return};
 pub(crate) use finite_history::budget::allowance_for;
 pub(crate) use finite_history::delay::payoff_delay;
 #[cfg(test)]
@@ -52,6 +58,7 @@ pub(crate) use policy::{Memory, Policy, PolicyGraph};
 pub(crate) use rounding::{Bounds, Rounding, without_residue};
 pub(crate) use solution::{Ending, Solution};
 pub(crate) use solve::{Settings, solve};
+pub(crate) use two_states::{Segment, ValueFunction, value_functions};
 pub(crate) use unplannable::Unplannable;
 pub(crate) use visible_rewards::{RewardObservations, rewards_inform, visible_rewards};
 pub(crate) use yardsticks::{YARDSTICK_PRECISION, YardstickSettings, random_return, yardsticks};

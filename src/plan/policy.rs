@@ -9,7 +9,7 @@ use crate::rows::Rows;
 
 /// All that a policy remembers of an episode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Memory(pub(super) u32);
+pub(crate) struct Memory(pub u32);
 
 /// Nodes, each an action and the node that follows each observation. One without edges repeats for ever.
 #[derive(Clone, Debug, Default)]
@@ -103,7 +103,7 @@ impl Policy {
     }
 
     /// The probability of taking an action.
-    pub(super) fn chance(&self, memory: Memory, action: usize) -> f64 {
+    pub fn chance(&self, memory: Memory, action: usize) -> f64 {
         let planned = || self.planned_action(memory).map(|planned| f64::from(planned as usize == action));
         let chance = self.action_chances(memory).map(|chances| chances[action]).or_else(planned);
         chance.unwrap_or(1.0 / self.action_count as f64)

@@ -30,13 +30,25 @@ pub(crate) struct Solution {
     pub(super) vectors: Option<LowerBound>,
     /// Whether the vectors are those of a model that stood in for the true one, so that they bound nothing.
     pub(super) is_of_stand_in: bool,
+    /// Straight after a search: each first observation, and its shares of the two bounds.
+    pub(super) shares: Vec<(u32, [f64; 2])>,
 }
 
 impl Solution {
     /// A policy of which nothing is known yet.
     pub(super) fn unsearched(policy: Policy, horizon: Option<u32>) -> Self {
         let (lower, upper) = (f64::NEG_INFINITY, f64::INFINITY);
-        Self { lower, upper, ending: Ending::Stalled, policy, work: 0, horizon, vectors: None, is_of_stand_in: false }
+        Self {
+            lower,
+            upper,
+            ending: Ending::Stalled,
+            policy,
+            work: 0,
+            horizon,
+            vectors: None,
+            is_of_stand_in: false,
+            shares: Vec::new(),
+        }
     }
 
     /// Takes the bounds, and the reason for ending, from the monitor.

@@ -66,6 +66,11 @@ impl Solver {
         let mut upper = UpperBound::new(&dynamics, &informed, self.level, monitor);
         let start = search(&mut lower, &mut upper, problem, self.precision, monitor);
         let policy = Policy::new(lower.graph.clone(), start, problem.actions);
-        Solution { vectors: Some(lower), ..Solution::unsearched(policy, horizon) }.concluded(self.precision, monitor)
+        let shares = dynamics.starts.iter().zip(upper.shares_of_start()).map(|(start, most)| {
+            (start.observation, [lower.value(start.block as usize, &start.weights).unwrap_or(f64::NEG_INFINITY), most])
+        });
+        let shares = shares.collect();
+        Solution { vectors: Some(lower), shares, ..Solution::unsearched(policy, horizon) }
+            .concluded(self.precision, monitor)
     }
 }

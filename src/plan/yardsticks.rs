@@ -40,6 +40,8 @@ pub(crate) struct YardstickSettings<'a> {
     pub length: EpisodeLength<'a>,
     /// Multiplies every budget of work. The usual is 1.
     pub effort: f64,
+    /// Multiplies that of the search for the optimum again.
+    pub search_effort: f64,
 }
 
 pub(crate) struct Yardsticks {
@@ -64,7 +66,7 @@ pub(crate) fn yardsticks(
 ) -> Result<Yardsticks, Unplannable> {
     let (actions, length) = (pomdp.actions.len(), settings.length.simplified(pomdp));
     let visible = settings.rewards_visible.then(|| visible_rewards(pomdp));
-    let work = (allowance_for(pomdp, PLANNING_WORK) as f64 * settings.effort) as u64;
+    let work = (allowance_for(pomdp, PLANNING_WORK) as f64 * settings.effort * settings.search_effort) as u64;
     let solution = plan(visible.as_ref().map_or(pomdp, |visible| &visible.pomdp), length, work, stop)?;
 
     let progress = Progress { lower: solution.lower, upper: solution.upper, work: solution.work };

@@ -45,6 +45,14 @@ fn optimal_name(scale: &Scale) -> &'static str {
     if scale.source == Some(OptimalSource::Declared) { "declared optimum" } else { "optimal" }
 }
 
+/// One figure if both ends print alike, and otherwise such as `from 1 to 2`.
+pub(super) fn range(ends: [Option<f64>; 2], digits: i32) -> String {
+    match ends.map(|end| end.map(|end| rounded(end, digits))) {
+        [Some(lower), Some(upper)] if lower == upper => lower,
+        ends => spanned(ends),
+    }
+}
+
 /// Such as `0.826`, `0.790 to 0.826` or `≤ 0.826`.
 pub(super) fn share(share: Share, print: impl Fn(f64) -> String) -> Option<String> {
     match printed(share.bounds?, print) {

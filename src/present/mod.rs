@@ -1,5 +1,6 @@
 //! What a person reads: text for a terminal, DOT, SVG and the report.
 
+pub(crate) mod advice;
 pub(crate) mod analysis;
 mod bounds;
 mod chart;
@@ -18,6 +19,7 @@ pub(crate) mod look_alikes;
 mod recall;
 pub(crate) mod report;
 pub(crate) mod report_format_1;
+pub(crate) mod rules;
 pub(crate) mod scene;
 pub(crate) mod solution;
 mod svg;
@@ -25,5 +27,6 @@ mod table;
 mod template;
 #[cfg(test)]
 mod tests;
+pub(crate) mod value_function;
 
 use table::table;

@@ -6,17 +6,17 @@ use super::figure::{Figure, Line, Point};
 use super::template::fill;
 use crate::diagnostic::rounded;
 
-const WIDTH: f64 = 560.0;
+pub(super) const WIDTH: f64 = 560.0;
 /// The frame of the plot: left and right, then bottom and top.
-const ACROSS: [f64; 2] = [68.0, 536.0];
-const UP: [f64; 2] = [296.0, 36.0];
+pub(super) const ACROSS: [f64; 2] = [68.0, 536.0];
+pub(super) const UP: [f64; 2] = [296.0, 36.0];
 /// About the width of a letter in the legend, and how many fit on one line.
-const LETTER: f64 = 6.9;
-const MOST_LETTERS: usize = 66;
+pub(super) const LETTER: f64 = 6.9;
+pub(super) const MOST_LETTERS: usize = 66;
 const MOST_MARKERS: usize = 25;
 
 /// Okabe and Ito's, for colour-blind readers. Their yellow is too pale for a line.
-const COLOURS: [&str; 7] = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
+pub(super) const COLOURS: [&str; 7] = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
 /// With a count prime to that of the colours, lines stay distinct in great numbers, and in grey.
 const MARKERS: [&str; 5] = [
     "M-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
@@ -27,14 +27,14 @@ const MARKERS: [&str; 5] = [
 ];
 const DASHES: [&str; 3] = ["7 4", "2 3", "9 3 2 3"];
 
-struct Axis {
+pub(super) struct Axis {
     ends: [f64; 2],
     pixels: [f64; 2],
     is_logarithmic: bool,
 }
 
 impl Axis {
-    fn over(values: impl Iterator<Item = f64>, pixels: [f64; 2]) -> Self {
+    pub fn over(values: impl Iterator<Item = f64>, pixels: [f64; 2]) -> Self {
         let [least, most] =
             values.fold([f64::MAX, f64::MIN], |[least, most], value| [least.min(value), most.max(value)]);
         let ends = match most - least {
@@ -45,7 +45,7 @@ impl Axis {
         Self { ends, pixels, is_logarithmic: false }
     }
 
-    fn widened(self, share: f64) -> Self {
+    pub fn widened(self, share: f64) -> Self {
         let extra = share * (self.ends[1] - self.ends[0]);
         Self { ends: [self.ends[0] - extra, self.ends[1] + extra], ..self }
     }
@@ -54,7 +54,7 @@ impl Axis {
         value.max(self.ends[0]).min(self.ends[1])
     }
 
-    fn pixel(&self, value: f64) -> f64 {
+    pub fn pixel(&self, value: f64) -> f64 {
         let [value, least, most] =
             [value, self.ends[0], self.ends[1]].map(|value| if self.is_logarithmic { libm::log(value) } else { value });
         let pixel = self.pixels[0] + (value - least) / (most - least) * (self.pixels[1] - self.pixels[0]);
@@ -62,7 +62,7 @@ impl Axis {
     }
 
     /// Round numbers: multiples of 1, 2 or 5 times a power of ten, or else the powers themselves.
-    fn ticks(&self) -> Vec<(f64, String)> {
+    pub fn ticks(&self) -> Vec<(f64, String)> {
         let [least, most] = self.ends;
         let power = libm::exp10(libm::log10((most - least) / 7.0).floor());
         let step =
@@ -102,7 +102,7 @@ fn y_axis(points: &[Point]) -> Axis {
     Axis::over(ends.map(|end| room.clamp(end)), UP).widened(0.04)
 }
 
-fn shortened(text: &str, letters: usize) -> String {
+pub(super) fn shortened(text: &str, letters: usize) -> String {
     let text = text.replace(char::is_control, " ");
     if text.chars().count() <= letters { text } else { text.chars().take(letters - 1).chain(['…']).collect() }
 }

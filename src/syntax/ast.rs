@@ -33,6 +33,7 @@ pub(crate) enum Item {
     Constant(Constant),
     Function(Function),
     Task(Task),
+    Policy(Policy),
     Agent(Agent),
     Experiment(Experiment),
 }
@@ -43,6 +44,7 @@ impl Item {
             Self::Constant(Constant { name, .. })
             | Self::Function(Function { name, .. })
             | Self::Task(Task { name, .. })
+            | Self::Policy(Policy { own: Task { name, .. }, .. })
             | Self::Agent(Agent { name, .. })
             | Self::Experiment(Experiment { name, .. }) => name,
         }
@@ -93,6 +95,17 @@ pub(crate) struct Task {
     pub members: Vec<Member>,
     /// Its states, its actions, and the names in its sets.
     pub symbols: Vec<Word>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Policy {
+    /// Its name, parameters, definitions and variables, which are written as a task's are.
+    pub own: Task,
+    /// The task that it is for.
+    pub task: Name,
+    pub observes: Vec<Block>,
+    /// There should be exactly one.
+    pub acts: Vec<Expr>,
 }
 
 #[derive(Debug)]

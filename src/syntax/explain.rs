@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::keywords::{CLAUSE_WORDS, ITEM_WORDS, MEMBER_WORDS, STATEMENT_WORDS};
+use super::keywords::{CLAUSE_WORDS, ITEM_WORDS, MEMBER_WORDS, POLICY_WORDS, STATEMENT_WORDS};
 use super::scan::{code_characters, is_word_character};
 use super::{Rule, error::SyntaxError, limits::too_deep, pasted};
 use crate::diagnostic::{Diagnostic, Source, closest, listed};
@@ -95,7 +95,8 @@ impl ErrorContext<'_> {
         let keyword = self.word(&self.previous);
         let before = token_before(self.text, self.previous.start);
         let (dangling, new_line) = (self.word(&before), self.text[before.end..self.previous.start].contains('\n'));
-        let is_keyword = [MEMBER_WORDS, CLAUSE_WORDS, ITEM_WORDS, STATEMENT_WORDS].concat().contains(&keyword);
+        let is_keyword =
+            [MEMBER_WORDS, POLICY_WORDS, CLAUSE_WORDS, ITEM_WORDS, STATEMENT_WORDS].concat().contains(&keyword);
         let dangles = dangling.ends_with([',', '=', '+', '-', '*', '/', '<', '>'])
             || ["when", "and", "or", "start", "discount", "optimum"].contains(&dangling);
         (is_keyword && new_line && dangles).then(|| {
@@ -134,6 +135,7 @@ impl ErrorContext<'_> {
             _ if word == "var" || word == "const" => {
                 error.help("declare a local with `let`, or move this out of the block")
             }
+            _ if word == "act" => error.help("`act` belongs in the policy itself, outside this block"),
             _ if MEMBER_WORDS.contains(&word) && (word != "rewards" || is_visibility(self.word(&self.found))) => {
                 error.help(format!("`{word}` belongs in the task itself, outside this block"))
             }
@@ -203,9 +205,10 @@ impl ErrorContext<'_> {
         let openings = [
             (Rule::statement, "a statement", STATEMENT_WORDS),
             (Rule::member, "a part of the task, such as `var`, `action` or `sensor`", MEMBER_WORDS),
+            (Rule::policy_part, "a part of the policy, such as `var`, `observe` or `act`", POLICY_WORDS),
             (Rule::clause, "a part of the experiment, such as `agents`, `train` or `expect`", CLAUSE_WORDS),
-            (Rule::item, "`task`, `agent`, `experiment`, `const`, `fn` or `use`", ITEM_WORDS),
-            (Rule::file, "`task`, `agent`, `experiment`, `const`, `fn` or `use`", ITEM_WORDS),
+            (Rule::item, "`task`, `policy`, `agent`, `experiment`, `const`, `fn` or `use`", ITEM_WORDS),
+            (Rule::file, "`task`, `policy`, `agent`, `experiment`, `const`, `fn` or `use`", ITEM_WORDS),
         ];
         let names = self.wanted.iter().map(|rule| format!("{rule:?}"));
         let mut keywords: Vec<String> = names.filter_map(|name| name.strip_prefix("kw_").map(str::to_owned)).collect();

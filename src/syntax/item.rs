@@ -16,6 +16,7 @@ impl Builder {
                 Rule::constant => file.items.push(Item::Constant(self.constant(node))),
                 Rule::function => file.items.push(Item::Function(self.function(node))),
                 Rule::task => file.items.push(Item::Task(self.task(node))),
+                Rule::policy => file.items.push(Item::Policy(self.policy(node))),
                 Rule::experiment => file.items.push(Item::Experiment(self.experiment(node))),
                 _ => file.items.push(Item::Agent(Agent {
                     name: node.name(),
@@ -48,8 +49,7 @@ impl Builder {
     fn task(&mut self, mut node: Cursor<'_>) -> Task {
         let outer_symbols = std::mem::take(&mut self.symbols);
         let name = node.name();
-        let parameters = node.optional(Rule::parameters).into_iter().flat_map(|list| list.every(Rule::parameter));
-        let parameters = parameters.map(|parameter| self.parameter(parameter)).collect();
+        let parameters = self.parameters(&mut node);
         let is_instance = node.has(Rule::equals);
         let base = node.optional(Rule::reference).map(|base| self.reference(base));
         let members = node
@@ -64,6 +64,31 @@ impl Builder {
             members,
             symbols: std::mem::replace(&mut self.symbols, outer_symbols),
         }
+    }
+
+    fn policy(&mut self, mut node: Cursor<'_>) -> Policy {
+        let outer_symbols = std::mem::take(&mut self.symbols);
+        let (name, parameters, task) = (node.name(), self.parameters(&mut node), node.name());
+        let (mut members, mut observes, mut acts) = (Vec::new(), Vec::new(), Vec::new());
+        for mut part in node.every(Rule::policy_part).map(|mut part| part.any()) {
+            match part.rule() {
+                Rule::observe => observes.push(self.next_block(&mut part)),
+                Rule::act => acts.push(self.next_expression(&mut part)),
+                _ => members.push(Member { span: part.span(), kind: self.member(part) }),
+            }
+        }
+        let symbols = std::mem::replace(&mut self.symbols, outer_symbols);
+        Policy {
+            own: Task { name, parameters, base: None, is_instance: false, members, symbols },
+            task,
+            observes,
+            acts,
+        }
+    }
+
+    fn parameters(&mut self, node: &mut Cursor<'_>) -> Vec<Parameter> {
+        let parameters = node.optional(Rule::parameters).into_iter().flat_map(|list| list.every(Rule::parameter));
+        parameters.map(|parameter| self.parameter(parameter)).collect()
     }
 
     fn parameter(&mut self, mut node: Cursor<'_>) -> Parameter {

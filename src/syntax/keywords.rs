@@ -2,7 +2,7 @@
 
 use super::Rule;
 
-pub(crate) const ITEM_WORDS: &[&str] = &["task", "agent", "experiment", "const", "fn", "use", "allow"];
+pub(crate) const ITEM_WORDS: &[&str] = &["task", "policy", "agent", "experiment", "const", "fn", "use", "allow"];
 pub(crate) const MEMBER_WORDS: &[&str] = &[
     "var",
     "action",
@@ -32,6 +32,7 @@ pub(crate) const MEMBER_WORDS: &[&str] = &[
     "show",
     "drop",
 ];
+pub(crate) const POLICY_WORDS: &[&str] = &["var", "observe", "act", "const", "fn", "proc"];
 pub(crate) const CLAUSE_WORDS: &[&str] = &[
     "task", "tasks", "agents", "seeds", "train", "evaluate", "expect", "sweep", "hold", "release", "freeze", "table",
     "plot", "grid", "const", "fn", "allow", "stop", "planning",

@@ -70,6 +70,12 @@ pub(crate) fn parse_assignment(source: &Arc<Source>) -> Checked<ast::Constant> {
     Builder::build(|builder| builder.constant(root))
 }
 
+/// Parses something like `length in [3, 9]`.
+pub(crate) fn parse_sweep(source: &Arc<Source>) -> Checked<(ast::Name, ast::Expr)> {
+    let root = parse(Rule::lone_sweep, source, source.text()).map_err(|error| *error.diagnostic)?;
+    Builder::build(|builder| builder.constant(root)).map(|swept| (swept.name, swept.value))
+}
+
 /// `text` is the source's own, perhaps with some lines erased.
 fn parse<'a>(rule: Rule, source: &'a Arc<Source>, text: &'a str) -> Result<Cursor<'a>, error::SyntaxError> {
     error::check_format(source, text)?;

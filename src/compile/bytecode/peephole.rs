@@ -69,7 +69,7 @@ fn jump_target(code: &[Op], at: usize) -> Option<usize> {
 }
 
 /// The registers that an instruction names and reads. Those of an array or a `choose` are never written by arithmetic.
-fn inputs(op: &Op) -> [Option<Register>; 2] {
+pub(crate) fn inputs(op: &Op) -> [Option<Register>; 2] {
     match *op {
         Op::Move { from: one, .. }
         | Op::Unary { from: one, .. }

@@ -9,6 +9,7 @@ use super::fault::{Fault, FaultLocation};
 use super::op::{Code, Lookup};
 use super::register::{Register, bits, real};
 use crate::capacity::Capacity;
+use crate::compile::names::parameters::Given;
 use crate::compile::value::Type;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Interface, Scalar, Values, Word};
@@ -98,6 +99,8 @@ pub(crate) struct ConstantPool {
 #[derive(Clone)]
 pub(crate) struct Outline {
     pub name: Name,
+    /// Those that the task was asked for with.
+    pub arguments: Vec<Given>,
     /// For each action, the name of its declaration.
     pub actions: Vec<Span>,
     pub sensors: Vec<SensorFamily>,
@@ -144,6 +147,7 @@ impl Outline {
         let (states, aliases, marks, allowed) = Default::default();
         Self {
             name,
+            arguments: Vec::new(),
             actions,
             sensors,
             states,

@@ -75,6 +75,15 @@ impl Library {
         self.root().file.items.iter().filter_map(|item| if let Item::Task(task) = item { Some(task) } else { None })
     }
 
+    /// The policies of the user's own file, in order.
+    pub fn policies(&self) -> impl Iterator<Item = &ast::Policy> {
+        self.root()
+            .file
+            .items
+            .iter()
+            .filter_map(|item| if let Item::Policy(policy) = item { Some(policy) } else { None })
+    }
+
     /// What a name means in a module, and the module that defines it.
     pub fn find(&self, module: usize, name: &Name) -> Result<Option<(usize, &Item)>, Diagnostic> {
         let item = |&(owner, item): &(usize, usize)| (owner, &self.modules[owner].file.items[item]);

@@ -4,7 +4,7 @@ use super::module::Module;
 use crate::compile::repeated;
 use crate::diagnostic::Diagnostic;
 use crate::interface::Rewards;
-use crate::syntax::ast::{ClauseKind, Constant, File, Item, MemberKind, Name};
+use crate::syntax::ast::{ClauseKind, Constant, File, Item, MemberKind, Name, Policy};
 
 /// These hold for every task that is compiled.
 #[derive(Clone, Copy, Default)]
@@ -31,7 +31,7 @@ pub(crate) fn replace_constants(modules: &mut [Module], replacements: &[Constant
 fn constants(file: &mut File) -> impl Iterator<Item = &mut Constant> {
     file.items.iter_mut().flat_map(|item| match item {
         Item::Constant(constant) => vec![constant],
-        Item::Task(task) => (task.members.iter_mut())
+        Item::Task(task) | Item::Policy(Policy { own: task, .. }) => (task.members.iter_mut())
             .filter_map(|member| if let MemberKind::Constant(own) = &mut member.kind { Some(own) } else { None })
             .collect(),
         Item::Experiment(experiment) => (experiment.clauses.iter_mut())

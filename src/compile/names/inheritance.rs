@@ -115,7 +115,7 @@ impl<'a> Compiler<'a> {
     pub fn merge(&mut self, layers: &[Layer<'a>]) -> Members<'a> {
         let mut members = Members::default();
         for (depth, layer) in layers.iter().enumerate().rev() {
-            let namespace = Namespace { module: layer.module, layer: Some(depth) };
+            let namespace = Namespace::new(layer.module, Some(depth));
             self.check_repeats(layer.task);
             for member in &layer.task.members {
                 if let MemberKind::Drop(dropped) = &member.kind {
@@ -190,7 +190,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Values, actions and sensors each have names of their own, and some parts may be given only once.
-    fn check_repeats(&mut self, task: &ast::Task) {
+    pub fn check_repeats(&mut self, task: &ast::Task) {
         let mut spaces: [Vec<Name>; 4] = Default::default();
         for member in &task.members {
             let word = |text: &str| Name { text: text.into(), span: member.span.clone() };

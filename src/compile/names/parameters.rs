@@ -38,7 +38,7 @@ impl Compiler<'_> {
             let parameters = &layer.task.parameters;
             self.errors.extend(repeated(parameters.iter().map(|parameter| &parameter.name)));
             self.name_positional(&mut arguments, layer);
-            self.in_namespace(Namespace { module: layer.module, layer: Some(depth) }, Vec::new(), |compiler| {
+            self.in_namespace(Namespace::new(layer.module, Some(depth)), Vec::new(), |compiler| {
                 for parameter in parameters {
                     let argument = arguments
                         .iter()
@@ -71,6 +71,24 @@ impl Compiler<'_> {
                 }
             });
         }
+        self.refuse_leftovers(&arguments, layers);
+    }
+
+    /// As `bind_parameters`, in the namespace of the policy.
+    pub fn bind_policy_parameters(&mut self, policy: Layer<'_>, arguments: &[Given], caller: Option<&Span>) {
+        let mut arguments = arguments.to_vec();
+        self.name_positional(&mut arguments, &policy);
+        for (position, parameter) in policy.task.parameters.iter().enumerate() {
+            let argument = arguments.extract_if(.., |given| given.is_named(&parameter.name)).next();
+            let value = self.parameter(parameter, argument, &policy.task.name, caller);
+            self.library.note_definition(&parameter.name, "parameter");
+            let bound = Local { name: parameter.name.clone(), value, assignable: false };
+            self.names.policy.get_or_insert_default().inputs.insert(position, bound);
+        }
+        self.refuse_leftovers(&arguments, &[policy]);
+    }
+
+    fn refuse_leftovers(&mut self, arguments: &[Given], layers: &[Layer<'_>]) {
         for name in arguments.iter().flat_map(|given| &given.name) {
             let known = layers.iter().flat_map(|layer| &layer.task.parameters).map(|parameter| &parameter.name.text);
             let message = format!("`{}` has no parameter `{}`", layers[0].task.name.text, name.text);
@@ -78,7 +96,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn name_positional(&mut self, arguments: &mut Vec<Given>, layer: &Layer<'_>) {
+    pub fn name_positional(&mut self, arguments: &mut Vec<Given>, layer: &Layer<'_>) {
         let parameters = &layer.task.parameters;
         let mut next = parameters.iter();
         let mut named = false;

@@ -29,6 +29,14 @@ pub(crate) struct Namespace {
     pub module: usize,
     /// A position in [`Names::layers`], inside a task or an experiment.
     pub layer: Option<usize>,
+    /// Whether [`Names::policy`] is seen first.
+    pub in_policy: bool,
+}
+
+impl Namespace {
+    pub fn new(module: usize, layer: Option<usize>) -> Self {
+        Self { module, layer, in_policy: false }
+    }
 }
 
 #[derive(Clone)]
@@ -51,8 +59,18 @@ pub(crate) struct Names<'a> {
     /// The actions that take arguments.
     pub families: FxHashMap<Word, Arc<Family>>,
     pub last_action: Option<Value>,
+    /// While a policy is compiled, the other names are those of its task.
+    pub policy: Option<PolicyNames<'a>>,
     /// A constant is `None` while it is being worked out.
     constants: FxHashMap<Span, Option<Value>>,
+}
+
+/// These hide the task's names from the policy, but mean nothing to the task's own constants and functions.
+#[derive(Default)]
+pub(crate) struct PolicyNames<'a> {
+    pub definitions: IndexMap<Word, Definition<'a>, FxBuildHasher>,
+    /// Its parameters, and then the sensors and `last_reward`.
+    pub inputs: Vec<Local>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +87,9 @@ pub(crate) enum Entity<'a> {
     Function(&'a ast::Function),
     Procedure(&'a ast::Procedure),
     Variable(usize, &'a Name),
-    /// A task, an agent or an experiment.
+    /// A variable of the task, as a policy sees it.
+    State(&'a Name),
+    /// A task, a policy, an agent or an experiment.
     Other(&'a Item),
 }
 
@@ -87,7 +107,8 @@ impl<'a> Entity<'a> {
             Self::Constant(ast::Constant { name, .. })
             | Self::Function(ast::Function { name, .. })
             | Self::Procedure(ast::Procedure { name, .. })
-            | Self::Variable(_, name) => name,
+            | Self::Variable(_, name)
+            | Self::State(name) => name,
             Self::Other(item) => item.name(),
         }
     }
@@ -98,6 +119,8 @@ impl<'a> Entity<'a> {
             Self::Function(_) => "function",
             Self::Procedure(_) => "procedure",
             Self::Variable(..) => "variable",
+            Self::State(_) => "state variable",
+            Self::Other(Item::Policy(_)) => "policy",
             Self::Other(Item::Task(_)) => "task",
             Self::Other(Item::Agent(_)) => "agent",
             Self::Other(_) => "experiment",
@@ -116,6 +139,13 @@ impl<'a> Compiler<'a> {
         let named = |local: &&Local| *local.name.text == *word;
         if let Some(local) = self.scope.locals.iter().rfind(named) {
             return Ok(local);
+        }
+        if let Some(policy) = self.names.policy.as_ref().filter(|_| self.scope.namespace.in_policy) {
+            match (policy.definitions.get(word), policy.inputs.iter().find(named)) {
+                (None, None) => {}
+                (None, Some(input)) => return Ok(input),
+                (definition, _) => return Err(definition),
+            }
         }
         let layers = &self.names.layers[self.scope.namespace.layer.ok_or(None)?..];
         if let Some(parameter) = layers[0].iter().find(named) {
@@ -139,9 +169,7 @@ impl<'a> Compiler<'a> {
             Err(None) => {}
         }
         match self.library.find(self.scope.namespace.module, name) {
-            Ok(found) => {
-                found.map(|(module, item)| Meaning::Defined(Entity::of(item), Namespace { module, layer: None }))
-            }
+            Ok(found) => found.map(|(module, item)| Meaning::Defined(Entity::of(item), Namespace::new(module, None))),
             Err(error) => {
                 Some(Meaning::Local(Local { name: name.clone(), value: self.error(error), assignable: false }))
             }
@@ -178,6 +206,10 @@ impl<'a> Compiler<'a> {
                 self.variable(variable, name)
             }
             _ if self.is_symbol(&name.text) => Value::symbol(name.text.clone()),
+            Some(Meaning::Defined(Entity::State(_), _)) => self.unseen_by_policy(name),
+            None if self.names.policy.is_some() && ["elapsed", "last_reward"].contains(&&*name.text) => {
+                self.unseen_by_policy(name)
+            }
             Some(Meaning::Defined(entity, _)) => {
                 let error = Diagnostic::error("type", format!("the {} `{}` is not a value", entity.noun(), name.text));
                 self.error(match entity {
@@ -227,6 +259,10 @@ impl<'a> Compiler<'a> {
         let mut candidates: Vec<&str> =
             self.scope.locals.iter().chain(parameters).map(|local| &*local.name.text).collect();
         candidates.extend(self.names.definitions.keys().map(|word| &**word));
+        if let Some(policy) = &self.names.policy {
+            candidates.extend(policy.definitions.keys().map(|word| &**word));
+            candidates.extend(policy.inputs.iter().map(|input| &*input.name.text));
+        }
         candidates.extend(self.library.visible(self.scope.namespace.module).map(|item| &*item.name().text));
         candidates.extend(self.symbol_sets().into_iter().flatten().map(|word| &**word));
         if noun == "name" {

@@ -124,6 +124,7 @@ impl<'a> Compiler<'a> {
             defines_success: success.is_some(),
             picture,
             name: name.clone(),
+            arguments: arguments.to_vec(),
         };
         let interface = Interface {
             actions: instances.into_iter().map(|instance| instance.info).collect(),

@@ -153,6 +153,9 @@ impl Compiler<'_> {
         if self.context == Context::Init {
             self.error(Diagnostic::error("misplaced", "`init` is not a step, so it cannot pay a reward").at(span));
         }
+        if self.names.policy.is_some() {
+            self.error(Diagnostic::error("misplaced", "a policy cannot pay a reward").at(span));
+        }
         let amount = self.typed(amount, &Type::Real);
         if !self.dead && amount != Value::real(0.0) {
             let (amount, mark, location) = (self.operand(&amount), self.mark(Mark::Reward, span), self.location(span));

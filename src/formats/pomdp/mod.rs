@@ -4,9 +4,14 @@ mod read;
 mod write;
 
 pub(crate) use read::read;
-pub(crate) use write::write;
+pub(super) use write::undiscounted;
+pub(crate) use write::{AsWritten, as_written, write};
 
 use super::{ModelFormat, Reader};
 
-pub(super) static FORMAT: ModelFormat =
-    ModelFormat { extension: "POMDP", other_extensions: &["MDP"], reader: Reader::Tables(read), write };
+pub(super) static FORMAT: ModelFormat = ModelFormat {
+    extension: "POMDP",
+    other_extensions: &["MDP"],
+    reader: Reader::Tables(read),
+    write: |original| write(original.pomdp, original.title),
+};

@@ -5,12 +5,15 @@ use std::fmt::{self, Write};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::formats::Written;
 use crate::formats::layout::{Layout, Payment, Repeats};
-use crate::formats::spelling::{Naming, banner, wrapped};
+use crate::formats::spelling::{Naming, banner, decimal, wrapped};
 use crate::interface::Word;
 use crate::model::{Outcome, Pomdp};
 use crate::syntax::pomdp::is_standard_name;
 
 const NAMING: Naming = Naming { is_legal: is_standard_name, is_letter_or_digit: char::is_ascii_alphanumeric };
+
+/// States whose names would take more room than this are numbered.
+const MOST_NAME_BYTES: usize = 1 << 26;
 
 const OPENING_NOTE: &str = "\
 # The format has no first observation, so an extra first step delivers it whatever the action.
@@ -19,22 +22,73 @@ const OPENING_NOTE: &str = "\
 
 /// The file has the same optimal value as the model. `title` goes into its first comment.
 pub(crate) fn write(pomdp: &Pomdp, title: &str) -> Result<Written, Diagnostic> {
-    let layout = Layout::new(pomdp, Repeats::Merge);
-    let mut text = banner(title);
-    if starts_informed(&layout) {
-        let delayed = with_opening_step(pomdp)?;
-        let layout = Layout::new(&delayed, Repeats::Merge);
-        text += OPENING_NOTE;
-        text += &File::new(&delayed, &layout).to_string();
-    } else {
-        text += &File::new(pomdp, &layout).to_string();
-    }
-    let undiscounted = (pomdp.discount == 1.0).then(|| {
+    let text = with_file(pomdp, |file| {
+        format!("{}{}{file}", banner(title), if file.has_opening { OPENING_NOTE } else { "" })
+    })?;
+    Ok(Written { text, warnings: Vec::from_iter(undiscounted(pomdp)) })
+}
+
+pub(in crate::formats) fn undiscounted(pomdp: &Pomdp) -> Option<Diagnostic> {
+    (pomdp.discount == 1.0).then(|| {
         Diagnostic::error("undiscounted-export", "the discount is 1, which SARSOP and ZMDP refuse")
             .with_severity(Severity::Warning)
             .help("it is kept, since another would change the value; pass `--discount` to lower it")
-    });
-    Ok(Written { text, warnings: undiscounted.into_iter().collect() })
+    })
+}
+
+/// The model as another solver reads it from the file. The original's states keep their numbers.
+pub(crate) struct AsWritten {
+    /// Its endings lead to themselves, and it has no start.
+    pub pomdp: Pomdp,
+    /// For each of its observations, the original's. One that is only there to make two has none.
+    pub observations: Vec<u32>,
+    pub has_opening: bool,
+}
+
+pub(crate) fn as_written(pomdp: &Pomdp) -> Result<AsWritten, Diagnostic> {
+    with_file(pomdp, |file| {
+        let (layout, states) = (file.layout, 0..file.states.len());
+        let unshown = layout.emissions.len() as u32;
+        let shown: Vec<_> = states.clone().map(|state| file.shown(state)).collect();
+        let arrival = |action: usize, next: u32, probability, reward| Outcome {
+            next,
+            emission: shown[next as usize][action].unwrap_or(unshown),
+            probability,
+            reward,
+        };
+        let row = |(state, action): (usize, usize)| {
+            let arrows = layout.arrows(state, action).iter();
+            let arrows = arrows
+                .map(move |arrow| arrival(action, arrow.to, arrow.probability, layout.mean_reward(arrow, action)));
+            arrows.chain(layout.is_terminal(state).then(|| arrival(action, state as u32, 1.0, 0.0)))
+        };
+        let placed =
+            |row: &[(u32, f64)]| Vec::from_iter(row.iter().map(|&(seen, p)| (file.places[seen as usize] as u32, p)));
+        let words = |names: &[String]| names.iter().map(|name| name.as_str().into()).collect();
+        let pomdp = Pomdp {
+            discount: file.discount,
+            states: words(&file.states),
+            actions: words(&file.actions),
+            observations: words(&file.observations),
+            terminal: vec![false; states.len()],
+            start: Vec::new(),
+            transitions: states
+                .flat_map(|state| (0..file.actions.len()).map(move |action| (state, action)))
+                .map(row)
+                .collect(),
+            emissions: layout.emissions.iter().map(placed).chain([vec![(0, 1.0)]]).collect(),
+        };
+        AsWritten { pomdp, observations: file.kept.clone(), has_opening: file.has_opening }
+    })
+}
+
+fn with_file<T>(pomdp: &Pomdp, use_it: impl FnOnce(&File<'_>) -> T) -> Result<T, Diagnostic> {
+    let layout = Layout::new(pomdp, Repeats::Merge);
+    if !starts_informed(&layout) {
+        return Ok(use_it(&File::new(pomdp, &layout)));
+    }
+    let delayed = with_opening_step(pomdp)?;
+    Ok(use_it(&File { has_opening: true, ..File::new(&delayed, &Layout::new(&delayed, Repeats::Merge)) }))
 }
 
 /// Whether the first observation says anything about the state.
@@ -68,13 +122,21 @@ struct File<'a> {
     observations: Vec<String>,
     /// For each of the model's observations, its place among those written.
     places: Vec<usize>,
+    /// The model's observations that are written.
+    kept: Vec<u32>,
+    has_opening: bool,
 }
 
 impl<'a> File<'a> {
     fn new(pomdp: &Pomdp, layout: &'a Layout<'a>) -> Self {
-        let (states, actions) = (names(&layout.state_names(), "s"), names(&pomdp.actions, "a"));
+        let longest = pomdp.states.iter().map(|name| name.len()).max().unwrap_or(0);
+        let states = match longest * pomdp.transitions.items() > MOST_NAME_BYTES {
+            true => (0..layout.origins.len()).map(|state| state.to_string()).collect(),
+            false => names(&layout.state_names(), "s"),
+        };
+        let (actions, (observations, places, kept)) = (names(&pomdp.actions, "a"), Default::default());
         let mut file =
-            Self { discount: pomdp.discount, layout, states, actions, observations: Vec::new(), places: Vec::new() };
+            Self { discount: pomdp.discount, layout, states, actions, observations, places, kept, has_opening: false };
         // An observation made only at the start has no place in the file.
         let mut is_kept = vec![true; pomdp.observations.len()];
         let mut mark = |emission: u32, kept| {
@@ -85,7 +147,8 @@ impl<'a> File<'a> {
         states.flat_map(|state| file.shown(state)).flatten().for_each(|emission| mark(emission, true));
 
         let mut observations = Vec::new();
-        for (name, is_kept) in pomdp.observations.iter().zip(is_kept) {
+        for ((seen, name), is_kept) in (0..).zip(&pomdp.observations).zip(is_kept) {
+            file.kept.extend(is_kept.then_some(seen));
             file.places.push(observations.len());
             observations.extend(is_kept.then(|| name.clone()));
         }
@@ -179,12 +242,6 @@ fn names(given: &[Word], prefix: &str) -> Vec<String> {
 
 fn is_numbering(names: &[impl AsRef<str>]) -> bool {
     names.iter().enumerate().all(|(index, name)| name.as_ref() == index.to_string())
-}
-
-/// In full and with a point, since the solvers pass a whole number through 32 bits.
-fn decimal(value: f64) -> String {
-    let text = format!("{:?}", value + 0.0);
-    if text.contains('.') { text } else { text.replace('e', ".0e") }
 }
 
 fn probability(value: f64) -> String {

@@ -1,24 +1,30 @@
 //! pomdp-solve's `.pg` file: for each node of a controller, its action and its next node on each observation.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::Arc;
 
-use crate::model::{Outcome, Pomdp};
-use crate::plan::Controller;
+use crate::diagnostic::{Diagnostic, Source, Span, counted};
+use crate::experiment::Policy;
+use crate::formats::history::split;
+use crate::formats::pomdp::as_written;
+use crate::formats::target::{Target, damaged};
+use crate::interface::Rewards;
+use crate::model::Pomdp;
+use crate::plan::{Controller, ControllerNode};
 
 /// `-` marks an observation that never follows the node's action. Any other without an edge stays at the node.
-pub(crate) fn policy_graph(controller: &Controller, pomdp: &Pomdp) -> String {
-    let follows: Vec<Vec<bool>> = (0..pomdp.actions.len())
-        .map(|action| observable(pomdp, (0..pomdp.states.len()).flat_map(|state| pomdp.outcomes(state, action))))
-        .collect();
-    // A model read from a file gains a last observation, seen only at the start, which has no column there.
-    let first = observable(pomdp, pomdp.start.iter());
-    let is_only_first = |seen: &usize| first[*seen] && follows.iter().all(|follows| !follows[*seen]);
-    let columns = first.len().checked_sub(1).filter(is_only_first).unwrap_or(first.len());
-
+pub(super) fn write(controller: &Controller, pomdp: &Pomdp) -> String {
+    let mut follows = vec![vec![false; pomdp.observations.len()]; pomdp.actions.len()];
+    for (row, outcomes) in pomdp.transitions.iter().enumerate() {
+        for &(seen, chance) in outcomes.iter().flat_map(|outcome| &pomdp.emissions[outcome.emission as usize]) {
+            follows[row % pomdp.actions.len()][seen as usize] |= chance > 0.0;
+        }
+    }
     let mut text = String::new();
     for (number, node) in controller.nodes.iter().enumerate() {
         let _ = write!(text, "{number} {} ", node.action);
-        for (seen, &possible) in (0..).zip(&follows[node.action as usize][..columns]) {
+        for (seen, &possible) in (0..).zip(&follows[node.action as usize]) {
             let _ = if possible {
                 write!(text, " {}", node.next(seen).unwrap_or(number as u32))
             } else {
@@ -30,23 +36,80 @@ pub(crate) fn policy_graph(controller: &Controller, pomdp: &Pomdp) -> String {
     text
 }
 
-/// For each observation, whether it can come with one of `outcomes`.
-fn observable<'a>(pomdp: &Pomdp, outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<bool> {
-    let mut observable = vec![false; pomdp.observations.len()];
-    for outcome in outcomes.filter(|outcome| outcome.probability > 0.0) {
-        for &(seen, probability) in &pomdp.emissions[outcome.emission as usize] {
-            observable[seen as usize] |= probability > 0.0;
+/// The file names no first node, so each first observation gets the one that is worth most.
+pub(in crate::formats) fn read(source: &Arc<Source>, target: &Target<'_>) -> Result<(Policy, Rewards), Diagnostic> {
+    let whole = source.span(0..source.text().len());
+    let lines = split(&whole, |letter| letter == '\n');
+    let first = lines.first().ok_or_else(|| damaged("there are no nodes", &whole))?;
+    let columns = split(first, char::is_whitespace).len().saturating_sub(2);
+    let mut nodes = Vec::new();
+    for line in &lines {
+        nodes.push(node(line, nodes.len(), [lines.len(), columns], target)?);
+    }
+    let mut expected = None;
+    for rule in target.rules() {
+        let (pomdp, pairings) = target.under(rule);
+        let model = as_written(&pomdp)?;
+        expected.get_or_insert(model.observations.len());
+        if ![model.observations.len(), model.pomdp.observations.len()].contains(&columns) {
+            continue;
+        }
+        for node in &mut nodes {
+            let edges =
+                node.edges.iter().filter_map(|&(column, next)| Some((*model.observations.get(column as usize)?, next)));
+            node.edges = edges.collect();
+        }
+        let mut controller = Controller { start: Vec::new(), nodes, value: 0.0 };
+        let unsettled = || damaged("the values of its nodes settle too slowly to pick the first", first);
+        controller.start = best_first_nodes(&controller, &pomdp, target.original.horizon).ok_or_else(unsettled)?;
+        let solved = target.original.solved(controller.policy(pomdp.actions.len()), pairings);
+        return Ok((Policy::Solved(Arc::new(solved)), rule));
+    }
+    let cause = format!("its nodes have edges for {}", counted(columns, "observation"));
+    Err(target.misfit(&cause, &expected.unwrap_or(0).to_string(), first))
+}
+
+fn node(
+    line: &Span,
+    number: usize,
+    [nodes, columns]: [usize; 2],
+    target: &Target<'_>,
+) -> Result<ControllerNode, Diagnostic> {
+    let words = split(line, char::is_whitespace);
+    if words.len() != columns + 2 || words[0].text() != number.to_string() {
+        return Err(damaged(&format!("expected {number}, an action, and {}", counted(columns, "next node")), line));
+    }
+    let mut edges = Vec::new();
+    for (column, word) in (0..).zip(&words[2..]).filter(|(_, word)| !["-", "X"].contains(&word.text())) {
+        let next = word.text().parse::<u32>().ok().filter(|next| (*next as usize) < nodes).ok_or_else(|| {
+            let error = damaged(&format!("there is no node `{}`", word.text()), word);
+            error.help("pomdp-solve's graph is closed only once it has converged; its .alpha file works before that")
+        })?;
+        edges.push((column, next));
+    }
+    Ok(ControllerNode { action: target.action(&words[1])? as u32, edges })
+}
+
+fn best_first_nodes(controller: &Controller, pomdp: &Pomdp, horizon: Option<u32>) -> Option<Vec<(u32, u32)>> {
+    let (values, mut totals) = (controller.node_values(pomdp, horizon)?, BTreeMap::<u32, Vec<f64>>::new());
+    for first in pomdp.start.iter().filter(|first| first.probability > 0.0) {
+        for &(seen, chance) in &pomdp.emissions[first.emission as usize] {
+            for (total, values) in totals.entry(seen).or_insert_with(|| vec![0.0; values.len()]).iter_mut().zip(&values)
+            {
+                *total += first.probability * chance * values[first.next as usize];
+            }
         }
     }
-    observable
+    let best = |totals: &[f64]| (0..totals.len()).rev().max_by(|a, b| totals[*a].total_cmp(&totals[*b])).unwrap_or(0);
+    Some(totals.into_iter().map(|(seen, totals)| (seen, best(&totals) as u32)).collect())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::diagnostic::Source;
-    use crate::formats::pomdp_solve::{alpha, most_alpha_vectors};
-    use crate::formats::{ReadOptions, pomdp::read};
+    use crate::formats::ReadOptions;
+    use crate::formats::pomdp::{as_written, read};
+    use crate::formats::pomdp_solve::{most_alpha_vectors, write};
     use crate::plan::{Settings, solve};
 
     const PEEK_THEN_PICK: &str = "
@@ -59,12 +122,11 @@ mod tests {
 
     #[test]
     fn both_files_list_the_same_nodes() {
-        let options = ReadOptions::default();
-        let pomdp = read(&Source::new("peek.POMDP", PEEK_THEN_PICK), options).unwrap().pomdp;
+        let pomdp = read(&Source::new("peek.POMDP", PEEK_THEN_PICK), ReadOptions::default()).unwrap().pomdp;
         let solution = solve(&pomdp, &Settings { precision: 1e-9, horizon: None, work: None }, &mut |_| false).unwrap();
         let controller = solution.controller(&pomdp, most_alpha_vectors(&pomdp), u64::MAX).unwrap();
-        assert_eq!(policy_graph(&controller, &pomdp), "0 0  1 2 -\n1 1  - - 1\n2 2  - - 2\n");
-        let vectors = "0\n2.0 2.0 0.0\n\n1\n4.0 -8.0 0.0\n\n2\n-8.0 4.0 0.0\n\n";
-        assert_eq!(alpha(&controller, &pomdp, None).unwrap(), vectors);
+        let [vectors, graph] = write(&controller, &as_written(&pomdp).unwrap(), None).unwrap();
+        assert_eq!(graph, "0 0  1 2 0\n1 1  1 1 1\n2 2  2 2 2\n");
+        assert_eq!(vectors, "0\n2.0 2.0 0.0\n\n1\n4.0 -8.0 0.0\n\n2\n-8.0 4.0 0.0\n\n");
     }
 }

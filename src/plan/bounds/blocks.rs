@@ -35,13 +35,7 @@ pub(in crate::plan) struct Start {
 impl Blocks {
     /// Gives nothing if the monitor halts.
     pub fn find(problem: &Problem, monitor: &mut Monitor) -> Option<Self> {
-        let mut firsts: Vec<(u32, u32, f64)> = Vec::new();
-        for outcome in problem.continuing(&problem.pomdp.start) {
-            firsts.extend(
-                problem.emitted(outcome.emission).map(|(seen, p)| (seen, outcome.next, p * outcome.probability)),
-            );
-        }
-        firsts.sort_by_key(|&(seen, state, _)| (seen, state));
+        let firsts = firsts(problem);
         let class_of = classes(problem, &firsts, monitor)?;
 
         let mut sets = RowSet::default();
@@ -93,6 +87,16 @@ impl Blocks {
     }
 }
 
+/// Each first observation and live state that can come together, in order, with their probability.
+pub(in crate::plan) fn firsts(problem: &Problem) -> Vec<(u32, u32, f64)> {
+    let mut firsts = Vec::new();
+    for outcome in problem.continuing(&problem.pomdp.start) {
+        firsts.extend(problem.emitted(outcome.emission).map(|(seen, p)| (seen, outcome.next, p * outcome.probability)));
+    }
+    firsts.sort_by_key(|&(seen, state, _)| (seen, state));
+    firsts
+}
+
 fn place(states: &[u32], state: u32) -> u32 {
     states.partition_point(|&other| other < state) as u32
 }
@@ -126,7 +130,11 @@ fn arrivals(problem: &Problem, class_of: &[u32], monitor: &mut Monitor) -> Vec<(
 }
 
 /// The finest partition in which a class, an action and an observation settle the next class.
-fn classes(problem: &Problem, firsts: &[(u32, u32, f64)], monitor: &mut Monitor) -> Option<Vec<u32>> {
+pub(in crate::plan) fn classes(
+    problem: &Problem,
+    firsts: &[(u32, u32, f64)],
+    monitor: &mut Monitor,
+) -> Option<Vec<u32>> {
     let states = problem.live.len();
     let mut classes = UnionFind::<u32>::new(states);
     // For each class, one state that each action and observation lead to.

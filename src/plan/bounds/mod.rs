@@ -9,7 +9,7 @@
 //! Under a long horizon, `induction` does both.
 
 mod action_bound;
-mod blocks;
+pub(super) mod blocks;
 pub(super) mod dynamics;
 mod expansion;
 pub(super) mod induction;

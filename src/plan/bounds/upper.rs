@@ -108,6 +108,11 @@ impl<'a> UpperBound<'a> {
         dot(&self.start, &self.values)
     }
 
+    /// The terms of `at_start`, by first observation.
+    pub fn shares_of_start(&self) -> impl Iterator<Item = f64> {
+        self.start.iter().map(|&(node, chance)| chance * self.values[node as usize])
+    }
+
     /// The node of a cell's first state. Those of the others follow it.
     pub fn first_corner(&mut self, cell: usize) -> usize {
         if let Some(first) = self.sets[cell].first_corner {

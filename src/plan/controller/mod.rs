@@ -8,7 +8,7 @@ mod node;
 mod product;
 
 use self::merging::merge;
-use self::node::ControllerNode;
+pub(crate) use self::node::ControllerNode;
 use self::product::Product;
 use crate::model::Pomdp;
 use crate::plan::belief::{NEGLIGIBLE, dot, sparse};
@@ -53,7 +53,7 @@ impl Controller {
     }
 
     /// The same behaviour, as a policy to play.
-    pub(super) fn policy(&self, action_count: usize) -> Policy {
+    pub fn policy(&self, action_count: usize) -> Policy {
         let mut graph = PolicyGraph::default();
         self.nodes.iter().for_each(|node| _ = graph.push(Some(node.action), node.edges.iter().copied()));
         Policy::new(graph, self.start.clone(), action_count)

@@ -14,7 +14,8 @@ const SLACK: f64 = 1e-8;
 const FIRST_LOOKS: &[bool] = &[true];
 
 fn measured(pomdp: &Pomdp, length: EpisodeLength, rewards_visible: bool, effort: f64) -> Yardsticks {
-    yardsticks(pomdp, &YardstickSettings { rewards_visible, length, effort }, &mut |_| false).unwrap()
+    yardsticks(pomdp, &YardstickSettings { rewards_visible, length, effort, search_effort: 1.0 }, &mut |_| false)
+        .unwrap()
 }
 
 fn ends(bounds: Bounds) -> (f64, f64) {
@@ -155,7 +156,12 @@ fn a_belief_is_valued_by_the_steps_left() {
 
 #[test]
 fn stopping_at_once_leaves_sound_yardsticks() {
-    let settings = YardstickSettings { rewards_visible: false, length: EpisodeLength::steps(Some(1000)), effort: 1e6 };
+    let settings = YardstickSettings {
+        rewards_visible: false,
+        length: EpisodeLength::steps(Some(1000)),
+        effort: 1e6,
+        search_effort: 1.0,
+    };
     let (lower, upper) = ends(yardsticks(&tiger(0.95), &settings, &mut |_| true).unwrap().optimal);
     assert!(lower < 19.0 && upper > 20.0);
 }

@@ -33,6 +33,7 @@ pub(crate) fn read(source: &Arc<Source>, options: ReadOptions) -> Checked<Import
         states: findings.place(preamble.states.heading),
         actions: findings.place(preamble.actions.heading),
         capacity: options.capacity,
+        horizon: None,
         warnings: findings.into_warnings(),
     })
 }

@@ -1,15 +1,33 @@
 //! A finite model as the textbook's tables, with only the entries that are not zero.
+//!
+//! Python's `matrices` and `from_matrices` pass models in this form, and a `.matrices` file holds it as JSON.
+
+mod read;
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
+use super::{ModelFormat, Reader, Written, json};
 use crate::interface::Word;
 use crate::model::{Outcome, Pomdp};
+
+pub(super) static FORMAT: ModelFormat = ModelFormat {
+    extension: "matrices",
+    other_extensions: &[],
+    reader: Reader::Tables(read::read),
+    write: |original| {
+        let matrices = Matrices::of(original.title.to_owned(), original.pomdp, original.horizon);
+        Ok(Written { text: json::document(matrices), warnings: Vec::new() })
+    },
+};
 
 /// The positions of each entry in turn, end to end, and the entries.
 type Sparse = (Vec<u32>, Vec<f64>);
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Matrices {
+    #[serde(rename = "task")]
     pub name: String,
     pub discount: f64,
     pub horizon: Option<u32>,
@@ -25,7 +43,7 @@ pub struct Matrices {
     pub transition: Sparse,
     /// By action, next state and observation.
     pub observation: Sparse,
-    /// By state and observation.
+    /// By state and observation. Without any entries, nothing is seen at the start.
     pub first_observation: Sparse,
 }
 

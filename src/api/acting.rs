@@ -1,0 +1,195 @@
+//! A policy for another program to run, one observation at a time.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::advise::action_values;
+use super::host::Host;
+use super::load::Input;
+use super::observations::readings;
+use super::policies::{self, NamedPolicy, Stored, unusable};
+use super::problem::Problem;
+use super::reply::{Reply, reply};
+use super::solve::{SolveOptions, search};
+use crate::agents::{Actor, Agent};
+use crate::diagnostic::Diagnostic;
+use crate::experiment::{Policy, TrainedAgent};
+use crate::formats::folder::Recipe;
+use crate::formats::{advice, json, policy_formats};
+use crate::interface::{Action, Ending, Interface, Observation, Observer, Rewards, UNNUMBERED};
+use crate::model::{Evidence, Filter, Model, Step};
+use crate::random::{Purpose, Stream};
+
+/// It can go to another thread, as an [`Acting`] cannot.
+pub struct ReadyPolicy {
+    policy: NamedPolicy,
+    interface: Interface,
+    /// A saved agent can act without its task, but then has no belief.
+    model: Option<Arc<Model>>,
+}
+
+impl ReadyPolicy {
+    fn new(policy: NamedPolicy, model: Arc<Model>) -> Self {
+        Self { policy, interface: model.interface.clone(), model: Some(model) }
+    }
+}
+
+pub(crate) fn solve_for_policy(host: &Host<'_>, input: &Input, options: &SolveOptions) -> Reply<ReadyPolicy> {
+    reply(|remarks| {
+        let tables = input.tables(host, remarks)?;
+        let problem = Problem::new(&tables)?;
+        let (solution, _) = search(host, &problem, options, remarks)?;
+        let fixed = Some(Policy::Solved(Arc::new(problem.solved(solution.policy)?)));
+        let (name, made_for) = ("planner".to_owned(), problem.name.to_owned());
+        Ok(ReadyPolicy::new(
+            NamedPolicy { name, made_for, rewards: Some(problem.rule()), fixed, saved: None },
+            tables.playable()?,
+        ))
+    })
+}
+
+/// Without an input, a policy that `solve` saved acts in the task that its file holds.
+pub(crate) fn load_policy(host: &Host<'_>, path: &Path, input: Option<&Input>) -> Reply<ReadyPolicy> {
+    reply(|remarks| {
+        if let Some(input) = input {
+            return policies::open(host, input, path, remarks)
+                .map(|(_, model, policy)| ReadyPolicy::new(policy, model));
+        }
+        let advice = "a written policy, or another solver's, needs its task as the second argument";
+        let source = host.files.read(path).map_err(|error| error.help(advice))?;
+        if policy_formats::reader(path, source.text()).is_some() {
+            return Err(unusable(source.name(), "it does not say what its task is".to_owned()).help(advice).into());
+        }
+        match Stored::read(&source)? {
+            Stored::Agent(saved) => {
+                let interface = saved.interface.clone();
+                let policy =
+                    NamedPolicy::of_agent(saved, &interface).map_err(|cause| unusable(source.name(), cause))?;
+                Ok(ReadyPolicy { policy, interface, model: None })
+            }
+            Stored::Policy(saved) => {
+                let recipe = Recipe::read(&saved.recipe.write()).map_err(|cause| unusable(source.name(), cause))?;
+                let (_, model) = Input::from_recipe(recipe).model(host, remarks)?;
+                Ok(ReadyPolicy::new(Stored::Policy(saved).fit(source.name(), &model, remarks)?, model))
+            }
+        }
+    })
+}
+
+type Frozen<'a> = Box<dyn Actor + 'a>;
+
+self_cell::self_cell!(
+    struct Running {
+        owner: Box<dyn Agent>,
+        #[covariant]
+        dependent: Frozen,
+    }
+);
+
+pub struct Acting {
+    ready: ReadyPolicy,
+    running: Running,
+    observer: Observer,
+    stream: Stream,
+    /// Nothing before an episode's first.
+    last_action: Option<Action>,
+    steps: usize,
+    /// It is worked out only on demand, so it may lack the `unfiltered` steps.
+    belief: Vec<(u32, f64)>,
+    unfiltered: Vec<Evidence>,
+}
+
+/// A belief to plan from.
+pub struct Question {
+    model: Arc<Model>,
+    rule: Rewards,
+    belief: Vec<(u32, f64)>,
+    steps: usize,
+}
+
+impl Acting {
+    pub fn new(ready: ReadyPolicy, seed: u64) -> Self {
+        let TrainedAgent { agent, mut observer } = ready.policy.agent(&ready.interface);
+        observer.frozen = true;
+        let (running, stream) =
+            (Running::new(agent, |agent| agent.frozen()), Stream::new(seed, Purpose::EvaluationPolicy));
+        Self {
+            ready,
+            running,
+            observer,
+            stream,
+            last_action: None,
+            steps: 0,
+            belief: Vec::new(),
+            unfiltered: Vec::new(),
+        }
+    }
+
+    /// As JSON.
+    pub fn interface(&self) -> String {
+        json::interface(&self.ready.policy.made_for, &self.ready.interface)
+    }
+
+    pub fn reset(&mut self) {
+        (self.last_action, self.steps) = (None, 0);
+        self.unfiltered.clear();
+    }
+
+    /// Takes what the last action led to. The reward is not used at the start, nor by a policy that may not see it.
+    pub(crate) fn act(&mut self, shown: &[f64], reward: f64) -> Result<Action, Diagnostic> {
+        let readings = readings(&self.ready.interface, shown)?;
+        let reward =
+            if self.last_action.is_some() && self.ready.policy.rule() == Rewards::Visible { reward } else { 0.0 };
+        let id = &mut { UNNUMBERED };
+        let (observation, stream) = (&mut Observation::new(&readings, id, &mut self.observer), &mut self.stream);
+        let chosen = self.running.with_dependent_mut(|_, actor| match self.last_action {
+            None => actor.begin(observation, stream),
+            Some(_) => actor.step(reward, Ending::Continues, observation, stream),
+        });
+        let chosen = chosen.map_err(|fault| *fault)?;
+        let step = Step { reward, terminal: false };
+        self.unfiltered.extend(self.ready.model.is_some().then(|| Evidence::whole(self.last_action, step, &readings)));
+        self.steps += usize::from(self.last_action.replace(chosen).is_some());
+        Ok(chosen)
+    }
+
+    /// At the last observation, or before any.
+    pub(crate) fn question(&mut self) -> Result<Question, Diagnostic> {
+        let lacking = || Diagnostic::error("usage", "a saved agent has a belief only if it is loaded with its task");
+        let (model, rule) = (self.ready.model.clone().ok_or_else(lacking)?, self.ready.policy.rule());
+        let mut filter = Filter::new(model.listed()?, rule == Rewards::Visible).with_belief(self.belief.clone());
+        if self.last_action.is_none() {
+            filter.update(&Evidence { action: None, readings: Vec::new(), reward: None, terminal: Some(false) });
+        }
+        if let Some(position) = self.unfiltered.iter().position(|step| !filter.update(step)) {
+            let step = self.steps + 1 + position - self.unfiltered.len();
+            return Err(Diagnostic::error(
+                "history",
+                format!("step {step} of this episode is impossible in `{}`", model.name),
+            ));
+        }
+        self.unfiltered.clear();
+        self.belief = filter.belief;
+        Ok(Question { model, rule, belief: self.belief.clone(), steps: self.steps })
+    }
+}
+
+impl Question {
+    pub(crate) fn belief(&self) -> IndexMap<String, f64> {
+        advice::belief(self.model.finite().expect("it has a belief"), &self.belief)
+    }
+}
+
+/// Bounds on the value of each action. `stops` are the precision and the time-out.
+pub(crate) fn answer(
+    host: &Host<'_>,
+    question: &Question,
+    stops: [Option<f64>; 2],
+) -> Reply<IndexMap<String, [Option<f64>; 2]>> {
+    reply(|_| {
+        let Question { model, rule, belief, steps } = question;
+        Ok(advice::action_values(&model.interface, &action_values(host, model, *rule, (belief, *steps), stops)?))
+    })
+}

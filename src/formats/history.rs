@@ -1,0 +1,176 @@
+//! A history as a person types it: `start: left, listen: left pays -1`.
+
+use crate::diagnostic::{Diagnostic, Source, Span, abridged, counted};
+use crate::interface::{Action, Reading, Scalar, SensorInfo, Values};
+use crate::model::{Evidence, Model};
+use crate::syntax::composed;
+
+/// One step of a history. The first of a history is always its start.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub evidence: Evidence,
+    /// Where it is written, if it is.
+    pub span: Option<Span>,
+}
+
+impl Entry {
+    /// A start of which nothing is known, but that the episode goes on.
+    pub fn unknown_start(model: &Model) -> Self {
+        let readings = vec![None; model.interface.sensors.len()];
+        Self { evidence: Evidence { action: None, readings, reward: None, terminal: Some(false) }, span: None }
+    }
+}
+
+/// The parts between the separators that stand outside brackets, trimmed, and without those that are empty.
+pub(crate) fn split(whole: &Span, is_separator: impl Fn(char) -> bool) -> Vec<Span> {
+    let (text, mut depth, mut start, mut parts) = (whole.text(), 0, 0, Vec::new());
+    for (offset, letter) in text.char_indices().chain([(text.len(), '\n')]) {
+        depth += i32::from("([".contains(letter)) - i32::from(")]".contains(letter));
+        if offset == text.len() || depth <= 0 && is_separator(letter) {
+            parts.extend(Some(part(whole, &text[start..offset])).filter(|part| !part.text().is_empty()));
+            start = offset + letter.len_utf8();
+        }
+    }
+    parts
+}
+
+/// The place of a slice of a span's text, trimmed.
+pub(super) fn part(whole: &Span, slice: &str) -> Span {
+    let slice = slice.trim();
+    let start = whole.start() + (slice.as_ptr().addr() - whole.text().as_ptr().addr());
+    whole.source().span(start..start + slice.len())
+}
+
+pub(crate) fn whole(name: &str, text: &str) -> Span {
+    let source = Source::new(name, text);
+    source.span(0..source.text().len())
+}
+
+pub(super) fn squeezed(text: &str) -> String {
+    composed(text).replace(char::is_whitespace, "").replace('−', "-")
+}
+
+pub(super) fn number(text: &str) -> Option<f64> {
+    text.trim().replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// The action that is written so, however it is spaced.
+pub(crate) fn action(model: &Model, text: &str, span: &Span) -> Result<Action, Diagnostic> {
+    let actions = &model.interface.actions;
+    let loosely = || actions.iter().position(|action| squeezed(&action.name) == squeezed(text));
+    model.interface.action_named(text).or_else(loosely).ok_or_else(|| {
+        let error = Diagnostic::error("unknown-name", format!("`{}` has no action `{text}`", model.name));
+        error.at(span).offer(text, actions.iter().map(|action| &action.name))
+    })
+}
+
+/// As spreadsheets and data frames write them too.
+pub(super) fn truth(text: &str) -> Option<bool> {
+    let truths = [("false", 0.0, false), ("true", 1.0, true)];
+    truths
+        .into_iter()
+        .find(|(word, value, _)| text.eq_ignore_ascii_case(word) || number(text) == Some(*value))
+        .map(|found| found.2)
+}
+
+pub(super) fn reading(sensor: &SensorInfo, text: &str, span: &Span) -> Result<Reading, Diagnostic> {
+    let word = composed(text);
+    let is_written = |value: &Scalar| match value {
+        Scalar::Bool(value) => truth(text) == Some(*value),
+        Scalar::Symbol(own) | Scalar::Text(own) => *own == word || value.to_string() == *word,
+        number_value => number(text) == number_value.as_real(),
+    };
+    let (found, choices) = match &sensor.values {
+        Values::Listed(values) => (values.iter().position(is_written).map(|position| position as Reading), &values[..]),
+        Values::Integers(..) => {
+            let whole = number(text).filter(|number| number.fract() == 0.0);
+            (whole.and_then(|whole| sensor.values.reading(&Scalar::Int(whole as i64))), &[][..])
+        }
+        Values::Reals => (number(text).and_then(|real| sensor.values.reading(&Scalar::Real(real + 0.0))), &[][..]),
+    };
+    found.ok_or_else(|| {
+        let error =
+            Diagnostic::error("unknown-name", format!("the sensor `{}` cannot show `{text}`", sensor.name)).at(span);
+        match sensor.values {
+            Values::Listed(_) => error.offer(text, choices.iter().map(Scalar::to_string)),
+            Values::Integers(least, most) => error.help(format!("it shows a whole number from {least} to {most}")),
+            Values::Reals => error.help("it shows a number"),
+        }
+    })
+}
+
+pub(crate) fn read(text: &str, model: &Model) -> Result<Vec<Entry>, Diagnostic> {
+    let mut entries = vec![Entry::unknown_start(model)];
+    for (position, span) in split(&whole("--history", text), |letter| ",;\n".contains(letter)).into_iter().enumerate() {
+        let in_step = |mut error: Diagnostic| {
+            error.message = format!("in step {} of the history, {}", entries.len(), error.message);
+            error
+        };
+        let evidence = step(&span, position == 0, model).map_err(in_step)?;
+        entries.truncate(if evidence.action.is_none() { 0 } else { usize::MAX });
+        entries.push(Entry { evidence, span: Some(span) });
+    }
+    Ok(entries)
+}
+
+fn step(span: &Span, may_be_start: bool, model: &Model) -> Result<Evidence, Diagnostic> {
+    let (mut text, mut reward) = (span.text(), None);
+    if let [.., pays, amount] = &split(span, char::is_whitespace)[..]
+        && pays.text() == "pays"
+    {
+        let refusal = || Diagnostic::error("syntax", format!("`{}` is not a number", amount.text())).at(amount);
+        (text, reward) = (&text[..pays.start() - span.start()], Some(number(amount.text()).ok_or_else(refusal)?));
+    }
+    let (taken, seen) = text.split_once(':').unwrap_or((text, &text[text.len()..]));
+    let (taken, seen) = (part(span, taken), part(span, seen));
+    let action = match (taken.text(), model.interface.action_named("start")) {
+        ("start", None) if may_be_start => None,
+        ("start", None) => return Err(Diagnostic::error("syntax", "`start` can only come first").at(&taken)),
+        ("start", Some(_)) if may_be_start => {
+            let error =
+                Diagnostic::error("syntax", "`start` could be the opening observation or the action").at(&taken);
+            return Err(
+                error.help("write `opening: …` first, with `?` if it is unknown; a later `start` is the action")
+            );
+        }
+        ("opening", Some(_)) if may_be_start => None,
+        (name, _) => Some(action(model, name, &taken)?),
+    };
+    Ok(Evidence { action, readings: observation(&seen, span, model)?, reward, terminal: Some(false) })
+}
+
+/// Sensors that say nothing of the world may be left out, and `?` stands for a reading that is not known.
+fn observation(seen: &Span, step: &Span, model: &Model) -> Result<Vec<Option<Reading>>, Diagnostic> {
+    let (sensors, text) = (&model.interface.sensors, seen.text());
+    let mut readings = vec![None; sensors.len()];
+    let is_lone_value = sensors.len() == 1 && reading(&sensors[0], text, seen).is_ok();
+    let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(|_| !is_lone_value);
+    let items = if text == "?" {
+        return Ok(readings);
+    } else {
+        split(&part(seen, inner.unwrap_or(text)), |letter| letter == ',')
+    };
+    let informative: Vec<usize> = (0..sensors.len()).filter(|sensor| model.is_informed_by(*sensor)).collect();
+    let given = if items.len() == sensors.len() { (0..sensors.len()).collect() } else { informative };
+    if items.len() != given.len() {
+        let message = format!("expected {}, but there are {}", counted(given.len(), "reading"), items.len());
+        let names = abridged(given.iter().map(|sensor| format!("`{}`", sensors[*sensor].name)), 8);
+        let form = if given.len() == 1 { "`action: value`" } else { "`action: (value, value, …)`" };
+        return Err(Diagnostic::error("syntax", message)
+            .at(step)
+            .help(format!("write {form}, for {names}; `?` is a value that is not known")));
+    }
+    for (item, sensor) in items.iter().zip(given).filter(|(item, _)| item.text() != "?") {
+        // `play` shows a reading as `x=1`, `crying` or `not crying`.
+        let (name, text) = (&*sensors[sensor].name, item.text());
+        let named = text.strip_prefix(name).and_then(|rest| rest.trim_start().strip_prefix('='));
+        let is_condition = sensors[sensor].values.reading(&Scalar::Bool(true)).is_some();
+        let value = match text.strip_prefix("not ").map(str::trim) {
+            None if is_condition && text == name => "true",
+            Some(denied) if is_condition && denied == name => "false",
+            _ => named.map_or(text, str::trim),
+        };
+        readings[sensor] = Some(reading(&sensors[sensor], value, item)?);
+    }
+    Ok(readings)
+}

@@ -1,0 +1,55 @@
+//! What to do now, and why, for a terminal.
+
+use super::{bounds, table};
+use crate::diagnostic::{abridged, counted, rounded};
+use crate::formats::advice::Advice;
+
+const MOST_STATES: usize = 10;
+const MOST_VALUES: usize = 6;
+
+pub(crate) fn write(advice: &Advice) -> String {
+    let Advice { action, best_action, regret_bound, .. } = advice;
+    let whose = advice.policy.as_ref().map_or(String::new(), |policy| format!(", says {policy}"));
+    let verdict = match (*regret_bound == 0.0, action == best_action) {
+        (true, _) => "No other action is better.".to_owned(),
+        (false, true) => format!(
+            "It is not proved best: another may be worth up to {} more. `--timeout` gives the planner more time.",
+            rounded(*regret_bound, 3)
+        ),
+        (false, false) => format!(
+            "The planner would take {best_action}. The policy's action loses at most {}.",
+            rounded(*regret_bound, 3)
+        ),
+    };
+    let values = advice.action_values.iter().map(|(name, ends)| vec![name.clone(), bounds::range(*ends, 6)]);
+    format!(
+        "Take {action}{whose}. {verdict}\n\nBelief after {}\n{}\nValue of each action, with the best play after it\n{}",
+        counted(advice.steps, "step"),
+        table(&[""; 0], &belief(advice)),
+        table(&[""; 0], &values.collect::<Vec<_>>()),
+    )
+}
+
+/// By state, or by variable where the states are many.
+fn belief(Advice { belief, marginals, .. }: &Advice) -> Vec<Vec<String>> {
+    let likeliest_first = |chances: &indexmap::IndexMap<String, f64>| {
+        let mut chances: Vec<_> =
+            chances.iter().filter(|(_, chance)| **chance > 0.0).map(|(name, chance)| (name.clone(), *chance)).collect();
+        chances.sort_by(|a, b| b.1.total_cmp(&a.1));
+        chances
+    };
+    let states = likeliest_first(belief);
+    if states.len() > MOST_STATES && marginals.len() > 1 {
+        let row = |(variable, chances): (&String, _)| match &likeliest_first(chances)[..] {
+            [(value, _)] => vec![variable.clone(), value.clone()],
+            several => vec![
+                variable.clone(),
+                abridged(several.iter().map(|(value, chance)| format!("{value} {}", rounded(*chance, 4))), MOST_VALUES),
+            ],
+        };
+        return marginals.iter().map(row).collect();
+    }
+    let (shown, rest) = states.split_at(states.len().min(MOST_STATES));
+    let rest = (!rest.is_empty()).then(|| (counted(rest.len(), "other state"), rest.iter().map(|entry| entry.1).sum()));
+    shown.iter().cloned().chain(rest).map(|(state, chance)| vec![state, rounded(chance, 4)]).collect()
+}
