@@ -1,5 +1,6 @@
 //! Tests of what users see, through the built command. They link as one binary, which builds faster.
 
+mod advice;
 mod agent_rules;
 mod architecture;
 mod belief;
@@ -17,11 +18,15 @@ mod league;
 mod limits;
 mod lint;
 mod lion;
+mod logs;
 mod networks;
+mod other_solvers;
 mod papers;
 mod planning;
 mod play;
+mod policies;
 mod pomdp_files;
+mod pomdpx;
 mod random_tasks;
 mod released;
 mod reports;
@@ -31,4 +36,5 @@ mod saved_agents;
 mod sensing;
 mod snapshots;
 mod support;
+mod thresholds;
 mod yardsticks;

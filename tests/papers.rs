@@ -10,7 +10,7 @@ use crate::support::{Desk, command, read, root};
 
 const PAGE: &str = "docs/reproductions/README.md";
 
-fn keep_current(path: &str, is_current: bool, current: &str) {
+pub fn keep_current(path: &str, is_current: bool, current: &str) {
     if !is_current {
         assert!(std::env::var("INSTA_UPDATE").is_ok_and(|value| value == "always"), "{path} is stale");
         std::fs::write(root().join(path), current).unwrap();

@@ -40,7 +40,7 @@ fn a_round_trip_keeps_the_optimal_value() {
 fn convert_keeps_its_input_and_says_what_is_lost() {
     let desk = Desk::new(read("tests/examples/tmaze.task"));
     desk.command(&["convert", "a.task", "-o", "./a.task"]).fails(1, "its own input");
-    desk.command(&["convert", "a.task", "-o", "a.txt"]).fails(2, ".task or .POMDP");
+    desk.command(&["convert", "a.task", "-o", "a.txt"]).fails(2, ".task, .POMDP, .pomdpx");
     assert!(desk.command(&["convert", "a.task", "-o", "a.POMDP"]).ok().stderr.contains("leaves out the limit"));
 }
 

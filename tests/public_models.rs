@@ -24,13 +24,15 @@ fn command(name: &str, path: &Path, flags: &[&str]) -> Output {
 }
 
 #[test]
-fn each_well_formed_file_has_bounds_that_overlap_the_reference() {
-    let models = models(true);
+fn each_well_formed_file_has_bounds_that_overlap_the_reference_and_a_policy_that_earns_them() {
+    let (models, folder) = (models(true), tempfile::tempdir().unwrap());
+    let saved = folder.path().join("saved");
     assert_eq!(models.len(), 78);
     for (path, row) in models {
         let horizon =
             if row["horizon"].parse::<u32>().is_ok() { vec!["--horizon", &row["horizon"]] } else { Vec::new() };
-        let output = command("solve", &path, &[&["--timeout", "0.5"][..], &horizon].concat());
+        let output =
+            command("solve", &path, &[&["--timeout", "0.5", "--save", saved.to_str().unwrap()][..], &horizon].concat());
         assert!(output.status.success(), "{}: {}", row["file"], String::from_utf8_lossy(&output.stderr));
         let json: Value = serde_json::from_slice(&output.stdout).unwrap();
         let [lower, upper] = ["lower", "upper"].map(|key| json[key].as_f64().unwrap());
@@ -43,7 +45,21 @@ fn each_well_formed_file_has_bounds_that_overlap_the_reference() {
             "{}: {lower}..{upper} misses {low}..{high}",
             row["file"]
         );
+        let (earned, slack) = earnings(&saved, &path, &horizon);
+        assert!(earned + slack >= lower, "{}: the policy earns {earned}, and not {lower}", row["file"]);
     }
+}
+
+/// The exact return or else the mean of some episodes, and by how much that may fall short by rounding or by chance.
+fn earnings(policy: &Path, model: &Path, flags: &[&str]) -> (f64, f64) {
+    let own = [model.to_str().unwrap(), "--episodes", "300", "--planning-effort", "0.001"];
+    let output = command("evaluate", policy, &[&own, flags].concat());
+    assert!(output.status.success(), "{}: {}", model.display(), String::from_utf8_lossy(&output.stderr));
+    let json: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let [exact, mean, error] = ["exact_return", "mean_return", "standard_error"].map(|key| json[key].as_f64());
+    // Four standard errors allow for all the files. An episode is cut off with 0.1% of its weight left.
+    let sampled = || (mean.unwrap(), 4.0 * error.unwrap() + 0.002 * mean.unwrap().abs());
+    exact.map_or_else(sampled, |exact| (exact, 1e-7 * exact.abs().max(1.0)))
 }
 
 #[test]

@@ -93,6 +93,23 @@ proptest! {
         prop_assert!((random - random_again).abs() < SLACK && (observed - observed_again).abs() < SLACK);
         prop_assert!(least <= upper + SLACK && lower <= most + SLACK, "{least} to {most} misses {lower} to {upper}");
     }
+
+    #[test]
+    fn the_optimum_survives_pomdpx_and_each_form_of_the_policy_earns_its_value(text in task()) {
+        const SLACK: f64 = 1e-6;
+        let desk = Desk::new(text);
+        let solved = desk.json(&["solve", "a.task", "--timeout", "0.2", "--save", "saved", "--rules", "--nodes", "8"]);
+        let [lower, upper] = ["lower", "upper"].map(|key| solved[key].as_f64().unwrap());
+        desk.command(&["convert", "a.task", "-o", "b.pomdpx"]).ok();
+        let again = desk.json(&["solve", "b.pomdpx", "--timeout", "0.2"]);
+        let [least, most] = ["lower", "upper"].map(|key| again[key].as_f64().unwrap());
+        prop_assert!(least <= upper + SLACK && lower <= most + SLACK, "{least} to {most} misses {lower} to {upper}");
+        let exact = desk.exact_return("saved", "a.task", &[]).as_f64().unwrap();
+        prop_assert!((lower - SLACK..=upper + SLACK).contains(&exact), "{exact} is outside {lower} to {upper}");
+        desk.write("a.task", desk.read("a.task") + solved["controller"]["source"].as_str().unwrap());
+        let written = desk.exact_return("Planned", "a.task", &[]).as_f64().unwrap();
+        prop_assert!((written - solved["controller"]["value"].as_f64().unwrap()).abs() < SLACK, "{written} for {solved}");
+    }
 }
 
 /// Each task's body, and what any policy earns in it.

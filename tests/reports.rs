@@ -130,7 +130,9 @@ fn without_graphviz_a_report_draws_small_diagrams_and_says_what_it_left_out() {
 fn the_figures_in_the_docs_are_current() {
     let desk = Desk::new("");
     command(&["run", "docs/figures/showcase.task", "--out", desk.path("out").to_str().unwrap()]).ok();
-    for path in crate::support::files_in("docs/figures", "svg") {
+    // The guide's own test keeps its two.
+    let is_of_the_run = |path: &String| !path.ends_with("value-function.svg") && !path.ends_with("reserve-rules.svg");
+    for path in crate::support::files_in("docs/figures", "svg").into_iter().filter(is_of_the_run) {
         assert!(read(&path) == desk.read(&path.replace("docs", "out")), "{path} is stale");
     }
 }

@@ -107,6 +107,19 @@ impl Desk {
         command_in(self.0.path(), arguments)
     }
 
+    /// The JSON of a command that succeeds.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        self.command(&[arguments, &["--json"]].concat()).ok().json()
+    }
+
+    /// What a policy earns, by `evaluate`.
+    #[track_caller]
+    pub fn exact_return(&self, policy: &str, file: &str, flags: &[&str]) -> Value {
+        let quickly = ["evaluate", policy, file, "--episodes", "2", "--planning-effort", "0.001"];
+        self.json(&[&quickly, flags].concat())["exact_return"].take()
+    }
+
     /// The text of every file under a folder, by its path from there.
     pub fn contents(&self, folder: &str) -> BTreeMap<String, String> {
         let top = self.path(folder);

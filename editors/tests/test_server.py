@@ -199,3 +199,17 @@ async def test_odd_requests_get_answers(editor):
         assert await editor.client.text_document_hover_async(types.HoverParams(editor.document(name), far)) is None
     with pytest.raises(JsonRpcMethodNotFound):
         await editor.client.text_document_document_symbol_async(types.DocumentSymbolParams(editor.document("a.task")))
+
+
+async def test_a_policy_knows_its_task_but_not_the_state(editor):
+    task = (
+        "task T(risk = 0.1) { var wet: bool = bernoulli(risk); action go { reward 1; wet = bernoulli(risk) }\n"
+        "sensor cloud = wet == bernoulli(0.8) }\n"
+    )
+    editor.open("a.task", task + "policy P(bold = true) for T { act if wet and cloud and bold then go else go }")
+    [error] = await editor.diagnostics("a.task", "reads-state")
+    assert error.range == editor.range("a.task", "if «wet»")
+    assert "sensor cloud" in await editor.hover("a.task", "and «cloud»")
+    labels = set(await editor.completions(task + "policy P for T {\n  «»\n}"))
+    assert {"observe", "act", "cloud", "risk", "go", "last_reward"} <= labels and not {"wet", "terminal"} & labels
+    assert "P" in await editor.completions(task + "policy P for T { act go }\nexperiment E { agents «» }")

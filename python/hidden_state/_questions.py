@@ -7,7 +7,19 @@ from typing import Any
 
 from . import _native
 from ._errors import refusal
-from ._request import File, Model, Request, SolveOptions, count, load_options, locate, number, planning, request, several
+from ._request import (
+    File,
+    Model,
+    Request,
+    SolveOptions,
+    count,
+    load_options,
+    locate,
+    number,
+    planning,
+    request,
+    several,
+)
 
 _USUAL_NODES, _MOST_NODES = 64, 2000
 

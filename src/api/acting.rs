@@ -66,7 +66,7 @@ pub(crate) fn load_policy(host: &Host<'_>, path: &Path, input: Option<&Input>) -
             Stored::Agent(saved) => {
                 let interface = saved.interface.clone();
                 let policy =
-                    NamedPolicy::of_agent(saved, &interface).map_err(|cause| unusable(source.name(), cause))?;
+                    NamedPolicy::of_agent(*saved, &interface).map_err(|cause| unusable(source.name(), cause))?;
                 Ok(ReadyPolicy { policy, interface, model: None })
             }
             Stored::Policy(saved) => {

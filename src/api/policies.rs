@@ -8,7 +8,7 @@ use super::load::{Input, Loaded, Tables, reference};
 use super::reply::Remarks;
 use crate::compile::PolicyCall;
 use crate::diagnostic::{Checked, Diagnostic, Source, counted, rounded};
-use crate::experiment::{Policy, TrainedAgent, check_episodes_can_end, check_episodes_end};
+use crate::experiment::{Policy, TrainedAgent, check_episodes_can_end, check_episodes_end, undeclared_rule};
 use crate::formats::saved::{self, Saved};
 use crate::formats::saved_policy::{self, SavedPolicy};
 use crate::formats::{ModelFormat, Target, policy_formats};
@@ -29,8 +29,8 @@ pub(super) struct NamedPolicy {
 
 /// A file of our own, before it meets a task.
 pub(super) enum Stored {
-    Agent(Saved),
-    Policy(SavedPolicy),
+    Agent(Box<Saved>),
+    Policy(Box<SavedPolicy>),
 }
 
 pub(super) fn unusable(source: &str, cause: String) -> Diagnostic {
@@ -40,8 +40,10 @@ pub(super) fn unusable(source: &str, cause: String) -> Diagnostic {
 impl Stored {
     pub fn read(source: &Source) -> Result<Self, Diagnostic> {
         let read = |text| {
-            saved_policy::read(text)?
-                .map_or_else(|| saved::read(text).map(Self::Agent), |saved| Ok(Self::Policy(saved)))
+            saved_policy::read(text)?.map_or_else(
+                || saved::read(text).map(Box::new).map(Self::Agent),
+                |saved| Ok(Self::Policy(Box::new(saved))),
+            )
         };
         read(source.text()).map_err(|cause| unusable(source.name(), cause))
     }
@@ -53,7 +55,7 @@ impl Stored {
                 Some(cause) => {
                     Err(misfit(format!("an agent trained on `{}` cannot act in `{}`: {cause}", saved.task, model.name)))
                 }
-                None => NamedPolicy::of_agent(saved, &model.interface).map_err(|cause| unusable(path, cause)),
+                None => NamedPolicy::of_agent(*saved, &model.interface).map_err(|cause| unusable(path, cause)),
             },
             Self::Policy(saved) => {
                 if let Some(cause) = saved.mismatch(model) {
@@ -221,6 +223,11 @@ fn from_file(
     let tables = Tables::as_filed(loaded, model);
     let (policy, rule) =
         read(&source, &Target { original: tables.original()?, model, observed: loaded.observed.as_deref() })?;
+    // Such a file does not say whether it was made to see rewards.
+    if model.interface.rewards.is_none() && rule == Rewards::Hidden {
+        let warning = undeclared_rule(&model.name, tables.get()?.1, model.interface.horizon.map(u64::from), rule, None);
+        remarks.warn(Vec::from_iter(warning.map(|warning| warning.at(&model.outline.name.span))));
+    }
     Ok(NamedPolicy {
         name: source.name().to_owned(),
         made_for: model.name.clone(),

@@ -36,7 +36,7 @@ pub(crate) fn task(host: &Host<'_>, input: &Input) -> Reply<Task> {
 pub(crate) fn signature(host: &Host<'_>, input: &Input, run: Option<&RunOptions>) -> Reply<Signature> {
     reply(|remarks| {
         if !input.origin.format().is_language() {
-            return Ok(Err("only a .task file has parameters"));
+            return Ok(Err("the file has no parameters, as only a .task file can"));
         }
         let loaded = input.origin.load(host, remarks)?;
         let project = loaded.project();

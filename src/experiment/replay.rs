@@ -1,5 +1,7 @@
 //! A history that a user gives: the belief that it leads to, and what a policy would do after it.
 
+use std::collections::BTreeSet;
+
 use super::trained::TrainedAgent;
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::interface::{Action, Ending, Observation, Reading, Rewards, UNNUMBERED};
@@ -135,8 +137,8 @@ impl Replay {
         let given = &self.steps[0].readings;
         let unknown: Vec<usize> =
             (0..given.len()).filter(|sensor| given[*sensor].is_none() && finite.sensing.informs(*sensor)).collect();
-        let mut openings = std::collections::BTreeSet::new();
-        for emission in std::collections::BTreeSet::from_iter(finite.start.iter().map(|first| first.emission)) {
+        let mut openings = BTreeSet::new();
+        for emission in BTreeSet::from_iter(finite.start.iter().map(|first| first.emission)) {
             for (shown, _) in finite.sensing.joint(emission as usize, &unknown, MOST_OPENINGS)? {
                 let mut readings = given.clone();
                 unknown.iter().zip(shown).for_each(|(sensor, reading)| readings[*sensor] = Some(reading));

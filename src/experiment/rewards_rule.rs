@@ -8,6 +8,8 @@ use crate::plan::{Bounds, Settings, YARDSTICK_PRECISION, rewards_inform, solve, 
 
 /// The question is a side issue, so it gets a fraction of a second, and only on a model that is cheap to copy.
 const WORK: u64 = 60_000_000;
+/// For a command that has not solved the task, and should answer at once.
+const QUICK_WORK: u64 = 1_500_000;
 const MOST_OUTCOMES: usize = 50_000;
 
 /// A smaller share of the values than this is not worth a warning.
@@ -25,7 +27,8 @@ pub(crate) fn undeclared_rule(
         return None;
     }
     let (visible, horizon) = (visible_rewards(pomdp).pomdp, steps.map(u32::try_from).transpose().ok()?);
-    let settings = Settings { precision: YARDSTICK_PRECISION, horizon, work: Some(WORK) };
+    let work = Some(if known.is_some() { WORK } else { QUICK_WORK });
+    let settings = Settings { precision: YARDSTICK_PRECISION, horizon, work };
     let bounds = |pomdp, rule| match known.filter(|_| rule == assumed) {
         Some(known) => Some((known.lower?, known.upper?)),
         None => solve(pomdp, &settings, &mut |_| false).ok().map(|solution| (solution.lower, solution.upper)),

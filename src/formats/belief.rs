@@ -61,8 +61,7 @@ fn in_turn(
     let is_live = |name: &&Word| nodes.get(&***name).is_some_and(|node| !finite.node(*node).terminal);
     let states: Vec<&Word> = listed.iter().filter(|name| words.len() == listed.len() || is_live(name)).collect();
     if words.len() != states.len() {
-        let error =
-            mistake(format!("expected {}, but there are {}", counted(states.len(), "number"), words.len()), span);
+        let error = mistake(format!("expected {}, but found {}", counted(states.len(), "number"), words.len()), span);
         let example = format!("or name the states: `{}: 1`", states.first().map_or("", |name| name));
         return Err(error.help(format!("give one for each of {}", abridged(&states, 8))).help(example));
     }

@@ -153,7 +153,7 @@ fn observation(seen: &Span, step: &Span, model: &Model) -> Result<Vec<Option<Rea
     let informative: Vec<usize> = (0..sensors.len()).filter(|sensor| model.is_informed_by(*sensor)).collect();
     let given = if items.len() == sensors.len() { (0..sensors.len()).collect() } else { informative };
     if items.len() != given.len() {
-        let message = format!("expected {}, but there are {}", counted(given.len(), "reading"), items.len());
+        let message = format!("expected {}, but found {}", counted(given.len(), "reading"), items.len());
         let names = abridged(given.iter().map(|sensor| format!("`{}`", sensors[*sensor].name)), 8);
         let form = if given.len() == 1 { "`action: value`" } else { "`action: (value, value, …)`" };
         return Err(Diagnostic::error("syntax", message)

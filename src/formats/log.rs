@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::csv::field;
 use super::history::{Entry, action, number, reading, truth};
 use super::json::scalar;
-use crate::diagnostic::{Diagnostic, Source, Span, listed};
+use crate::diagnostic::{Diagnostic, Source, Span, counted, listed};
 use crate::interface::{Action, Interface, Reading};
 use crate::model::{Evidence, Model};
 use crate::syntax::composed;
@@ -73,17 +73,18 @@ pub(crate) fn last_episode(source: &Arc<Source>, model: &Model) -> Result<(Vec<E
         let start = source.text().len() - rest.len();
         source.span(start..start + rest.find('\n').unwrap_or(rest.len()))
     };
-    let unreadable = |error: csv::Error| match error.kind() {
-        csv::ErrorKind::UnequalLengths { expected_len, len, .. } => {
-            mistake(format!("this row has {len} cells, but there are {expected_len} columns"), &line(error.position()))
-        }
-        _ => mistake(error.to_string(), &line(error.position())),
-    };
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(source.text().as_bytes());
-    let columns = columns(reader.headers().map_err(unreadable)?, &line(None), &model.interface)?;
+    let unreadable = |error: csv::Error| mistake(error.to_string(), &line(error.position()));
+    let mut reader =
+        csv::ReaderBuilder::new().trim(csv::Trim::All).flexible(true).from_reader(source.text().as_bytes());
+    let header = reader.headers().map_err(unreadable)?;
+    let (columns, width) = (columns(header, &line(None), &model.interface)?, header.len());
     let mut rows = Vec::new();
     for row in reader.into_records() {
         rows.extend(Some(row.map_err(unreadable)?).filter(|row| row.iter().any(|cell| !cell.is_empty())));
+    }
+    if let Some(row) = rows.iter().find(|row| row.len() != width) {
+        let message = format!("this row has {}, but there are {width} columns", counted(row.len(), "cell"));
+        return Err(mistake(message, &line(row.position())));
     }
     let episode = &rows.last().ok_or_else(|| mistake("the log has no rows".to_owned(), &line(None)))?[columns[0]];
     let (mut entries, own) = (Vec::new(), rows.iter().filter(|row| row[columns[0]] == *episode));

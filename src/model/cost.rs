@@ -8,7 +8,7 @@ use crate::interface::Action;
 pub(super) const ITERATION: u64 = 10;
 /// What one run of a routine costs besides its instructions.
 const OVERHEAD: u64 = 60;
-/// Up to this length, code is charged in full. Longer code is often a table of arrows, of which one is followed.
+/// Up to this length, code is charged in full. Longer code is often a table, and is charged for one way through it.
 const SHORT: usize = 2000;
 
 /// Of one run of each routine, leaving out the rounds of its loops.
@@ -21,7 +21,7 @@ pub(super) struct Costs {
 impl Costs {
     pub fn of(program: &Program) -> Self {
         let extent = |code: &[Op]| (code.len(), longest_path(code));
-        let cost = |(length, path): (usize, usize)| OVERHEAD + length.min(SHORT).max(path) as u64;
+        let cost = |(length, path): (usize, usize)| OVERHEAD + if length <= SHORT { length } else { path } as u64;
         let (after, state) = (extent(&program.after_overt), program.slots.len() as u64);
         let action = |(length, path): (usize, usize)| state + cost((length + after.0, path + after.1));
         Self {

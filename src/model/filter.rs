@@ -1,5 +1,7 @@
 //! The exact belief of an observer who knows the task, and sees what an agent sees.
 
+use std::collections::BTreeMap;
+
 use super::{Finite, Outcome, Step};
 use crate::interface::{Action, Reading, Scalar, Word};
 
@@ -91,7 +93,7 @@ impl<'m> Filter<'m> {
     /// For each variable, the probability of each value that it may have.
     pub fn marginals(&self) -> Vec<(Word, Vec<(Scalar, f64)>)> {
         let variables = self.finite.variables();
-        let mut chances = vec![std::collections::BTreeMap::new(); variables.len()];
+        let mut chances = vec![BTreeMap::new(); variables.len()];
         for &(node, chance) in &self.belief {
             for (chances, position) in chances.iter_mut().zip(self.finite.positions(node as usize, &variables)) {
                 *chances.entry(position).or_insert(0.0) += chance;

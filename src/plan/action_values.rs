@@ -19,7 +19,7 @@ use super::unplannable::Unplannable;
 use crate::model::{Outcome, Pomdp};
 
 /// The work of the first round: a few hundredths of a second, and more for each outcome of the model.
-const FIRST_WORK: u64 = 12_000_000;
+const FIRST_WORK: u64 = 7_000_000;
 const WORK_PER_OUTCOME: u64 = 1500;
 /// A model with no more outcomes gets only that round, so that its answer is quick and repeats.
 const SMALL_MODEL: u64 = 2000;
@@ -27,6 +27,9 @@ const GROWTH: u64 = 4;
 const USUAL_PRECISION: f64 = 1e-6;
 /// Actions whose values differ by less than this share of the largest reward are equally good.
 const TIE: f64 = 1e-6;
+
+/// Bounds on what follows each action, and whether more work could narrow them.
+type Futures = (Vec<[f64; 2]>, bool);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Effort {
@@ -119,7 +122,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Bounds on the value after each action, and whether more work could narrow them.
-    fn futures(&mut self, actions: &[usize], work: u64) -> Result<(Vec<[f64; 2]>, bool), Unplannable> {
+    fn futures(&mut self, actions: &[usize], work: u64) -> Result<Futures, Unplannable> {
         if let Some(found) = self.together(actions, work)? {
             return Ok(found);
         }
@@ -150,7 +153,7 @@ impl Search<'_> {
     }
 
     /// Gives nothing where planning takes more than one search, as under a long horizon or with traps at discount 1.
-    fn together(&mut self, actions: &[usize], work: u64) -> Result<Option<(Vec<[f64; 2]>, bool)>, Unplannable> {
+    fn together(&mut self, actions: &[usize], work: u64) -> Result<Option<Futures>, Unplannable> {
         if self.horizon.is_some_and(|steps| steps >= LONG_HORIZON || steps > longest_horizon(self.pomdp)) {
             return Ok(None);
         }

@@ -73,7 +73,8 @@ pub(crate) fn value_functions(pomdp: &Pomdp, horizon: Option<u32>, known: [f64; 
             segments: segments(&values[class], &action_values[class], shift, MARGIN * tolerance),
             is_rough: share > TOLERANCES[0],
         });
-        (known[0] - slack..=known[1] + slack).contains(&value).then(|| functions.collect())
+        let agrees = (known[0] - slack..=known[1] + slack).contains(&value);
+        Some(if agrees { functions.collect() } else { Vec::new() })
     };
     TOLERANCES.into_iter().find_map(attempt).unwrap_or_default()
 }

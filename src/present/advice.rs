@@ -1,5 +1,7 @@
 //! What to do now, and why, for a terminal.
 
+use indexmap::IndexMap;
+
 use super::{bounds, table};
 use crate::diagnostic::{abridged, counted, rounded};
 use crate::formats::advice::Advice;
@@ -32,7 +34,7 @@ pub(crate) fn write(advice: &Advice) -> String {
 
 /// By state, or by variable where the states are many.
 fn belief(Advice { belief, marginals, .. }: &Advice) -> Vec<Vec<String>> {
-    let likeliest_first = |chances: &indexmap::IndexMap<String, f64>| {
+    let likeliest_first = |chances: &IndexMap<String, f64>| {
         let mut chances: Vec<_> =
             chances.iter().filter(|(_, chance)| **chance > 0.0).map(|(name, chance)| (name.clone(), *chance)).collect();
         chances.sort_by(|a, b| b.1.total_cmp(&a.1));

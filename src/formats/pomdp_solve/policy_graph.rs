@@ -51,7 +51,11 @@ pub(in crate::formats) fn read(source: &Arc<Source>, target: &Target<'_>) -> Res
         let (pomdp, pairings) = target.under(rule);
         let model = as_written(&pomdp)?;
         expected.get_or_insert(model.observations.len());
-        if ![model.observations.len(), model.pomdp.observations.len()].contains(&columns) {
+        // A column that is only there to make two has no edges.
+        let own = model.observations.len();
+        let is_padded = columns == model.pomdp.observations.len()
+            && nodes.iter().flat_map(|node| &node.edges).all(|edge| (edge.0 as usize) < own);
+        if columns != own && !is_padded {
             continue;
         }
         for node in &mut nodes {
@@ -126,7 +130,7 @@ mod tests {
         let solution = solve(&pomdp, &Settings { precision: 1e-9, horizon: None, work: None }, &mut |_| false).unwrap();
         let controller = solution.controller(&pomdp, most_alpha_vectors(&pomdp), u64::MAX).unwrap();
         let [vectors, graph] = write(&controller, &as_written(&pomdp).unwrap(), None).unwrap();
-        assert_eq!(graph, "0 0  1 2 0\n1 1  1 1 1\n2 2  2 2 2\n");
+        assert_eq!(graph, "0 0  1 2 0\n1 1  - - 1\n2 2  - - 2\n");
         assert_eq!(vectors, "0\n2.0 2.0 0.0\n\n1\n4.0 -8.0 0.0\n\n2\n-8.0 4.0 0.0\n\n");
     }
 }

@@ -10,7 +10,7 @@ use super::Numbering;
 use crate::formats::Original;
 use crate::formats::layout::{Layout, Repeats};
 use crate::formats::target::Places;
-use crate::interface::{Scalar, Word};
+use crate::interface::{Scalar, Values, Word};
 use crate::rows::{RowSet, Rows};
 
 /// Probabilities that differ by less than this share differ by rounding.
@@ -224,8 +224,7 @@ fn variables(original: Original<'_>, layout: &Layout<'_>) -> Vec<Factor> {
             (variables, positions)
         }
         None => {
-            let names =
-                crate::interface::Values::Listed(original.pomdp.states.iter().cloned().map(Scalar::Symbol).collect());
+            let names = Values::Listed(original.pomdp.states.iter().cloned().map(Scalar::Symbol).collect());
             (vec![("state".into(), names)], layout.origins.iter().map(|state| [i64::from(*state)]).collect())
         }
     };

@@ -264,7 +264,7 @@ impl Reader<'_> {
         if instance.words().count() != columns.len() {
             let (wanted, found) = (counted(columns.len(), "word"), instance.words().count());
             let names = Vec::from_iter(columns.iter().map(|column| &*self.variables[*column].name)).join(" ");
-            return Err(mistake(format!("expected {wanted}, but there are {found}"), &instance.span())
+            return Err(mistake(format!("expected {wanted}, but found {found}"), &instance.span())
                 .help(format!("they stand for `{names}`")));
         }
         let (mut tokens, mut sizes) = (Vec::new(), Vec::new());
@@ -298,7 +298,7 @@ impl Reader<'_> {
                 (numbers(table)?, sizes.iter().fold(1_usize, |size, next| size.saturating_mul(*next)));
             if found.len() != wanted {
                 return Err(mistake(
-                    format!("expected {}, but there are {}", counted(wanted, "number"), found.len()),
+                    format!("expected {}, but found {}", counted(wanted, "number"), found.len()),
                     &table.span(),
                 ));
             } else if kind != Kind::Reward && found.iter().any(|chance| *chance < 0.0) {

@@ -30,7 +30,7 @@ pub(super) fn translate(source: &Arc<Source>, options: ReadOptions) -> Result<Tr
     let document = xml::parse(source, "pomdpx")?;
     let file = File::read(Element::root(&document, source), options)?;
     let work = options.capacity.scaled(Quota::Expansion, LEAST_WORK + WORK_PER_BYTE * source.text().len() as u64);
-    let mut forest = Forest::new(&file.variables, work as usize);
+    let mut forest = Forest::new(&file.variables, work as usize, options.capacity.of(Quota::Edges));
     let initial = file.initial.iter().map(|table| forest.grow(table)).collect::<Result<Vec<_>, _>>()?;
     let actions = actions(&file, &mut forest, options)?;
     let endings = endings(&file, &actions, &mut forest);
@@ -278,7 +278,8 @@ impl<'a> Task<'a> {
             Node::Split(variable, branches) => {
                 let position = self.file.observations.iter().position(|table| table.variable == *variable);
                 let seen = action.observations[position.expect("every observation has a table")];
-                let terms = (0..).zip(branches).map(|(value, branch)| {
+                let pays = |(_, branch): &(u32, &Tree)| !matches!(self.forest.node(**branch), Node::Reward(0));
+                let terms = (0..).zip(branches).filter(pays).map(|(value, branch)| {
                     let weight = self.expression(seen, "(", indent, copied, &|node, opening, _| {
                         let Node::Distribution(chances) = node else { unreachable!("an observation is drawn") };
                         let bits = chances.iter().find(|entry| entry.0 == value).map_or(0, |entry| entry.1);

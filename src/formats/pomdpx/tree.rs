@@ -33,16 +33,18 @@ pub(super) struct Forest<'a> {
     /// The values of the variables on the way to the node that is being made.
     pub fixed: Vec<Option<u32>>,
     work_left: usize,
+    most_edges: usize,
     pub warning: Option<Diagnostic>,
 }
 
 impl<'a> Forest<'a> {
-    pub fn new(variables: &'a [Variable], work: usize) -> Self {
+    pub fn new(variables: &'a [Variable], work: usize, most_edges: usize) -> Self {
         Self {
             variables,
             nodes: IndexSet::default(),
             fixed: vec![None; variables.len()],
             work_left: work,
+            most_edges,
             warning: None,
         }
     }
@@ -152,6 +154,14 @@ impl<'a> Forest<'a> {
                         (0..size).map(|value| (value as u32, chance(value))).filter(|entry| entry.1 > 0.0).collect();
                 }
             }
+        }
+        // Each state that such a row leads to most likely has as wide a row of its own.
+        if *kind == Kind::Current && chances.len().saturating_pow(2) > self.most_edges {
+            let error = Diagnostic::error(
+                "too-large",
+                format!("one step can lead to {} values of this variable", chances.len()),
+            );
+            return Err(error.at(&table.span).help(Quota::Edges.remedy()));
         }
         let total = chances.values().fold(0.0, |total, chance| total + chance);
         self.check_sum(total, table, entries)?;

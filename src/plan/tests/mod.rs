@@ -1,3 +1,4 @@
+mod beliefs;
 mod examples;
 mod long_horizons;
 pub(crate) mod models;
