@@ -60,7 +60,8 @@ fn a_log_reads_alike_however_it_was_saved() {
     ];
     for (log, complaint) in mistakes {
         desk.write("log.csv", log);
-        desk.command(&["advise", "a.task", "--log", "log.csv"]).fails(1, complaint);
+        let refusal = desk.command(&["advise", "a.task", "--log", "log.csv"]).fails(1, complaint);
+        assert!(!refusal.stderr.contains("no comma"), "{}", refusal.stderr);
     }
 }
 
