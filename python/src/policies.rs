@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::interruptible::{interruptible, unpack};
 use crate::request::{Request, SolveOptions};
 
-#[pyclass(unsendable, module = "hidden_state._native")]
+#[pyclass(module = "hidden_state._native")]
 pub(crate) struct Acting(binding::Acting);
 
 #[pymethods]
@@ -16,13 +16,13 @@ impl Acting {
     #[staticmethod]
     fn solve(py: Python<'_>, request: Request, options: SolveOptions, seed: u64) -> PyResult<Self> {
         let request = request.checked(py)?;
-        Ok(Self(binding::Acting::new(interruptible(py, move |call| call.policy(request, &options.into()))?, seed)))
+        interruptible(py, move |call| call.policy(request, &options.into(), seed)).map(Self)
     }
 
     #[staticmethod]
     fn load(py: Python<'_>, policy: PathBuf, request: Option<Request>, seed: u64) -> PyResult<Self> {
         let request = request.map(|request| request.checked(py)).transpose()?;
-        Ok(Self(binding::Acting::new(interruptible(py, move |call| call.load_policy(&policy, request))?, seed)))
+        interruptible(py, move |call| call.load_policy(&policy, request, seed)).map(Self)
     }
 
     fn interface(&self) -> String {

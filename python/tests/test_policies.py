@@ -1,6 +1,7 @@
 import copy
 import csv
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -146,3 +147,10 @@ def test_text_serves_as_a_file(tmp_path):
     hidden_state.convert(LEVER, out=tmp_path / "a.pomdpx")
     source = hidden_state.Source((tmp_path / "a.pomdpx").read_text(), "lever.pomdpx")
     assert hidden_state.solve(source, rewards="hidden")["lower"] == pytest.approx(5)
+
+
+def test_a_policy_acts_on_another_thread():
+    policy = hidden_state.policy(LEVER)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(policy.act, 0).result()
+    assert policy.act(0, reward=0.0) == 1 - first

@@ -175,7 +175,7 @@ impl Algorithm {
 pub(crate) type Decision = Result<Action, Box<Diagnostic>>;
 
 /// Something that chooses actions, whether it learns or not.
-pub(crate) trait Actor {
+pub(crate) trait Actor: Send + Sync {
     /// Forgets the last episode, and chooses the first action of the next.
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision;
 
@@ -236,7 +236,7 @@ pub(crate) trait Agent: Actor {
 /// An actor without memory.
 struct Reactive<F>(F);
 
-impl<F: FnMut(&mut Observation<'_>, &mut Stream) -> Action> Actor for Reactive<F> {
+impl<F: FnMut(&mut Observation<'_>, &mut Stream) -> Action + Send + Sync> Actor for Reactive<F> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         Ok(self.0(observation, stream))
     }

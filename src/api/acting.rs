@@ -22,40 +22,24 @@ use crate::interface::{Action, Ending, Interface, Observation, Observer, Rewards
 use crate::model::{Evidence, Filter, Model, Step};
 use crate::random::{Purpose, Stream};
 
-/// It can go to another thread, as an [`Acting`] cannot.
-pub struct ReadyPolicy {
-    policy: NamedPolicy,
-    interface: Interface,
-    /// A saved agent can act without its task, but then has no belief.
-    model: Option<Arc<Model>>,
-}
-
-impl ReadyPolicy {
-    fn new(policy: NamedPolicy, model: Arc<Model>) -> Self {
-        Self { policy, interface: model.interface.clone(), model: Some(model) }
-    }
-}
-
-pub(crate) fn solve_for_policy(host: &Host<'_>, input: &Input, options: &SolveOptions) -> Reply<ReadyPolicy> {
+pub(crate) fn solve_for_policy(host: &Host<'_>, input: &Input, options: &SolveOptions, seed: u64) -> Reply<Acting> {
     reply(|remarks| {
         let tables = input.tables(host, remarks)?;
         let problem = Problem::new(&tables)?;
         let (solution, _) = search(host, &problem, options, remarks)?;
         let fixed = Some(Policy::Solved(Arc::new(problem.solved(solution.policy)?)));
         let (name, made_for) = ("planner".to_owned(), problem.name.to_owned());
-        Ok(ReadyPolicy::new(
-            NamedPolicy { name, made_for, rewards: Some(problem.rule()), fixed, saved: None },
-            tables.playable()?,
-        ))
+        let policy = NamedPolicy { name, made_for, rewards: Some(problem.rule()), fixed, saved: None };
+        Ok(Acting::new(policy, tables.playable()?, seed))
     })
 }
 
 /// Without an input, a policy that `solve` saved acts in the task that its file holds.
-pub(crate) fn load_policy(host: &Host<'_>, path: &Path, input: Option<&Input>) -> Reply<ReadyPolicy> {
+pub(crate) fn load_policy(host: &Host<'_>, path: &Path, input: Option<&Input>, seed: u64) -> Reply<Acting> {
     reply(|remarks| {
         if let Some(input) = input {
             return policies::open(host, input, path, remarks)
-                .map(|(_, model, policy)| ReadyPolicy::new(policy, model));
+                .map(|(_, model, policy)| Acting::new(policy, model, seed));
         }
         let advice = "a written policy, or another solver's, needs its task as the second argument";
         let source = host.files.read(path).map_err(|error| error.help(advice))?;
@@ -67,12 +51,12 @@ pub(crate) fn load_policy(host: &Host<'_>, path: &Path, input: Option<&Input>) -
                 let interface = saved.interface.clone();
                 let policy =
                     NamedPolicy::of_agent(*saved, &interface).map_err(|cause| unusable(source.name(), cause))?;
-                Ok(ReadyPolicy { policy, interface, model: None })
+                Ok(Acting::with_interface(policy, interface, None, seed))
             }
             Stored::Policy(saved) => {
                 let recipe = Recipe::read(&saved.recipe.write()).map_err(|cause| unusable(source.name(), cause))?;
                 let (_, model) = Input::from_recipe(recipe).model(host, remarks)?;
-                Ok(ReadyPolicy::new(Stored::Policy(saved).fit(source.name(), &model, remarks)?, model))
+                Ok(Acting::new(Stored::Policy(saved).fit(source.name(), &model, remarks)?, model, seed))
             }
         }
     })
@@ -89,7 +73,10 @@ self_cell::self_cell!(
 );
 
 pub struct Acting {
-    ready: ReadyPolicy,
+    policy: NamedPolicy,
+    interface: Interface,
+    /// A saved agent can act without its task, but then has no belief.
+    model: Option<Arc<Model>>,
     running: Running,
     observer: Observer,
     stream: Stream,
@@ -110,13 +97,19 @@ pub struct Question {
 }
 
 impl Acting {
-    pub fn new(ready: ReadyPolicy, seed: u64) -> Self {
-        let TrainedAgent { agent, mut observer } = ready.policy.agent(&ready.interface);
+    fn new(policy: NamedPolicy, model: Arc<Model>, seed: u64) -> Self {
+        Self::with_interface(policy, model.interface.clone(), Some(model), seed)
+    }
+
+    fn with_interface(policy: NamedPolicy, interface: Interface, model: Option<Arc<Model>>, seed: u64) -> Self {
+        let TrainedAgent { agent, mut observer } = policy.agent(&interface);
         observer.frozen = true;
         let (running, stream) =
             (Running::new(agent, |agent| agent.frozen()), Stream::new(seed, Purpose::EvaluationPolicy));
         Self {
-            ready,
+            policy,
+            interface,
+            model,
             running,
             observer,
             stream,
@@ -129,7 +122,7 @@ impl Acting {
 
     /// As JSON.
     pub fn interface(&self) -> String {
-        json::interface(&self.ready.policy.made_for, &self.ready.interface)
+        json::interface(&self.policy.made_for, &self.interface)
     }
 
     pub fn reset(&mut self) {
@@ -139,9 +132,8 @@ impl Acting {
 
     /// Takes what the last action led to. The reward is not used at the start, nor by a policy that may not see it.
     pub(crate) fn act(&mut self, shown: &[f64], reward: f64) -> Result<Action, Diagnostic> {
-        let readings = readings(&self.ready.interface, shown)?;
-        let reward =
-            if self.last_action.is_some() && self.ready.policy.rule() == Rewards::Visible { reward } else { 0.0 };
+        let readings = readings(&self.interface, shown)?;
+        let reward = if self.last_action.is_some() && self.policy.rule() == Rewards::Visible { reward } else { 0.0 };
         let id = &mut { UNNUMBERED };
         let (observation, stream) = (&mut Observation::new(&readings, id, &mut self.observer), &mut self.stream);
         let chosen = self.running.with_dependent_mut(|_, actor| match self.last_action {
@@ -150,7 +142,7 @@ impl Acting {
         });
         let chosen = chosen.map_err(|fault| *fault)?;
         let step = Step { reward, terminal: false };
-        self.unfiltered.extend(self.ready.model.is_some().then(|| Evidence::whole(self.last_action, step, &readings)));
+        self.unfiltered.extend(self.model.is_some().then(|| Evidence::whole(self.last_action, step, &readings)));
         self.steps += usize::from(self.last_action.replace(chosen).is_some());
         Ok(chosen)
     }
@@ -158,7 +150,7 @@ impl Acting {
     /// At the last observation, or before any.
     pub(crate) fn question(&mut self) -> Result<Question, Diagnostic> {
         let lacking = || Diagnostic::error("usage", "a saved agent has a belief only if it is loaded with its task");
-        let (model, rule) = (self.ready.model.clone().ok_or_else(lacking)?, self.ready.policy.rule());
+        let (model, rule) = (self.model.clone().ok_or_else(lacking)?, self.policy.rule());
         let mut filter = Filter::new(model.listed()?, rule == Rewards::Visible).with_belief(self.belief.clone());
         if self.last_action.is_none() {
             filter.update(&Evidence { action: None, readings: Vec::new(), reward: None, terminal: Some(false) });

@@ -41,7 +41,7 @@ mod test;
 mod tests;
 mod write_policy;
 
-pub use acting::{Acting, Question, ReadyPolicy};
+pub use acting::{Acting, Question};
 pub(crate) use acting::{answer, load_policy, solve_for_policy};
 pub(crate) use advise::advise;
 pub use advise::{AdviseOptions, Knowledge};

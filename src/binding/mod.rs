@@ -18,8 +18,8 @@ pub use request::{Request, with_limit};
 use crate::api::{self, Execution, Host, ScaleCache};
 pub use crate::api::{
     Acting, AdviseOptions, AnalyzeOptions, Columns, Environments, EvaluateOptions, Halt, Knowledge, LoadOptions,
-    Observations, Player, Question, ReadyPolicy, RunOptions, ScoringOptions, Signature, SimulateOptions, SolveOptions,
-    Task, Transition,
+    Observations, Player, Question, RunOptions, ScoringOptions, Signature, SimulateOptions, SolveOptions, Task,
+    Transition,
 };
 use crate::diagnostic::Diagnostic;
 pub use crate::formats::matrices::Matrices;

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::{
-    Acting, AdviseOptions, Call, EvaluateOptions, Question, ReadyPolicy, Reply, Request, SimulateOptions, SolveOptions,
-    Task,
+    Acting, AdviseOptions, Call, EvaluateOptions, Question, Reply, Request, SimulateOptions, SolveOptions, Task,
 };
 use crate::api;
 use crate::formats::json;
@@ -33,14 +32,14 @@ impl Call {
         })
     }
 
-    pub fn policy(&self, request: Request, options: &SolveOptions) -> Reply<ReadyPolicy> {
-        self.on(request, |host, input| api::solve_for_policy(host, input, options))
+    pub fn policy(&self, request: Request, options: &SolveOptions, seed: u64) -> Reply<Acting> {
+        self.on(request, |host, input| api::solve_for_policy(host, input, options, seed))
     }
 
-    pub fn load_policy(&self, path: &Path, request: Option<Request>) -> Reply<ReadyPolicy> {
+    pub fn load_policy(&self, path: &Path, request: Option<Request>, seed: u64) -> Reply<Acting> {
         match request {
-            Some(request) => self.on(request, |host, input| api::load_policy(host, path, Some(input))),
-            None => self.hosted(|host| api::load_policy(host, path, None)).into(),
+            Some(request) => self.on(request, |host, input| api::load_policy(host, path, Some(input), seed)),
+            None => self.hosted(|host| api::load_policy(host, path, None, seed)).into(),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
 /// The perception module: it decides what to sense, and what internal states that stands for.
-pub(super) trait Perception: Clone {
+pub(super) trait Perception: Clone + Send + Sync {
     /// Adds to the stage what an observation stands for. Gives a perceptual action to look further, or `None` to end the stage.
     fn perceive(
         &mut self,

@@ -15,7 +15,7 @@ use crate::stored::{Restored, Stored, require};
 const BATCH_SHARE: u64 = 8;
 
 /// Decides which states hide a distinction, and splits them.
-pub(super) trait Splitter {
+pub(super) trait Splitter: Send + Sync {
     fn split(&self, model: &mut SplitModel);
 }
 

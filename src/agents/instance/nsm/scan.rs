@@ -9,8 +9,8 @@ use crate::stored::{Restored, Stored};
 const PERCEPT_ALONE: f64 = 0.5;
 
 /// Keeps how each record's moment was arrived at, and says how like the present arrival that is.
-pub(super) trait Metric {
-    type Arrival: Default;
+pub(super) trait Metric: Send + Sync {
+    type Arrival: Default + Send + Sync;
 
     fn perceive(&self, last_step: LastStep, observation: &mut Observation<'_>, arrival: &mut Self::Arrival);
 

@@ -25,9 +25,9 @@ pub(super) struct Parameters {
 pub(super) type LastStep = Option<(Action, f64)>;
 
 /// Keeps the histories of the last `capacity` records, which are numbered from the first ever made.
-pub(super) trait Search {
+pub(super) trait Search: Send + Sync {
     /// The short-term memory.
-    type MatchState: Default;
+    type MatchState: Default + Send + Sync;
 
     /// Moves on to a new moment, and lists each action's voters, newest first.
     fn find_neighbours(
