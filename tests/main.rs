@@ -6,6 +6,7 @@ mod architecture;
 mod belief;
 mod diagrams;
 mod docs;
+mod draws;
 mod editors;
 mod evaluation;
 mod files;

@@ -74,7 +74,7 @@ impl<'a> Compiler<'a> {
         match entity {
             Entity::Constant(constant) => _ = self.named_constant(constant, namespace, &name.span),
             Entity::Function(function) => self.check_uncalled(name, namespace, unknown(&function.inputs), |compiler| {
-                _ = compiler.expression(&function.body)
+                _ = compiler.function_body(function)
             }),
             Entity::Procedure(procedure) => {
                 self.check_uncalled(name, namespace, unknown(&procedure.inputs), |compiler| {

@@ -9,6 +9,7 @@ use super::bytecode::peephole;
 use super::bytecode::program::{Reads, SensorCode};
 use super::names::inheritance::{Declared, Layer, Members, find_task, inheritance_chain};
 use super::names::scope::{Definition, Entity, Local, Namespace};
+use super::op::Op;
 use super::register::Register;
 use super::{Compiler, Context, Family, Given, Library, Outline, Program, Type, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Span, abridged};
@@ -139,7 +140,7 @@ impl<'a> Compiler<'a> {
         }
 
         let code = start.iter().chain(&observe).chain(&act);
-        let read: FxHashSet<Register> = code.flat_map(peephole::inputs).flatten().chain([action]).collect();
+        let read: FxHashSet<Register> = code.flat_map(Op::inputs).flatten().chain([action]).collect();
         sensors.retain(|input| read.contains(&input.register));
         let mut program = Program {
             interface: interface.clone(),

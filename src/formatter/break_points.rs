@@ -49,7 +49,11 @@ impl Document<'_> {
         let marks_value = |part: &Tree<'_>| {
             matches!(part.as_rule(), Rule::equals | Rule::add_equals | Rule::subtract_equals | Rule::colon)
         };
-        if parts.iter().any(marks_value) && !matches!(rule, Rule::argument | Rule::parameter | Rule::annotation) {
+        if rule == Rule::function && parts.iter().any(|part| part.as_rule() == Rule::local) {
+            let lines = parts.iter().filter(|part| matches!(part.as_rule(), Rule::local | Rule::expression));
+            self.join_before(BreakKind::Entries, lines, start, Indent::Deeper);
+        } else if parts.iter().any(marks_value) && !matches!(rule, Rule::argument | Rule::parameter | Rule::annotation)
+        {
             self.mark_value(start, last);
         }
         match rule {
@@ -240,7 +244,10 @@ impl Document<'_> {
             // `1. ..2` would read as `1.. .2`.
             let tight =
                 matches!(before.rule, Rule::open_paren | Rule::open_bracket | Rule::sign | Rule::dot | Rule::range)
-                    || matches!(token.rule, Rule::close_paren | Rule::close_bracket | Rule::colon | Rule::dot)
+                    || matches!(
+                        token.rule,
+                        Rule::close_paren | Rule::close_bracket | Rule::colon | Rule::dot | Rule::end_of_let
+                    )
                     || token.rule == Rule::range && !before.text.ends_with('.');
             self.tokens[position].gap.tight |= tight;
         }

@@ -155,6 +155,7 @@ impl Reader<'_> {
             Rule::task | Rule::policy | Rule::experiment => {
                 Context { body: range.clone(), construct: range.clone(), item: range }
             }
+            Rule::function => Context { body: range.clone(), construct: range, ..context },
             Rule::block => Context { body: range, ..context },
             Rule::generator | Rule::indices => context,
             _ => Context { construct: range, ..context },

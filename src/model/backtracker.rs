@@ -1,6 +1,7 @@
 //! Stands in for the random stream, so that repeated runs of some code take every path through its draws, depth first.
 
 use super::random::RandomSource;
+use crate::compile::counts::Counts;
 
 #[derive(Default)]
 pub(super) struct Backtracker {
@@ -9,17 +10,21 @@ pub(super) struct Backtracker {
     made: usize,
     /// The probability of this run so far.
     pub probability: f64,
+    /// If set, each run begins at this instruction and makes one draw. It pauses before the next.
+    pub resumes_at: Option<usize>,
+    pub paused_at: Option<usize>,
+    has_drawn: bool,
 }
 
 impl Backtracker {
     pub fn begin(&mut self) {
         self.draws.clear();
-        (self.made, self.probability) = (0, 1.0);
+        self.rewind();
     }
 
     /// Prepares the next run, if one is left.
     pub fn backtrack(&mut self) -> bool {
-        (self.made, self.probability) = (0, 1.0);
+        self.rewind();
         while let Some((branch, branches)) = self.draws.pop() {
             if branch + 1 < branches {
                 self.draws.push((branch + 1, branches));
@@ -27,6 +32,15 @@ impl Backtracker {
             }
         }
         false
+    }
+
+    fn rewind(&mut self) {
+        (self.made, self.probability, self.paused_at, self.has_drawn) = (0, 1.0, None, false);
+    }
+
+    /// The branch that each draw of this run took.
+    pub fn branches(&self) -> impl Iterator<Item = usize> {
+        self.draws.iter().map(|(branch, _)| *branch)
     }
 
     /// How many runs there would be if all branched as this one did.
@@ -61,6 +75,23 @@ impl RandomSource for Backtracker {
         let (chosen, weight) = possible.nth(branch).expect("weights that sum to 1 include a positive one");
         self.probability *= weight;
         chosen
+    }
+
+    fn count(&mut self, counts: Counts) -> i64 {
+        let (least, most) = counts.support().into_inner();
+        let count = least + self.branch((most - least + 1) as usize) as i64;
+        self.probability *= counts.probability(count);
+        count
+    }
+
+    fn begins_at(&self) -> usize {
+        self.resumes_at.unwrap_or(0)
+    }
+
+    fn pauses_at(&mut self, place: usize) -> bool {
+        let pauses = self.resumes_at.is_some() && std::mem::replace(&mut self.has_drawn, true);
+        self.paused_at = pauses.then_some(place);
+        pauses
     }
 
     fn unit(&mut self) -> f64 {

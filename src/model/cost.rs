@@ -8,6 +8,8 @@ use crate::interface::Action;
 pub(super) const ITERATION: u64 = 10;
 /// What one run of a routine costs besides its instructions.
 const OVERHEAD: u64 = 60;
+/// Listing one outcome of a binomial or a Poisson takes several logarithms.
+const COUNT_DRAW: usize = 300;
 /// Up to this length, code is charged in full. Longer code is often a table, and is charged for one way through it.
 const SHORT: usize = 2000;
 
@@ -20,7 +22,7 @@ pub(super) struct Costs {
 
 impl Costs {
     pub fn of(program: &Program) -> Self {
-        let extent = |code: &[Op]| (code.len(), longest_path(code));
+        let extent = |code: &[Op]| (code.iter().map(weight).sum::<usize>(), longest_path(code));
         let cost = |(length, path): (usize, usize)| OVERHEAD + if length <= SHORT { length } else { path } as u64;
         let (after, state) = (extent(&program.after_overt), program.slots.len() as u64);
         let action = |(length, path): (usize, usize)| state + cost((length + after.0, path + after.1));
@@ -37,22 +39,31 @@ impl Costs {
     }
 }
 
+fn weight(op: &Op) -> usize {
+    match *op {
+        Op::Binomial { .. } | Op::Poisson { .. } => COUNT_DRAW,
+        Op::Categorical { count, .. } => 1 + count as usize,
+        _ => 1,
+    }
+}
+
 /// The most instructions that one pass through the code can run.
 fn longest_path(code: &[Op]) -> usize {
     let mut from = vec![0; code.len() + 1];
     for (at, op) in code.iter().enumerate().rev() {
         let after = |skipped: usize| from[at + 1 + skipped];
-        from[at] = 1 + match *op {
-            Op::Skip(count) => after(count as usize),
-            Op::SkipIf { count, .. } | Op::SkipIfEqual { count, .. } | Op::SkipIfLess { count, .. } => {
-                after(0).max(after(count as usize))
-            }
-            Op::SkipBy(_) => {
-                let table = code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count();
-                (0..=table).map(after).max().unwrap_or(0)
-            }
-            _ => after(0),
-        };
+        from[at] = weight(op)
+            + match *op {
+                Op::Skip(count) => after(count as usize),
+                Op::SkipIf { count, .. } | Op::SkipIfEqual { count, .. } | Op::SkipIfLess { count, .. } => {
+                    after(0).max(after(count as usize))
+                }
+                Op::SkipBy(_) => {
+                    let table = code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count();
+                    (0..=table).map(after).max().unwrap_or(0)
+                }
+                _ => after(0),
+            };
     }
     from[0]
 }

@@ -15,6 +15,7 @@ use super::estimate::plainly_too_large;
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
 use super::listing_limits::{ListingLimits, has_reals};
 use super::machine::{Machine, explain};
+use super::merging::{Ending, Merger};
 use super::{Form, Outcome, TooLarge};
 use crate::capacity::Quota;
 use crate::compile::op::Op;
@@ -25,6 +26,17 @@ use crate::rows::{Packer, RowSet};
 
 /// A task that is listed with less work than this, a few hundredths of a second, is not worth an estimate of its size.
 const WORK_BEFORE_ESTIMATE: u64 = 20_000_000;
+
+/// Code with no more paths than this has each of them followed to its end.
+const MOST_PATHS_UNMERGED: usize = 1 << 16;
+
+/// What is run for its outcomes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Routine {
+    /// An action, or the start.
+    Step(Option<Action>),
+    Sensor(usize),
+}
 
 /// How a state was come to: from the start, or by an action from a node.
 type Predecessor = Option<(u32, u32)>;
@@ -37,6 +49,8 @@ struct Enumerator<'p> {
     work: u64,
     limits: ListingLimits,
     is_estimated: bool,
+    /// For each routine with many paths, whether merging them has worked so far.
+    merges: FxHashMap<Routine, bool>,
     packer: Packer,
     states: RowSet<u64>,
     graph: DiGraph<Node, Edge>,
@@ -114,6 +128,7 @@ impl<'p> Enumerator<'p> {
             work: 0,
             limits: ListingLimits::of(program, &packer),
             is_estimated: false,
+            merges: FxHashMap::default(),
             packer,
             states: RowSet::default(),
             graph: DiGraph::default(),
@@ -188,7 +203,41 @@ impl<'p> Enumerator<'p> {
     fn estimate(&mut self) -> Result<(), TooLarge> {
         self.is_estimated = true;
         let cause = self.faults.is_empty().then(|| plainly_too_large(self.program, self.limits)).flatten();
+        // The estimate of work counts every path.
+        let has_merged = self.merges.values().any(|works| *works);
+        let cause = cause.filter(|cause| !has_merged || *cause != TooLarge::Transitions);
         cause.map_or(Ok(()), |cause| Err(self.excess(cause)))
+    }
+
+    /// Gives nothing unless the last run shows that the routine has many paths, and they merge into few.
+    /// `node` is the state that it runs in, and `predecessor` the way to any fault.
+    fn merged(
+        &mut self,
+        routine: Routine,
+        node: Option<u32>,
+        predecessor: Predecessor,
+    ) -> Result<Option<Vec<Ending>>, TooLarge> {
+        if self.backtracker.estimated_paths() <= MOST_PATHS_UNMERGED || self.merges.get(&routine) == Some(&false) {
+            return Ok(None);
+        }
+        node.into_iter().for_each(|node| self.load(node));
+        let (program, iterations) = (self.program, std::mem::take(&mut self.machine.iterations));
+        let (routines, result, cost, reached) = match routine {
+            Routine::Step(action) => (self.machine.prepare(action).to_vec(), None, self.costs.advance(action), None),
+            Routine::Sensor(at) => {
+                (vec![&program.sensors[at].code[..]], Some(program.sensors[at].reading), self.costs.sensors[at], node)
+            }
+        };
+        let mut merger = Merger::new(&mut self.machine, program, result);
+        let (endings, Merger { faults, work, .. }) = (merger.endings(&routines, cost), merger);
+        self.machine.iterations = iterations;
+        self.merges.insert(routine, endings.is_some());
+        if endings.is_some() {
+            faults.into_iter().for_each(|fault| self.record(fault, predecessor, reached));
+            self.backtracker.begin();
+            self.charge(work)?;
+        }
+        Ok(endings)
     }
 
     fn load(&mut self, node: u32) {
@@ -209,6 +258,16 @@ impl<'p> Enumerator<'p> {
                     outcomes.push(Outcome { next: self.intern_state(predecessor)?, emission: 0, probability, reward });
                 }
                 Err(fault) => self.record(fault, predecessor, None),
+            }
+            if let Some(endings) = self.merged(Routine::Step(action), predecessor.map(|(node, _)| node), predecessor)? {
+                outcomes.clear();
+                for Ending { values, reward, ended, probability } in endings {
+                    self.machine.state().copy_from_slice(&values);
+                    self.machine.ended = ended;
+                    outcomes.push(Outcome { next: self.intern_state(predecessor)?, emission: 0, probability, reward });
+                }
+                self.check_edges(self.graph.edge_count() + outcomes.len())?;
+                break;
             }
             self.charge(self.costs.advance(action))?;
             self.check_edges(self.graph.edge_count() + outcomes.len())?;
@@ -283,14 +342,18 @@ impl<'p> Enumerator<'p> {
     }
 
     fn distribution(&mut self, sensor: usize, arrival: Option<(Predecessor, u32)>) -> Result<u32, TooLarge> {
+        let (predecessor, node) = (arrival.and_then(|(predecessor, _)| predecessor), arrival.map(|(_, node)| node));
         self.shown.clear();
         self.backtracker.begin();
         loop {
             match self.machine.sense(sensor, &mut self.backtracker) {
                 Ok(reading) => self.shown.push((reading, self.backtracker.probability.to_bits())),
-                Err(fault) => {
-                    self.record(fault, arrival.and_then(|(predecessor, _)| predecessor), arrival.map(|(_, node)| node))
-                }
+                Err(fault) => self.record(fault, predecessor, node),
+            }
+            if let Some(endings) = self.merged(Routine::Sensor(sensor), node, predecessor)? {
+                let shown = |ending: &Ending| (ending.values[ending.values.len() - 1], ending.probability.to_bits());
+                self.shown = endings.iter().map(shown).collect();
+                break;
             }
             self.charge(self.costs.sensors[sensor])?;
             self.check_edges(self.distributions.rows().items() + self.shown.len())?;

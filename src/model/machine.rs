@@ -47,6 +47,10 @@ impl<'p> Machine<'p> {
         &mut self.registers[self.program.state.clone()]
     }
 
+    pub fn get(&self, register: Register) -> i64 {
+        self.registers[register as usize]
+    }
+
     pub fn set(&mut self, register: Register, value: i64) {
         self.registers[register as usize] = value;
     }
@@ -61,12 +65,22 @@ impl<'p> Machine<'p> {
     /// Takes an action or, without one, starts an episode.
     #[inline(always)]
     pub fn advance(&mut self, action: Option<Action>, random: &mut impl RandomSource) -> Result<(), Fault> {
+        let [own, after] = self.prepare(action);
+        self.run(own, random)?;
+        self.run(after, random)
+    }
+
+    /// Begins a step, and gives the two routines that make it up.
+    #[inline(always)]
+    pub fn prepare(&mut self, action: Option<Action>) -> [&'p [Op]; 2] {
         let program = self.program;
         (self.reward, self.ended) = (0.0, false);
         self.set_last_action(action);
-        self.run(action.map_or(&program.start, |action| &program.actions[action]), random)?;
         let overt = action.is_some_and(|action| !program.interface.actions[action].perceptual);
-        self.run(if overt { &program.after_overt } else { &program.terminal_tests }, random)
+        [
+            action.map_or(&program.start, |action| &program.actions[action]),
+            if overt { &program.after_overt } else { &program.terminal_tests },
+        ]
     }
 
     #[inline(always)]
@@ -118,7 +132,7 @@ impl<'p> Machine<'p> {
     fn execute<const FEW: bool>(&mut self, code: &[Op], random: &mut impl RandomSource) -> Result<(), Fault> {
         let mut file = Registers::<FEW>(if FEW { &mut self.registers[..FEW_REGISTERS] } else { &mut self.registers });
         let lookups = &self.program.pool.lookups;
-        let (mut ahead, mut iterations) = (code.iter(), 0);
+        let (mut ahead, mut iterations) = (code[random.begins_at()..].iter(), 0);
         while let Some(op) = ahead.next() {
             match *op {
                 Op::Move { to, from } => file.set(to, file.get(from)),
@@ -176,8 +190,17 @@ impl<'p> Machine<'p> {
                 Op::Coin { to, location, .. }
                 | Op::Uniform { to, location, .. }
                 | Op::Weighted { to, location, .. }
+                | Op::Categorical { to, location, .. }
+                | Op::Binomial { to, location, .. }
+                | Op::Poisson { to, location, .. }
+                | Op::Beta { to, location, .. }
                 | Op::UniformReal { to, location, .. }
-                | Op::Normal { to, location, .. } => file.put(to, location, draw(op, file.0, random))?,
+                | Op::Normal { to, location, .. } => {
+                    if random.pauses_at(code.len() - ahead.len() - 1) {
+                        break;
+                    }
+                    file.put(to, location, draw(op, file.0, random))?;
+                }
                 Op::Reward { amount, mark, location } => {
                     self.marks[mark as usize] |= file.get(amount) != 0;
                     self.reward =

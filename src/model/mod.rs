@@ -3,6 +3,8 @@
 mod any_world;
 mod backtracker;
 mod cost;
+#[cfg(test)]
+mod draw_tests;
 mod drawing;
 mod enumerate;
 mod estimate;
@@ -12,6 +14,7 @@ mod flatten;
 mod listed;
 mod listing_limits;
 mod machine;
+mod merging;
 mod noise;
 mod policy_machine;
 mod pomdp;

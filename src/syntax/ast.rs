@@ -61,6 +61,8 @@ pub(crate) struct Constant {
 pub(crate) struct Function {
     pub name: Name,
     pub inputs: Vec<Name>,
+    /// Each `let` before the body.
+    pub locals: Vec<(Pattern, Expr)>,
     pub body: Expr,
 }
 

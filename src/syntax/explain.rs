@@ -260,6 +260,7 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         Rule::close_bracket => "`]`",
         Rule::annotation | Rule::colon => "`:`",
         Rule::comma => "`,`",
+        Rule::end_of_let => "`;`",
         Rule::dot => "`.`",
         Rule::equals => "`=`",
         Rule::EOI => "nothing more",

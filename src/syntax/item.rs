@@ -36,6 +36,10 @@ impl Builder {
         Function {
             name: node.name(),
             inputs: node.child(Rule::inputs).names(Rule::name),
+            locals: node
+                .every(Rule::local)
+                .map(|mut local| (Self::pattern(&mut local), self.next_expression(&mut local)))
+                .collect(),
             body: self.next_expression(&mut node),
         }
     }

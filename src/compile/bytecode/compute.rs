@@ -47,6 +47,8 @@ pub(crate) enum Binary {
     RealMin,
     RealMax,
     Atan2,
+    /// Of a distance from the mean, and a standard deviation.
+    NormalCdf,
 }
 
 /// How far a sum of probabilities may miss 1 by rounding.
@@ -110,6 +112,9 @@ impl Binary {
             Self::RealMin => Ok(bits(x.min(y))),
             Self::RealMax => Ok(bits(x.max(y))),
             Self::Atan2 => finite(libm::atan2(x, y)),
+            Self::NormalCdf if y < 0.0 => Err(FaultCause::NegativeDeviation(y)),
+            Self::NormalCdf if y == 0.0 => Ok(bits(f64::from(x >= 0.0))),
+            Self::NormalCdf => finite(0.5 * libm::erfc(-x / y * std::f64::consts::FRAC_1_SQRT_2)),
         }
     }
 }
@@ -152,5 +157,14 @@ pub(crate) fn leftover(probabilities: impl Iterator<Item = f64>, has_else: bool)
         left if left.abs() <= TOLERANCE => Ok(if has_else && left > 1e-14 { left } else { 0.0 }),
         left if has_else && left > 0.0 => Ok(left),
         _ => Err(FaultCause::BadSum(sum)),
+    }
+}
+
+/// Checks the weights of a `categorical`, and gives their sum.
+pub(crate) fn total_weight(weights: impl Iterator<Item = f64>) -> Result<f64, FaultCause> {
+    let checked = weights.map(|weight| if weight < 0.0 { Err(FaultCause::NegativeWeight(weight)) } else { Ok(weight) });
+    match checked.sum::<Result<f64, _>>()? {
+        0.0 => Err(FaultCause::NoWeight),
+        total => finite(total).map(real),
     }
 }

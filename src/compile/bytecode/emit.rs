@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::interface::{Scalar, Values};
 
 /// An instruction takes this much of the work budget, which so limits memory too.
-const COST_OF_AN_OP: usize = 20;
+pub(in crate::compile) const COST_OF_AN_OP: usize = 20;
 
 impl Compiler<'_> {
     pub fn emit(&mut self, op: Op) {
@@ -25,6 +25,13 @@ impl Compiler<'_> {
     pub fn registers(&mut self, values: impl IntoIterator<Item = i64>) -> Register {
         let first = self.pool.registers.len() as Register;
         self.pool.registers.extend(values);
+        first
+    }
+
+    /// For an array that is no part of the state.
+    pub fn array_registers(&mut self, length: usize) -> Register {
+        let first = self.registers(std::iter::repeat_n(0, length));
+        self.pool.local_arrays.insert(first, length);
         first
     }
 
@@ -225,7 +232,7 @@ impl Compiler<'_> {
         if !self.spend(array.length * COST_OF_AN_OP, span) {
             return Value::Unknown;
         }
-        let first = self.registers(std::iter::repeat_n(0, array.length));
+        let first = self.array_registers(array.length);
         self.code.extend(
             (0..array.length as Register).map(|offset| Op::Move { to: first + offset, from: array.first + offset }),
         );

@@ -1,5 +1,6 @@
 //! Faults that only some values bring out, and how to word them.
 
+use super::counts::LARGEST_COUNT;
 use crate::compile::value::Type;
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
 use crate::interface::{Scalar, Values, Word};
@@ -17,6 +18,11 @@ pub(crate) enum FaultCause {
     Undefined,
     BadProbability(f64),
     BadSum(f64),
+    BadTrials(i64),
+    BadMean(f64),
+    BadShape(f64),
+    NegativeWeight(f64),
+    NoWeight,
     NothingToDraw,
     NegativeDeviation(f64),
     TooManyIterations,
@@ -82,6 +88,15 @@ impl FaultCause {
             Self::Undefined => "this has no real value".to_owned(),
             Self::BadProbability(value) => format!("a probability lies in 0 to 1, but this is {}", rounded(value, 10)),
             Self::BadSum(sum) => format!("these probabilities sum to {}, not 1", rounded(sum, 10)),
+            Self::BadTrials(trials) => {
+                format!("a binomial has from 0 to {LARGEST_COUNT} trials, but this has {trials}")
+            }
+            Self::BadMean(mean) => {
+                format!("the mean of a Poisson lies in 0 to {LARGEST_COUNT}, but this is {}", rounded(mean, 10))
+            }
+            Self::BadShape(shape) => format!("the shapes of a beta are positive, but one is {}", rounded(shape, 10)),
+            Self::NegativeWeight(weight) => format!("a weight cannot be {}", rounded(weight, 10)),
+            Self::NoWeight => "these weights are all 0, so there is nothing to draw".to_owned(),
             Self::NothingToDraw => "there is nothing to draw from".to_owned(),
             Self::NegativeDeviation(value) => format!("a standard deviation cannot be {}", rounded(value, 10)),
             Self::TooManyIterations => "the loops of one step go round too many times".to_owned(),
@@ -91,6 +106,9 @@ impl FaultCause {
         let error = Diagnostic::error("fault", message).at(span);
         match self {
             Self::BadSum(sum) if sum < 1.0 => error.help("write `else` for the last one to give it what is left"),
+            Self::BadTrials(1..) => {
+                error.help("so large a count is close to `round(normal(n * p, sqrt(n * p * (1 - p))))`")
+            }
             _ => error,
         }
     }

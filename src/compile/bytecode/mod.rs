@@ -1,6 +1,7 @@
 //! The register code that a task compiles to: its instructions, how they are emitted and optimized, and its faults.
 
 pub(crate) mod compute;
+pub(crate) mod counts;
 pub(super) mod emit;
 pub(super) mod fault;
 pub(crate) mod op;

@@ -92,6 +92,30 @@ pub(crate) enum Op {
         rest: bool,
         location: u32,
     },
+    /// Picks among `count` weights in a row, in proportion.
+    Categorical {
+        to: Register,
+        first: Register,
+        count: u32,
+        location: u32,
+    },
+    Binomial {
+        to: Register,
+        trials: Register,
+        chance: Register,
+        location: u32,
+    },
+    Poisson {
+        to: Register,
+        mean: Register,
+        most: Register,
+        location: u32,
+    },
+    Beta {
+        to: Register,
+        shapes: [Register; 2],
+        location: u32,
+    },
     UniformReal {
         to: Register,
         least: Register,
@@ -162,11 +186,57 @@ pub(crate) struct Operands {
 
 impl Op {
     pub fn draws(&self) -> bool {
-        self.draws_real() || matches!(self, Self::Coin { .. } | Self::Uniform { .. } | Self::Weighted { .. })
+        self.draws_real()
+            || matches!(
+                self,
+                Self::Coin { .. }
+                    | Self::Uniform { .. }
+                    | Self::Weighted { .. }
+                    | Self::Categorical { .. }
+                    | Self::Binomial { .. }
+                    | Self::Poisson { .. }
+            )
     }
 
     pub fn draws_real(&self) -> bool {
-        matches!(self, Self::UniformReal { .. } | Self::Normal { .. })
+        matches!(self, Self::UniformReal { .. } | Self::Normal { .. } | Self::Beta { .. })
+    }
+
+    /// The registers that it names and reads. Of an array or a row of weights, that is only the first.
+    pub fn inputs(&self) -> [Option<Register>; 3] {
+        match *self {
+            Self::Move { from: one, .. }
+            | Self::Unary { from: one, .. }
+            | Self::Position { from: one, .. }
+            | Self::Find { from: one, .. }
+            | Self::SkipIf { test: one, .. }
+            | Self::SkipBy(one)
+            | Self::Coin { probability: one, .. }
+            | Self::Weighted { first: one, .. }
+            | Self::Categorical { first: one, .. }
+            | Self::Reward { amount: one, .. }
+            | Self::End { test: one, .. }
+            | Self::Once { flag: one, .. } => [Some(one), None, None],
+            Self::Binary { left: one, right: other, .. }
+            | Self::Load { base: one, offset: other, .. }
+            | Self::Store { offset: one, from: other, .. }
+            | Self::Repeat { counter: one, last: other, .. }
+            | Self::Uniform { least: one, most: other, .. }
+            | Self::Binomial { trials: one, chance: other, .. }
+            | Self::Poisson { mean: one, most: other, .. }
+            | Self::Beta { shapes: [one, other], .. }
+            | Self::UniformReal { least: one, most: other, .. }
+            | Self::Normal { mean: one, deviation: other, .. }
+            | Self::SkipIfEqual { left: one, right: other, .. }
+            | Self::SkipIfLess { left: one, right: other, .. } => [Some(one), Some(other), None],
+            Self::Sum(of) | Self::Difference(of) | Self::Product(of) | Self::Quotient(of) | Self::RealLess(of) => {
+                [Some(of.left), Some(of.right), None]
+            }
+            Self::AddProduct { base, product } | Self::SubtractProduct { base, product } => {
+                [Some(base), Some(product.left), Some(product.right)]
+            }
+            Self::Skip(_) | Self::Leave(_) | Self::Fail(_) => [None; 3],
+        }
     }
 }
 

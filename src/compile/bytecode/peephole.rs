@@ -22,14 +22,14 @@ pub(crate) fn optimize(program: &mut Program) {
 
 /// `result` is read once the routine has ended.
 fn optimized(code: &[Op], result: Option<Register>) -> Code {
-    // Arithmetic always writes to a register of its own, which only its own routine can read.
+    // Arithmetic always writes to a register of its own, which only its own routine can read, and only by name.
     let mut readers: FxHashMap<Register, u32> = FxHashMap::default();
     for op in code {
         if let Op::Unary { to, .. } | Op::Binary { to, .. } = op {
             readers.insert(*to, 0);
         }
     }
-    for register in code.iter().flat_map(inputs).flatten().chain(result) {
+    for register in code.iter().flat_map(Op::inputs).flatten().chain(result) {
         readers.entry(register).and_modify(|count| *count += 1);
     }
     let mut is_jump_target = vec![false; code.len() + 1];
@@ -65,40 +65,6 @@ fn jump_target(code: &[Op], at: usize) -> Option<usize> {
         Op::Skip(count) | Op::SkipIf { count, .. } => Some((at + 1 + count as usize).min(code.len())),
         Op::Repeat { back, .. } => Some(at + 1 - back as usize),
         _ => None,
-    }
-}
-
-/// The registers that an instruction names and reads. Those of an array or a `choose` are never written by arithmetic.
-pub(crate) fn inputs(op: &Op) -> [Option<Register>; 2] {
-    match *op {
-        Op::Move { from: one, .. }
-        | Op::Unary { from: one, .. }
-        | Op::Position { from: one, .. }
-        | Op::Find { from: one, .. }
-        | Op::SkipIf { test: one, .. }
-        | Op::SkipBy(one)
-        | Op::Coin { probability: one, .. }
-        | Op::Weighted { first: one, .. }
-        | Op::Reward { amount: one, .. }
-        | Op::End { test: one, .. }
-        | Op::Once { flag: one, .. } => [Some(one), None],
-        Op::Binary { left: one, right: other, .. }
-        | Op::Load { base: one, offset: other, .. }
-        | Op::Store { offset: one, from: other, .. }
-        | Op::Repeat { counter: one, last: other, .. }
-        | Op::Uniform { least: one, most: other, .. }
-        | Op::UniformReal { least: one, most: other, .. }
-        | Op::Normal { mean: one, deviation: other, .. } => [Some(one), Some(other)],
-        Op::Skip(_) | Op::Leave(_) | Op::Fail(_) => [None; 2],
-        Op::Sum(_)
-        | Op::Difference(_)
-        | Op::Product(_)
-        | Op::Quotient(_)
-        | Op::RealLess(_)
-        | Op::AddProduct { .. }
-        | Op::SubtractProduct { .. }
-        | Op::SkipIfEqual { .. }
-        | Op::SkipIfLess { .. } => unreachable!("code is optimized once"),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::fault::{Fault, FaultLocation};
 use super::op::{Code, Lookup};
@@ -90,6 +90,8 @@ pub(crate) struct Reads {
 pub(crate) struct ConstantPool {
     /// The registers before anything runs. Constants live here.
     pub registers: Vec<i64>,
+    /// The length of each array that is no part of the state, by its first register.
+    pub local_arrays: FxHashMap<Register, usize>,
     pub lookups: Vec<Lookup>,
     pub locations: Vec<FaultLocation>,
     pub words: IndexSet<Word, FxBuildHasher>,

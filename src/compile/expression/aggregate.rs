@@ -4,7 +4,7 @@ use crate::compile::bytecode::op::Op;
 use crate::compile::bytecode::register::Register;
 use crate::compile::{Compiler, Context, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::ast::{Argument, Arithmetic, Binder, Expr, ExprKind, Grouping, Logic, Name};
+use crate::syntax::ast::{Argument, Arithmetic, Binder, Comparison, Expr, ExprKind, Grouping, Logic, Name};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Aggregate {
@@ -12,6 +12,8 @@ pub(crate) enum Aggregate {
     Count,
     Sum,
     Extreme(Arithmetic),
+    /// Of the least item or the greatest.
+    IndexOf(Comparison),
     First,
     Mean,
     Median,
@@ -29,13 +31,20 @@ pub(crate) fn as_loop(argument: &Argument) -> Option<(&Expr, &[Binder])> {
 impl Compiler<'_> {
     pub fn aggregate(&mut self, how: Aggregate, name: &Name, mut arguments: &[Argument], span: &Span) -> Value {
         let mut default = None;
-        if let (Aggregate::First | Aggregate::Extreme(_), Some((last, rest))) = (how, arguments.split_last())
+        if let (Aggregate::First | Aggregate::Extreme(_) | Aggregate::IndexOf(_), Some((last, rest))) =
+            (how, arguments.split_last())
             && last.name.as_ref().is_some_and(|name| &*name.text == "default")
         {
             (default, arguments) = (Some(&last.value), rest);
         }
         let call = AggregateCall { how, name, default, span };
         match arguments {
+            [only]
+                if only.name.is_none()
+                    && let Aggregate::IndexOf(side) = how =>
+            {
+                self.index_of(side, &call, only)
+            }
             [only] if only.name.is_none() => match as_loop(only) {
                 Some((item, binders)) if self.context == Context::Constant || matches!(how, Aggregate::Median) => {
                     self.unrolled(&call, item, binders)
@@ -97,6 +106,7 @@ impl Compiler<'_> {
             (Aggregate::Count | Aggregate::Sum, _) => reduce(Arithmetic::Add, &Value::int(0), &items),
             (_, None) => self.empty_aggregate(call),
             (Aggregate::Extreme(operator), Some(first)) => reduce(operator, first, &items[1..]),
+            (Aggregate::IndexOf(_), _) => unreachable!("it has code of its own"),
             (Aggregate::First, Some(first)) => first.clone(),
             (Aggregate::Mean, Some(first)) => {
                 let total = reduce(Arithmetic::Add, first, &items[1..]);
@@ -121,12 +131,12 @@ impl Compiler<'_> {
         }
     }
 
-    fn empty_aggregate(&mut self, call: &AggregateCall<'_>) -> Value {
+    pub(super) fn empty_aggregate(&mut self, call: &AggregateCall<'_>) -> Value {
         if let Some(default) = call.default {
             return self.expression(default);
         }
         let error = Diagnostic::error("fault", format!("`{}` finds nothing", call.name.text)).at(call.span);
-        let defaults = matches!(call.how, Aggregate::First | Aggregate::Extreme(_));
+        let defaults = matches!(call.how, Aggregate::First | Aggregate::Extreme(_) | Aggregate::IndexOf(_));
         self.fail(if defaults { error.help("add `, default = …` to say what it gives then") } else { error })
     }
 
@@ -187,9 +197,7 @@ impl Compiler<'_> {
             return result;
         }
         let seen = Value::Runtime(seen, Type::ANY_INT);
-        let Value::Runtime(found, _) =
-            self.order(crate::syntax::ast::Comparison::Greater, [&seen, &Value::int(0)], span)
-        else {
+        let Value::Runtime(found, _) = self.order(Comparison::Greater, [&seen, &Value::int(0)], span) else {
             return Value::Unknown;
         };
         self.distribute(found, &[false, true], span, |compiler, found| match how {
@@ -248,11 +256,11 @@ impl Compiler<'_> {
 }
 
 #[derive(Clone, Copy)]
-struct AggregateCall<'e> {
+pub(super) struct AggregateCall<'e> {
     how: Aggregate,
     name: &'e Name,
     default: Option<&'e Expr>,
-    span: &'e Span,
+    pub span: &'e Span,
 }
 
 fn tuple_length(value: &Value) -> Option<usize> {

@@ -11,6 +11,9 @@ use crate::syntax::ast::{Argument, Arithmetic, Comparison, Expr, Logic, Name};
 enum Builtin {
     Aggregate(Aggregate),
     Uniform,
+    /// A statement.
+    Shuffle,
+    NormalCdf,
     Text,
     /// Takes this many plain arguments.
     Plain(usize, Plain),
@@ -29,6 +32,10 @@ enum Plain {
     Columns,
     Join,
     Bernoulli,
+    Binomial,
+    Poisson,
+    Categorical,
+    Beta,
     UniformReal,
     Normal,
 }
@@ -40,11 +47,19 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("sum", Builtin::Aggregate(Aggregate::Sum)),
     ("min", Builtin::Aggregate(Aggregate::Extreme(Arithmetic::Min))),
     ("max", Builtin::Aggregate(Aggregate::Extreme(Arithmetic::Max))),
+    ("argmin", Builtin::Aggregate(Aggregate::IndexOf(Comparison::Less))),
+    ("argmax", Builtin::Aggregate(Aggregate::IndexOf(Comparison::Greater))),
     ("first", Builtin::Aggregate(Aggregate::First)),
     ("mean", Builtin::Aggregate(Aggregate::Mean)),
     ("median", Builtin::Aggregate(Aggregate::Median)),
     ("uniform", Builtin::Uniform),
     ("bernoulli", Builtin::Plain(1, Plain::Bernoulli)),
+    ("binomial", Builtin::Plain(2, Plain::Binomial)),
+    ("poisson", Builtin::Plain(2, Plain::Poisson)),
+    ("categorical", Builtin::Plain(1, Plain::Categorical)),
+    ("shuffle", Builtin::Shuffle),
+    ("beta", Builtin::Plain(2, Plain::Beta)),
+    ("normal_cdf", Builtin::NormalCdf),
     ("uniform_real", Builtin::Plain(2, Plain::UniformReal)),
     ("normal", Builtin::Plain(2, Plain::Normal)),
     ("abs", Builtin::Plain(1, Plain::Abs)),
@@ -80,6 +95,15 @@ impl Compiler<'_> {
         Some(match *builtin {
             Builtin::Aggregate(how) => self.aggregate(how, name, arguments, span),
             Builtin::Uniform => self.uniform(name, arguments, span),
+            Builtin::Shuffle => {
+                let error = Diagnostic::error("type", "`shuffle` is a statement, and gives no value").at(span);
+                self.error(
+                    error.help("put the items in an array, and then write `shuffle(array)` in `init` or an action"),
+                )
+            }
+            Builtin::NormalCdf => self
+                .plain_arguments(name, arguments, if arguments.len() > 1 { 3 } else { 1 }, span)
+                .map_or(Value::Unknown, |arguments| self.normal_cdf(&arguments, span)),
             Builtin::Text => {
                 self.plain_arguments(name, arguments, arguments.len(), span).map_or(Value::Unknown, |parts| {
                     let parts: Vec<Value> = parts.into_iter().map(|part| self.expression(part)).collect();
@@ -138,6 +162,13 @@ impl Compiler<'_> {
                 }
             }
             Plain::Bernoulli => self.bernoulli(first),
+            Plain::Binomial => self.binomial([first, arguments[1]], span),
+            Plain::Poisson => self.poisson([first, arguments[1]], span),
+            Plain::Beta => self.beta([first, arguments[1]], span),
+            Plain::Categorical => {
+                let weights = self.expression(first);
+                self.categorical(&weights, &first.span)
+            }
             Plain::Len => {
                 let collection = self.collection(first);
                 self.length(&collection, &first.span)
@@ -158,6 +189,13 @@ impl Compiler<'_> {
                 }
             }
         }
+    }
+
+    fn normal_cdf(&mut self, arguments: &[&Expr], span: &Span) -> Value {
+        let mut given = arguments.iter().map(|argument| self.typed(argument, &Type::Real));
+        let [x, mean, deviation] = [0.0, 0.0, 1.0].map(|standard| given.next().unwrap_or(Value::real(standard)));
+        let distance = self.arithmetic(Arithmetic::Subtract, [&x, &mean], span);
+        self.binary(Binary::NormalCdf, [&distance, &deviation], Type::Real, span)
     }
 
     pub fn zero_or_one(&mut self, condition: &Value) -> Value {

@@ -1,6 +1,7 @@
 //! Checks and compiles an expression.
 
 mod aggregate;
+mod argmax;
 mod arithmetic;
 mod branch;
 pub(super) mod builtin;
@@ -17,7 +18,7 @@ use crate::compile::names::scope::{Entity, Local, Meaning, Namespace};
 use crate::compile::{Compiler, Type, Value};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::interface::Scalar;
-use crate::syntax::ast::{Argument, Arithmetic, Expr, ExprKind, Generator, Grouping, Name};
+use crate::syntax::ast::{Argument, Arithmetic, Expr, ExprKind, Function, Generator, Grouping, Name};
 
 const COST_OF_A_CALL: usize = 4;
 const COST_OF_A_SET_MEMBER: usize = 8;
@@ -180,7 +181,7 @@ impl Compiler<'_> {
     fn call(&mut self, name: &Name, arguments: &[Argument], span: &Span) -> Value {
         let meaning = self.meaning(name);
         if let Some(Meaning::Defined(Entity::Function(function), namespace)) = meaning {
-            let body = |compiler: &mut Self| compiler.expression(&function.body);
+            let body = |compiler: &mut Self| compiler.function_body(function);
             return self.expand((&function.name, &function.inputs, namespace), arguments, span, body);
         }
         if let Some(family) = self.names.families.get(&name.text).cloned() {
@@ -215,6 +216,15 @@ impl Compiler<'_> {
             None if self.dead && self.is_symbol(&name.text) => Value::Unknown,
             None => self.unknown(name, "function"),
         }
+    }
+
+    pub fn function_body(&mut self, function: &Function) -> Value {
+        for (pattern, value) in &function.locals {
+            let value = self.expression(value);
+            self.bind(pattern, &value);
+            pattern.names.iter().for_each(|name| self.library.note_definition(name, "local"));
+        }
+        self.expression(&function.body)
     }
 
     /// Arguments that are neither named nor loops, and as many as wanted.

@@ -1,8 +1,10 @@
 //! Random expressions.
 
 use super::aggregate::as_loop;
-use crate::compile::bytecode::compute::{leftover, probability};
+use crate::compile::bytecode::compute::{leftover, probability, total_weight};
+use crate::compile::bytecode::counts::{Counts, LARGEST_COUNT};
 use crate::compile::bytecode::op::Op;
+use crate::compile::bytecode::register::{Register, bits};
 use crate::compile::{Compiler, FaultCause, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{Argument, Arm, Binder, Expr, Name};
@@ -75,15 +77,102 @@ impl Compiler<'_> {
                 return Value::int(sure as i64);
             }
         }
-        let first = self.registers(
-            chances.iter().map(|chance| crate::compile::bytecode::register::bits(chance.as_real().unwrap_or(0.0))),
-        );
-        for (to, chance) in (first..).zip(&chances).filter(|(_, chance)| !chance.is_constant()) {
-            self.copy(to, chance);
-        }
+        let first = self.row_of(&chances);
         let (to, location) = (self.register(), self.location(span));
         self.emit(Op::Weighted { to, first, count: chances.len() as u32, rest, location });
         Value::Runtime(to, Type::Int(0, arms.len() as i64 - 1))
+    }
+
+    /// Puts reals in neighbouring registers.
+    fn row_of(&mut self, reals: &[Value]) -> Register {
+        let first = self.registers(reals.iter().map(|real| bits(real.as_real().unwrap_or(0.0))));
+        for (to, real) in (first..).zip(reals).filter(|(_, real)| !real.is_constant()) {
+            self.copy(to, real);
+        }
+        first
+    }
+
+    pub fn categorical(&mut self, weights: &Value, span: &Span) -> Value {
+        self.over_indexed(weights, span, &mut |compiler, indices, weights| {
+            let weights: Vec<Value> =
+                weights.iter().map(|weight| compiler.expect(weight.clone(), &Type::Real, span)).collect();
+            let position = compiler.draw_weighted(&weights, span);
+            compiler.select(&position, indices, span)
+        })
+    }
+
+    fn draw_weighted(&mut self, weights: &[Value], span: &Span) -> Value {
+        if weights.iter().any(Value::is_unknown) {
+            return Value::Unknown;
+        }
+        if let Some(known) = weights.iter().map(Value::as_real).collect::<Option<Vec<f64>>>() {
+            if let Err(cause) = total_weight(known.iter().copied()) {
+                return self.wrong_constant(cause.at(span));
+            }
+            let mut possible = (0..).zip(known).filter(|(_, weight)| *weight > 0.0);
+            if let (Some((sure, _)), None) = (possible.next(), possible.next()) {
+                return Value::int(sure);
+            }
+        }
+        let (first, to, location) = (self.row_of(weights), self.register(), self.location(span));
+        self.emit(Op::Categorical { to, first, count: weights.len() as u32, location });
+        Value::Runtime(to, Type::Int(0, weights.len() as i64 - 1))
+    }
+
+    pub fn binomial(&mut self, [trials, chance]: [&Expr; 2], span: &Span) -> Value {
+        let operands = [self.typed(trials, &Type::ANY_INT), self.typed(chance, &Type::Real)];
+        let known = operands[0].as_whole().zip(operands[1].as_real()).map(|(n, p)| Counts::binomial(n, p));
+        let Some(Type::Int(_, most)) = operands[0].kind() else { return Value::Unknown };
+        self.draw_count(&operands, known, most.min(LARGEST_COUNT), span, |to, [trials, chance], location| {
+            Op::Binomial { to, trials, chance, location }
+        })
+    }
+
+    pub fn poisson(&mut self, [mean, most]: [&Expr; 2], span: &Span) -> Value {
+        let operands = [self.typed(mean, &Type::Real), self.typed(most, &Type::ANY_INT)];
+        let known = operands[0].as_real().zip(operands[1].as_whole()).map(|(mean, most)| Counts::poisson(mean, most));
+        let Some(Type::Int(_, most)) = operands[1].kind() else { return Value::Unknown };
+        self.draw_count(&operands, known, most, span, |to, [mean, most], location| Op::Poisson {
+            to,
+            mean,
+            most,
+            location,
+        })
+    }
+
+    /// The distribution is `known` where both operands are constants.
+    fn draw_count(
+        &mut self,
+        operands: &[Value; 2],
+        known: Option<Result<Counts, FaultCause>>,
+        most: i64,
+        span: &Span,
+        op: impl FnOnce(Register, [Register; 2], u32) -> Op,
+    ) -> Value {
+        match known.map(|counts| counts.map(Counts::support)) {
+            Some(Err(cause)) => self.wrong_constant(cause.at(span)),
+            Some(Ok(support)) if support.start() == support.end() => Value::int(*support.start()),
+            _ if operands.iter().any(Value::is_unknown) => Value::Unknown,
+            _ => {
+                let operands = operands.each_ref().map(|operand| self.operand(operand));
+                let (to, location) = (self.register(), self.location(span));
+                self.emit(op(to, operands, location));
+                Value::Runtime(to, Type::Int(0, most.max(0)))
+            }
+        }
+    }
+
+    pub fn beta(&mut self, shapes: [&Expr; 2], span: &Span) -> Value {
+        let shapes = shapes.map(|shape| self.typed(shape, &Type::Real));
+        if let Some(wrong) = shapes.iter().filter_map(Value::as_real).find(|shape| *shape <= 0.0) {
+            return self.wrong_constant(FaultCause::BadShape(wrong).at(span));
+        }
+        if shapes.iter().any(Value::is_unknown) {
+            return Value::Unknown;
+        }
+        let (shapes, to, location) = (shapes.map(|shape| self.operand(&shape)), self.register(), self.location(span));
+        self.emit(Op::Beta { to, shapes, location });
+        Value::Runtime(to, Type::Real)
     }
 
     pub fn uniform(&mut self, name: &Name, arguments: &[Argument], span: &Span) -> Value {
@@ -115,7 +204,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn uniform_between(&mut self, ends: [&Value; 2], span: &Span) -> Value {
+    pub fn uniform_between(&mut self, ends: [&Value; 2], span: &Span) -> Value {
         let (Some(Type::Int(low, _)), Some(Type::Int(_, high))) = (ends[0].kind(), ends[1].kind()) else {
             return Value::Unknown;
         };

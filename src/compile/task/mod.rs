@@ -1,6 +1,7 @@
 //! Assembles the parts of a task into a program.
 
 mod action;
+mod array;
 mod arrows;
 mod clock;
 mod picture;

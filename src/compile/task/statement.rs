@@ -1,10 +1,12 @@
 //! Checks and compiles statements.
 
+use super::array::{SHUFFLE, dimensions_of};
 use crate::compile::bytecode::op::Op;
-use crate::compile::names::scope::{Entity, Meaning};
+use crate::compile::names::scope::{Entity, Local, Meaning};
+use crate::compile::value::Array;
 use crate::compile::{Compiler, Context, Mark, Type, Value};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::ast::{Arithmetic, Expr, Name, Pattern, Reference, Reward, Statement};
+use crate::syntax::ast::{Arithmetic, Expr, ExprKind, Name, Pattern, Reference, Reward, Statement};
 
 impl Compiler<'_> {
     pub fn block(&mut self, block: &[Statement]) {
@@ -59,22 +61,36 @@ impl Compiler<'_> {
     /// A local is a plain value, unless a later statement assigns it.
     fn local(&mut self, pattern: &Pattern, expr: &Expr, following: &[Statement]) {
         let value = self.expression(expr);
-        let value = self.duplicate(&value, &expr.span);
         if !self.spend(following.len() / 8, &expr.span) {
             return;
         }
+        let is_array = !dimensions_of(&value).is_empty();
+        if let [name] = &pattern.names[..]
+            && is_array
+            && changes(following, &name.text, !self.is_procedure(SHUFFLE, &name.span))
+        {
+            self.library.note_definition(name, "local");
+            let value = self.local_array(name, &value, &expr.span);
+            return self.scope.locals.push(Local { name: name.clone(), value, assignable: true });
+        }
+        let value = self.duplicate(&value, &expr.span);
         let first = self.scope.locals.len();
         self.bind(pattern, &value);
         for position in first..self.scope.locals.len() {
             let mut local = self.scope.locals[position].clone();
             self.library.note_definition(&local.name, "local");
-            if assigns(following, &local.name.text) {
+            if changes(following, &local.name.text, false) {
                 let storage = self.storage_for(std::slice::from_ref(&local.value), &expr.span);
                 self.store_into(&storage, &local.value, &expr.span);
                 (local.value, local.assignable) = (self.made_mutable(&storage), true);
                 self.scope.locals[position] = local;
             }
         }
+    }
+
+    fn is_procedure(&mut self, word: &str, span: &Span) -> bool {
+        let meaning = self.meaning(&Name { text: word.into(), span: span.clone() });
+        matches!(meaning, Some(Meaning::Defined(Entity::Procedure(_), _)))
     }
 
     fn made_mutable(&mut self, storage: &Value) -> Value {
@@ -100,17 +116,28 @@ impl Compiler<'_> {
         let refusal = |what: &str| {
             Diagnostic::error("misplaced", format!("`{}` is {what}, so it cannot be assigned", target.text))
         };
+        let assign_in = |compiler: &mut Self, array: &Array| {
+            if indices.is_empty() && operator.is_none() && !array.dimensions.is_empty() {
+                return compiler.assign_whole(array, expr);
+            }
+            let indices: Vec<_> = indices.iter().map(|index| (compiler.expression(index), &index.span)).collect();
+            let offset = compiler.offset(array, &indices, &target.span);
+            let value = new_value(compiler, &|compiler| compiler.element_at(array, &offset));
+            compiler.store_element(array, &offset, value, if operator.is_some() { span } else { &expr.span });
+        };
         match self.meaning(target) {
             Some(Meaning::Defined(Entity::Variable(variable, _), _)) => {
                 let Some(array) = self.names.variables[variable].clone() else {
                     return indices.iter().chain([expr]).for_each(|expr| _ = self.expression(expr));
                 };
                 self.check_may_change(&array, &target.span);
-                let indices: Vec<_> = indices.iter().map(|index| (self.expression(index), &index.span)).collect();
-                let offset = self.offset(&array, &indices, &target.span);
-                let value = new_value(self, &|compiler| compiler.element_at(&array, &offset));
-                self.store_element(&array, &offset, value, if operator.is_some() { span } else { &expr.span });
-                return;
+                return assign_in(self, &array);
+            }
+            Some(Meaning::Local(Local { value: Value::Array(array), assignable: true, .. })) => {
+                return assign_in(self, &array);
+            }
+            Some(Meaning::Local(Local { value: Value::Unknown, assignable: true, .. })) => {
+                return indices.iter().chain([expr]).for_each(|expr| _ = self.expression(expr));
             }
             Some(Meaning::Local(local)) if local.assignable && indices.is_empty() => {
                 let value = new_value(self, &|_| local.value.clone());
@@ -181,6 +208,7 @@ impl Compiler<'_> {
                     Value::Unknown
                 })
             }
+            _ if *call.name.text == *SHUFFLE => self.shuffle(call),
             Some(Meaning::Defined(Entity::Function(_), _)) => self
                 .error(error("a function, which only gives a value").help("statements that are shared go in a `proc`")),
             Some(_) => self.error(error("not a procedure")),
@@ -192,11 +220,16 @@ impl Compiler<'_> {
     }
 }
 
-fn assigns(block: &[Statement], name: &str) -> bool {
+/// Whether a statement assigns the name or, if that counts, shuffles it.
+fn changes(block: &[Statement], name: &str, by_shuffle: bool) -> bool {
+    let within = |block| changes(block, name, by_shuffle);
     block.iter().any(|statement| match statement {
         Statement::Assign { target, .. } => *target.text == *name,
-        Statement::If { then, otherwise, .. } => assigns(then, name) || assigns(otherwise, name),
-        Statement::For { body, .. } => assigns(body, name),
+        Statement::Call(call) if by_shuffle && *call.name.text == *SHUFFLE => {
+            call.arguments.iter().any(|given| matches!(&given.value.kind, ExprKind::Name(word) if **word == *name))
+        }
+        Statement::If { then, otherwise, .. } => within(then) || within(otherwise),
+        Statement::For { body, .. } => within(body),
         _ => false,
     })
 }

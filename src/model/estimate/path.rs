@@ -1,5 +1,6 @@
 //! One random path through the draws of a step. Each possible branch of a draw is as likely as any other.
 
+use crate::compile::counts::Counts;
 use crate::model::random::RandomSource;
 use crate::random::Stream;
 
@@ -33,6 +34,11 @@ impl RandomSource for RandomPath<'_> {
         let possible = weights.clone().filter(|weight| *weight > 0.0).count();
         self.paths = self.paths.saturating_mul(possible);
         self.stream.weighted(weights.map(|weight| f64::from(weight > 0.0)), possible as f64)
+    }
+
+    fn count(&mut self, counts: Counts) -> i64 {
+        let (least, most) = counts.support().into_inner();
+        least + self.below((most - least + 1) as usize) as i64
     }
 
     fn unit(&mut self) -> f64 {
