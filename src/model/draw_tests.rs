@@ -69,6 +69,9 @@ fn binomial(trials: u64, chance: f64) -> impl Iterator<Item = (i64, f64)> {
 fn a_binomial_has_its_closed_form() {
     assert_distribution("reward binomial(n, 0.3)", binomial(7, 0.3));
     assert_distribution("reward binomial(3000, 0.9)", binomial(3000, 0.9));
+    let largest = listed("reward binomial(100_000, 0.3)");
+    let mean: f64 = largest.iter().map(|(count, chance)| *count as f64 * chance).sum();
+    assert!((mean / 30_000.0 - 1.0).abs() < 1e-13, "{mean}");
     assert_sure("reward binomial(n, 1) + binomial(n, 0) + binomial(n - 7, 0.5)", 7);
 }
 

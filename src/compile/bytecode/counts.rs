@@ -1,11 +1,15 @@
 //! The binomial and Poisson distributions.
+//!
+//! Probabilities are worked out as in Loader (2000), "Fast and accurate computation of binomial probabilities". A
+//! difference of log factorials would lose a digit for each one in the count.
 
+use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use super::compute::probability;
 use super::fault::FaultCause;
 
-/// Of the trials of a binomial, and of the mean of a Poisson. Up to here, a probability is right to nine digits.
+/// Of the trials of a binomial, and of the mean of a Poisson. It bounds the work of one draw.
 pub(crate) const LARGEST_COUNT: i64 = 100_000;
 /// An outcome that is less likely than this is taken to be impossible.
 const NEGLIGIBLE: f64 = 1e-300;
@@ -56,8 +60,8 @@ impl Counts {
                 f64::from(count == trials * chance as i64)
             }
             Self::Binomial { trials, chance } => {
-                let ways = log_factorial(trials) - (log_factorial(count) + log_factorial(trials - count));
-                libm::exp(ways + (count as f64 * libm::log(chance) + (trials - count) as f64 * libm::log1p(-chance)))
+                let all = trials as f64;
+                poisson(all * chance, count) / poisson(all, trials) * poisson(all * (1.0 - chance), trials - count)
             }
             Self::Poisson { mean, most } if mean == 0.0 || most == 0 => f64::from(count == 0),
             Self::Poisson { mean, most } if count < most => poisson(mean, count),
@@ -98,12 +102,22 @@ impl Counts {
     }
 }
 
-fn log_factorial(count: i64) -> f64 {
-    libm::lgamma(count as f64 + 1.0)
+fn poisson(mean: f64, count: i64) -> f64 {
+    if count == 0 {
+        return libm::exp(-mean);
+    }
+    let count = count as f64;
+    let deviance = count * libm::log1p((count - mean) / mean) - (count - mean);
+    libm::exp(-stirling_error(count) - deviance) / (TAU * count).sqrt()
 }
 
-fn poisson(mean: f64, count: i64) -> f64 {
-    libm::exp(count as f64 * libm::log(mean) - mean - log_factorial(count))
+/// What Stirling's formula leaves out of the log of a factorial.
+fn stirling_error(count: f64) -> f64 {
+    if count < 16.0 {
+        return libm::lgamma(count + 1.0) - (count * libm::log(count) - count + 0.5 * libm::log(TAU * count));
+    }
+    let terms = [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0, 1.0 / 1188.0];
+    terms.iter().rev().fold(0.0, |rest, term| term + rest / (count * count)) / count
 }
 
 /// The sum of terms that shrink, each by its ratio to the one before.

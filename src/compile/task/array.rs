@@ -57,7 +57,7 @@ impl Compiler<'_> {
     /// All the new elements are worked out before any is stored. A single value is worked out anew for each.
     pub(super) fn assign_whole(&mut self, array: &Array, expr: &Expr) {
         let value = self.expression(expr);
-        let elements = if dimensions_of(&value).is_empty() {
+        let elements = if value.kind().is_some() {
             [value].into_iter().chain((1..array.length).map(|_| self.expression(expr))).take(array.length).collect()
         } else {
             self.elements(&value, &lengths(&array.dimensions), &expr.span).unwrap_or_default()
