@@ -7,10 +7,8 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use super::compute::probability;
-use super::fault::FaultCause;
+use super::fault::{FaultCause, LARGEST_COUNT};
 
-/// Of the trials of a binomial, and of the mean of a Poisson. It bounds the work of one draw.
-pub(crate) const LARGEST_COUNT: i64 = 100_000;
 /// An outcome that is less likely than this is taken to be impossible.
 const NEGLIGIBLE: f64 = 1e-300;
 

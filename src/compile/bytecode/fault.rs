@@ -1,9 +1,11 @@
 //! Faults that only some values bring out, and how to word them.
 
-use super::counts::LARGEST_COUNT;
 use crate::compile::value::Type;
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded};
 use crate::interface::{Scalar, Values, Word};
+
+/// Of the trials of a binomial, and of the mean of a Poisson. It bounds the work of one draw.
+pub(in crate::compile) const LARGEST_COUNT: i64 = 100_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fault {

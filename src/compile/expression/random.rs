@@ -2,7 +2,8 @@
 
 use super::aggregate::as_loop;
 use crate::compile::bytecode::compute::{leftover, probability, total_weight};
-use crate::compile::bytecode::counts::{Counts, LARGEST_COUNT};
+use crate::compile::bytecode::counts::Counts;
+use crate::compile::bytecode::fault::LARGEST_COUNT;
 use crate::compile::bytecode::op::Op;
 use crate::compile::bytecode::register::{Register, bits};
 use crate::compile::{Compiler, FaultCause, Type, Value};
