@@ -10,7 +10,7 @@ use super::policies;
 use super::reply::{Remarks, Reply, reply};
 use crate::agents::{Actor, Agent};
 use crate::diagnostic::Checked;
-use crate::experiment::{Session, TrainedAgent, check_horizon, undeclared_rule};
+use crate::experiment::{Session, TrainedAgent, check_horizon, checks_rule, undeclared_rule};
 use crate::interface::{Observer, Rewards};
 use crate::model::Model;
 
@@ -39,6 +39,7 @@ pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player, shows_belief
         if shows_belief
             && play.sees_rewards
             && interface.rewards.is_none()
+            && play.model.finite().is_ok_and(|finite| checks_rule(finite.graph.edge_count()))
             && let Ok(flat) = play.model.flat()
         {
             let warning = undeclared_rule(name, &flat.pomdp, interface.horizon.map(u64::from), Rewards::Visible, None);

@@ -49,7 +49,7 @@ pub(crate) use project::{Adjustments, Project};
 pub(crate) use queries::FUNCTIONS as RESULT_FUNCTIONS;
 pub(crate) use record::{Checkpoint, Evaluation, Moment, Run};
 pub(crate) use replay::{Replay, beliefs_along};
-pub(crate) use rewards_rule::undeclared_rule;
+pub(crate) use rewards_rule::{checks_rule, undeclared_rule};
 pub(crate) use run::{Monitor, TICKS_PER_RUN};
 pub(crate) use runner::Runner;
 pub(crate) use scale::{OptimalSource, Scale, Share};

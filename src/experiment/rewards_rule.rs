@@ -15,6 +15,11 @@ const MOST_OUTCOMES: usize = 50_000;
 /// A smaller share of the values than this is not worth a warning.
 const LEAST_CHANGE: f64 = 1e-4;
 
+/// Whether a model with so many outcomes is checked at all. Ask before making tables only for the check.
+pub(crate) fn checks_rule(outcomes: usize) -> bool {
+    outcomes <= MOST_OUTCOMES
+}
+
 /// `known` bounds the optimum under the `assumed` rule. There is a warning only where bounds prove a difference.
 pub(crate) fn undeclared_rule(
     task: &str,
@@ -23,7 +28,7 @@ pub(crate) fn undeclared_rule(
     assumed: Rewards,
     known: Option<Bounds>,
 ) -> Option<Diagnostic> {
-    if pomdp.transitions.items() > MOST_OUTCOMES || !rewards_inform(pomdp) {
+    if !checks_rule(pomdp.transitions.items()) || !rewards_inform(pomdp) {
         return None;
     }
     let (visible, horizon) = (visible_rewards(pomdp).pomdp, steps.map(u32::try_from).transpose().ok()?);
