@@ -140,5 +140,5 @@ fn main() {
     }
     let rate = |seconds: f64| f64::from(STEPS) / seconds / 1e6;
     println!("plain Rust    {:6.2} million steps a second", rate(theirs));
-    println!("hidden-state  {:6.2} million steps a second, {:.1}% of that", rate(ours), 100.0 * theirs / ours);
+    println!("hidden-state  {:6.2} million steps a second, {:.2} times slower", rate(ours), ours / theirs);
 }

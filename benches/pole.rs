@@ -58,7 +58,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let rate = |seconds: f64| f64::from(STEPS) / seconds;
     println!("hidden-state  {:10.0} steps a second", rate(ours));
-    println!("plain Rust    {:10.0} steps a second, {:.1} times ours", rate(theirs), ours / theirs);
+    println!("plain Rust    {:10.0} steps a second, {:.2} times ours", rate(theirs), ours / theirs);
     if let Some(python) = std::env::args_os().skip(1).find(|argument| argument != "--bench") {
         let output =
             Command::new(python).arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/pole_rddl.py")).output()?;

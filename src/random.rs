@@ -36,7 +36,7 @@ impl Stream {
     /// Uniform in `[0, 1)`.
     #[inline]
     pub fn unit(&mut self) -> f64 {
-        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+        unit_of(self.bits() >> (64 - UNIT_BITS))
     }
 
     #[inline]
@@ -53,16 +53,7 @@ impl Stream {
     /// An index drawn in proportion to `weights`, which sum to `total`.
     #[inline]
     pub fn weighted(&mut self, weights: impl Iterator<Item = f64>, total: f64) -> usize {
-        let mut left = self.unit() * total;
-        let mut chosen = 0;
-        for (index, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
-            chosen = index;
-            left -= weight;
-            if left < 0.0 {
-                break;
-            }
-        }
-        chosen
+        pick_weighted(weights, self.unit() * total)
     }
 
     /// A standard normal draw, by Box and Muller's transform.
@@ -70,6 +61,28 @@ impl Stream {
         let radius = (-2.0 * libm::log(1.0 - self.unit())).sqrt();
         radius * libm::cos(std::f64::consts::TAU * self.unit())
     }
+}
+
+/// How many random bits a uniform real takes.
+pub(crate) const UNIT_BITS: u32 = 53;
+
+#[inline]
+pub(crate) fn unit_of(numerator: u64) -> f64 {
+    numerator as f64 / (1u64 << UNIT_BITS) as f64
+}
+
+/// The index whose weight covers a point, when the weights are laid end to end.
+#[inline]
+pub(crate) fn pick_weighted(weights: impl Iterator<Item = f64>, point: f64) -> usize {
+    let (mut left, mut chosen) = (point, 0);
+    for (index, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
+        chosen = index;
+        left -= weight;
+        if left < 0.0 {
+            break;
+        }
+    }
+    chosen
 }
 
 #[cfg(test)]

@@ -57,7 +57,9 @@ pub(super) fn train<'c>(agent: Box<dyn Agent>, job: Job<'c>, monitor: Monitor<'_
     let Job { case, seed, .. } = job;
     let run = match &case.model.form {
         Form::Finite(finite) => Trainer::new(TableWorld::new(finite), agent, job).train(monitor),
-        Form::Sampled(program, _) => Trainer::new(SampledWorld::new(program), agent, job).train(monitor),
+        Form::Sampled(program, _) => {
+            Trainer::new(SampledWorld::new(program, Some(&job.case.model.warm_up)), agent, job).train(monitor)
+        }
     };
     run.map_err(|fault| Box::new(fault.help(format!("`{}` met it with seed {seed}", case.agent.label))))
 }

@@ -50,7 +50,7 @@ impl TrainedAgent {
         let evaluation = match &test.form {
             Form::Finite(finite) => self.play(Episodes::new(TableWorld::new(finite), test, streams), test, method),
             Form::Sampled(program, _) => {
-                self.play(Episodes::new(SampledWorld::new(program), test, streams), test, method)
+                self.play(Episodes::new(SampledWorld::new(program, Some(&test.warm_up)), test, streams), test, method)
             }
         };
         (self.observer.frozen, self.observer.sensing_cost) = (false, sensing_cost);

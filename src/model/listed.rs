@@ -60,6 +60,7 @@ impl Model {
             outline,
             form,
             capacity: *capacity,
+            warm_up: Default::default(),
             flat: OnceLock::new(),
         }
     }

@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, counted, rounded};
 use crate::interface::{Action, Reading, Scalar};
 
 /// How often the loops of one routine may go round. Every loop is bounded, but a bound may be astronomical.
-const MOST_ITERATIONS: u32 = 20_000_000;
+pub(super) const MOST_ITERATIONS: u32 = 20_000_000;
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
@@ -158,8 +158,8 @@ impl<'p> Machine<'p> {
                     file.put_real(of, file.real(base) - file.real(of.left) * file.real(of.right))?;
                 }
                 Op::RealLess(ref of) => file.set(of.to, (file.real(of.left) < file.real(of.right)).into()),
-                Op::Load { to, base, offset } => file.set(to, file.get(base + file.get(offset) as u32)),
-                Op::Store { base, offset, from } => file.set(base + file.get(offset) as u32, file.get(from)),
+                Op::Load { to, base, offset, .. } => file.set(to, file.get(base + file.get(offset) as u32)),
+                Op::Store { base, offset, from, .. } => file.set(base + file.get(offset) as u32, file.get(from)),
                 Op::Position { to, from, lookup, location } => {
                     let value = file.get(from);
                     file.put(to, location, lookups[lookup as usize].position(value).ok_or(FaultCause::Outside(value)))?;
@@ -199,7 +199,7 @@ impl<'p> Machine<'p> {
                     if random.pauses_at(code.len() - ahead.len() - 1) {
                         break;
                     }
-                    file.put(to, location, draw(op, file.0, random))?;
+                    file.put(to, location, draw(op, |register| file.get(register), random))?;
                 }
                 Op::Reward { amount, mark, location } => {
                     self.marks[mark as usize] |= file.get(amount) != 0;

@@ -69,9 +69,8 @@ impl Liveness {
                 outer_loop = place + 1 - *back as usize..place + 1;
             }
             let row = match *op {
-                Op::Weighted { first, count, .. } | Op::Categorical { first, count, .. } => first..first + count,
                 Op::Load { base, .. } => base..base + program.pool.local_arrays.get(&base).map_or(0, |n| *n as u32),
-                _ => 0..0,
+                _ => op.weights().unwrap_or(0..0),
             };
             for register in op.inputs().into_iter().flatten().chain(row) {
                 last_reads.entry(register).or_insert(if outer_loop.contains(&place) { outer_loop.end } else { place });

@@ -15,6 +15,7 @@ mod listed;
 mod listing_limits;
 mod machine;
 mod merging;
+mod native;
 mod noise;
 mod policy_machine;
 mod pomdp;
@@ -59,6 +60,7 @@ pub(crate) struct Model {
     pub outline: Outline,
     pub form: Form,
     pub capacity: Capacity,
+    pub warm_up: native::WarmUp,
     flat: OnceLock<Option<Flat>>,
 }
 
@@ -80,6 +82,7 @@ impl Model {
             outline,
             capacity,
             form: enumerate::enumerate(program)?,
+            warm_up: Default::default(),
             flat: OnceLock::new(),
         })
     }
@@ -94,7 +97,7 @@ impl Model {
     pub fn world(&self) -> AnyWorld<'_> {
         match &self.form {
             Form::Finite(finite) => AnyWorld::Table(TableWorld::new(finite)),
-            Form::Sampled(program, _) => AnyWorld::Sampled(Box::new(SampledWorld::new(program))),
+            Form::Sampled(program, _) => AnyWorld::Sampled(Box::new(SampledWorld::new(program, Some(&self.warm_up)))),
         }
     }
 

@@ -13,7 +13,7 @@ const MOST_WORK: u64 = 1_000_000_000;
 
 /// The lowest reward that it meets, or 0, unless it meets a fault.
 pub(super) fn lowest_reward(program: &Program) -> Result<f64, Box<Diagnostic>> {
-    let (mut world, mut stream) = (SampledWorld::new(program), Stream::new(0, Purpose::Search));
+    let (mut world, mut stream) = (SampledWorld::new(program, None), Stream::new(0, Purpose::Search));
     let ends = [program.limit.map(|limit| limit.steps), program.interface.horizon.map(u64::from)];
     let (costs, length) = (Costs::of(program), ends.into_iter().flatten().fold(STEPS, u64::min));
     let (sensing, mut work, mut lowest) = (costs.sensors.iter().sum::<u64>(), 0, 0.0_f64);

@@ -56,18 +56,17 @@ impl RandomSource for Stream {
 }
 
 #[inline(never)]
-pub(super) fn draw(op: &Op, registers: &[i64], random: &mut impl RandomSource) -> Result<i64, FaultCause> {
-    let read = |register: Register| registers[register as usize];
+pub(super) fn draw(op: &Op, read: impl Fn(Register) -> i64, random: &mut impl RandomSource) -> Result<i64, FaultCause> {
     match *op {
         Op::Coin { probability: odds, .. } => probability(real(read(odds))).map(|odds| random.coin(odds).into()),
         Op::Uniform { least, most, .. } => uniform(read(least), read(most), random),
         Op::Weighted { first, count, rest, .. } => {
-            let weights = registers[first as usize..][..count as usize].iter().map(|weight| real(*weight));
+            let weights = (first..first + count).map(|weight| real(read(weight)));
             let checked = weights.clone().map(|weight| probability(weight).unwrap_or(0.0));
             leftover(weights, rest).map(|left| random.weighted(checked.chain([left])) as i64)
         }
         Op::Categorical { first, count, .. } => {
-            let weights = registers[first as usize..][..count as usize].iter().map(|weight| real(*weight));
+            let weights = (first..first + count).map(|weight| real(read(weight)));
             total_weight(weights.clone()).map(|total| random.weighted(weights.map(|weight| weight / total)) as i64)
         }
         Op::Binomial { trials, chance, .. } => {

@@ -29,7 +29,7 @@ pub(crate) fn model(text: &str) -> Model {
     Model::build("T".to_owned(), program(text)).unwrap_or_else(|errors| panic!("{errors:?} in {text}"))
 }
 
-fn seeded(cases: u32) -> Config {
+pub(super) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
@@ -195,7 +195,7 @@ proptest! {
                action work {{ let y = v / 7; let once = f(y); w = once; reward once }}
                sensor run = w; sensor folded = table[v + 3] }}"
         ));
-        let (mut world, mut stream) = (SampledWorld::new(&program), Stream::new(0, Purpose::Search));
+        let (mut world, mut stream) = (SampledWorld::new(&program, None), Stream::new(0, Purpose::Search));
         for _ in 0..20 {
             world.reset(&mut stream).and_then(|_| world.step(0, &mut stream)).unwrap();
             prop_assert_eq!(world.readings()[0], world.readings()[1]);
@@ -217,7 +217,7 @@ proptest! {
         );
         let (model, program) = (model(&text), program(&text));
         let exact = exact_histories(&model);
-        for sampled in [histories(SampledWorld::new(&program), &model), histories(TableWorld::new(model.finite().unwrap()), &model)] {
+        for sampled in [histories(SampledWorld::new(&program, None), &model), histories(TableWorld::new(model.finite().unwrap()), &model)] {
             prop_assert!(sampled.keys().all(|history| exact.contains_key(history)));
             for (history, chance) in &exact {
                 // Five standard errors, and a little for the rarest.

@@ -61,7 +61,8 @@ fn a_cover_of_k_blocks_is_cleared_in_5k_plus_2_actions() {
         let text = format!("use std.blocks task T = Blocks(fewest = 50, least_cover = {cover}, most_cover = {cover})");
         let model = model(&text);
         let Form::Sampled(program, _) = &model.form else { panic!("fifty blocks are sampled") };
-        let (mut world, mut stream) = (SampledWorld::new(program), Stream::new(0, Purpose::Search));
+        let (mut world, mut stream) =
+            (SampledWorld::new(program, Some(&model.warm_up)), Stream::new(0, Purpose::Search));
         let mut script = ["point(green)", "point(stack_top)", "grasp", "point(table_top)", "place"].repeat(cover);
         script.extend(["point(green)", "grasp"]);
         for _ in 0..20 {

@@ -52,7 +52,11 @@ pub(crate) enum Binary {
 }
 
 /// How far a sum of probabilities may miss 1 by rounding.
-const TOLERANCE: f64 = 1e-9;
+pub(crate) const TOLERANCE: f64 = 1e-9;
+/// A smaller probability is taken to be 0.
+pub(crate) const NEGLIGIBLE: f64 = 4.0 * f64::EPSILON;
+/// No more than this, left for an `else`, is an effect of rounding.
+pub(crate) const NEGLIGIBLE_LEFTOVER: f64 = 1e-14;
 
 impl Unary {
     #[inline(always)]
@@ -125,8 +129,13 @@ pub(crate) fn finite(value: f64) -> Result<i64, FaultCause> {
         Ok(bits(value))
     } else {
         std::hint::cold_path();
-        Err(if value.is_nan() { FaultCause::Undefined } else { FaultCause::Overflow })
+        Err(not_finite(value))
     }
+}
+
+#[inline(always)]
+pub(crate) fn not_finite(value: f64) -> FaultCause {
+    if value.is_nan() { FaultCause::Undefined } else { FaultCause::Overflow }
 }
 
 fn whole(value: f64) -> Result<i64, FaultCause> {
@@ -146,7 +155,7 @@ pub(crate) fn probability(value: f64) -> Result<f64, FaultCause> {
     if !(-TOLERANCE..=1.0 + TOLERANCE).contains(&value) {
         return Err(FaultCause::BadProbability(value));
     }
-    Ok(if value.abs() < 4.0 * f64::EPSILON { 0.0 } else { value.clamp(0.0, 1.0) })
+    Ok(if value.abs() < NEGLIGIBLE { 0.0 } else { value.clamp(0.0, 1.0) })
 }
 
 /// Checks the probabilities of a `choose`, and gives what is left for its `else`.
@@ -154,7 +163,7 @@ pub(crate) fn probability(value: f64) -> Result<f64, FaultCause> {
 pub(crate) fn leftover(probabilities: impl Iterator<Item = f64>, has_else: bool) -> Result<f64, FaultCause> {
     let sum = probabilities.map(probability).sum::<Result<f64, _>>()?;
     match 1.0 - sum {
-        left if left.abs() <= TOLERANCE => Ok(if has_else && left > 1e-14 { left } else { 0.0 }),
+        left if left.abs() <= TOLERANCE => Ok(if has_else && left > NEGLIGIBLE_LEFTOVER { left } else { 0.0 }),
         left if has_else && left > 0.0 => Ok(left),
         _ => Err(FaultCause::BadSum(sum)),
     }

@@ -9,7 +9,7 @@ use super::register::Register;
 pub(crate) type Code = Vec<Op>;
 
 /// `location` is a position in `ConstantPool::locations`, which says where to report a fault.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
 pub(crate) enum Op {
     Move {
@@ -29,14 +29,16 @@ pub(crate) enum Op {
         right: Register,
         location: u32,
     },
-    /// Reads the register that lies `offset`'s value past `base`.
+    /// Reads the register that lies `offset`'s value past `base`, in an array of `length`.
     Load {
         to: Register,
         base: Register,
+        length: u32,
         offset: Register,
     },
     Store {
         base: Register,
+        length: u32,
         offset: Register,
         from: Register,
     },
@@ -176,7 +178,7 @@ pub(crate) enum Op {
 }
 
 /// Of arithmetic on reals.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Operands {
     pub to: Register,
     pub left: Register,
@@ -201,46 +203,10 @@ impl Op {
     pub fn draws_real(&self) -> bool {
         matches!(self, Self::UniformReal { .. } | Self::Normal { .. } | Self::Beta { .. })
     }
-
-    /// The registers that it names and reads. Of an array or a row of weights, that is only the first.
-    pub fn inputs(&self) -> [Option<Register>; 3] {
-        match *self {
-            Self::Move { from: one, .. }
-            | Self::Unary { from: one, .. }
-            | Self::Position { from: one, .. }
-            | Self::Find { from: one, .. }
-            | Self::SkipIf { test: one, .. }
-            | Self::SkipBy(one)
-            | Self::Coin { probability: one, .. }
-            | Self::Weighted { first: one, .. }
-            | Self::Categorical { first: one, .. }
-            | Self::Reward { amount: one, .. }
-            | Self::End { test: one, .. }
-            | Self::Once { flag: one, .. } => [Some(one), None, None],
-            Self::Binary { left: one, right: other, .. }
-            | Self::Load { base: one, offset: other, .. }
-            | Self::Store { offset: one, from: other, .. }
-            | Self::Repeat { counter: one, last: other, .. }
-            | Self::Uniform { least: one, most: other, .. }
-            | Self::Binomial { trials: one, chance: other, .. }
-            | Self::Poisson { mean: one, most: other, .. }
-            | Self::Beta { shapes: [one, other], .. }
-            | Self::UniformReal { least: one, most: other, .. }
-            | Self::Normal { mean: one, deviation: other, .. }
-            | Self::SkipIfEqual { left: one, right: other, .. }
-            | Self::SkipIfLess { left: one, right: other, .. } => [Some(one), Some(other), None],
-            Self::Sum(of) | Self::Difference(of) | Self::Product(of) | Self::Quotient(of) | Self::RealLess(of) => {
-                [Some(of.left), Some(of.right), None]
-            }
-            Self::AddProduct { base, product } | Self::SubtractProduct { base, product } => {
-                [Some(base), Some(product.left), Some(product.right)]
-            }
-            Self::Skip(_) | Self::Leave(_) | Self::Fail(_) => [None; 3],
-        }
-    }
 }
 
 /// Numbers the members of a set of register values.
+#[derive(PartialEq)]
 pub(crate) enum Lookup {
     Between(i64, i64),
     Among(FxHashMap<i64, i64>),

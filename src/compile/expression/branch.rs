@@ -104,8 +104,8 @@ impl Compiler<'_> {
         if idle && values.iter().all(|value| value.scalar().is_some()) {
             let values: Vec<Value> = values.iter().map(|value| self.promoted(value, &kind, span)).collect();
             let table: Vec<i64> = values.iter().filter_map(|value| Some(self.pool.encode(value.scalar()?))).collect();
-            let base = self.registers(table);
-            self.emit(Op::Load { to, base, offset: selector });
+            let (length, base) = (table.len() as u32, self.registers(table));
+            self.emit(Op::Load { to, base, length, offset: selector });
         } else {
             for (arm, value) in arms.iter_mut().zip(&values) {
                 let (finish, ()) = self.capture(|compiler| {

@@ -103,14 +103,14 @@ impl Compiler<'_> {
 
     pub fn element_at(&mut self, array: &Array, offset: &Value) -> Value {
         match offset {
-            Value::Runtime(offset, _) => self.load(array.first, *offset, array.kind.clone()),
+            Value::Runtime(offset, _) => self.load(array.first, array.length, *offset, array.kind.clone()),
             known => known.as_whole().map_or(Value::Unknown, |offset| array.element(offset as usize)),
         }
     }
 
-    fn load(&mut self, base: Register, offset: Register, kind: Type) -> Value {
+    fn load(&mut self, base: Register, length: usize, offset: Register, kind: Type) -> Value {
         let to = self.register();
-        self.emit(Op::Load { to, base, offset });
+        self.emit(Op::Load { to, base, length: length as u32, offset });
         Value::Runtime(to, kind)
     }
 
@@ -149,7 +149,7 @@ impl Compiler<'_> {
                     let kind = Type::join(met.iter().map(|mark| Type::of(&grid.marks[*mark])));
                     (self.registers((0..cells).map(|offset| words[mark(offset)])), kind.unwrap_or(Type::Text(None)))
                 });
-                self.load(*base, offset, kind.clone())
+                self.load(*base, cells, offset, kind.clone())
             }
             known => known
                 .as_whole()

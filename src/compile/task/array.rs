@@ -125,7 +125,7 @@ impl Compiler<'_> {
             let [ours, theirs] = [&here, &there].map(|offset| compiler.element_at(&array, offset));
             for (offset, element) in [(here, theirs), (there, ours)] {
                 let [offset, from] = [offset, element].map(|value| compiler.operand(&value));
-                compiler.emit(Op::Store { base: array.first, offset, from });
+                compiler.emit(Op::Store { base: array.first, length: array.length as u32, offset, from });
             }
             compiler.emit(Op::Repeat { counter, last: end, back: compiler.code.len() as u32 + 1, location });
         });

@@ -227,7 +227,7 @@ impl<'a> Compiler<'a> {
         match offset {
             Value::Runtime(offset, _) => {
                 let from = self.operand(&value);
-                self.emit(Op::Store { base: array.first, offset: *offset, from });
+                self.emit(Op::Store { base: array.first, length: array.length as u32, offset: *offset, from });
             }
             known => self.copy(array.first + known.as_whole().unwrap_or(0) as u32, &value),
         }

@@ -1,0 +1,25 @@
+//! Compiles a sampled task's register code to machine code, with Cranelift.
+//!
+//! The interpreter is the reference. Native code gives the same bits, takes the same draws and meets the same faults.
+
+mod arithmetic;
+mod call;
+mod control;
+mod draws;
+mod executable;
+mod families;
+mod held;
+mod layout;
+mod liveness;
+mod memory;
+mod merge;
+mod step;
+mod tabulate;
+#[cfg(test)]
+mod tests;
+mod translator;
+mod warm_up;
+mod weights;
+
+pub(super) use executable::{Native, NativeState};
+pub(crate) use warm_up::WarmUp;
