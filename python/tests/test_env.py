@@ -34,7 +34,9 @@ def wander(env, steps, seed=0):
 
 @pytest.mark.parametrize("name", hs.bundled())
 def test_every_bundled_task_passes_gymnasiums_checks(name):
-    check_env(gymnasium.make(name).unwrapped)
+    # The checks make ten copies, and to list a large benchmark for each would take a minute.
+    limits = {"max_states": 2000} if hs.bundled()[name][0].parent.name == "benchmarks" else {}
+    check_env(gymnasium.make(name, **limits).unwrapped)
 
 
 def test_every_task_in_the_repository_has_an_id(root):

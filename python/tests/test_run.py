@@ -147,8 +147,10 @@ def test_the_command_has_its_exit_statuses_and_hears_ctrl_c(executable, command)
 @pytest.mark.filterwarnings("ignore::hidden_state.TaskWarning")
 @pytest.mark.parametrize("name", hs.bundled())
 def test_on_a_bundled_task_with_a_settled_optimum_the_planner_scores_1_and_random_0(name):
+    # To plan RockSample(11, 11) would take two minutes.
+    limits = {"max_states": 20_000} if hs.bundled()[name][0].parent.name == "benchmarks" else {}
     try:
-        planner, random = hs.run(name, agents=["planner", "random"], steps=0, seeds=2)
+        planner, random = hs.run(name, agents=["planner", "random"], steps=0, seeds=2, **limits)
     except hs.TaskError as error:
         assert "the planner cannot play" in str(error)
         return
