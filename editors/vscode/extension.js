@@ -10,7 +10,11 @@ exports.activate = () => {
     "hidden-state",
     { command, args: ["lsp"] },
     {
-      documentSelector: [{ language: "hidden-state" }, { language: "pomdp" }],
+      documentSelector: [
+        { language: "hidden-state" },
+        { language: "pomdp" },
+        { language: "xml", pattern: "**/*.[pP][oO][mM][dD][pP][xX]" },
+      ],
       synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.task") },
     },
   );
