@@ -13,6 +13,8 @@ fn a_log_has_the_opening_observation_and_then_each_step() {
     let expected = "episode,step,action,reward,sensor.step,sign,ended,true_state\n0,0,,,0,\"'=a, b\",false,x=0\n\
         0,1,on(1),0.5,1,c,false,x=1\n0,2,on(1),0.5,2,c,true,x=2\n";
     assert_eq!(desk.read("log.csv"), expected);
+    let piped = desk.command(&["simulate", "a.task", "--load", "Go", "--episodes", "1", "--state", "-o", "-"]).ok();
+    assert!(piped.stdout == expected && !desk.path("-").exists());
     desk.command(&["advise", "a.task", "--log", "log.csv"]).fails(1, "the episode is over after 2 steps");
 
     // An episode that is cut off has not ended.

@@ -68,7 +68,7 @@ pub(crate) use reply::{Notice, Reply};
 pub(crate) use run::{Execution, Ran, run, run_positions, run_shard, unfinished};
 pub(crate) use score::{ScaleCache, score};
 pub use simulate::SimulateOptions;
-pub(crate) use simulate::{simulate, simulate_rows};
+pub(crate) use simulate::{simulate, simulate_rows, simulate_to};
 pub use solve::SolveOptions;
 pub(crate) use solve::solve;
 pub(crate) use sweep::sweep;

@@ -1,7 +1,7 @@
 //! Plays a policy or a trained agent, and logs each step.
 
 use std::cell::RefCell;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::Value as Json;
@@ -38,16 +38,26 @@ pub(crate) fn simulate(host: &Host<'_>, input: &Input, options: &SimulateOptions
         let (fault, ticks) = (RefCell::new(None), Some(options.episodes));
         (host.progress)(Progress::Started { title: "simulating", ticks, notices: &remarks.notices });
         let written = host.files.write_with(out, Writing::Replace, &|output| {
-            let mut writer = Writer::new(output);
-            match each_row(host, &mut play.borrow_mut(), options, &mut |cells| writer.row(&cells))? {
-                Ok(()) => writer.finish(),
-                Err(cause) => Err(io::Error::other(fault.borrow_mut().insert(cause).message.clone())),
-            }
+            let logged = write_log(host, &mut play.borrow_mut(), options, output)?;
+            logged.map_err(|cause| io::Error::other(fault.borrow_mut().insert(cause).message.clone()))
         });
         (host.progress)(Progress::Finished);
         written.map_err(|error| fault.into_inner().unwrap_or(error))?;
         remarks.note(format!("wrote {} to {}", counted(options.episodes, "episode"), out.display()));
         Ok(())
+    })
+}
+
+/// As `simulate`, to a stream. The value says whether the stream took it all.
+pub(crate) fn simulate_to(
+    host: &Host<'_>,
+    input: &Input,
+    options: &SimulateOptions,
+    output: &mut dyn Write,
+) -> Reply<io::Result<()>> {
+    reply(|remarks| match write_log(host, &mut ready(host, input, options, None, remarks)?, options, output) {
+        Ok(Err(fault)) => Err(fault.into()),
+        written => Ok(written.map(drop)),
     })
 }
 
@@ -86,6 +96,18 @@ fn ready(
         }
     }
     prepare(host, &input, &options.player, remarks)
+}
+
+/// The outer error is that of `output`.
+fn write_log(
+    host: &Host<'_>,
+    play: &mut Play,
+    options: &SimulateOptions,
+    output: &mut dyn Write,
+) -> io::Result<Result<(), Diagnostic>> {
+    let mut writer = Writer::new(output);
+    let played = each_row(host, play, options, &mut |cells| writer.row(&cells))?;
+    writer.finish().map(|()| played)
 }
 
 /// The first row is the headings. The outer error is that of `take`.

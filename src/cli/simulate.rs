@@ -1,10 +1,11 @@
 //! `hidden-state simulate`.
 
+use std::io;
 use std::path::PathBuf;
 
 use super::flags::whole_number;
 use super::input::EpisodeFlags;
-use super::{Status, host};
+use super::{Status, host, terminal};
 use crate::api::{self, Player, SimulateOptions};
 
 #[derive(clap::Args)]
@@ -29,12 +30,16 @@ pub(super) struct Arguments {
     /// Add the column `true_state`
     #[arg(long)]
     state: bool,
-    /// The CSV file to write
+    /// The CSV file to write, or `-` for standard output
     #[arg(short, long, value_name = "LOG")]
     out: PathBuf,
 }
 
 pub(super) fn run(Arguments { input, agent, steps, load, episodes, seed, state, out }: Arguments) -> Status {
     let player = load.map_or_else(|| Player::Agent { agent: agent.unwrap_or_default(), steps }, Player::Policy);
-    host::call(|host| api::simulate(host, &input.input(), &SimulateOptions { player, episodes, seed, state }, &out), Ok)
+    let (input, options) = (input.input(), SimulateOptions { player, episodes, seed, state });
+    if out.as_os_str() == "-" {
+        return host::call(|host| api::simulate_to(host, &input, &options, &mut io::stdout()), terminal::printed);
+    }
+    host::call(|host| api::simulate(host, &input, &options, &out), Ok)
 }

@@ -17,7 +17,12 @@ pub(super) fn print(text: &str) -> Status {
 
 pub(super) fn print_with(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Status {
     let mut output = io::BufWriter::new(io::stdout().lock());
-    match fill(&mut output).and_then(|()| output.flush()) {
+    printed(fill(&mut output).and_then(|()| output.flush()))
+}
+
+/// What comes of having written to standard output.
+pub(super) fn printed(result: io::Result<()>) -> Status {
+    match result {
         // A reader such as `head` has had enough, which is no failure.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => READER_HAS_GONE.store(true, Ordering::Relaxed),
         Err(error) => return Err(Diagnostic::error("io", format!("cannot write the output: {error}")).into()),

@@ -58,7 +58,11 @@ impl<'a> Writer<'a> {
     }
 
     pub fn row(&mut self, cells: &[Json]) -> io::Result<()> {
-        Ok(self.0.write_record(cells.iter().map(field))?)
+        // The kind tells a reader that has had enough from a failure.
+        self.0.write_record(cells.iter().map(field)).map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => error.into(),
+        })
     }
 
     pub fn finish(mut self) -> io::Result<()> {
