@@ -4,6 +4,7 @@ mod advice;
 mod agent_rules;
 mod architecture;
 mod belief;
+mod bundled;
 mod diagrams;
 mod docs;
 mod draws;

@@ -6,7 +6,7 @@ Importing the package registers the bundled tasks, with ids such as ``hidden_sta
 from importlib.metadata import version as _version
 
 from ._belief import BeliefObservation
-from ._bundled import bundled
+from ._bundled import bundled, bundled_files
 from ._bundled import register as _register
 from ._env import Env, make
 from ._errors import TaskError, TaskWarning
@@ -31,6 +31,7 @@ __all__ = [
     "advise",
     "analyze",
     "bundled",
+    "bundled_files",
     "convert",
     "evaluate",
     "from_matrices",

@@ -1,10 +1,13 @@
 """The tasks that come with the package."""
 
 import functools
-import re
+import json
 from pathlib import Path
+from typing import Any
 
 import gymnasium
+
+from . import _native
 
 # Ids for the tasks whose names make sense only in their own files.
 _NAMES = {
@@ -27,13 +30,18 @@ _NAMES = {
 }
 
 
+def bundled_files() -> list[dict[str, Any]]:
+    """A row for each bundled file, with the keys of ``hidden-state tasks --json``. Its ``file`` serves as a path."""
+    return list(json.loads(_native.catalogue())["files"])
+
+
 @functools.cache
 def _catalogue() -> dict[str, tuple[Path, str]]:
-    # The files are formatted, so a task's name follows `task` at the start of a line.
+    # The package holds a copy of each file, since `bundled` gives paths that any program can open.
     return {
-        f"hidden_state/{_NAMES.get(name, name)}-v0": (path, name)
-        for path in sorted((Path(__file__).parent / "tasks").rglob("*.task"))
-        for name in re.findall(r"^task (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        f"hidden_state/{_NAMES.get(name, name)}-v0": (Path(__file__).parent / row["file"].removeprefix("@"), name)
+        for row in sorted(bundled_files(), key=lambda row: Path(row["file"]))
+        for name in row["tasks"]
     }
 
 

@@ -21,6 +21,11 @@ pub(crate) fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     (0..=u8::MAX).find(|number| ExitCode::from(*number) == status).unwrap_or(1)
 }
 
+#[pyfunction]
+pub(crate) fn catalogue() -> String {
+    hidden_state::binding::catalogue()
+}
+
 /// Where there is none, it gives the reason.
 #[pyfunction]
 pub(crate) fn signature(py: Python<'_>, request: Request, run: Option<RunOptions>) -> PyResult<Py<PyAny>> {

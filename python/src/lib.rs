@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::calls::{
-        analyze, convert, lint, main, matrices, run, run_positions, score, signature, solve, unfinished,
+        analyze, catalogue, convert, lint, main, matrices, run, run_positions, score, signature, solve, unfinished,
     };
     #[pymodule_export]
     use super::environments::Environments;

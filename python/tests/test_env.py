@@ -46,6 +46,17 @@ def test_every_task_in_the_repository_has_an_id(root):
     assert sorted(names) == sorted(task for _, task in hs.bundled().values())
 
 
+def test_a_bundled_file_goes_by_the_same_name_as_in_the_command(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = hs.bundled_files()
+    assert all(row["file"] in command("tasks") for row in rows)
+    [row] = [row for row in rows if "NoisyCheese" in row["tasks"]]
+    assert row["file"] == "@tasks/long/structure_and_noise.task"
+    assert hs.make(row["file"], "NoisyCheese").action_names == hs.make("hidden_state/Cheese-v0").action_names
+    with pytest.raises(hs.TaskError, match=r"did you mean `@tasks/cheese\.task`"):
+        hs.make("@tasks/chese.task")
+
+
 def test_no_released_id_goes_missing(root):
     released = (root / "python/tests/released_ids.txt").read_text().split()
     assert released and set(released) <= set(gymnasium.registry)

@@ -34,7 +34,7 @@ pub(crate) trait Files: Send + Sync {
     fn temporary(&self) -> io::Result<Box<dyn TemporaryFile>>;
 }
 
-type Fill<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+pub(super) type Fill<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
 
 pub(crate) trait TemporaryFile: Read + Write + Seek + Send {}
 

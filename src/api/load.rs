@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::bundled::imported_path;
 use super::host::Host;
 use super::ranges::{FRACTION, check_count};
 use super::reply::{Remarks, Reply, reply};
@@ -136,7 +137,7 @@ fn loader<'a>(host: &'a Host<'_>, path: &Path, root: Arc<Source>, options: &Load
     let (mut opened, capacity) = (vec![(path.to_owned(), root)], options.capacity);
     Box::new(move |importer, wanted| {
         let importer = opened.iter().find(|(_, source)| std::ptr::eq(&**source, importer));
-        let path = importer.and_then(|(path, _)| path.parent()).unwrap_or(Path::new("")).join(wanted);
+        let path = imported_path(importer.map_or(Path::new(""), |(path, _)| path), wanted);
         if let Some((_, source)) = opened.iter().find(|(known, _)| host.files.is_same(known, &path)) {
             return Ok(source.clone());
         }

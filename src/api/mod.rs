@@ -6,6 +6,8 @@
 mod acting;
 mod advise;
 mod analyze;
+mod bundled;
+mod catalogue;
 mod convert;
 mod designs;
 mod digest;
@@ -47,6 +49,8 @@ pub(crate) use advise::advise;
 pub use advise::{AdviseOptions, Knowledge};
 pub use analyze::AnalyzeOptions;
 pub(crate) use analyze::analyze;
+pub(crate) use bundled::{WithBundled, imported_path, within_bundle};
+pub(crate) use catalogue::{bundled_file, catalogue};
 pub(crate) use convert::{convert, matrices};
 pub(crate) use digest::digest;
 pub(crate) use draw::{View, draw};

@@ -125,6 +125,11 @@ impl Call {
     }
 }
 
+/// The bundled files, as JSON.
+pub fn catalogue() -> String {
+    json::document(api::catalogue())
+}
+
 /// All that an agent is told of a task, as JSON.
 pub fn interface(task: &Task) -> String {
     json::interface(&task.model.name, &task.model.interface)

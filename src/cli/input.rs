@@ -12,7 +12,7 @@ use crate::interface::Rewards;
 
 #[derive(clap::Args)]
 pub(super) struct InputFlags {
-    /// A .task, .POMDP or .pomdpx file
+    /// A .task, .POMDP or .pomdpx file, or a bundled one such as @tasks/cheese.task
     file: PathBuf,
     /// The task, with any arguments: 'TMaze(length = 9)' [default: the file's first]
     #[arg(long)]

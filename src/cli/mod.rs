@@ -20,6 +20,7 @@ mod play;
 mod run;
 mod simulate;
 mod solve;
+mod tasks;
 mod terminal;
 mod test;
 
@@ -61,6 +62,8 @@ enum Command {
     Merge(merge::Arguments),
     /// Write the pinned results of many files as one Markdown page
     Digest(digest::Arguments),
+    /// List the bundled tasks, or print one
+    Tasks(tasks::Arguments),
     /// Describe a lint rule or an algorithm, or list them all
     Explain(explain::Arguments),
     /// Serve an editor, by the Language Server Protocol
@@ -101,6 +104,7 @@ fn dispatch(command: Command) -> Status {
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Merge(arguments) => merge::run(arguments),
         Command::Digest(arguments) => digest::run(arguments),
+        Command::Tasks(arguments) => tasks::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Lsp(arguments) => lsp::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),

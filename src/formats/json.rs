@@ -8,7 +8,7 @@ use super::FORMAT;
 use crate::analysis::Analysis;
 use crate::compile::Value;
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Interface, Scalar, Values};
+use crate::interface::{Interface, Scalar, Values, Word};
 
 #[derive(Serialize)]
 pub(super) struct Document<T> {
@@ -80,6 +80,25 @@ pub(crate) struct Analyzed {
     pub task: String,
     #[serde(flatten)]
     pub analysis: Analysis,
+}
+
+/// The JSON of `tasks`.
+#[derive(Serialize)]
+pub(crate) struct Catalogue {
+    pub files: Vec<BundledFile>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct BundledFile {
+    pub file: String,
+    pub tasks: Vec<Word>,
+    pub policies: Vec<Word>,
+    pub experiments: Vec<Word>,
+    #[serde(skip)]
+    pub text: &'static str,
+    /// Whether it has a `use "path"`.
+    #[serde(skip)]
+    pub uses_others: bool,
 }
 
 /// All that an agent is told. A sensor has a list of `values`, or the ends of a `range`, or is real.

@@ -10,6 +10,7 @@ use super::outline::{Definition, Import, Kind, WHOLE_FILE};
 use super::spot::Spot;
 use super::workspace::{Text, Workspace};
 use crate::agents::{ALGORITHMS, Algorithm, Hyperparameter};
+use crate::api;
 use crate::capacity::Capacity;
 use crate::compile::standard_modules;
 use crate::lint::{RULES, Rule};
@@ -51,7 +52,7 @@ pub(super) fn used(workspace: &Workspace, importer: &Text, import: &Import) -> O
     let source = if import.is_standard {
         standard_modules().find(|(module, _)| *module == import.target)?.1
     } else {
-        let path = address::identity(&Path::new(importer.source.name()).parent()?.join(&import.target));
+        let path = address::identity(&api::imported_path(Path::new(importer.source.name()), &import.target));
         match workspace.buffer(&path) {
             Some((_, text)) => return Some(text),
             None => system::host().files.read_within(&path, Capacity::default()).ok()?,

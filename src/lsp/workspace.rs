@@ -17,6 +17,7 @@ use super::address;
 use super::outline::Outline;
 use super::position::{Encoding, Lines};
 use super::progress::Progress;
+use crate::api::within_bundle;
 use crate::compile::standard_modules;
 use crate::diagnostic::Source;
 
@@ -28,7 +29,7 @@ pub(super) struct Workspace {
     /// The requests that are in the queue and still wanted.
     awaited: Mutex<FxHashSet<RequestId>>,
     editor: Mutex<Option<Outlet>>,
-    /// An editor can show only files, so the standard library is written here when one of its places is asked for.
+    /// An editor can show only files, so a standard or bundled one is written here when one of its places is asked for.
     standard: Mutex<Option<TempDir>>,
 }
 
@@ -164,14 +165,16 @@ impl Workspace {
 
     pub fn uri_of(&self, source: &Source) -> Option<Uri> {
         let path = Path::new(source.name());
-        let Some((module, _)) = standard_modules().find(|(_, standard)| standard.name() == source.name()) else {
+        let standard = standard_modules().find(|(_, standard)| standard.name() == source.name());
+        let bundled = || Some(format!("tasks-{}", within_bundle(path)?.file_name()?.display()));
+        let Some(name) = standard.map(|(module, _)| format!("{module}.task")).or_else(bundled) else {
             return Some(self.buffer(path).map_or_else(|| address::uri(&address::identity(path)), |(uri, _)| uri));
         };
         let mut folder = lock(&self.standard);
         if folder.is_none() {
             *folder = TempDir::with_prefix("hidden-state-std-").ok();
         }
-        let copy = folder.as_ref()?.path().join(format!("{module}.task"));
+        let copy = folder.as_ref()?.path().join(name);
         if !copy.exists() {
             write_read_only(&copy, source.text()).ok()?;
         }

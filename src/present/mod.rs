@@ -3,6 +3,7 @@
 pub(crate) mod advice;
 pub(crate) mod analysis;
 mod bounds;
+pub(crate) mod catalogue;
 mod chart;
 pub(crate) mod controller;
 pub(crate) mod decisions;

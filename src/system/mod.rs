@@ -6,14 +6,14 @@ mod graphviz;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use crate::api::{Clock, Host};
+use crate::api::{Clock, Host, WithBundled};
 
 static BEGINNING: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// It shows no progress and never cancels, until a caller fills those in.
 pub(crate) fn host<'a>() -> Host<'a> {
     Host {
-        files: Arc::new(disk::Disk),
+        files: Arc::new(WithBundled(disk::Disk)),
         unsaved: &|_| None,
         clock: Clock {
             wall: || BEGINNING.elapsed().as_secs_f64(),
