@@ -32,6 +32,20 @@ fn the_examples_have_their_known_values() {
 }
 
 #[test]
+fn an_open_verdict_says_what_is_known_and_more_effort_settles_it() {
+    let desk = Desk::new("");
+    let hurried = ["analyze", "@tasks/rock_sample.task", "--planning-effort", "1e-5"];
+    let text = desk.command(&hurried).ok().stdout.replace('\n', " ");
+    assert!(
+        text.contains("without memory earns at most 22.41007") && text.contains("A larger `--planning-effort`"),
+        "{text}"
+    );
+    assert!(desk.json(&hurried)["needs_memory"].is_null());
+    assert_eq!(desk.json(&["analyze", "@tasks/rock_sample.task", "--planning-effort", "0.03"])["needs_memory"], true);
+    desk.command(&["analyze", "a.task", "--planning-effort", "0"]).fails(2, "above 0");
+}
+
+#[test]
 fn memory_depth_and_aliasing_are_the_papers() {
     let analysis =
         |name, flags: &[&str]| example(name).command(&[&["analyze", "a.task", "--json"], flags].concat()).ok().json();

@@ -31,12 +31,14 @@ def analyze(
     observe_reward: bool = False,
     policy: str | None = None,
     exploration: float | None = None,
+    planning_effort: float | None = None,
     **parameters: Any,
 ) -> dict[str, Any]:
     """What a finite task hides and how much that costs, with the keys of ``hidden-state analyze --json``."""
-    asked = planning(request(path, task, parameters, policy=policy, exploration=exploration), observe_reward)
+    asked = request(path, task, parameters, policy=policy, exploration=exploration, planning_effort=planning_effort)
     held = None if policy is None else str(policy)
-    return dict(json.loads(_native.analyze(asked, held, number("exploration", exploration) or 0)))
+    numbers = number("exploration", exploration) or 0, number("planning_effort", planning_effort)
+    return dict(json.loads(_native.analyze(planning(asked, observe_reward), held, *numbers)))
 
 
 def solve(

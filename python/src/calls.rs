@@ -47,9 +47,15 @@ pub(crate) fn lint(
 }
 
 #[pyfunction]
-pub(crate) fn analyze(py: Python<'_>, request: Request, policy: Option<String>, exploration: f64) -> PyResult<String> {
+pub(crate) fn analyze(
+    py: Python<'_>,
+    request: Request,
+    policy: Option<String>,
+    exploration: f64,
+    planning_effort: Option<f64>,
+) -> PyResult<String> {
     let request = request.checked(py)?;
-    interruptible(py, move |call| call.analyze(request, &AnalyzeOptions { policy, exploration }))
+    interruptible(py, move |call| call.analyze(request, &AnalyzeOptions { policy, exploration, planning_effort }))
 }
 
 #[pyfunction]

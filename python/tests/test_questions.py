@@ -57,6 +57,11 @@ def test_analyze_gives_the_commands_json(command):
     assert pd.json_normalize(found)["values.optimal.lower"][0] == pytest.approx(0.425456, abs=1e-6)
 
 
+def test_analyze_takes_a_planning_effort():
+    verdicts = [hs.analyze("@tasks/rock_sample.task", planning_effort=x)["needs_memory"] for x in [1e-5, 0.03]]
+    assert verdicts == [None, True]
+
+
 def test_solve_meets_the_published_value_and_a_closed_form():
     assert hs.solve(TIGER)["lower"] == pytest.approx(19.371368, abs=1e-5)
     assert hs.solve(TIGER, accuracy=1.0, horizon=2)["upper"] == pytest.approx(-1 + 0.95 * 10)

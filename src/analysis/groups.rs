@@ -52,10 +52,10 @@ struct AliasedPair {
     verdict: Verdict,
     /// Places among the arrivals. The second is the later, so it measures how long the histories are.
     pair: [usize; 2],
-    observation: u32,
 }
 
-/// What is known so far of the states that give one observation after one action.
+/// What is known so far of the states that give one observation, or one emission, after one action.
+#[derive(Default)]
 struct AliasedStates {
     /// The first arrival, and each that ruled out an action.
     witnesses: Vec<usize>,
@@ -112,26 +112,23 @@ pub(super) fn groups(
     let arrivals = &reachable.arrivals;
     let numbers = group_numbers(pomdp, reachable);
     let mut by_observation = IndexMap::<_, AliasedStates, FxBuildHasher>::default();
+    let mut by_emission = FxHashMap::<_, AliasedStates>::default();
     for (place, arrival) in arrivals.iter().enumerate().filter(|(_, arrival)| !pomdp.shows_nothing(arrival.emission)) {
-        for observation in shown(pomdp, arrival.emission) {
-            let aliased =
-                by_observation.entry((reachable.relevant_action(arrival.action()), observation)).or_insert_with(|| {
-                    let shared = best.map_or(ActionSets::EMPTY, |_| sets.best[arrival.state as usize]);
-                    AliasedStates { witnesses: vec![place], shared, worst: None }
-                });
-            let first = arrivals[aliased.witnesses[0]].state;
-            if first != arrival.state {
-                aliased.add(place, observation, arrivals, best, &mut sets);
+        let action = reachable.relevant_action(arrival.action());
+        // What is no news for its emission is none for any observation of it, and those may be very many.
+        if by_emission.entry((action, arrival.emission)).or_default().add(place, arrivals, best, &mut sets) {
+            for observation in shown(pomdp, arrival.emission) {
+                by_observation.entry((action, observation)).or_default().add(place, arrivals, best, &mut sets);
             }
         }
     }
 
-    let mut worst: Vec<Option<AliasedPair>> = vec![None; pomdp.states.len()];
+    let mut worst: Vec<Option<(AliasedPair, u32)>> = vec![None; pomdp.states.len()];
     let rank = |found: &AliasedPair| (found.verdict, std::cmp::Reverse(found.pair[1]));
-    for found in by_observation.values().filter_map(|aliased| aliased.worst) {
+    for (found, observation) in by_observation.iter().filter_map(|(key, aliased)| Some((aliased.worst?, key.1))) {
         let known = &mut worst[numbers[arrivals[found.pair[0]].state as usize] as usize];
-        if known.is_none_or(|known| rank(&known) < rank(&found)) {
-            *known = Some(found);
+        if known.is_none_or(|(known, _)| rank(&known) < rank(&found)) {
+            *known = Some((found, observation));
         }
     }
     let most_steps = (most_steps / (2 * worst.iter().flatten().count()).max(1)).max(LEAST_STEPS);
@@ -147,7 +144,7 @@ pub(super) fn groups(
     };
     let mut groups = IndexMap::<u32, Group, FxBuildHasher>::default();
     for (root, name) in numbers.into_iter().zip(&pomdp.states) {
-        let Some(AliasedPair { verdict, pair, observation }) = worst[root as usize] else { continue };
+        let Some((AliasedPair { verdict, pair }, observation)) = worst[root as usize] else { continue };
         let group = groups.entry(root).or_insert_with(|| Group {
             states: Vec::new(),
             verdict: best.map(|_| verdict),
@@ -174,23 +171,20 @@ pub(super) fn without_time(timed: Vec<Group>) -> Vec<Group> {
 }
 
 impl AliasedStates {
-    /// Takes in an arrival at a state other than the first.
-    fn add(
-        &mut self,
-        place: usize,
-        observation: u32,
-        arrivals: &[Arrival],
-        best: Option<&BestActions>,
-        sets: &mut ActionSets,
-    ) {
-        let known = self.worst.map(|worst| worst.verdict);
-        if known == Some(Verdict::Conflicting) {
-            return;
+    /// Takes in an arrival, and says whether it changed what is known.
+    fn add(&mut self, place: usize, arrivals: &[Arrival], best: Option<&BestActions>, sets: &mut ActionSets) -> bool {
+        let state = |place: usize| arrivals[place].state as usize;
+        let Some(&first) = self.witnesses.first() else {
+            (self.witnesses, self.shared) = (vec![place], best.map_or(ActionSets::EMPTY, |_| sets.best[state(place)]));
+            return true;
+        };
+        let (known, before) = (self.worst.map(|worst| worst.verdict), self.shared);
+        if known == Some(Verdict::Conflicting) || state(first) == state(place) {
+            return false;
         }
-        let (mut verdict, mut other) = (Verdict::Harmless, self.witnesses[0]);
+        let (mut verdict, mut other) = (Verdict::Harmless, first);
         if let Some(best) = best {
-            let state = |place: usize| arrivals[place].state as usize;
-            let (before, here) = (self.shared, sets.best[state(place)]);
+            let here = sets.best[state(place)];
             self.shared = sets.best_among(before, state(place));
             if self.shared == ActionSets::EMPTY {
                 let opposed =
@@ -202,7 +196,8 @@ impl AliasedStates {
             self.witnesses.extend((self.shared != before).then_some(place));
         }
         if known < Some(verdict) {
-            self.worst = Some(AliasedPair { verdict, pair: [other, place], observation });
+            self.worst = Some(AliasedPair { verdict, pair: [other, place] });
         }
+        known < Some(verdict) || self.shared != before
     }
 }

@@ -30,10 +30,10 @@ pub(super) struct BestMemoryless {
 }
 
 impl BestMemoryless {
-    pub fn new(pomdp: &Pomdp, noise: &Noise, mdp: &FullyObserved) -> Self {
-        let quiet = best_memoryless(pomdp, mdp);
+    pub fn new(pomdp: &Pomdp, noise: &Noise, mdp: &FullyObserved, effort: f64) -> Self {
+        let quiet = best_memoryless(pomdp, mdp, effort);
         let noisy = noise.added_to(pomdp).map(|noisy| {
-            let found = best_memoryless(&noisy, mdp);
+            let found = best_memoryless(&noisy, mdp, effort);
             (noisy, found)
         });
         let to_beat = quiet.deterministic.map(|value| value + LEAST_GAIN * value.abs());

@@ -1,8 +1,10 @@
 //! Whether a task is one of adaptive perception (Whitehead and Lin, section 3.1): one whose sensors, when properly
 //! set, identify every state of a Markov model of the world.
 
+use std::collections::BTreeMap;
+
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::best_actions::BestActions;
@@ -54,27 +56,35 @@ pub(super) fn perception(
             })
     };
 
-    // For each action and observation, the state that it identifies, if it does.
-    let mut identified = FxHashMap::<_, Option<usize>>::default();
+    // An observation identifies the first state to give it after an action, unless a later one is another world.
+    // Those of one emission are kept together by their first state, since they may be very many.
+    let (mut firsts, mut confused) = (FxHashMap::default(), FxHashSet::default());
+    let mut by_emission = FxHashMap::<_, BTreeMap<usize, Vec<u32>>>::default();
     for arrival in &reachable.arrivals {
-        for observation in shown(pomdp, arrival.emission) {
-            let state = arrival.state as usize;
-            identified
-                .entry((reachable.relevant_action(arrival.action()), observation))
-                .or_insert(Some(state))
-                .take_if(|a| !are_one(*a, state));
-        }
+        let (action, state) = (reachable.relevant_action(arrival.action()), arrival.state as usize);
+        let by_first = by_emission.entry((action, arrival.emission)).or_insert_with(|| {
+            let mut by_first = BTreeMap::<_, Vec<_>>::new();
+            for seen in shown(pomdp, arrival.emission) {
+                by_first.entry(*firsts.entry((action, seen)).or_insert(state)).or_default().push(seen);
+            }
+            by_first
+        });
+        let lost = by_first.extract_if(.., |&first, _| !are_one(first, state));
+        confused.extend(lost.flat_map(|(_, observations)| observations).map(|seen| (action, seen)));
     }
-    let identifies = |action, observation| identified[&(reachable.relevant_action(action), observation)].is_some();
-    let can_tell = |state: &u32| {
-        outcomes_of_looks(*state)
-            .any(|(look, outcome)| shown(pomdp, outcome.emission).any(|seen| identifies(Some(look as u32), seen)))
+    // For each action and emission, whether it may identify the world, and whether it must.
+    let judged = |key @ (action, emission)| {
+        let identifies = |seen| !confused.contains(&(action, seen));
+        (key, (shown(pomdp, emission).any(identifies), shown(pomdp, emission).all(identifies)))
     };
+    let telling: FxHashMap<_, _> = by_emission.into_keys().map(judged).collect();
+    let telling = |action, emission| telling[&(reachable.relevant_action(action), emission)];
+    let can_tell =
+        |state: &u32| outcomes_of_looks(*state).any(|(look, outcome)| telling(Some(look as u32), outcome.emission).0);
     let looks_needed =
         distances(reachable, |_, action| is_perceptual(action), reachable.states.iter().copied().filter(can_tell));
     let stays_hidden = |arrival: &&Arrival| {
-        looks_needed[arrival.state as usize].is_none()
-            && !shown(pomdp, arrival.emission).all(|seen| identifies(arrival.action(), seen))
+        looks_needed[arrival.state as usize].is_none() && !telling(arrival.action(), arrival.emission).1
     };
     match reachable.arrivals.iter().find(stays_hidden) {
         Some(arrival) => Perception::Insufficient { state: pomdp.states[arrival.state as usize].clone() },

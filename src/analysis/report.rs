@@ -31,6 +31,8 @@ pub(crate) struct Options<'a> {
     pub horizon: Option<u32>,
     /// The task's sensors that are pure noise, which the model leaves out.
     pub noise: Option<&'a Noise>,
+    /// A multiple of the usual work on each search.
+    pub planning_effort: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,6 +41,8 @@ pub(crate) struct Analysis {
     pub states: usize,
     /// The states of each of `groups`.
     pub aliased: Vec<Vec<Word>>,
+    /// Whether no deterministic memoryless policy is optimal. `None` if the bounds do not settle it.
+    pub needs_memory: Option<bool>,
     /// `None` unless its bounds meet.
     pub memory_depth: Option<usize>,
     pub values: Values,
@@ -47,7 +51,7 @@ pub(crate) struct Analysis {
     pub unplannable: Option<String>,
     pub groups: Vec<Group>,
     pub memory_depth_bounds: Depth,
-    /// The mean number of steps that the best policy found takes to its first positive reward.
+    /// The mean number of steps that the best policy found takes to its first positive reward. Infinite if none comes.
     pub payoff_delay: Option<f64>,
     /// The size of the smallest optimal controller found.
     pub controller_nodes: Option<usize>,
@@ -84,15 +88,18 @@ pub(crate) fn analyze(pomdp: &Pomdp, options: Options<'_>) -> Analysis {
     let groups = groups(counted, &reachable, best.as_ref(), MOST_STEPS_IN_ALL);
     let groups = if timed.is_some() { without_time(groups) } else { groups };
 
-    let mut q_learning = None;
+    let (mut q_learning, effort) = (None, options.planning_effort.unwrap_or(1.0));
     let seeing = planned.as_ref().map(|mdp| mdp.value).map_err(Clone::clone);
-    let valued = seeing.clone().and_then(|seeing| Optimum::new(pomdp, horizon, random, seeing)).and_then(|optimum| {
-        let Some(mdp) = mdp else { return optimum.valuation(f64::NEG_INFINITY) };
-        let memoryless = BestMemoryless::new(counted, noise, mdp);
-        let held = options.policy.unwrap_or(&memoryless.deterministic);
-        q_learning = q_learning_fixed_point(counted, held, options.exploration);
-        optimum.with_simple_policies((counted, mdp), noise, &memoryless)
-    });
+    let valued =
+        seeing.clone().and_then(|seeing| Optimum::new(pomdp, horizon, random, seeing, effort)).and_then(|optimum| {
+            let Some(mdp) = mdp else {
+                return Ok(optimum.with_need_for_memory(optimum.valuation(f64::NEG_INFINITY)?, None, noise));
+            };
+            let memoryless = BestMemoryless::new(counted, noise, mdp, effort);
+            let held = options.policy.unwrap_or(&memoryless.deterministic);
+            q_learning = q_learning_fixed_point(counted, held, options.exploration);
+            optimum.with_simple_policies((counted, mdp), noise, &memoryless)
+        });
     let refusal = valued.as_ref().err().cloned();
     let Valuation { values, exact, depth, payoff_delay, controller_nodes, chances } =
         valued.unwrap_or_else(|cause| Valuation::refused(&cause, random, seeing.ok()));
@@ -107,7 +114,8 @@ pub(crate) fn analyze(pomdp: &Pomdp, options: Options<'_>) -> Analysis {
     Analysis {
         states: if timed.is_some() { names.collect::<IndexSet<_>>().len() } else { names.len() },
         aliased: groups.iter().map(|group| group.states.clone()).collect(),
-        memory_depth: depth.at_most.filter(|most| *most == depth.at_least),
+        needs_memory: depth.needs_memory(),
+        memory_depth: depth.exactly(),
         infinite: values.infinite(),
         values,
         exact,
@@ -141,17 +149,24 @@ fn matters(horizon: u32, pomdp: &Pomdp) -> bool {
 pub(crate) fn analyze_seeing_rewards(hidden: &Pomdp, visible: &Pomdp, options: Options<'_>) -> Analysis {
     let (blind, mut all) = (analyze(hidden, options), analyze(visible, Options { policy: None, ..options }));
     let Values { memoryless, memoryless_stochastic, memoryless_upper, .. } = blind.values;
-    all.values = Values { memoryless, memoryless_stochastic, memoryless_upper, ..all.values };
+    let bounds = [&blind, &all].map(|found| found.values.memoryless_deterministic_upper);
+    let memoryless_deterministic_upper =
+        bounds.into_iter().flatten().reduce(f64::min).filter(|_| !blind.exact.memoryless);
+    all.values =
+        Values { memoryless, memoryless_stochastic, memoryless_upper, memoryless_deterministic_upper, ..all.values };
     all.exact.memoryless = blind.exact.memoryless;
     all.exact.memoryless_stochastic = blind.exact.memoryless_stochastic;
 
     // A policy that reads the last reward remembers a step.
-    let falls_short = |end: f64| memoryless.is_none_or(|value| value < end - TOLERANCE * end.abs());
-    if all.memory_depth_bounds.at_most == Some(0) && falls_short(all.values.optimal.ends()[1]) {
-        let is_proved = blind.exact.memoryless && falls_short(all.values.optimal.ends()[0]);
-        all.memory_depth_bounds = Depth { at_least: is_proved.into(), at_most: Some(1) };
-        all.memory_depth = is_proved.then_some(1);
+    let ([lower, upper], depth) = (all.values.optimal.ends(), &mut all.memory_depth_bounds);
+    let falls_short = |value: f64, end: f64| value < end - TOLERANCE * end.abs();
+    if depth.at_most == Some(0) && memoryless.is_none_or(|value| falls_short(value, upper)) {
+        depth.at_most = Some(1);
     }
+    if depth.needs_memory().is_none() && falls_short(blind.values.deterministic_upper(blind.exact), lower) {
+        depth.at_least = 1;
+    }
+    (all.needs_memory, all.memory_depth) = (depth.needs_memory(), depth.exactly());
     let (infinite, fault) = (all.values.infinite(), all.fault.or(blind.fault));
     Analysis { q_learning: blind.q_learning, memoryless_policy: blind.memoryless_policy, infinite, fault, ..all }
 }

@@ -3,7 +3,7 @@
 use super::host::Host;
 use super::load::{Input, Tables, reference};
 use super::problem::Problem;
-use super::ranges::FRACTION;
+use super::ranges::{FRACTION, POSITIVE};
 use super::reply::{Reply, reply};
 use crate::analysis::{Options, analyze_seeing_rewards};
 use crate::diagnostic::Diagnostic;
@@ -15,12 +15,15 @@ pub struct AnalyzeOptions {
     pub policy: Option<String>,
     /// Q-learning's chance of a random action.
     pub exploration: f64,
+    /// A multiple of the usual work on each search.
+    pub planning_effort: Option<f64>,
 }
 
 pub(crate) fn analyze(host: &Host<'_>, input: &Input, options: &AnalyzeOptions) -> Reply<Analyzed> {
     reply(|remarks| {
-        let &AnalyzeOptions { ref policy, exploration } = options;
+        let &AnalyzeOptions { ref policy, exploration, planning_effort } = options;
         FRACTION.check("exploration", Some(exploration))?;
+        POSITIVE.check("planning_effort", planning_effort)?;
         let (loaded, model) = input.model(host, remarks)?;
         let tables = Tables::of(loaded.clone(), model.clone());
         let problem = Problem::new(&tables)?;
@@ -31,7 +34,8 @@ pub(crate) fn analyze(host: &Host<'_>, input: &Input, options: &AnalyzeOptions) 
         let policy = policy.transpose()?;
         let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
         let (horizon, noise) = (model.interface.horizon, Some(&model.exact()?.noise));
-        let options = Options { perceptual: &perceptual, policy: policy.as_ref(), exploration, horizon, noise };
+        let options =
+            Options { perceptual: &perceptual, policy: policy.as_ref(), exploration, horizon, noise, planning_effort };
         let analysis = match &problem.visible {
             Some(visible) => analyze_seeing_rewards(problem.hidden, visible, options),
             None => crate::analysis::analyze(problem.hidden, options),

@@ -1,6 +1,6 @@
 //! `hidden-state analyze`.
 
-use super::flags::fraction;
+use super::flags::{fraction, positive};
 use super::input::PlanningFlags;
 use super::{Status, host, terminal};
 use crate::api::{self, AnalyzeOptions};
@@ -17,13 +17,16 @@ pub(super) struct Arguments {
     /// Q-learning's chance of a random action; 0 gives the limit
     #[arg(long, value_name = "P", default_value = "0", value_parser = fraction)]
     exploration: f64,
+    /// Spend this many times the usual work on each search
+    #[arg(long, value_name = "X", value_parser = positive)]
+    planning_effort: Option<f64>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn run(Arguments { input, policy, exploration, json }: Arguments) -> Status {
-    let options = AnalyzeOptions { policy, exploration };
+pub(super) fn run(Arguments { input, policy, exploration, planning_effort, json }: Arguments) -> Status {
+    let options = AnalyzeOptions { policy, exploration, planning_effort };
     host::call(
         |host| api::analyze(host, &input.input(), &options),
         |found| {

@@ -24,6 +24,9 @@ struct Choice {
 
 /// Whether it is proved that every policy is worth minus infinity.
 pub(super) fn is_surely_trapped(problem: &Problem, loops: &Loops, monitor: &mut Monitor) -> bool {
+    if !problem.affords_start(monitor) {
+        return false;
+    }
     let deadline = monitor.work() + MOST_WORK.min(monitor.budget() / 4);
     let mut supports = RowSet::default();
     let starts = follow(problem, [&problem.pomdp.start[..]].into_iter(), &mut supports);

@@ -3,7 +3,7 @@
 use super::end_components::EndComponents;
 use super::loops::Loops;
 use super::monitor::Monitor;
-use super::outcomes::mean;
+use super::outcomes::{depths, mean};
 use super::problem::{Problem, longest_horizon};
 use super::rounding::{CANCELLED, RELATIVE_ERROR, without_residue};
 use super::unplannable::Unplannable;
@@ -43,6 +43,14 @@ pub(crate) fn fully_observed(pomdp: &Pomdp, horizon: Option<u32>) -> Result<Full
             } else if monitor.halted() {
                 return Err(Unplannable::TooSlow);
             }
+        }
+    } else if let Some(depths) = problem.is_undiscounted().then(|| depths(pomdp)).flatten() {
+        // Where no state can recur, one pass from the last states to the first is exact.
+        let mut order: Vec<usize> = problem.live_states().collect();
+        order.sort_by_key(|&state| std::cmp::Reverse(depths[state]));
+        for state in order {
+            let each = (0..problem.actions).map(|action| action_value(&problem, state, action, &values, monitor));
+            values[state] = each.fold(f64::NEG_INFINITY, f64::max);
         }
     } else {
         let found = optimistic_values(&problem, 0.0, ALLOWANCE, monitor)?;

@@ -103,10 +103,25 @@ impl EpisodeLength<'_> {
     /// The model whose states also hold these counts, unless it has more than `most_outcomes`. Its observations do not
     /// show the counts. Its first state is the one ending, and the others keep their names.
     pub fn unrolled(&self, pomdp: &Pomdp, most_outcomes: usize) -> Option<Pomdp> {
+        self.unrolled_and_paid(pomdp, most_outcomes, |_| 0.0)
+    }
+
+    /// As `unrolled`, but an episode that is cut off is paid the `worth` of the state that it has come to.
+    pub(super) fn unrolled_and_paid(
+        &self,
+        pomdp: &Pomdp,
+        most_outcomes: usize,
+        worth: impl Fn(u32) -> f64,
+    ) -> Option<Pomdp> {
         let mut pairs = IndexSet::<(u32, [u64; 3]), FxBuildHasher>::default();
         let arrive = |pairs: &mut IndexSet<_, _>, outcome: &Outcome, counts| {
-            let ends = pomdp.terminal[outcome.next as usize] || self.is_reached(counts);
-            Outcome { next: if ends { 0 } else { pairs.insert_full((outcome.next, counts)).0 as u32 + 1 }, ..*outcome }
+            if pomdp.terminal[outcome.next as usize] {
+                Outcome { next: 0, ..*outcome }
+            } else if self.is_reached(counts) {
+                Outcome { next: 0, reward: outcome.reward + pomdp.discount * worth(outcome.next), ..*outcome }
+            } else {
+                Outcome { next: pairs.insert_full((outcome.next, counts)).0 as u32 + 1, ..*outcome }
+            }
         };
         let start = possible(&pomdp.start).map(|first| arrive(&mut pairs, first, [0; 3])).collect();
         let (mut states, mut transitions) = (vec!["ended".into()], Rows::default());

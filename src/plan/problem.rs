@@ -89,6 +89,17 @@ impl<'a> Problem<'a> {
         self.pomdp.emissions[emission as usize].iter().copied().filter(|(_, probability)| *probability > 0.0)
     }
 
+    /// Whether the budget could pay for pairing each first state with each of its observations. If not, it is spent.
+    pub fn affords_start(&self, monitor: &mut Monitor) -> bool {
+        let pairs = self.continuing(&self.pomdp.start).map(|first| self.pomdp.emissions[first.emission as usize].len());
+        let work = 30 * pairs.sum::<usize>();
+        let is_affordable = work as u64 <= monitor.budget();
+        if !is_affordable {
+            monitor.spend(work);
+        }
+        is_affordable
+    }
+
     /// The discounted mean of `value` over next states.
     #[inline]
     pub fn future(&self, state: usize, action: usize, monitor: &mut Monitor, value: impl Fn(usize) -> f64) -> f64 {

@@ -1,7 +1,7 @@
 //! The model of an agent that observes its rewards, as a learner does.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::model::{Outcome, Pomdp};
 use crate::rows::Rows;
@@ -62,13 +62,12 @@ pub(crate) fn visible_rewards(pomdp: &Pomdp) -> VisibleRewards {
 
 /// Whether one action and one observation can come with two rewards, in an episode that goes on.
 pub(crate) fn rewards_inform(pomdp: &Pomdp) -> bool {
-    let mut paid = FxHashMap::default();
+    let (mut paid, mut met) = (FxHashMap::default(), FxHashSet::default());
     pomdp.transitions.iter().enumerate().any(|(row, outcomes)| {
         outcomes.iter().filter(|outcome| !pomdp.terminal[outcome.next as usize]).any(|outcome| {
-            let mut shown = pomdp.emissions[outcome.emission as usize].iter();
-            shown.any(|(seen, _)| {
-                *paid.entry((row % pomdp.actions.len(), *seen)).or_insert(outcome.reward) != outcome.reward
-            })
+            let (action, mut shown) = (row % pomdp.actions.len(), pomdp.emissions[outcome.emission as usize].iter());
+            met.insert((action, outcome.emission, key(outcome.reward)))
+                && shown.any(|(seen, _)| *paid.entry((action, *seen)).or_insert(outcome.reward) != outcome.reward)
         })
     })
 }

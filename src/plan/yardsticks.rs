@@ -7,7 +7,7 @@ use super::belief_values::BeliefValues;
 use super::expected_return::expected_return;
 use super::finite_history::budget::{Budget, allowance_for};
 use super::finite_history::evaluate::random_value;
-use super::finite_history::lifting::{LIFTING_WORK, memoryless_upper_bound};
+use super::finite_history::lifting::{Choices, LIFTING_WORK, memoryless_upper_bound};
 use super::finite_history::memoryless::{MEMORYLESS_WORK, search_memoryless};
 use super::fully_observed::fully_observed;
 use super::length::{EpisodeLength, ReturnRange};
@@ -186,7 +186,8 @@ impl Episodes<'_> {
             let is_settled = |best: &BestMemoryless| best.upper - best.lower <= RELATIVE_ERROR * best.lower.abs();
             if least.is_finite() && !(best.lower.is_finite() && is_settled(&best)) {
                 let budget = &mut self.budget(allowance_for(pomdp, LIFTING_WORK));
-                best.upper = best.upper.min(memoryless_upper_bound(&model, &mdp, relaxed, budget) - least);
+                let bound = memoryless_upper_bound(&model, &mdp, Choices::Stochastic, relaxed, budget);
+                best.upper = best.upper.min(bound - least);
             }
             if best.lower.is_finite()
                 && (is_settled(&best) || most - least <= WORTH_COUNTING * (best.upper - best.lower))

@@ -8,7 +8,7 @@ use super::table;
 use crate::analysis::{
     ActionChances, Analysis, Depth, FixedPoint, Group, History, ObservationValues, Perception, Values, Verdict, Witness,
 };
-use crate::diagnostic::{abridged, counted, listed, rounded};
+use crate::diagnostic::{abridged, counted, listed, rounded, spanned};
 use crate::formats::spelling::{LINE_WIDTH, wrapped};
 use crate::interface::Word;
 
@@ -70,12 +70,29 @@ fn summary(analysis: &Analysis) -> String {
         let lead = if analysis.exact.optimal { "It has no best policy" } else { "Its values are not known" };
         return format!("{lead}, since {cause}.");
     }
-    match analysis.memory_depth_bounds {
-        Depth { at_most: Some(0), .. } => "It needs no memory: the current observation is enough to act optimally.",
-        Depth { at_least: 1.., .. } => "It needs memory: no deterministic policy without it is optimal.",
-        _ => "The search did not settle whether it needs memory.",
+    match analysis.needs_memory {
+        Some(false) => "It needs no memory: the current observation is enough to act optimally.".to_owned(),
+        Some(true) => "It needs memory: no deterministic policy without it is optimal.".to_owned(),
+        None => format!("The search did not settle whether it needs memory. {}", open_question(analysis)),
     }
-    .to_owned()
+}
+
+/// The two ranges that overlap, and what would narrow them.
+fn open_question(Analysis { values, exact, left_out, .. }: &Analysis) -> String {
+    let range = |ends: [Option<f64>; 2]| match ends.map(|end| end.filter(|end| end.is_finite()).map(figure)) {
+        [Some(lower), Some(upper)] if lower == upper => lower,
+        [None, None] => "an unknown amount".to_owned(),
+        ends => spanned(ends),
+    };
+    format!(
+        "The best deterministic policy without memory earns {}, and the best with memory {}. {}",
+        range([values.memoryless, Some(values.deterministic_upper(*exact))]),
+        range([values.optimal.lower, values.optimal.upper]),
+        match left_out {
+            Some(_) => "A shorter `--horizon` would let policies without memory be tried.",
+            None => "A larger `--planning-effort`, such as 10, searches further.",
+        }
+    )
 }
 
 fn groups(groups: &[Group], legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -152,6 +169,9 @@ fn values(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let mark = |is_exact: bool| if is_exact { "exact" } else { "lower bound" };
     add("random", values.random, mark(true));
     add("memoryless, deterministic", values.memoryless, mark(exact.memoryless));
+    if let Some(bound) = values.memoryless_deterministic_upper {
+        add("memoryless, deterministic", Some(bound), "upper bound");
+    }
     add("memoryless, stochastic", values.memoryless_stochastic, mark(exact.memoryless_stochastic));
     if !exact.memoryless_stochastic {
         add("memoryless, any", values.memoryless_upper, "upper bound");
@@ -215,7 +235,10 @@ fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             format!("at least {}; no window tried is known to be enough", counted(at_least, "step"))
         }
     };
-    let delay = analysis.payoff_delay.map_or("not found; it needs a positive reward".to_owned(), |delay| {
+    let delay = analysis.payoff_delay.map_or("not found within the work allowed".to_owned(), |delay| {
+        if delay.is_infinite() {
+            return "not found; it needs a positive reward".to_owned();
+        }
         let policy = if analysis.exact.payoff_delay { "an optimal policy" } else { "the best policy found" };
         let steps = rounded(delay, 4);
         let (unit, mean) =

@@ -8,7 +8,10 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::analysis::{Options, analyze, judged_groups, look_alikes};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::tests::models::{Rules, random_model};
-use crate::plan::{best_memoryless, evaluate_memoryless, fully_observed, random_value};
+use crate::plan::{
+    Choices, Settings, best_memoryless, bound_by_openings, evaluate_memoryless, fully_observed, is_state_tracked,
+    random_value, solve,
+};
 
 /// The last observation and action if the window holds them, and the current observation.
 type Context = (Option<(u32, usize)>, u32);
@@ -75,12 +78,30 @@ proptest! {
     #[test]
     fn the_best_memoryless_policy_is_found(pomdp in models()) {
         let mdp = fully_observed(&pomdp, None).unwrap();
-        let (found, best) = (best_memoryless(&pomdp, &mdp), best_deterministic(&pomdp, false));
+        let (found, best) = (best_memoryless(&pomdp, &mdp, 1.0), best_deterministic(&pomdp, false));
         prop_assert!(found.is_exact && (found.deterministic.unwrap() - best).abs() < SLACK);
         let played = value(&pomdp, false, |(_, seen), action| f64::from(found.policy[seen as usize] as usize == action));
         prop_assert!((played - best).abs() < SLACK);
         let floor = best.max(random_value(&pomdp).unwrap());
         prop_assert!((floor - SLACK..=mdp.value + SLACK).contains(&found.stochastic.unwrap()));
+    }
+
+    #[test]
+    fn openings_bound_the_best_deterministic_policy(pomdp in models()) {
+        let (mdp, best) = (fully_observed(&pomdp, None).unwrap(), best_deterministic(&pomdp, false));
+        let bound = |horizon, whole, enough| bound_by_openings((&pomdp, horizon), whole, Choices::Deterministic, enough, 0.01);
+        // The steps that this horizon cuts off weigh less than the slack.
+        for (horizon, whole) in [(None, Some((&pomdp, &mdp))), (Some(STEPS as u32), None)] {
+            prop_assert!(bound(horizon, whole, best - 0.1) >= best - SLACK);
+            prop_assert!(bound(horizon, whole, best + 0.1) <= best + 0.1 + SLACK);
+        }
+    }
+
+    #[test]
+    fn a_state_that_is_tracked_is_as_good_as_one_in_view(pomdp in models().prop_filter("tracked", is_state_tracked)) {
+        let settings = Settings { precision: 1e-6, horizon: None, work: Some(10_000_000) };
+        let upper = solve(&pomdp, &settings, &mut |_| false).unwrap().upper;
+        prop_assert!(upper >= fully_observed(&pomdp, None).unwrap().value - SLACK);
     }
 }
 

@@ -2,6 +2,7 @@ mod blocks;
 mod brute_force;
 mod closed_forms;
 mod look_alikes;
+mod verdicts;
 
 use crate::compile::{Evaluator, Library, compile};
 use crate::diagnostic::Source;

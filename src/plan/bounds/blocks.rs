@@ -35,7 +35,7 @@ pub(in crate::plan) struct Start {
 impl Blocks {
     /// Gives nothing if the monitor halts.
     pub fn find(problem: &Problem, monitor: &mut Monitor) -> Option<Self> {
-        let firsts = firsts(problem);
+        let firsts = problem.affords_start(monitor).then(|| firsts(problem))?;
         let class_of = classes(problem, &firsts, monitor)?;
 
         let mut sets = RowSet::default();

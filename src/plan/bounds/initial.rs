@@ -9,6 +9,7 @@ use crate::plan::fully_observed::{action_values, largest, optimistic_values};
 use crate::plan::monitor::Monitor;
 use crate::plan::outcomes::possible;
 use crate::plan::problem::{Problem, closure, reversed};
+use crate::plan::tracking::stays_known;
 use crate::plan::unplannable::Unplannable;
 use crate::plan::value_iteration::ValueIteration;
 use crate::rows::Rows;
@@ -145,10 +146,13 @@ impl<'a> InformedBackup<'a> {
     }
 
     fn improve(&mut self, mut bounds: Vec<f64>, tolerance: f64, monitor: &mut Monitor) -> Vec<f64> {
-        if monitor.halted() {
+        let problem = self.problem;
+        // A sweep cannot be left half done, and with many observations one alone may be far beyond the budget.
+        let outcomes = problem.pomdp.transitions.iter().flatten();
+        let terms: usize = outcomes.map(|outcome| problem.pomdp.emissions[outcome.emission as usize].len()).sum();
+        if monitor.halted() || terms as u64 > monitor.budget() {
             return bounds;
         }
-        let problem = self.problem;
         let mut values = bounds.clone();
         let iteration =
             ValueIteration { discount: problem.pomdp.discount, tolerance, effort: effort(problem, monitor) };
@@ -163,25 +167,6 @@ impl<'a> InformedBackup<'a> {
         }
         bounds
     }
-}
-
-fn stays_known(problem: &Problem, monitor: &mut Monitor) -> Vec<bool> {
-    let mut last_seen = vec![None; problem.pomdp.observations.len()];
-    let mut hides = vec![false; problem.live.len()];
-    for choice @ (state, action) in choices(problem) {
-        for outcome in problem.continuing(problem.pomdp.outcomes(state, action)) {
-            if hides[state] {
-                break;
-            }
-            for (seen, _) in problem.emitted(outcome.emission) {
-                monitor.spend(5);
-                let earlier = last_seen[seen as usize].replace((choice, outcome.next));
-                hides[state] |= earlier.is_some_and(|(other, next)| other == choice && next != outcome.next);
-            }
-        }
-    }
-    let may_hide = closure(&problem.predecessors, (0..hides.len()).filter(|&state| hides[state]));
-    may_hide.into_iter().map(|may_hide| !may_hide).collect()
 }
 
 /// At least one policy, however soon the monitor halts. Its bounds may then be loose.

@@ -69,7 +69,7 @@ impl Controller {
         work: u64,
     ) -> Option<Self> {
         let monitor = &mut Monitor::new(work, None);
-        let problem = Problem::new(pomdp, horizon, monitor).ok()?;
+        let problem = Problem::new(pomdp, horizon, monitor).ok().filter(|problem| problem.affords_start(monitor))?;
         let mut best: Option<Self> = None;
         let mut consider = |draft: Draft, monitor: &mut Monitor| {
             let Some(rival) = Self::finish(&problem, draft, most_nodes, monitor) else { return };

@@ -13,6 +13,11 @@ pub(crate) fn allowance_for(pomdp: &Pomdp, least: u64) -> u64 {
     least + least / OUTCOMES_PER_SHARE * outcomes.min(MOST_OUTCOMES)
 }
 
+/// That allowance, multiplied by the user's `effort`.
+pub(crate) fn allowance_with(pomdp: &Pomdp, least: u64, effort: f64) -> u64 {
+    (allowance_for(pomdp, least) as f64 * effort) as u64
+}
+
 #[derive(Clone)]
 pub(in crate::plan) struct Budget<'a> {
     left: u64,

@@ -13,11 +13,14 @@ use crate::plan::policy::{Policy, edge};
 const ALLOWANCE: u64 = 500_000_000;
 
 /// The mean number of steps up to and including the first positive reward, over the episodes that have one.
-/// `None` if none has, or the answer takes too long to find.
-pub(crate) fn payoff_delay(pomdp: &Pomdp, policy: &Policy) -> Option<f64> {
-    let budget = &mut Budget::new(ALLOWANCE);
+/// It is infinite if none has, and `None` if the answer takes too long to find.
+pub(crate) fn payoff_delay(pomdp: &Pomdp, policy: &Policy, effort: f64) -> Option<f64> {
+    let budget = &mut Budget::new((ALLOWANCE as f64 * effort) as u64);
     let mut pairs = Pairs { pomdp, known: IndexSet::default(), onward: Vec::new() };
-    possible(&pomdp.start).for_each(|outcome| _ = pairs.follow(outcome, 1.0, &policy.start, 0, budget));
+    for outcome in possible(&pomdp.start) {
+        pairs.follow(outcome, 1.0, &policy.start, 0, budget);
+        budget.check()?;
+    }
     let start = std::mem::take(&mut pairs.onward);
 
     let (mut chain, mut paid_now) = (Chain::default(), Vec::new());
@@ -41,7 +44,8 @@ pub(crate) fn payoff_delay(pomdp: &Pomdp, policy: &Policy) -> Option<f64> {
     let solved = chain.solve(budget)?;
     let paid_ever = solved.totals(&paid_now, budget)?;
     let steps = solved.totals(&paid_ever, budget)?;
-    Some(dot(&start, &steps) / dot(&start, &paid_ever)).filter(|delay| delay.is_finite())
+    let chance = dot(&start, &paid_ever);
+    Some(if chance > 0.0 { dot(&start, &steps) / chance } else { f64::INFINITY })
 }
 
 /// The pairs of a state and a node that can come before any payment.

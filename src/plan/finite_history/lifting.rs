@@ -8,7 +8,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::budget::{Budget, allowance_for};
+use super::budget::{Budget, allowance_with};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::dot;
 use crate::plan::fully_observed::{FullyObserved, largest};
@@ -23,21 +23,35 @@ pub(in crate::plan) const LIFTING_WORK: u64 = 20_000_000;
 /// A box is valued to this share of its parent's gap, or for so many sweeps.
 const TOLERANCE: f64 = 0.02;
 const MOST_SWEEPS: u64 = 200;
+/// A sweep cannot be left half done, so none is begun if it would take this many times the budget.
+const MOST_OVERRUN: u64 = 2;
 /// Visits only choose where to split, so they may be rough.
 const VISITING_SWEEPS: usize = 8;
 
+/// Which memoryless policies are bounded.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Choices {
+    Stochastic,
+    Deterministic,
+}
+
 /// An upper bound on the value of every memoryless policy. It is not narrowed once it comes to `enough`.
-pub(crate) fn bound_memoryless(pomdp: &Pomdp, mdp: &FullyObserved, enough: f64) -> f64 {
-    memoryless_upper_bound(pomdp, mdp, enough, &mut Budget::new(allowance_for(pomdp, LIFTING_WORK)))
+pub(crate) fn bound_memoryless(pomdp: &Pomdp, mdp: &FullyObserved, enough: f64, effort: f64) -> f64 {
+    let budget = &mut Budget::new(allowance_with(pomdp, LIFTING_WORK, effort));
+    memoryless_upper_bound(pomdp, mdp, Choices::Stochastic, enough, budget)
 }
 
 pub(in crate::plan) fn memoryless_upper_bound(
     pomdp: &Pomdp,
     mdp: &FullyObserved,
+    choices: Choices,
     found: f64,
     budget: &mut Budget,
 ) -> f64 {
     let lifted = Lifted::new(pomdp);
+    if lifted.sweep_work as u64 / MOST_OVERRUN > budget.left() {
+        return mdp.value;
+    }
     let values = lifted.arrivals.iter().map(|&(state, _)| largest(mdp.action_values(state as usize))).collect();
     let ranges = vec![[0.0, 1.0]; pomdp.observations.len() * pomdp.actions.len()];
     let mut regions = BinaryHeap::from([Region { bound: mdp.value, ranges, values }]);
@@ -51,7 +65,8 @@ pub(in crate::plan) fn memoryless_upper_bound(
             return region.bound.max(settled);
         };
         let observation = cell / pomdp.actions.len();
-        let recurs = *recurring[observation].get_or_insert_with(|| lifted.can_recur(observation as u32, budget));
+        let recurs = choices == Choices::Stochastic
+            && *recurring[observation].get_or_insert_with(|| lifted.can_recur(observation as u32, budget));
         for side in 0..2 {
             let cut =
                 if recurs { f64::midpoint(region.ranges[cell][0], region.ranges[cell][1]) } else { [1.0, 0.0][side] };

@@ -3,7 +3,7 @@
 //! The best deterministic policy is NP-hard to find (Littman, 1994), and a stochastic one may be much better (Singh,
 //! Jaakkola and Jordan, 1994). We search for the first by branch and bound, and for the second by gradient ascent.
 
-use super::budget::{Budget, allowance_for};
+use super::budget::{Budget, allowance_with};
 use super::evaluate::Gradient;
 use super::policy_search::{PolicySearch, best_action, just_above};
 use super::window_model::{ContextPolicy, WindowModel};
@@ -39,8 +39,8 @@ pub(crate) struct Memoryless {
     pub chances: Vec<f64>,
 }
 
-pub(crate) fn best_memoryless(pomdp: &Pomdp, mdp: &FullyObserved) -> Memoryless {
-    search_memoryless(pomdp, mdp, Budget::new(allowance_for(pomdp, MEMORYLESS_WORK)))
+pub(crate) fn best_memoryless(pomdp: &Pomdp, mdp: &FullyObserved, effort: f64) -> Memoryless {
+    search_memoryless(pomdp, mdp, Budget::new(allowance_with(pomdp, MEMORYLESS_WORK, effort)))
 }
 
 /// Each of the two searches gets a budget like this one.

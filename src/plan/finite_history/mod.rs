@@ -8,6 +8,7 @@ pub(super) mod evaluate;
 pub(super) mod lifting;
 pub(super) mod markov;
 pub(super) mod memoryless;
+pub(super) mod opening;
 mod policy_search;
 pub(super) mod window;
 mod window_model;

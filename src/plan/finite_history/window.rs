@@ -1,6 +1,6 @@
 //! The best deterministic policies that see the current observation and the last few observations and actions.
 
-use super::budget::{Budget, allowance_for};
+use super::budget::{Budget, allowance_with};
 use super::memoryless::Memoryless;
 use super::policy_search::PolicySearch;
 use super::window_model::WindowModel;
@@ -51,11 +51,12 @@ pub(crate) fn best_windows(
     mdp: &FullyObserved,
     memoryless: &Memoryless,
     optimal: OptimalityThresholds,
+    effort: f64,
 ) -> Windows {
     let mut found = Windows::default();
     let mut policy = WindowPolicy::memoryless(memoryless.policy.clone());
     let mut value = memoryless.deterministic.unwrap_or(f64::NEG_INFINITY);
-    let allowance = allowance_for(pomdp, WORK);
+    let allowance = allowance_with(pomdp, WORK, effort);
     let (mut deciding, mut valuing) = (Budget::new(allowance), Budget::new(allowance));
     for steps in 0.. {
         let mut search = PolicySearch::new(WindowModel::new(pomdp, steps, &policy), mdp, value);

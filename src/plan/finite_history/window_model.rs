@@ -201,6 +201,10 @@ impl<'a> WindowModel<'a> {
                     let (arrival, probability) = self.destinations[step.row][index];
                     edges.push((self.place(arrival), weight * probability));
                 }
+                // In a window each observation leads on to all the others, so one place can cost their square.
+                if self.window > 0 {
+                    budget.check()?;
+                }
             }
             induced.chain.push(edges.drain(..).filter(|(_, weight)| *weight > 0.0), stop);
             induced.rewards.push(reward);
