@@ -221,6 +221,11 @@ pub(crate) enum Statement {
         value: Expr,
         span: Span,
     },
+    /// `x, y[i] = pair`. Each target has its indices.
+    Unpack {
+        targets: Vec<(Name, Vec<Expr>)>,
+        value: Expr,
+    },
     Let {
         pattern: Pattern,
         value: Expr,

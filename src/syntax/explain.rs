@@ -110,6 +110,12 @@ impl ErrorContext<'_> {
     /// Any word can start an assignment, so a wrong one shows only at the token after it.
     fn misspelt_statement(&self) -> Option<Diagnostic> {
         let word = self.word(&self.previous);
+        let follows_targets = self.wants(Rule::comma) && self.wants(Rule::equals);
+        if follows_targets && self.text[self.found.start..].starts_with("->") {
+            return Some(
+                self.error(&self.found, "an arrow leaves one state".to_owned()).help("write an arrow for each"),
+            );
+        }
         if !self.wants(Rule::add_equals) || word == "]" {
             return None;
         }
@@ -117,11 +123,6 @@ impl ErrorContext<'_> {
         if rest.starts_with("*=") || rest.starts_with("/=") {
             let (error, mark) = (self.error(&self.found, format!("there is no `{}`", &rest[..2])), &rest[..1]);
             return Some(error.help(format!("write `{word} = {word} {mark} …`")));
-        }
-        if rest.starts_with(',') && self.line().contains("->") {
-            return Some(
-                self.error(&self.found, "an arrow leaves one state".to_owned()).help("write an arrow for each"),
-            );
         }
         let error = self.error(&self.previous, format!("`{word}` does not start a statement"));
         if self.word(&self.found).starts_with("==") {

@@ -26,12 +26,19 @@ impl Builder {
         self.nested(1, &node.span(), |builder| match node.rule() {
             Rule::assignment => Statement::Assign {
                 target: node.name(),
-                indices: node.every(Rule::index).flat_map(|index| builder.expressions(&index)).collect(),
+                indices: builder.indices_of_target(&mut node),
                 operator: [(Rule::add_equals, Arithmetic::Add), (Rule::subtract_equals, Arithmetic::Subtract)]
                     .into_iter()
                     .find_map(|(mark, operator)| node.has(mark).then_some(operator)),
                 value: builder.next_expression(&mut node),
                 span: node.span(),
+            },
+            Rule::unpacking => Statement::Unpack {
+                targets: node
+                    .every(Rule::target)
+                    .map(|mut target| (target.name(), builder.indices_of_target(&mut target)))
+                    .collect(),
+                value: builder.next_expression(&mut node),
             },
             Rule::local => {
                 Statement::Let { pattern: Self::pattern(&mut node), value: builder.next_expression(&mut node) }
@@ -52,6 +59,10 @@ impl Builder {
             Rule::invocation => Statement::Call(builder.reference(node)),
             _ => Statement::Arrows(builder.arrows(node)),
         })
+    }
+
+    fn indices_of_target(&mut self, node: &mut Cursor<'_>) -> Vec<Expr> {
+        node.every(Rule::index).flat_map(|index| self.expressions(&index)).collect()
     }
 
     fn arrows(&mut self, mut node: Cursor<'_>) -> Vec<Arrow> {

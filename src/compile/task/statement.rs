@@ -28,6 +28,7 @@ impl Compiler<'_> {
             Statement::Assign { target, indices, operator, value, span } => {
                 self.assign(target, indices, *operator, value, span)
             }
+            Statement::Unpack { targets, value } => self.scoped(|compiler| compiler.unpack(targets, value)),
             Statement::Let { pattern, value } => self.local(pattern, value, following),
             Statement::If { condition, then, otherwise } => match self.condition(condition) {
                 test @ Value::Runtime(selector, _) => {
@@ -85,6 +86,19 @@ impl Compiler<'_> {
                 (local.value, local.assignable) = (self.made_mutable(&storage), true);
                 self.scope.locals[position] = local;
             }
+        }
+    }
+
+    /// Each part is held under a name that no file can write, and then assigned in turn.
+    fn unpack(&mut self, targets: &[(Name, Vec<Expr>)], expr: &Expr) {
+        let value = self.expression(expr);
+        let value = self.duplicate(&value, &expr.span);
+        let names = (0..targets.len()).map(|part| Name { text: part.to_string().into(), span: expr.span.clone() });
+        let pattern =
+            Pattern { names: names.collect(), span: targets[0].0.span.to(&targets[targets.len() - 1].0.span) };
+        self.bind(&pattern, &value);
+        for ((target, indices), Name { text, span }) in targets.iter().zip(pattern.names) {
+            self.assign(target, indices, None, &Expr { kind: ExprKind::Name(text), span }, &target.span);
         }
     }
 
@@ -225,6 +239,7 @@ fn changes(block: &[Statement], name: &str, by_shuffle: bool) -> bool {
     let within = |block| changes(block, name, by_shuffle);
     block.iter().any(|statement| match statement {
         Statement::Assign { target, .. } => *target.text == *name,
+        Statement::Unpack { targets, .. } => targets.iter().any(|(target, _)| *target.text == *name),
         Statement::Call(call) if by_shuffle && *call.name.text == *SHUFFLE => {
             call.arguments.iter().any(|given| matches!(&given.value.kind, ExprKind::Name(word) if **word == *name))
         }
