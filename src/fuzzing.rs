@@ -86,7 +86,8 @@ fn exercise(model: &Model) {
     let (mut world, mut observer) = (model.world(), Observer::new(&model.interface));
     let (mut stream, mut has_ended) = (Stream::new(0, Purpose::Search), true);
     for _ in 0..STEPS {
-        match if has_ended { world.reset(&mut stream) } else { world.step(stream.below(actions), &mut stream) } {
+        let action = (!has_ended).then(|| model.interface.allowed(world.readings()).draw(actions, &mut stream));
+        match if let Some(action) = action { world.step(action, &mut stream) } else { world.reset(&mut stream) } {
             Ok(step) => has_ended = step.terminal,
             Err(fault) => return show([*fault]),
         }

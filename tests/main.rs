@@ -13,6 +13,7 @@ mod evaluation;
 mod files;
 mod fmt;
 mod folders;
+mod guards;
 mod horizon;
 mod instance;
 mod language;

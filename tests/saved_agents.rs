@@ -21,7 +21,7 @@ const VARIANTS: [&str; 12] = [
     "belief_learner(most_states = 2)",
 ];
 
-fn algorithms() -> Vec<String> {
+pub fn algorithms() -> Vec<String> {
     let overview = command(&["explain"]).ok().stdout;
     let listed = overview.split("\n\n").nth(1).unwrap().lines().skip(1);
     listed.map(|line| line.split_whitespace().next().unwrap().to_owned()).collect()

@@ -44,5 +44,7 @@ class BeliefObservation(gymnasium.Wrapper[Belief, Any, Any, Any], gymnasium.util
 
     def _update(self, step: tuple[int, float, bool] | None, observation: Any) -> Belief:
         own = self._own()
-        self._belief = own._task.belief_after(self._belief, step, readings(observation, own.sensors))
+        # At an ending, the mask may allow everything in place of nothing.
+        allowed = own.action_masks().tolist() if own.has_guards and not (step and step[2]) else None
+        self._belief = own._task.belief_after(self._belief, step, readings(observation, own.sensors), allowed)
         return self._belief.copy()

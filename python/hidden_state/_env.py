@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from numpy.typing import NDArray
 
 from ._request import Model, Source, request
 from ._sampler import RENDER_MODES, Sampler, drawn, fitted
@@ -37,13 +38,19 @@ class Env(Sampler, gymnasium.Env[Any, Any]):
             seed = drawn(self.np_random)
         self._seeded_under = self.np_random
         self._copies.reset([(0, None if seed is None else fitted(seed))])
-        return self._copies.observe(), self._report({})
+        info = {"action_mask": self._copies.masks()[0]} if self.has_guards else {}
+        return self._copies.observe(), self._report(info)
 
     def step(self, action: int | np.integer[Any]) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """An action that a guard forbids raises ``ValueError``, and the episode can go on with another."""
         if not (self._true_state or self.render_mode):
             return self._copies.step(action)
         seen, reward, terminated, truncated, info = self._copies.step(action)
         return seen, reward, terminated, truncated, self._report(info)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """For each action, whether it is allowed now. sb3-contrib's ``MaskablePPO`` calls this."""
+        return self._masks(1).ravel()
 
     def render(self) -> Any:
         """What the agent sees, the true state, and the task's picture if it has one."""

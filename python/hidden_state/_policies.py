@@ -8,6 +8,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from . import _native
 from ._errors import refusal
 from ._request import File, Model, SolveOptions, count, literal, number, request
@@ -30,16 +33,22 @@ class Policy:
         """An episode begins."""
         self._acting.reset()
 
-    def act(self, observation: Any, reward: float = 0.0, training: bool = False) -> int:
-        """The action to take, given what the last one led to. ``training`` is ignored."""
-        return self._acting.act(readings(observation, self._sensors), reward)
+    def act(
+        self, observation: Any, reward: float = 0.0, training: bool = False, *, action_mask: ArrayLike | None = None
+    ) -> int:
+        """The action to take, given what the last one led to. ``training`` is ignored.
+
+        A task with guards needs the ``action_mask``, unless it is finite and the mask follows from the episode so far.
+        """
+        allowed = None if action_mask is None else np.asarray(action_mask, bool).ravel().tolist()
+        return self._acting.act(readings(observation, self._sensors), reward, allowed)
 
     def belief(self) -> dict[str, float]:
         """The probability of each state, at the last observation that `act` was given."""
         return dict(self._acting.belief())
 
     def action_values(self, precision: float | None = None, timeout: float | None = None) -> dict[str, list[float]]:
-        """For each action, bounds on the value of taking it at that belief and then playing best, as in `advise`."""
+        """For each allowed action, bounds on the value of taking it and then playing best, as in `advise`."""
         return dict(json.loads(self._acting.action_values(number("precision", precision), number("timeout", timeout))))
 
 

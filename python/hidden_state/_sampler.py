@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from . import _native
 from ._request import Request
@@ -26,6 +27,7 @@ class Sampler:
         horizon: The number of steps after which every episode terminates, or ``None``.
         rewards: ``"hidden"`` if a policy must not depend on past rewards, ``"visible"`` if it may, or ``None``.
         action_names: By number.
+        has_guards: Whether some actions are allowed only in some states.
         sensors: For each, its ``name``, its ``cost``, and the ``values`` that its readings 0, 1, 2… stand for,
             which is ``None`` for a real one.
     """
@@ -44,7 +46,11 @@ class Sampler:
         self.horizon: int | None = interface["horizon"]
         self.rewards: str | None = interface["rewards"]
         self.action_names: list[str] = interface["actions"]
+        self.has_guards: bool = interface["has_guards"]
         self.sensors = sensors_of(interface)
+
+    def _masks(self, count: int) -> NDArray[np.bool_]:
+        return self._copies.masks().astype(bool) if self.has_guards else np.ones((count, len(self.action_names)), bool)
 
     def _observation_space(self) -> spaces.Space[Any]:
         counts = [len(sensor["values"]) for sensor in self.sensors if sensor["values"] is not None]
@@ -64,7 +70,7 @@ class Sampler:
         return {**self.__dict__, "_task": recipe, "_copies": self._copies.save()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"horizon": None, "rewards": None} | state)
+        self.__dict__.update({"horizon": None, "rewards": None, "has_guards": False} | state)
         self._task = _built.get(state["_task"]) or _native.Task.reopen(state["_task"])
         self._copies = _native.Environments.restore(self._task, state["_copies"])
 

@@ -78,9 +78,13 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
             info = self._final_info(seen, ended)
             self._copies.reset([(copy, None) for copy in np.flatnonzero(ended).tolist()])
             seen = self._copies.observe_all()
-        if self._true_state or self.render_mode:
+        if self._true_state or self.render_mode or self.has_guards:
             info |= self._report(np.ones(self.num_envs, bool))
         return seen, rewards, terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """A row for each copy, as `Env.action_masks` gives."""
+        return self._masks(self.num_envs)
 
     def render(self) -> Any:
         """A text for each copy, as `Env.render` gives."""
@@ -93,19 +97,25 @@ class VectorEnv(Sampler, gymnasium.vector.VectorEnv[Any, Any, Any]):
         for copy, observation in enumerate(iterate(self.observation_space, seen)):
             if ended[copy]:
                 last[copy] = observation
-        return {"final_obs": last, "_final_obs": ended, "final_info": self._states(ended), "_final_info": ended.copy()}
+        return {"final_obs": last, "_final_obs": ended, "final_info": self._info(ended), "_final_info": ended.copy()}
 
     def _report(self, mask: NDArray[np.bool_]) -> dict[str, Any]:
         if self.render_mode == "human":
             self.render()
-        return self._states(mask)
+        return self._info(mask)
 
-    def _states(self, mask: NDArray[np.bool_]) -> dict[str, Any]:
-        if not self._true_state:
-            return {}
-        names = np.array(self._copies.states(), object)
-        names[~mask] = None
-        return {"state": names, "_state": mask.copy()}
+    def _info(self, mask: NDArray[np.bool_]) -> dict[str, Any]:
+        """Of the copies that ``mask`` picks."""
+        info: dict[str, Any] = {}
+        if self.has_guards:
+            allowed = self._copies.masks()
+            allowed[~mask] = 0
+            info |= {"action_mask": allowed, "_action_mask": mask.copy()}
+        if self._true_state:
+            names = np.array(self._copies.states(), object)
+            names[~mask] = None
+            info |= {"state": names, "_state": mask.copy()}
+        return info
 
 
 def make_vec(

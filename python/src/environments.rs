@@ -42,7 +42,11 @@ impl Environments {
 
     fn step<'py>(&mut self, py: Python<'py>, action: i64) -> Stepped<'py, f64, bool> {
         let made = self.0.step(0, self.action(action)?).map_err(|cause| exception(py, cause))?;
-        Ok((self.observe(py)?, made.reward, made.terminated, made.truncated, PyDict::new(py)))
+        let (info, allowed) = (PyDict::new(py), &self.0.observations().allowed);
+        if allowed.width() > 0 {
+            info.set_item(intern!(py, "action_mask"), array(py, allowed, None)?)?;
+        }
+        Ok((self.observe(py)?, made.reward, made.terminated, made.truncated, info))
     }
 
     fn step_all<'py>(
@@ -69,7 +73,7 @@ impl Environments {
 
     /// How many sensors show bits, positions and reals.
     fn widths(&self) -> (usize, usize, usize) {
-        let Observations { bits, positions, reals } = self.0.observations();
+        let Observations { bits, positions, reals, .. } = self.0.observations();
         (bits.width(), positions.width(), reals.width())
     }
 
@@ -80,6 +84,12 @@ impl Environments {
     fn observe_all<'py>(&self, py: Python<'py>) -> Shown<'py> {
         self.check_begun()?;
         self.shown(py, Some(self.0.count()))
+    }
+
+    /// A row for each copy, of a task with guards.
+    fn masks<'py>(&self, py: Python<'py>) -> Shown<'py> {
+        self.check_begun()?;
+        array(py, &self.0.observations().allowed, Some(self.0.count()))
     }
 
     fn states(&mut self) -> PyResult<Vec<String>> {
@@ -105,7 +115,7 @@ impl Environments {
 
     /// The observation of a lone copy, or those of several as rows. `_sampler.py` gives the spaces that they lie in.
     fn shown<'py>(&self, py: Python<'py>, rows: Option<usize>) -> Shown<'py> {
-        let Observations { bits, positions, reals } = self.0.observations();
+        let Observations { bits, positions, reals, .. } = self.0.observations();
         let discrete = || if bits.width() > 0 { array(py, bits, rows) } else { array(py, positions, rows) };
         match (self.widths(), rows) {
             ((0, 0 | 1, 0), None) => positions.values.first().unwrap_or(&0).into_bound_py_any(py),
@@ -141,6 +151,10 @@ fn column<'py, T: Element>(
 
 #[cold]
 fn exception(py: Python<'_>, cause: Halt) -> PyErr {
-    let raised = if let Halt::Fault(fault) = cause { announce(py, &[fault.into()], true).err() } else { None };
+    let raised = match cause {
+        Halt::Fault(fault) => announce(py, &[fault.into()], true).err(),
+        Halt::Forbidden(message) => Some(PyValueError::new_err(message)),
+        Halt::NeedsReset => None,
+    };
     raised.unwrap_or_else(|| ResetNeeded::new_err("no episode is under way: call `reset` first"))
 }

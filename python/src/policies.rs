@@ -33,8 +33,8 @@ impl Acting {
         self.0.reset();
     }
 
-    fn act(&mut self, py: Python<'_>, shown: Vec<f64>, reward: f64) -> PyResult<usize> {
-        unpack(py, binding::act(&mut self.0, &shown, reward))
+    fn act(&mut self, py: Python<'_>, shown: Vec<f64>, reward: f64, allowed: Option<Vec<bool>>) -> PyResult<usize> {
+        unpack(py, binding::act(&mut self.0, &shown, reward, allowed.as_deref()))
     }
 
     fn belief(&mut self, py: Python<'_>) -> PyResult<Vec<(String, f64)>> {

@@ -42,7 +42,9 @@ impl Task {
         before: PyReadonlyArray1<'py, f64>,
         step: Option<(usize, f64, bool)>,
         shown: Vec<f64>,
+        allowed: Option<Vec<bool>>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        unpack(py, binding::belief_after(&self.0, before.as_slice()?, step, &shown)).map(|after| after.into_pyarray(py))
+        let after = binding::belief_after(&self.0, before.as_slice()?, step, &shown, allowed.as_deref());
+        unpack(py, after).map(|after| after.into_pyarray(py))
     }
 }

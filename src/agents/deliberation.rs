@@ -3,13 +3,14 @@
 use crate::interface::{Action, ObservationId};
 
 pub(crate) enum Deliberation {
-    /// NSM's, with one vote for each action.
+    /// NSM's, with one vote for each allowed action.
     Votes(Vec<Vote>),
     /// The inputs that Lion gathered before an overt action, in the order in which they came.
     Buffer(Vec<Buffered>),
 }
 
 pub(crate) struct Vote {
+    pub action: Action,
     pub value: f64,
     /// Nearest first.
     pub neighbours: Vec<Neighbour>,

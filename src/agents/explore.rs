@@ -4,13 +4,13 @@ use std::fmt;
 
 use super::ranking::Ranking;
 use super::schedule::Schedule;
-use crate::interface::Action;
+use crate::interface::{Action, Allowed};
 use crate::random::Stream;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Explore {
     Greedy,
-    /// With this probability, any action.
+    /// With this probability, any allowed action.
     Epsilon(Schedule),
     /// In proportion to `exp(value / temperature)`.
     Boltzmann(Schedule),
@@ -19,12 +19,19 @@ pub(super) enum Explore {
 impl Explore {
     /// `usual` stands in for the best action, where a policy is preset.
     #[inline(always)]
-    pub fn choose(&self, values: &[f64], usual: Option<Action>, step: u64, stream: &mut Stream) -> Action {
+    pub fn choose(
+        &self,
+        values: &[f64],
+        allowed: Allowed<'_>,
+        usual: Option<Action>,
+        step: u64,
+        stream: &mut Stream,
+    ) -> Action {
         match (self, usual) {
-            (Self::Epsilon(rate), _) if stream.coin(rate.at(step, || 1)) => stream.below(values.len()),
-            (_, Some(usual)) => usual,
-            (Self::Boltzmann(temperature), _) => boltzmann(values, temperature.at(step, || 1), stream),
-            _ => greedy(values, stream),
+            (Self::Epsilon(rate), _) if stream.coin(rate.at(step, || 1)) => allowed.draw(values.len(), stream),
+            (_, Some(usual)) if allowed.has(usual) => usual,
+            (Self::Boltzmann(temperature), _) => boltzmann(values, allowed, temperature.at(step, || 1), stream),
+            _ => greedy(values, allowed, stream),
         }
     }
 
@@ -43,30 +50,43 @@ pub(super) fn best_value(values: &[f64]) -> f64 {
     values.iter().fold(f64::NEG_INFINITY, |best, value| if *value > best { *value } else { best })
 }
 
+#[inline(always)]
+pub(super) fn best_allowed(values: &[f64], allowed: Allowed<'_>) -> f64 {
+    if allowed.is_guarded() { best_among(values, allowed.listed()) } else { best_value(values) }
+}
+
+#[inline(never)]
+pub(super) fn best_among(values: &[f64], actions: impl Iterator<Item = Action>) -> f64 {
+    actions.map(|action| values[action]).fold(f64::NEG_INFINITY, f64::max)
+}
+
 /// Breaks ties at random.
 #[inline(always)]
-pub(super) fn greedy(values: &[f64], stream: &mut Stream) -> Action {
+pub(super) fn greedy(values: &[f64], allowed: Allowed<'_>, stream: &mut Stream) -> Action {
     match Ranking::of(values).sole() {
-        Some(best) => best,
-        None => among_ties(values, stream),
+        Some(best) if allowed.has(best) => best,
+        _ => among_ties(values, allowed, stream),
     }
 }
 
 #[inline(never)]
-pub(super) fn among_ties(values: &[f64], stream: &mut Stream) -> Action {
-    let best = best_value(values);
-    let mut ties = (0..values.len()).filter(|action| values[*action] == best);
+pub(super) fn among_ties(values: &[f64], allowed: Allowed<'_>, stream: &mut Stream) -> Action {
+    let best = best_allowed(values, allowed);
+    let mut ties = (0..values.len()).filter(|action| values[*action] == best && allowed.has(*action));
     let chosen = stream.below(ties.clone().count());
-    ties.nth(chosen).unwrap_or(0)
+    ties.nth(chosen).unwrap_or_else(|| allowed.or_substitute(0))
 }
 
 #[inline(never)]
-fn boltzmann(values: &[f64], temperature: f64, stream: &mut Stream) -> Action {
+fn boltzmann(values: &[f64], allowed: Allowed<'_>, temperature: f64, stream: &mut Stream) -> Action {
     if temperature == 0.0 {
-        return greedy(values, stream);
+        return greedy(values, allowed, stream);
     }
-    let best = best_value(values);
-    let weights = values.iter().map(|value| libm::exp((value - best) / temperature));
+    let best = best_allowed(values, allowed);
+    let weight = |(action, value): (Action, &f64)| {
+        if allowed.has(action) { libm::exp((value - best) / temperature) } else { 0.0 }
+    };
+    let weights = values.iter().enumerate().map(weight);
     stream.weighted(weights.clone(), weights.sum())
 }
 
@@ -96,7 +116,8 @@ mod tests {
         let mut stream = Stream::new(0, Purpose::Learner);
         for (rule, expected) in cases {
             let mut shares = [0.0; 3];
-            (0..50_000).for_each(|_| shares[rule.choose(&values, None, 0, &mut stream)] += 1.0 / 50_000.0);
+            (0..50_000)
+                .for_each(|_| shares[rule.choose(&values, Allowed::ALL, None, 0, &mut stream)] += 1.0 / 50_000.0);
             assert!(
                 shares.iter().zip(expected).all(|(share, expected): (&f64, f64)| (share - expected).abs() < 0.01),
                 "{rule}: {shares:?}"

@@ -1,7 +1,7 @@
 //! A frozen agent whose actions are sometimes replaced by random ones.
 
 use super::{Actor, Decision};
-use crate::interface::{Action, Ending, Observation};
+use crate::interface::{Action, Allowed, Ending, Observation};
 use crate::random::Stream;
 
 pub(crate) struct Exploring<'a> {
@@ -11,15 +11,15 @@ pub(crate) struct Exploring<'a> {
 }
 
 impl Exploring<'_> {
-    fn replace(&mut self, chosen: Action, stream: &mut Stream) -> Action {
-        let random = stream.coin(self.chance).then(|| stream.below(self.actions));
+    fn replace(&mut self, chosen: Action, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
+        let random = stream.coin(self.chance).then(|| allowed.draw(self.actions, stream));
         random.filter(|action| self.actor.take_instead(*action)).unwrap_or(chosen)
     }
 }
 
 impl Actor for Exploring<'_> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        self.actor.begin(observation, stream).map(|chosen| self.replace(chosen, stream))
+        self.actor.begin(observation, stream).map(|chosen| self.replace(chosen, observation.allowed(), stream))
     }
 
     fn step(
@@ -30,6 +30,6 @@ impl Actor for Exploring<'_> {
         stream: &mut Stream,
     ) -> Decision {
         let chosen = self.actor.step(reward, ending, observation, stream)?;
-        Ok(if ending == Ending::Continues { self.replace(chosen, stream) } else { chosen })
+        Ok(if ending == Ending::Continues { self.replace(chosen, observation.allowed(), stream) } else { chosen })
     }
 }

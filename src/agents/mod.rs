@@ -174,7 +174,7 @@ impl Algorithm {
 /// An action, or why there is none, which fails the run. The error is boxed to keep the training loop's results small.
 pub(crate) type Decision = Result<Action, Box<Diagnostic>>;
 
-/// Something that chooses actions, whether it learns or not.
+/// Something that chooses actions, whether it learns or not. It must choose one that the observation allows.
 pub(crate) trait Actor: Send + Sync {
     /// Forgets the last episode, and chooses the first action of the next.
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision;
@@ -246,9 +246,9 @@ impl<F: FnMut(&mut Observation<'_>, &mut Stream) -> Action + Send + Sync> Actor 
     }
 }
 
-/// Takes each action equally often.
+/// Takes each allowed action equally often.
 pub(crate) fn random_actor(actions: usize) -> impl Actor {
-    Reactive(move |_: &mut Observation<'_>, stream: &mut Stream| stream.below(actions))
+    Reactive(move |seen: &mut Observation<'_>, stream: &mut Stream| seen.allowed().draw(actions, stream))
 }
 
 /// A `hosted` algorithm hides one of ours that has its name. `others` are names that the user might have meant instead.

@@ -119,7 +119,7 @@ impl Actor for Planner {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         let seen = self.number(observation, 0.0);
         self.memory = self.solved.policy.start(seen);
-        Ok(self.solved.policy.action(self.memory, stream))
+        Ok(observation.allowed().or_substitute(self.solved.policy.action(self.memory, stream)))
     }
 
     fn step(
@@ -133,7 +133,7 @@ impl Actor for Planner {
             let seen = self.number(observation, reward);
             self.memory = self.solved.policy.next(self.memory, seen);
         }
-        Ok(self.solved.policy.action(self.memory, stream))
+        Ok(observation.allowed().or_substitute(self.solved.policy.action(self.memory, stream)))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::stored::{Restored, Stored};
 pub(super) static ALGORITHM: Algorithm = Algorithm {
     name: Cow::Borrowed("random"),
     summary: "takes any action, and learns nothing",
-    explanation: "Every action is equally likely at every step. It reads no sensor, so it pays for none.",
+    explanation: "Every allowed action is equally likely at every step. It reads no sensor, so it pays for none.",
     hyperparameters: &[],
     directives: &[],
     requirements: Requirements::NONE,
@@ -22,12 +22,12 @@ struct Random {
 }
 
 impl Actor for Random {
-    fn begin(&mut self, _: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(stream.below(self.actions))
+    fn begin(&mut self, seen: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(seen.allowed().draw(self.actions, stream))
     }
 
-    fn step(&mut self, _: f64, _: Ending, _: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(stream.below(self.actions))
+    fn step(&mut self, _: f64, _: Ending, seen: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        Ok(seen.allowed().draw(self.actions, stream))
     }
 }
 

@@ -11,6 +11,7 @@ pub(super) fn interface(actions: usize, sensors: &[Values]) -> Interface {
         discount: 0.5,
         rewards: None,
         horizon: None,
+        has_guards: false,
     }
 }
 

@@ -12,8 +12,9 @@ use crate::model::Pomdp;
 
 /// Each distinct way into a state: the state, the action (`None` at the start) and the emission.
 pub(crate) fn arrivals(pomdp: &Pomdp) -> IndexSet<(u32, Option<u32>, u32), rustc_hash::FxBuildHasher> {
-    let actions = (0..pomdp.actions.len() as u32).map(Some).cycle();
-    let rows = [(None, &pomdp.start[..])].into_iter().chain(actions.zip(pomdp.transitions.iter()));
+    let choices = (0..pomdp.states.len()).flat_map(|state| pomdp.allowed(state).map(move |action| (state, action)));
+    let rows = choices.map(|(state, action)| (Some(action as u32), pomdp.outcomes(state, action)));
+    let rows = [(None, &pomdp.start[..])].into_iter().chain(rows);
     rows.flat_map(|(action, outcomes)| outcomes.iter().map(move |outcome| (outcome.next, action, outcome.emission)))
         .collect()
 }

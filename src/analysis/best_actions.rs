@@ -35,7 +35,7 @@ impl BestActions {
             }),
             _ => true,
         };
-        let chosen = |state| (0..pomdp.actions.len()).filter(move |&a| is_best(state, a) && gets_on(state, a));
+        let chosen = |state| pomdp.allowed(state).filter(move |&a| is_best(state, a) && gets_on(state, a));
         best.actions = states.map(|state| chosen(state).map(|action| action as u32)).collect();
         best
     }

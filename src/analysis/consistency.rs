@@ -22,8 +22,8 @@ impl<'m> Consistency<'m> {
         let (pomdp, actions) = (&flat.pomdp, &model.interface.actions);
         let optimal = fully_observed(pomdp, None).ok()?;
         let values = |state: u32| {
-            let values = optimal.action_values(state as usize).iter().zip(actions);
-            values.filter(|(_, action)| !action.perceptual).map(|(value, _)| *value)
+            let values = optimal.action_values(state as usize);
+            pomdp.allowed(state as usize).filter(|action| !actions[*action].perceptual).map(|action| values[action])
         };
         let largest = (0..pomdp.states.len() as u32)
             .flat_map(values)

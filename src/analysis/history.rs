@@ -68,7 +68,7 @@ impl<'a> Reachable<'a> {
         arrive(&mut found, None, &pomdp.start);
         let mut done = 0;
         while let Some(&state) = found.states.get(done) {
-            for action in 0..pomdp.actions.len() {
+            for action in pomdp.allowed(state as usize) {
                 arrive(&mut found, Some((state, action as u32)), pomdp.outcomes(state as usize, action));
             }
             done += 1;
@@ -131,7 +131,7 @@ pub(super) fn distances(
     let pomdp = reachable.pomdp;
     let mut sources = vec![Vec::new(); pomdp.states.len()];
     for &state in &reachable.states {
-        for action in (0..pomdp.actions.len()).filter(|&action| allowed(state as usize, action)) {
+        for action in pomdp.allowed(state as usize).filter(|&action| allowed(state as usize, action)) {
             let outcomes = pomdp.outcomes(state as usize, action).iter().filter(|outcome| outcome.probability > 0.0);
             outcomes.for_each(|outcome| sources[outcome.next as usize].push(state));
         }

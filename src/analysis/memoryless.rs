@@ -55,6 +55,18 @@ pub(super) fn without_noise(chances: &[f64], noise: &Noise, actions: usize) -> V
     chances.chunks(actions * noise.draws.len()).flat_map(|rows| (0..actions).map(move |a| mean(rows, a))).collect()
 }
 
+/// Moves the probability of each forbidden action to its substitute.
+fn as_taken(pomdp: &Pomdp, chances: &[f64]) -> Vec<f64> {
+    let (mut taken, actions) = (chances.to_vec(), pomdp.actions.len());
+    let states = if pomdp.has_guards() { pomdp.states_showing() } else { Vec::new() };
+    for (row, state) in taken.chunks_mut(actions.max(1)).zip(states).filter_map(|(row, state)| Some((row, state?))) {
+        for action in (0..actions).filter(|action| !pomdp.allows(state, *action)) {
+            row[pomdp.taken(state, action)] += std::mem::take(&mut row[action]);
+        }
+    }
+    taken
+}
+
 /// The rows of a policy for the observations on which an agent may have to act.
 pub(super) fn named_chances(pomdp: &Pomdp, reachable: &Reachable<'_>, chances: &[f64]) -> Vec<ActionChances> {
     let (mut is_shown, mut is_emitted) = (vec![false; pomdp.observations.len()], vec![false; pomdp.emissions.len()]);
@@ -63,6 +75,7 @@ pub(super) fn named_chances(pomdp: &Pomdp, reachable: &Reachable<'_>, chances: &
             shown(pomdp, arrival.emission).for_each(|seen| is_shown[seen as usize] = true);
         }
     }
+    let chances = as_taken(pomdp, chances);
     let rows = pomdp.observations.iter().zip(chances.chunks(pomdp.actions.len().max(1))).zip(is_shown);
     let named = |((observation, row), _): ((&Word, &[f64]), bool)| ActionChances {
         observation: observation.clone(),

@@ -37,8 +37,8 @@ pub(super) fn perception(
         return Perception::Passive;
     }
     let outcomes_of_looks = |state: u32| {
-        let all =
-            looks.iter().flat_map(move |&look| pomdp.outcomes(state as usize, look).iter().map(move |o| (look, o)));
+        let allowed = looks.iter().filter(move |look| pomdp.allows(state as usize, **look));
+        let all = allowed.flat_map(move |&look| pomdp.outcomes(state as usize, look).iter().map(move |o| (look, o)));
         all.filter(|(_, outcome)| goes_on(pomdp, outcome))
     };
     // Looking leaves the world as it is, so states that it joins are one world.
@@ -52,7 +52,10 @@ pub(super) fn perception(
         worlds[a] == worlds[b]
             || values.is_some_and(|(mdp, best)| {
                 let (here, there) = (mdp.action_values(a), mdp.action_values(b));
-                overt.iter().all(|&action| best.are_equal(here[action], there[action]))
+                overt.iter().all(|&action| match (pomdp.allows(a, action), pomdp.allows(b, action)) {
+                    (true, true) => best.are_equal(here[action], there[action]),
+                    (one, other) => one == other,
+                })
             })
     };
 

@@ -49,7 +49,7 @@ pub(crate) struct ObservationValues {
     pub observation: Word,
     /// The policy's action.
     pub held: Word,
-    /// For each action, the value that Q-learning settles on.
+    /// For each action, the value that Q-learning settles on. That of a forbidden action is not a number, here and below.
     pub learned: Vec<f64>,
     /// For each action, the mean return that really follows it.
     pub sampled: Vec<f64>,
@@ -62,10 +62,16 @@ pub(crate) struct ObservationValues {
 pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &HeldPolicy, exploration: f64) -> Option<FixedPoint> {
     let noisy = policy.noise.added_to(pomdp);
     let (pomdp, policy, actions) = (noisy.as_ref().unwrap_or(pomdp), &policy.actions, pomdp.actions.len());
+    let states = if pomdp.has_guards() { pomdp.states_showing() } else { vec![None; policy.len()] };
+    let taken = |observation: usize, action| states[observation].map_or(action, |state| pomdp.taken(state, action));
+    let allowed = |observation: usize| (0..actions).filter(move |action| taken(observation, *action) == *action);
     let at = |rate: f64| {
-        let chance = |is_held: bool| rate / actions as f64 + if is_held { 1.0 - rate } else { 0.0 };
-        let table: Vec<f64> =
-            policy.iter().flat_map(|&held| (0..actions as u32).map(move |a| chance(a == held))).collect();
+        let mut table = vec![0.0; policy.len() * actions];
+        for (observation, row) in table.chunks_mut(actions).enumerate() {
+            let share = rate / allowed(observation).count() as f64;
+            allowed(observation).for_each(|action| row[action] = share);
+            row[taken(observation, policy[observation] as usize)] += 1.0 - rate;
+        }
         let run = evaluate_memoryless(pomdp, &table)?;
         Some((policy_iteration_values(&experienced(pomdp, &run.states_behind)?)?, run))
     };
@@ -92,14 +98,21 @@ pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &HeldPolicy, explora
     }
 
     let settled = |observation: usize| {
-        let (values, held) = (&learned[observation * actions..][..actions], policy[observation] as usize);
-        let best = (0..actions).fold(held, |best, action| if values[action] > values[best] { action } else { best });
+        let (values, held) =
+            (&learned[observation * actions..][..actions], taken(observation, policy[observation] as usize));
+        let row = |table: &[f64]| {
+            let mut row = vec![f64::NAN; actions];
+            allowed(observation).for_each(|action| row[action] = table[observation * actions + action]);
+            row
+        };
+        let best =
+            allowed(observation).fold(held, |best, action| if values[action] > values[best] { action } else { best });
         let is_better = values[best] - values[held] > trace;
         ObservationValues {
             observation: pomdp.observations[observation].clone(),
             held: pomdp.actions[held].clone(),
-            learned: limits[observation * actions..][..actions].to_vec(),
-            sampled: run.returns[observation * actions..][..actions].to_vec(),
+            learned: row(&limits),
+            sampled: row(&run.returns),
             preferred: is_better.then(|| pomdp.actions[best].clone()),
         }
     };
@@ -152,6 +165,7 @@ fn experienced(pomdp: &Pomdp, states_behind: &[Vec<(u32, f64)>]) -> Option<Pomdp
         terminal,
         start: vec![outcome(ending, 1.0, 0.0)],
         transitions,
+        substitutes: Vec::new(),
         emissions: [[(0, 1.0)]].into_iter().collect(),
     })
 }

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::advise::action_values;
 use super::host::Host;
 use super::load::Input;
-use super::observations::readings;
+use super::observations::{mask, readings};
 use super::policies::{self, NamedPolicy, Stored, unusable};
 use super::problem::Problem;
 use super::reply::{Reply, reply};
@@ -18,7 +18,7 @@ use crate::diagnostic::Diagnostic;
 use crate::experiment::{Policy, TrainedAgent};
 use crate::formats::folder::Recipe;
 use crate::formats::{advice, json, policy_formats};
-use crate::interface::{Action, Ending, Interface, Observation, Observer, Rewards, UNNUMBERED};
+use crate::interface::{Action, Ending, Interface, Observation, Observer, Reading, Rewards, UNNUMBERED};
 use crate::model::{Evidence, Filter, Model, Step};
 use crate::random::{Purpose, Stream};
 
@@ -131,9 +131,15 @@ impl Acting {
     }
 
     /// Takes what the last action led to. The reward is not used at the start, nor by a policy that may not see it.
-    pub(crate) fn act(&mut self, shown: &[f64], reward: f64) -> Result<Action, Diagnostic> {
-        let readings = readings(&self.interface, shown)?;
+    pub(crate) fn act(&mut self, shown: &[f64], reward: f64, allowed: Option<&[bool]>) -> Result<Action, Diagnostic> {
+        let mut readings = readings(&self.interface, shown)?;
         let reward = if self.last_action.is_some() && self.policy.rule() == Rewards::Visible { reward } else { 0.0 };
+        let step = Step { reward, terminal: false };
+        match allowed {
+            Some(allowed) => readings.extend(mask(&self.interface, allowed)?),
+            None if self.interface.has_guards => readings.extend(self.implied_mask(step, &readings)?),
+            None => {}
+        }
         let id = &mut { UNNUMBERED };
         let (observation, stream) = (&mut Observation::new(&readings, id, &mut self.observer), &mut self.stream);
         let chosen = self.running.with_dependent_mut(|_, actor| match self.last_action {
@@ -141,10 +147,21 @@ impl Acting {
             Some(_) => actor.step(reward, Ending::Continues, observation, stream),
         });
         let chosen = chosen.map_err(|fault| *fault)?;
-        let step = Step { reward, terminal: false };
         self.unfiltered.extend(self.model.is_some().then(|| Evidence::whole(self.last_action, step, &readings)));
         self.steps += usize::from(self.last_action.replace(chosen).is_some());
         Ok(chosen)
+    }
+
+    /// The action mask, where the episode so far leaves no doubt about it.
+    fn implied_mask(&mut self, step: Step, readings: &[Reading]) -> Result<Vec<Reading>, Diagnostic> {
+        let implied = self.question().ok().and_then(|Question { model, rule, belief, .. }| {
+            let mut filter = Filter::new(model.finite().ok()?, rule == Rewards::Visible).with_belief(belief);
+            filter.update(&Evidence::whole(self.last_action, step, readings)).then(|| filter.mask())?
+        });
+        implied.ok_or_else(|| {
+            Diagnostic::error("usage", "this task has guards, and the policy cannot tell which actions they allow")
+                .help("pass `action_mask=info[\"action_mask\"]`")
+        })
     }
 
     /// At the last observation, or before any.

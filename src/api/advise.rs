@@ -16,6 +16,8 @@ use crate::interface::{Action, Rewards};
 use crate::model::{Filter, Model};
 use crate::plan::{self, ActionValues, Effort, visible_rewards};
 
+const SAY_WHAT_IS_ALLOWED: &str = "a step of a history can say which are, as in `start: ? allows (a, b)`";
+
 /// What is known of the episode so far.
 pub enum Knowledge {
     History(String),
@@ -72,6 +74,9 @@ pub(crate) fn advise(host: &Host<'_>, input: &Input, options: &AdviseOptions) ->
         let chosen =
             policy.as_ref().map(|policy| ask(policy, &model, &belief, replay.as_ref(), remarks)).transpose()?.flatten();
 
+        if model.interface.has_guards && Filter::new(finite, false).with_belief(belief.clone()).mask().is_none() {
+            remarks.note(format!("only the actions that are sure to be allowed are weighed; {SAY_WHAT_IS_ALLOWED}"));
+        }
         if let Some(note) = ignored_limit(&model) {
             remarks.note(note);
         }
@@ -114,7 +119,11 @@ pub(super) fn action_values(
         model.interface.horizon.filter(|_| !model.keeps_time()).map(|horizon| horizon.saturating_sub(steps as u32));
     let deadline = now() + checked_timeout(precision, timeout)?;
     let mut stop = || (host.is_cancelled)() || now() >= deadline;
-    Ok(plan::action_values(visible.as_ref().unwrap_or(hidden), belief, left, effort, &mut stop)?)
+    let values = plan::action_values(visible.as_ref().unwrap_or(hidden), belief, left, effort, &mut stop)?;
+    if values.actions.is_empty() {
+        return Err(Diagnostic::error("history", "no action is sure to be allowed here").help(SAY_WHAT_IS_ALLOWED));
+    }
+    Ok(values)
 }
 
 /// Gives nothing where a policy graph has no node for the case, and the planner must stand in.

@@ -57,10 +57,11 @@ fn losses_of_task(task: &Model) -> Vec<&'static str> {
     let parts = [
         (task.limit.is_some(), "the limit"),
         (task.optimum.is_some(), "the declared optimum"),
+        (interface.has_guards, "the guards (a forbidden action does what the first allowed one does)"),
         (interface.sensors.iter().any(|sensor| sensor.cost > 0.0), "the costs of sensors"),
         (interface.actions.iter().any(|action| action.perceptual), "which actions are perceptual"),
         (
-            task.flat().is_ok_and(|flat| flat.sensors.len() < interface.sensors.len()),
+            task.flat().is_ok_and(|flat| (0..interface.own_sensors().len()).any(|own| !flat.sensors.contains(&own))),
             "the sensors that say nothing about the world",
         ),
     ];

@@ -9,7 +9,7 @@ use super::task::Task;
 use crate::diagnostic::Diagnostic;
 use crate::experiment::Limits;
 use crate::formats::{RELEASE, json};
-use crate::interface::{Action, Ending, Reading};
+use crate::interface::{Action, Ending, Interface, Reading};
 use crate::model::{AnyWorld, Model, Step, World};
 use crate::present::scene;
 use crate::random::{Purpose, Stream};
@@ -77,6 +77,8 @@ pub struct Transition {
 /// Why a copy did not move.
 pub enum Halt {
     NeedsReset,
+    /// A guard forbids the action, as this message says. The episode can go on.
+    Forbidden(String),
     Fault(Fault),
 }
 
@@ -95,6 +97,14 @@ impl Episode<'_> {
         (*steps, *perceptual_steps, *phase) = (0, 0, Phase::NotBegun);
         *phase = if self.world.reset(stream)?.terminal { Phase::OverAtOnce } else { Phase::Running };
         Ok(())
+    }
+
+    /// Says why an action cannot be taken, if a guard forbids it.
+    #[inline(always)]
+    fn refusal(&self, action: Action, interface: &Interface) -> Option<String> {
+        let is_bound = interface.has_guards && self.position.phase == Phase::Running;
+        let allowed = is_bound.then(|| interface.allowed(self.world.readings()))?;
+        (!allowed.has(action)).then(|| interface.refusal(action, allowed))
     }
 
     #[inline(always)]
@@ -149,21 +159,31 @@ impl Environments {
 
     #[inline]
     pub fn step(&mut self, copy: usize, action: Action) -> Result<Transition, Halt> {
-        self.worlds.with_dependent_mut(|_, episodes| {
+        self.worlds.with_dependent_mut(|model, episodes| {
+            if let Some(refusal) = episodes[copy].refusal(action, &model.interface) {
+                return Err(Halt::Forbidden(refusal));
+            }
             let made = episodes[copy].step(action, self.perceptual[action], &self.limits)?;
             self.observations.note(copy, episodes[copy].world.readings());
             Ok(made)
         })
     }
 
-    /// Steps every copy, or none if one has to be reset. With `autoreset`, one that has ended is reset in place of its step.
+    /// Steps every copy, or none if one has to be reset or has a forbidden action.
+    /// With `autoreset`, one that has ended is reset in place of its step.
     pub fn step_all(&mut self, actions: &[Action], autoreset: bool) -> Result<Vec<Transition>, Halt> {
-        self.worlds.with_dependent_mut(|_, episodes| {
+        self.worlds.with_dependent_mut(|model, episodes| {
             if episodes
                 .iter()
                 .any(|copy| copy.position.phase == Phase::NotBegun || !autoreset && copy.position.phase == Phase::Ended)
             {
                 return Err(Halt::NeedsReset);
+            }
+            let guarded = if model.interface.has_guards { &episodes[..] } else { &[] };
+            for (copy, (episode, action)) in guarded.iter().zip(actions).enumerate() {
+                if let Some(refusal) = episode.refusal(*action, &model.interface) {
+                    return Err(Halt::Forbidden(format!("in copy {copy}, {refusal}")));
+                }
             }
             let mut moves = vec![Transition::default(); episodes.len()];
             for (copy, ((episode, &action), made)) in episodes.iter_mut().zip(actions).zip(&mut moves).enumerate() {
@@ -196,8 +216,7 @@ impl Environments {
     pub fn scenes(&mut self) -> Vec<String> {
         self.worlds.with_dependent_mut(|model, episodes| {
             let scene = |Episode { world, .. }: &mut Episode<'_>| {
-                let (seen, state) =
-                    (model.interface.describe(world.readings().iter().copied().enumerate()), world.state());
+                let (seen, state) = (model.interface.describe_own(world.readings()), world.state());
                 format!("sees {seen}\n{}", scene::state(&state.name, state.place, state.drawing.as_deref(), model))
             };
             episodes.iter_mut().map(scene).collect()

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::formats::policy_source;
 use crate::formats::solution::{Region, Rules, Thresholds, Vector};
 use crate::formatter::formatted;
-use crate::interface::Scalar;
+use crate::interface::{ALLOWED, Scalar};
 use crate::model::{Finite, Model};
 use crate::plan::{Controller, Policy, Segment, Solution, ValueFunction, value_functions};
 use crate::present::{rules, value_function};
@@ -132,7 +132,14 @@ pub(super) fn rules(
 
 fn in_words(controller: &Controller, problem: &Problem<'_>) -> Rules {
     let loaded = &problem.tables.loaded;
-    let source = problem.tables.model.as_ref().filter(|_| loaded.observed.is_none()).and_then(|model| {
+    // A policy cannot read the mask if a sensor of the task's own has taken its name.
+    let can_be_written = |model: &&Model| {
+        let Model { interface, outline, .. } = model;
+        let is_mask = |sensor: &(usize, _)| interface.mask_sensors().contains(&sensor.0);
+        let mut named = outline.sensors.iter().filter(|family| *family.name.text == *ALLOWED);
+        loaded.observed.is_none() && (!interface.has_guards || named.any(|family| family.members.iter().any(is_mask)))
+    };
+    let source = problem.tables.model.as_deref().filter(can_be_written).and_then(|model| {
         let is_free = |name: &str| loaded.project().library.visible(0).all(|item| *item.name().text != *name);
         let text = policy_source::write(controller, &problem.solved(Policy::default()).ok()?, model, &is_free);
         Some(formatted(&Source::new("policy", &*text)).unwrap_or(text))

@@ -6,7 +6,7 @@ use super::RunOptions;
 use super::designs::experiments;
 use super::host::Host;
 use super::load::{Input, Loaded, Origin};
-use super::observations::readings;
+use super::observations::{mask, readings};
 use super::reply::{Reply, reply};
 use crate::diagnostic::Diagnostic;
 use crate::experiment::check_horizon;
@@ -75,13 +75,15 @@ impl Task {
         before: &[f64],
         step: Option<(Action, f64, bool)>,
         shown: &[f64],
+        allowed: Option<&[bool]>,
     ) -> Result<Vec<f64>, Diagnostic> {
         let (finite, interface) = (self.model.listed()?, &self.model.interface);
         let belief = (0..finite.nodes() as u32).zip(before.iter().copied()).filter(|entry| entry.1 > 0.0).collect();
         let mut filter = Filter::new(finite, interface.rewards == Some(Rewards::Visible)).with_belief(belief);
         // A horizon ends an episode in any state.
         let terminal = step.map(|(.., ended)| ended).filter(|ended| !ended || interface.horizon.is_none());
-        let readings = readings(interface, shown)?.into_iter().map(Some).collect();
+        let mask = allowed.map(|allowed| mask(interface, allowed)).transpose()?.into_iter().flatten();
+        let readings = readings(interface, shown)?.into_iter().chain(mask).map(Some).collect();
         filter.update(&Evidence {
             action: step.map(|step| step.0),
             readings,

@@ -48,8 +48,8 @@ impl Call {
     }
 }
 
-pub fn act(acting: &mut Acting, shown: &[f64], reward: f64) -> Reply<usize> {
-    acting.act(shown, reward).into()
+pub fn act(acting: &mut Acting, shown: &[f64], reward: f64, allowed: Option<&[bool]>) -> Reply<usize> {
+    acting.act(shown, reward, allowed).into()
 }
 
 pub fn question(acting: &mut Acting) -> Reply<Question> {
@@ -65,6 +65,12 @@ pub fn states(task: &Task) -> Reply<Vec<String>> {
 }
 
 /// A step is an action, its reward, and whether it ended the episode.
-pub fn belief_after(task: &Task, before: &[f64], step: Option<(usize, f64, bool)>, shown: &[f64]) -> Reply<Vec<f64>> {
-    task.belief_after(before, step, shown).into()
+pub fn belief_after(
+    task: &Task,
+    before: &[f64],
+    step: Option<(usize, f64, bool)>,
+    shown: &[f64],
+    allowed: Option<&[bool]>,
+) -> Reply<Vec<f64>> {
+    task.belief_after(before, step, shown, allowed).into()
 }

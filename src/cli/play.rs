@@ -7,7 +7,7 @@ use super::input::EpisodeFlags;
 use super::{Status, host, terminal};
 use crate::agents::Actor;
 use crate::api::{self, Player};
-use crate::diagnostic::{Diagnostic, Span, counted, rounded};
+use crate::diagnostic::{Diagnostic, Span, abridged, counted, rounded};
 use crate::experiment::Session;
 use crate::formats::history;
 use crate::interface::{Action, Ending};
@@ -17,6 +17,9 @@ use crate::present::scene;
 
 const HELP: &str = "Type an action's name or number. `:state` and `:belief` show what is hidden, `:new` starts \
     another episode, `:help` repeats this, and `:quit` stops.";
+
+/// Unless a person is choosing, no more of the allowed actions are named.
+const MOST_NAMED: usize = 12;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("player").args(["actions", "agent", "load"]))]
@@ -67,7 +70,8 @@ pub(super) fn run(
                 .ok()
                 .filter(|_| belief || is_interactive)
                 .map(|finite| Filter::new(finite, sees_rewards));
-            let mut game = Game { model, session, shows_state: state, shows_belief: belief, episodes: 0 };
+            let mut game =
+                Game { model, session, shows_state: state, shows_belief: belief, is_interactive, episodes: 0 };
             belief.then(|| game.belief()).transpose()?;
             match (actor, actions) {
                 (Some(mut actor), _) => game.watch(&mut *actor, episodes, brief),
@@ -88,6 +92,7 @@ struct Game<'m> {
     session: Session<'m>,
     shows_state: bool,
     shows_belief: bool,
+    is_interactive: bool,
     episodes: u64,
 }
 
@@ -119,14 +124,17 @@ impl Game<'_> {
     fn converse(&mut self) -> Status {
         let actions =
             (1..).zip(&self.model.interface.actions).map(|(number, action)| format!("{number} {}", action.name));
-        let help = format!("{}\nActions: {}\n", textwrap::fill(HELP, 100), actions.collect::<Vec<_>>().join(", "));
+        let mut help = textwrap::fill(HELP, 100) + "\n";
+        if !self.model.interface.has_guards {
+            help += &format!("Actions: {}\n", actions.collect::<Vec<_>>().join(", "));
+        }
         terminal::print(&help)?;
         self.begin()?;
         while let Some(line) = terminal::ask("> ")?.filter(|_| terminal::is_read()) {
             for word in names("<input>", &line) {
                 match word.text() {
                     ":quit" | ":q" => return Ok(()),
-                    ":help" | "?" => terminal::print(&help)?,
+                    ":help" | "?" => terminal::print(&(help.clone() + &self.allowed()))?,
                     ":new" => self.begin()?,
                     ":state" => terminal::print(&self.state())?,
                     ":belief" => self.belief().map_or_else(forgive, |belief| terminal::print(&belief))?,
@@ -160,13 +168,17 @@ impl Game<'_> {
         if self.session.ending != Ending::Continues {
             return Ok(());
         }
-        let reward = self.session.act(action).map_err(|fault| *fault)?;
+        let reward = match self.session.act(action) {
+            Err(refusal) if self.is_interactive && refusal.code == "forbidden" => return forgive(*refusal),
+            taken => taken.map_err(|fault| *fault)?,
+        };
         self.show(&format!("{}: reward {}", self.model.interface.actions[action].name, rounded(reward, 6)))
     }
 
     fn show(&mut self, event: &str) -> Status {
         let (moment, steps) = (self.session.moment(), self.session.steps);
         let mut text = format!("{steps:>4}  {event}; sees {}\n", moment.seen);
+        text += &self.allowed();
         text.extend(self.shows_state.then(|| self.state()));
         text.extend(self.shows_belief.then(|| self.belief()).transpose()?);
         let total = rounded(self.session.total, 6);
@@ -176,6 +188,17 @@ impl Game<'_> {
                 .map(|ending| format!("      {ending} after {}, with a return of {total}\n", counted(steps, "step"))),
         );
         terminal::print(&text)
+    }
+
+    /// A line that lists the actions, if guards decide which there are.
+    fn allowed(&self) -> String {
+        let (allowed, actions) = (self.session.allowed(), &self.model.interface.actions);
+        let list = match self.is_interactive {
+            _ if !allowed.is_guarded() || self.session.ending != Ending::Continues => return String::new(),
+            true => Vec::from_iter(allowed.listed().map(|at| format!("{} {}", at + 1, actions[at].name))).join(", "),
+            false => abridged(allowed.listed().map(|action| &actions[action].name), MOST_NAMED),
+        };
+        format!("      allowed: {list}\n")
     }
 
     fn state(&mut self) -> String {

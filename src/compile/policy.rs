@@ -35,6 +35,8 @@ pub(crate) struct PolicyProgram {
     pub sensors: Vec<SensorInput>,
     /// Unless it is never read.
     pub last_reward: Option<Register>,
+    /// Where `act` is written.
+    pub act: Span,
 }
 
 pub(crate) struct SensorInput {
@@ -161,7 +163,13 @@ impl<'a> Compiler<'a> {
             capacity: self.library.capacity,
         };
         peephole::optimize(&mut program);
-        PolicyProgram { program, sensors, last_reward: Some(last_reward).filter(|register| read.contains(register)) }
+        let act = policy.acts.first().map_or(&call.name.span, |act| &act.span).clone();
+        PolicyProgram {
+            program,
+            sensors,
+            last_reward: Some(last_reward).filter(|register| read.contains(register)),
+            act,
+        }
     }
 
     /// Gives the policy's variables.

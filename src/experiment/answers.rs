@@ -4,7 +4,7 @@ use super::outcome::{CaseResult, Comparison};
 use super::record::{ActionValues, Checkpoint, Run};
 use super::scale::Share;
 use crate::compile::Value;
-use crate::interface::{Action, Interface, Reading};
+use crate::interface::{Action, Allowed, Interface, Reading};
 use crate::plan::Bounds;
 use crate::stats::{Tally, mean, median, median_interval};
 
@@ -107,10 +107,15 @@ fn measured(function: &str, query: &Query, result: &CaseResult) -> Answer<Value>
         "random_value" => result.scale.ok_or("a random policy has no finite value in this task")?.random,
         "learned_q" | "learned_value" | "greedy" | "sampled_q" | "sampled_value" => {
             let values = each_checkpoint(query, result, |then| {
-                then.values.iter().find(|(shown, _)| *shown == query.observation).map(|(_, values)| values.clone())
+                Vec::from_iter(then.values.iter().filter(|(shown, _)| shown.starts_with(&query.observation)).cloned())
             })?;
-            let values: Vec<&ActionValues> = values.iter().flatten().collect();
-            return Ok(action_values(function, query.action, &values, &result.case.model.interface)?);
+            let (readings, values): (Vec<_>, Vec<_>) = values.iter().flatten().map(|(shown, own)| (shown, own)).unzip();
+            if readings.iter().any(|shown| *shown != readings[0]) {
+                return Err("the allowed actions are not always the same on this observation".to_owned());
+            }
+            let interface = &result.case.model.interface;
+            let allowed = readings.first().map_or(Allowed::ALL, |shown| interface.allowed(shown));
+            return Ok(action_values(function, query.action, allowed, &values, interface)?);
         }
         _ if !matches!(query.time, Time::Last) => return Err("it is known only at the end of training".to_owned()),
         "look_share" => mean(&each_run(query, result, |run| {
@@ -151,6 +156,7 @@ fn learning_speed(function: &str, steps: &[f64]) -> Result<f64, &'static str> {
 fn action_values(
     function: &str,
     action: Action,
+    allowed: Allowed<'_>,
     runs: &[&ActionValues],
     interface: &Interface,
 ) -> Result<Value, &'static str> {
@@ -160,6 +166,9 @@ fn action_values(
         } else {
             Err("the agent never met this observation")
         };
+    }
+    if function.ends_with("_q") && !allowed.has(action) {
+        return Err("this action is not allowed on this observation");
     }
     if function.starts_with("sampled") {
         let sums = runs.iter().flat_map(|run| run.sampled.iter().flatten().enumerate());
@@ -178,14 +187,19 @@ fn action_values(
         .collect::<Option<_>>()
         .ok_or("this agent keeps no values by observation")?;
     let over_runs = |value: &dyn Fn(&[f64]) -> f64| mean(&rows.iter().map(|row| value(row)).collect::<Vec<_>>());
-    let best = |row: &[f64]| row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let choices = Vec::from_iter((0..interface.actions.len()).filter(|action| allowed.has(*action)));
+    let best = |row: &[f64]| choices.iter().map(|action| row[*action]).fold(f64::NEG_INFINITY, f64::max);
     let means: Vec<f64> = (0..interface.actions.len()).map(|action| over_runs(&|row| row[action])).collect();
     Ok(match function {
         "learned_q" => Value::real(means[action]),
         "learned_value" => Value::real(over_runs(&best)),
-        _ if means.len() > 1 && means.iter().all(|value| *value == means[0]) => Value::symbol("none"),
+        _ if choices.len() > 1 && choices.iter().all(|action| means[*action] == means[choices[0]]) => {
+            Value::symbol("none")
+        }
         _ => Value::symbol(
-            interface.actions[means.iter().position(|value| *value == best(&means)).unwrap_or(0)].name.clone(),
+            interface.actions[*choices.iter().find(|action| means[**action] == best(&means)).unwrap_or(&0)]
+                .name
+                .clone(),
         ),
     })
 }

@@ -102,7 +102,7 @@ pub(super) fn by_observation(preset: &Preset, model: &Model) -> Result<HeldPolic
         for draw in 0..noise.draws.len().max(1) {
             let drawn = noise.sensors.iter().zip(noise.draws.get(draw).map_or(&[][..], |draw| &draw.readings));
             flat.sensors.iter().zip(shown).chain(drawn).for_each(|(sensor, reading)| readings[*sensor] = *reading);
-            actions.push(preset.action(&readings));
+            actions.push(preset.action(&readings).filter(|action| model.interface.allowed(&readings).has(*action)));
         }
     }
     let noisy = noise.added_to(&flat.pomdp);
@@ -114,7 +114,11 @@ pub(super) fn by_observation(preset: &Preset, model: &Model) -> Result<HeldPolic
     {
         Some((seen, _)) => Err(Diagnostic::error(
             "fault",
-            format!("this policy gives no action for `{}`", pomdp.observations[*seen as usize]),
+            format!(
+                "this policy gives no {}action for `{}`",
+                if pomdp.has_guards() { "allowed " } else { "" },
+                pomdp.observations[*seen as usize]
+            ),
         )),
         None => {
             Ok(HeldPolicy { actions: actions.into_iter().map(|action| action.unwrap_or(0) as u32).collect(), noise })

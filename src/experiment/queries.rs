@@ -304,8 +304,8 @@ fn time(case: &Case, value: &Value) -> Option<Time> {
 fn readings(interface: &Interface, given: &Given) -> Result<Vec<Reading>, Diagnostic> {
     let values =
         if let Value::Group(_, values) = &given.value { &values[..] } else { std::slice::from_ref(&given.value) };
-    if values.len() != interface.sensors.len() {
-        let sensors = abridged(interface.sensors.iter().map(|sensor| format!("`{}`", sensor.name)), 12);
+    if values.len() != interface.own_sensors().len() {
+        let sensors = abridged(interface.own_sensors().iter().map(|sensor| format!("`{}`", sensor.name)), 12);
         return Err(
             Diagnostic::error("type", format!("an observation gives one value for each of {sensors}")).at(&given.span)
         );

@@ -23,11 +23,11 @@ pub(crate) struct Replay {
 pub(crate) fn beliefs_along(
     model: &Model,
     rule: Rewards,
-    steps: Vec<(Evidence, Option<Span>)>,
+    mut steps: Vec<(Evidence, Option<Span>)>,
 ) -> Result<(Vec<(u32, f64)>, Replay), Diagnostic> {
     let (sees_rewards, mut rewards) = (rule == Rewards::Visible, Vec::new());
     let mut filter = Filter::new(model.listed()?, sees_rewards);
-    for (number, (evidence, span)) in steps.iter().enumerate() {
+    for (number, (evidence, span)) in steps.iter_mut().enumerate() {
         let placed = |message: String| span.iter().fold(Diagnostic::error("history", message), Diagnostic::at);
         if evidence.terminal == Some(true) || model.interface.horizon.is_some_and(|horizon| number >= horizon as usize)
         {
@@ -45,6 +45,9 @@ pub(crate) fn beliefs_along(
             return Err(placed(format!("{step} is impossible: {}", cause(&mut filter, evidence, model))));
         }
         rewards.push(filter.reward.or(evidence.reward));
+        // A policy must be shown the mask, which need not be given where it follows from the rest.
+        let mask = model.interface.has_guards.then(|| filter.mask()).flatten().into_iter().flatten();
+        model.interface.mask_sensors().zip(mask).for_each(|(sensor, holds)| evidence.readings[sensor] = Some(holds));
     }
     Ok((
         filter.belief,
@@ -55,7 +58,13 @@ pub(crate) fn beliefs_along(
 fn cause(filter: &mut Filter<'_>, evidence: &Evidence, model: &Model) -> String {
     let action =
         evidence.action.map_or("the start".to_owned(), |action| format!("`{}`", model.interface.actions[action].name));
-    if filter.update(&Evidence { reward: None, ..evidence.clone() }) {
+    let own = evidence.readings[..model.interface.own_sensors().len()].to_vec();
+    let anything = Evidence { action: evidence.action, readings: Vec::new(), reward: None, terminal: None };
+    if model.interface.has_guards && !filter.clone().update(&anything) {
+        format!("{action} is not allowed here")
+    } else if filter.update(&Evidence { readings: own, ..evidence.clone() }) {
+        format!("those cannot be the allowed actions after {action} here")
+    } else if filter.update(&Evidence { reward: None, ..evidence.clone() }) {
         format!("{action} cannot pay that here")
     } else if filter.update(&Evidence { reward: None, terminal: None, ..evidence.clone() }) {
         format!("the episode would have ended with {action}")

@@ -56,6 +56,7 @@ pub(super) struct Job<'c> {
 pub(super) fn train<'c>(agent: Box<dyn Agent>, job: Job<'c>, monitor: Monitor<'_>) -> Fallible<(Run, Trained<'c>)> {
     let Job { case, seed, .. } = job;
     let run = match &case.model.form {
+        _ if case.model.interface.has_guards => Trainer::new(case.model.world(), agent, job).train(monitor),
         Form::Finite(finite) => Trainer::new(TableWorld::new(finite), agent, job).train(monitor),
         Form::Sampled(program, _) => {
             Trainer::new(SampledWorld::new(program, Some(&job.case.model.warm_up)), agent, job).train(monitor)

@@ -5,7 +5,7 @@ use super::episodes::Limits;
 use super::record::Moment;
 use crate::agents::{Actor, Decision};
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Ending, Observer, Reading};
+use crate::interface::{Action, Allowed, Ending, Observer, Reading};
 use crate::model::{AnyWorld, Evidence, Filter, Model, Step, World};
 use crate::random::{Purpose, Stream};
 
@@ -79,7 +79,7 @@ impl<'m> Session<'m> {
 
     pub fn moment(&mut self) -> Moment {
         let readings = self.world.observation(self.observer).features();
-        let seen = self.model.interface.describe(readings.iter().copied().enumerate());
+        let seen = self.model.interface.describe_own(readings);
         let ending = match self.ending {
             Ending::Continues => None,
             Ending::Terminal => Some("the episode ends".to_owned()),
@@ -92,6 +92,10 @@ impl<'m> Session<'m> {
     /// What each sensor shows now.
     pub fn readings(&self) -> &[Reading] {
         self.world.readings()
+    }
+
+    pub fn allowed(&self) -> Allowed<'_> {
+        self.model.interface.allowed(self.readings())
     }
 
     /// The name of the true state.

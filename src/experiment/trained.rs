@@ -48,6 +48,7 @@ impl TrainedAgent {
             (std::mem::take(&mut self.observer.sensing_cost), self.observer.replace_costs(test.interface.costs()));
         self.observer.frozen = true;
         let evaluation = match &test.form {
+            _ if test.interface.has_guards => self.play(Episodes::new(test.world(), test, streams), test, method),
             Form::Finite(finite) => self.play(Episodes::new(TableWorld::new(finite), test, streams), test, method),
             Form::Sampled(program, _) => {
                 self.play(Episodes::new(SampledWorld::new(program, Some(&test.warm_up)), test, streams), test, method)

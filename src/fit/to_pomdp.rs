@@ -84,6 +84,7 @@ pub fn to_pomdp(counts: &Counts, prior: &Prior, experience: &Experience, interfa
         terminal: (0..=states).map(|state| state == states).collect(),
         start: outcomes(0, BEGIN),
         transitions,
+        substitutes: Vec::new(),
         emissions,
     }
 }

@@ -43,6 +43,6 @@ pub(crate) fn marginals(filter: &Filter<'_>) -> IndexMap<String, IndexMap<String
 }
 
 pub(crate) fn action_values(interface: &Interface, values: &ActionValues) -> IndexMap<String, [Option<f64>; 2]> {
-    let named = interface.actions.iter().zip(&values.bounds);
-    named.map(|(action, &[lower, upper])| (action.name.to_string(), ends(Bounds::between(lower, upper)))).collect()
+    let named = values.actions.iter().map(|action| (&interface.actions[*action], values.bounds[*action]));
+    named.map(|(action, [lower, upper])| (action.name.to_string(), ends(Bounds::between(lower, upper)))).collect()
 }

@@ -121,6 +121,14 @@ fn step(span: &Span, may_be_start: bool, model: &Model) -> Result<Evidence, Diag
         let refusal = || Diagnostic::error("syntax", format!("`{}` is not a number", amount.text())).at(amount);
         (text, reward) = (&text[..pays.start() - span.start()], Some(number(amount.text()).ok_or_else(refusal)?));
     }
+    let (words, mut mask) = (split(&part(span, text), char::is_whitespace), Vec::new());
+    if let Some(allows) = words.iter().skip(1).rfind(|word| model.interface.has_guards && word.text() == "allows") {
+        let list = text[allows.start() - span.start() + allows.text().len()..].trim();
+        let inner = list.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(list);
+        if !list.is_empty() {
+            (text, mask) = (&text[..allows.start() - span.start()], self::mask(&part(span, inner), None, model)?);
+        }
+    }
     let (taken, seen) = text.split_once(':').unwrap_or((text, &text[text.len()..]));
     let (taken, seen) = (part(span, taken), part(span, seen));
     let action = match (taken.text(), model.interface.action_named("start")) {
@@ -136,12 +144,24 @@ fn step(span: &Span, may_be_start: bool, model: &Model) -> Result<Evidence, Diag
         ("opening", Some(_)) if may_be_start => None,
         (name, _) => Some(action(model, name, &taken)?),
     };
-    Ok(Evidence { action, readings: observation(&seen, span, model)?, reward, terminal: Some(false) })
+    let mut readings = observation(&seen, span, model)?;
+    readings.extend(mask);
+    readings.resize(model.interface.sensors.len(), None);
+    Ok(Evidence { action, readings, reward, terminal: Some(false) })
+}
+
+/// The action mask, from the names of the actions that are allowed. Errors point to `place`, or else to the name.
+pub(super) fn mask(list: &Span, place: Option<&Span>, model: &Model) -> Result<Vec<Option<Reading>>, Diagnostic> {
+    let mut mask = vec![Some(0); model.interface.actions.len()];
+    for name in split(list, |letter| letter == ',' || letter.is_whitespace()) {
+        mask[action(model, name.text(), place.unwrap_or(&name))?] = Some(1);
+    }
+    Ok(mask)
 }
 
 /// Sensors that say nothing of the world may be left out, and `?` stands for a reading that is not known.
 fn observation(seen: &Span, step: &Span, model: &Model) -> Result<Vec<Option<Reading>>, Diagnostic> {
-    let (sensors, text) = (&model.interface.sensors, seen.text());
+    let (sensors, text) = (model.interface.own_sensors(), seen.text());
     let mut readings = vec![None; sensors.len()];
     let is_lone_value = sensors.len() == 1 && reading(&sensors[0], text, seen).is_ok();
     let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(|_| !is_lone_value);

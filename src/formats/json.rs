@@ -103,7 +103,7 @@ pub(crate) struct BundledFile {
 
 /// All that an agent is told. A sensor has a list of `values`, or the ends of a `range`, or is real.
 pub(crate) fn interface(task: &str, interface: &Interface) -> String {
-    let sensors = interface.sensors.iter().map(|sensor| {
+    let sensors = interface.own_sensors().iter().map(|sensor| {
         let (values, range) = match &sensor.values {
             Values::Listed(values) => (Some(values.iter().map(scalar).collect::<Vec<_>>()), None),
             Values::Integers(least, most) => (None, Some([least, most])),
@@ -118,5 +118,6 @@ pub(crate) fn interface(task: &str, interface: &Interface) -> String {
         "rewards": interface.rewards,
         "actions": interface.actions.iter().map(|action| &action.name).collect::<Vec<_>>(),
         "sensors": sensors.collect::<Vec<_>>(),
+        "has_guards": interface.has_guards,
     }))
 }

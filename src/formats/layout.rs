@@ -93,6 +93,30 @@ impl<'a> Layout<'a> {
         self.origins.iter().map(|&origin| self.pomdp.states[origin as usize].clone()).collect()
     }
 
+    /// The model with its copies as states of their own, unless it needs none.
+    pub fn split(&self) -> Option<Pomdp> {
+        let (pomdp, states, actions) = (self.pomdp, 0..self.origins.len(), self.pomdp.actions.len());
+        let outcome = |arrow: &Arrow, action: usize| Outcome {
+            next: arrow.to,
+            emission: self.shows(arrow.to as usize)[action].unwrap_or(0),
+            probability: arrow.probability,
+            reward: self.mean_reward(arrow, action),
+        };
+        let row = |(state, action)| self.arrows(state, action).iter().map(move |arrow| outcome(arrow, action));
+        let name = |(state, name): (usize, Word)| {
+            if state < pomdp.states.len() { name } else { format!("{name} ({state})").into() }
+        };
+        (states.len() > pomdp.states.len()).then(|| Pomdp {
+            states: self.state_names().into_iter().enumerate().map(name).collect(),
+            terminal: states.clone().map(|state| self.is_terminal(state)).collect(),
+            start: self.start.iter().map(|arrow| outcome(arrow, actions)).collect(),
+            transitions: states.flat_map(|state| (0..actions).map(move |action| (state, action))).map(row).collect(),
+            substitutes: Vec::new(),
+            emissions: self.emissions.clone(),
+            ..pomdp.clone()
+        })
+    }
+
     /// A comment for the file, if any state was split.
     pub fn note(&self) -> &'static str {
         match self.origins.len() > self.pomdp.states.len() {

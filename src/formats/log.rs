@@ -6,18 +6,17 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::csv::field;
-use super::history::{Entry, action, number, reading, truth};
+use super::history::{Entry, action, mask, number, reading, truth, whole};
 use super::json::scalar;
 use crate::diagnostic::{Diagnostic, Source, Span, counted, listed};
-use crate::interface::{Action, Interface, Reading};
+use crate::interface::{ALLOWED, Action, Interface, Reading};
 use crate::model::{Evidence, Model};
 use crate::syntax::composed;
 
 const BEFORE_SENSORS: [&str; 4] = ["episode", "step", "action", "reward"];
 const ENDED: &str = "ended";
 const TRUE_STATE: &str = "true_state";
-/// Kept for the actions that a task allows.
-const ALLOWED: &str = "allowed";
+
 /// How data frames write a cell that is empty.
 const BLANKS: [&str; 4] = ["", "NA", "NaN", "nan"];
 
@@ -32,21 +31,27 @@ pub(crate) struct Row<'a> {
 }
 
 pub(crate) fn headings(interface: &Interface, with_state: bool) -> Vec<String> {
-    let sensors = interface.sensors.iter().map(|sensor| {
+    let sensors = interface.own_sensors().iter().map(|sensor| {
         let is_taken = BEFORE_SENSORS.iter().chain(&[ENDED, TRUE_STATE, ALLOWED]).any(|own| **own == *sensor.name);
         format!("{}{}", if is_taken { "sensor." } else { "" }, sensor.name)
     });
-    let last = [ENDED].into_iter().chain(with_state.then_some(TRUE_STATE));
+    let last =
+        [ENDED].into_iter().chain(interface.has_guards.then_some(ALLOWED)).chain(with_state.then_some(TRUE_STATE));
     BEFORE_SENSORS.into_iter().map(str::to_owned).chain(sensors).chain(last.map(str::to_owned)).collect()
 }
 
 impl Row<'_> {
     pub fn cells(self, interface: &Interface) -> Vec<Json> {
         let (action, reward) = self.taken.map(|(action, reward)| (&*interface.actions[action].name, reward)).unzip();
-        let readings =
-            interface.sensors.iter().zip(self.readings).map(|(sensor, shown)| scalar(&sensor.values.value(*shown)));
+        let readings = interface
+            .own_sensors()
+            .iter()
+            .zip(self.readings)
+            .map(|(sensor, shown)| scalar(&sensor.values.value(*shown)));
         let first = [self.episode.into(), self.step.into(), action.into(), reward.into()];
-        first.into_iter().chain(readings).chain([self.ended.into()]).chain(self.state.map(Json::from)).collect()
+        let allowed = interface.allowed(self.readings).listed().map(|action| &*interface.actions[action].name);
+        let last = interface.has_guards.then(|| Vec::from_iter(allowed).join(" ")).into_iter().chain(self.state);
+        first.into_iter().chain(readings).chain([self.ended.into()]).chain(last.map(Json::from)).collect()
     }
 }
 
@@ -113,7 +118,7 @@ fn mistake(message: String, span: &Span) -> Diagnostic {
     Diagnostic::error("log", message).at(span)
 }
 
-/// Where each of the `headings` stands in the file.
+/// Where each of the `headings` stands in the file. `allowed` may be missing, and is then left out.
 fn columns(found: &csv::StringRecord, span: &Span, interface: &Interface) -> Result<Vec<usize>, Diagnostic> {
     let wanted = headings(interface, false);
     let column = |name: &String| match Vec::from_iter((0..found.len()).filter(|at| *composed(&found[*at]) == **name))[..]
@@ -131,7 +136,7 @@ fn columns(found: &csv::StringRecord, span: &Span, interface: &Interface) -> Res
         }
         _ => Err(mistake(format!("the log has two columns named `{name}`"), span)),
     };
-    wanted.iter().map(column).collect()
+    wanted.iter().filter(|name| *name != ALLOWED || found.iter().any(|own| own == ALLOWED)).map(column).collect()
 }
 
 /// The cells are in the order of the `headings`. One that is blank was not seen.
@@ -140,7 +145,11 @@ fn evidence(cells: &[&str], is_start: bool, span: &Span, model: &Model) -> Resul
     let unguarded = |cell: &'_ str| {
         cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell).to_owned()
     };
-    let [_, _, taken, paid, seen @ .., ended] = cells else { unreachable!("a log has these columns") };
+    let ([_, _, taken, paid, seen @ ..], [ended, allowed @ ..]) =
+        cells.split_at(BEFORE_SENSORS.len() + model.interface.own_sensors().len())
+    else {
+        unreachable!("a log has these columns")
+    };
     let action = match (is_start, BLANKS.contains(taken) && model.interface.action_named(taken).is_none()) {
         (true, false) if !BLANKS.contains(taken) => {
             let error = mistake("step 0 holds the opening observation, and has no action".to_owned(), span);
@@ -159,10 +168,10 @@ fn evidence(cells: &[&str], is_start: bool, span: &Span, model: &Model) -> Resul
         });
     let terminal = truth(ended).or(BLANKS.contains(ended).then_some(false));
     let terminal = terminal.ok_or_else(|| mistake(format!("`ended` is true or false, not `{ended}`"), span))?;
-    Ok(Evidence {
-        action,
-        readings: readings.collect::<Result<_, _>>()?,
-        reward: reward.transpose()?,
-        terminal: Some(terminal),
-    })
+    let mut readings: Vec<_> = readings.collect::<Result<_, _>>()?;
+    if let Some(list) = allowed.iter().find(|list| !BLANKS.contains(list)) {
+        readings.extend(mask(&whole(ALLOWED, list), Some(span), model)?);
+    }
+    readings.resize(model.interface.sensors.len(), None);
+    Ok(Evidence { action, readings, reward: reward.transpose()?, terminal: Some(terminal) })
 }

@@ -42,12 +42,20 @@ pub(crate) fn write(
     let acts = by_action.iter().map(|(action, nodes)| {
         format!("{}: {},\n", wrapped("    ", nodes, ",", "    "), interface.actions[*action as usize].name)
     });
+    let (mut helper, mut act) = (String::new(), format!("match {node} {{\n{}  }}", acts.collect::<String>()));
+    // Once no more reward can come, a controller has no edges to follow, and may be left at any node.
+    if interface.has_guards {
+        let [function, wanted, other] = ["or_any", "wanted", "other"].map(|stem| fresh(stem, &is_unused));
+        let all = Vec::from_iter(interface.actions.iter().map(|action| &*action.name)).join(", ");
+        let any = format!("first({other} for {other} in [{all}] if allowed[{other}])");
+        helper = format!("  fn {function}({wanted}) = if allowed[{wanted}] then {wanted} else {any}\n");
+        act = format!("{function}({act})");
+    }
     format!(
-        "policy {name} for {} {{\n  var {node}: 0..{} = 0\n  observe {{\n    {node} = match {node} {{\n{arms}    }}\n  }}\n  \
-         act match {node} {{\n{}  }}\n}}\n",
+        "policy {name} for {} {{\n  var {node}: 0..{} = 0\n  observe {{\n    {node} = match {node} {{\n{arms}    }}\n  }}\n\
+         {helper}  act {act}\n}}\n",
         model.outline.name.text,
         controller.nodes.len(),
-        acts.collect::<String>(),
     )
 }
 

@@ -1,14 +1,21 @@
 //! What passes between a world and an agent: observation, action, reward.
 
+mod allowed;
 mod observation;
 mod scalar;
 
 use std::sync::Arc;
 
+use crate::diagnostic::abridged;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
+pub(crate) use allowed::Allowed;
 pub(crate) use observation::{Observation, ObservationId, Observer, UNNUMBERED};
 pub(crate) use scalar::{Scalar, Word, applied};
+
+/// What policies and logs call the actions that guards allow.
+pub(crate) const ALLOWED: &str = "allowed";
 
 /// A position in [`Interface::actions`].
 pub(crate) type Action = usize;
@@ -28,6 +35,9 @@ pub(crate) struct Interface {
     /// Every episode truly ends after this many steps, perceptual ones included.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub horizon: Option<u32>,
+    /// If so, the task's own sensors are followed by one for each action, which shows whether that is allowed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_guards: bool,
 }
 
 /// Whether a policy may depend on past rewards.
@@ -96,15 +106,54 @@ impl Interface {
         self.actions.iter().position(|action| *action.name == *name)
     }
 
+    /// The positions of the sensors that make up the action mask.
+    #[inline]
+    pub fn mask_sensors(&self) -> Range<usize> {
+        self.sensors.len() - if self.has_guards { self.actions.len() } else { 0 }..self.sensors.len()
+    }
+
+    /// Those that a user is given as the observation.
+    pub fn own_sensors(&self) -> &[SensorInfo] {
+        &self.sensors[..self.mask_sensors().start]
+    }
+
+    /// `readings` has one for each sensor.
+    #[inline]
+    pub fn allowed<'a>(&self, readings: &'a [Reading]) -> Allowed<'a> {
+        Allowed(&readings[self.mask_sensors()])
+    }
+
+    /// Says that an action is forbidden, and which are not.
+    pub fn refusal(&self, action: Action, allowed: Allowed<'_>) -> String {
+        let others = abridged(allowed.listed().map(|other| format!("`{}`", self.actions[other].name)), 8);
+        format!("`{}` is not allowed now: the task allows {others}", self.actions[action].name)
+    }
+
+    /// As `describe`, for what all the task's own sensors show.
+    pub fn describe_own(&self, readings: &[Reading]) -> String {
+        self.describe(readings[..self.mask_sensors().start].iter().copied().enumerate())
+    }
+
     pub fn costs(&self) -> Vec<f64> {
         self.sensors.iter().map(|sensor| sensor.cost).collect()
     }
 
     /// Names what the given sensors show: a lone sensor by its symbol, and several as `x=1,lamp`.
     /// A condition is named if it holds and left out if not, which keeps the names of many bits short.
-    pub fn describe(&self, readings: impl ExactSizeIterator<Item = (usize, Reading)>) -> String {
+    /// An action that is forbidden is named as `no open(left)`.
+    pub fn describe(&self, readings: impl Iterator<Item = (usize, Reading)>) -> String {
+        let first_of_mask = self.mask_sensors().start;
+        let (own, mask): (Vec<_>, Vec<_>) = readings.partition(|(sensor, _)| *sensor < first_of_mask);
+        let forbidden = mask.iter().filter(|(_, holds)| *holds == 0);
+        let forbidden = forbidden.map(|(sensor, _)| format!("no {}", self.actions[sensor - first_of_mask].name));
+        let shown = (!own.is_empty() || mask.is_empty()).then(|| self.describe_readings(&own));
+        let name = Vec::from_iter(shown.into_iter().chain(forbidden)).join(",");
+        if name.is_empty() { "all allowed".to_owned() } else { name }
+    }
+
+    fn describe_readings(&self, readings: &[(usize, Reading)]) -> String {
         let lone = readings.len() == 1;
-        let parts = readings.filter_map(|(sensor, reading)| {
+        let parts = readings.iter().filter_map(|&(sensor, reading)| {
             let sensor = &self.sensors[sensor];
             match sensor.values.value(reading) {
                 Scalar::Symbol(symbol) if lone => Some(symbol.to_string()),
@@ -123,6 +172,9 @@ impl Interface {
                 "action",
                 [self, other].map(|side| side.actions.iter().map(|info| &info.name).collect()),
             ));
+        }
+        if self.has_guards != other.has_guards {
+            return Some(format!("only the {} has guards", if self.has_guards { "first" } else { "second" }));
         }
         if !self.sensors.iter().map(|sensor| &sensor.name).eq(other.sensors.iter().map(|sensor| &sensor.name)) {
             return Some(difference(

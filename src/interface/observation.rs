@@ -1,6 +1,6 @@
 //! An observation as an agent receives it, and the cost of reading it.
 
-use super::{Interface, Reading};
+use super::{Allowed, Interface, Reading};
 use crate::rows::{Packer, RowSet};
 
 /// Observations are numbered in the order that an agent first asks about them,
@@ -21,6 +21,8 @@ pub(crate) struct Observer {
     /// While set, no observation gets a new number, so evaluation leaves no trace.
     pub frozen: bool,
     costs: Vec<f64>,
+    /// How many of the readings, at their end, are the action mask.
+    mask_length: usize,
     pub sensing_cost: SensingCost,
 }
 
@@ -40,6 +42,7 @@ impl Observer {
             known: RowSet::default(),
             frozen: false,
             costs,
+            mask_length: interface.mask_sensors().len(),
             sensing_cost: SensingCost::default(),
         }
     }
@@ -128,6 +131,15 @@ impl<'a> Observation<'a> {
     pub fn features(&mut self) -> &'a [Reading] {
         self.pay();
         self.readings_without_charge()
+    }
+
+    /// It costs nothing to read.
+    #[inline(always)]
+    pub fn allowed(&self) -> Allowed<'a> {
+        match self.observer.mask_length {
+            0 => Allowed::ALL,
+            length => Allowed(&self.readings_without_charge()[self.observer.costs.len() - length..]),
+        }
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! A world of either kind, for code that is not compiled once for each.
 
+use super::guarded::Guarded;
 use super::sampled_world::SampledWorld;
 use super::table_world::TableWorld;
 use super::world::{State, Step, World};
@@ -10,6 +11,7 @@ use crate::random::Stream;
 pub(crate) enum AnyWorld<'m> {
     Table(TableWorld<'m>),
     Sampled(Box<SampledWorld<'m>>),
+    Guarded(Box<Guarded<'m, AnyWorld<'m>>>),
 }
 
 macro_rules! either {
@@ -17,6 +19,7 @@ macro_rules! either {
         match $any {
             AnyWorld::Table($world) => $call,
             AnyWorld::Sampled($world) => $call,
+            AnyWorld::Guarded($world) => $call,
         }
     };
 }

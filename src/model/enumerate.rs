@@ -13,15 +13,16 @@ use super::backtracker::Backtracker;
 use super::cost::{Costs, ITERATION};
 use super::estimate::plainly_too_large;
 use super::finite::{Column, Edge, Finite, Node, Origin, Sensing};
+use super::guarded::{dead_end, read_guards};
 use super::listing_limits::{ListingLimits, has_reals};
-use super::machine::{Machine, explain};
+use super::machine::{Machine, with_way_to_it};
 use super::merging::{Ending, Merger};
 use super::{Form, Outcome, TooLarge};
 use crate::capacity::Quota;
 use crate::compile::op::Op;
 use crate::compile::{Fault, Program};
 use crate::diagnostic::{Checked, Diagnostic, Span};
-use crate::interface::{Action, Reading};
+use crate::interface::{Action, Allowed, Reading};
 use crate::rows::{Packer, RowSet};
 
 /// A task that is listed with less work than this, a few hundredths of a second, is not worth an estimate of its size.
@@ -160,24 +161,50 @@ impl<'p> Enumerator<'p> {
         }
         let (mut start, mut outcomes, mut first_edges) = (Vec::new(), Vec::new(), vec![0]);
         self.outcomes(None, &mut start)?;
-        let (mut node, mut next_level) = (0, 0);
+        let (mut node, mut next_level, mut mask, mut copies) = (0, 0, Vec::new(), 0);
         while let Some(&Node { terminal, .. }) = self.graph.node_weight(NodeIndex::new(node as usize)) {
             if node == next_level {
                 (self.depth, next_level) = (self.depth + 1, self.graph.node_count() as u32);
             }
+            let acts = !terminal && self.can_act(node, &mut mask);
+            let allowed = Allowed(&mask);
+            let substitute = allowed.listed().next();
             for action in 0..self.program.actions.len() as u32 {
-                if !terminal {
+                if acts && allowed.has(action as Action) {
                     self.outcomes(Some((node, action)), &mut outcomes)?;
+                }
+                // The planner's tables repeat these outcomes for each forbidden action.
+                if substitute == Some(action as Action) {
+                    copies += outcomes.len() * (mask.len() - allowed.listed().count());
                 }
                 for Outcome { next, emission, probability, reward } in outcomes.drain(..) {
                     self.graph.add_edge(node.into(), next.into(), Edge { action, emission, probability, reward });
                 }
                 first_edges.push(self.graph.edge_count() as u32);
             }
-            self.check_edges(first_edges.len() - 1)?;
+            self.check_edges((first_edges.len() - 1).max(self.graph.edge_count() + copies))?;
             node += 1;
         }
         Ok((start, first_edges))
+    }
+
+    /// Makes `mask` that of a node which is not terminal. A guard's own fault was recorded on arrival.
+    fn can_act(&mut self, node: u32, mask: &mut Vec<Reading>) -> bool {
+        let Program { interface, outline, .. } = self.program;
+        if !interface.has_guards {
+            return true;
+        }
+        self.load(node);
+        let are_read = read_guards(&mut self.machine, interface, mask).is_ok();
+        if are_read && Allowed(mask).is_none() && !self.faults.contains_key(&outline.guards[0]) {
+            let error = dead_end(outline, &self.state_name(node));
+            self.report(error, self.predecessors[node as usize], Some(node));
+        }
+        are_read
+    }
+
+    fn state_name(&self, node: u32) -> String {
+        self.program.state_name(self.packer.unpack(&self.states.rows()[node as usize]))
     }
 
     fn excess(&self, cause: TooLarge) -> TooLarge {
@@ -378,21 +405,24 @@ impl<'p> Enumerator<'p> {
     }
 
     /// `reached` is the node that the step led to, where it got that far.
-    fn record(&mut self, fault: Fault, mut predecessor: Predecessor, reached: Option<u32>) {
+    fn record(&mut self, fault: Fault, predecessor: Predecessor, reached: Option<u32>) {
         if matches!(fault.cause, crate::compile::FaultCause::TooManyIterations) {
             self.work = self.limits.work;
         }
-        if !self.known_locations.insert(fault.location) {
-            return;
+        if self.known_locations.insert(fault.location) {
+            self.report(self.program.pool.explain(fault), predecessor, reached);
         }
+    }
+
+    fn report(&mut self, error: Diagnostic, mut predecessor: Predecessor, reached: Option<u32>) {
         let (mut first, mut actions) = (reached, Vec::new());
         while let Some((node, action)) = predecessor {
             actions.push(action as Action);
             (first, predecessor) = (Some(node), self.predecessors[node as usize]);
         }
         actions.reverse();
-        let start = first.map(|node| self.program.state_name(self.packer.unpack(&self.states.rows()[node as usize])));
-        let error = explain(self.program, fault, start, &actions, "the shortest way to it is");
+        let start = first.map(|node| self.state_name(node));
+        let error = with_way_to_it(self.program, error, start, &actions, "the shortest way to it is");
         self.faults.entry(error.span().cloned()).or_insert(error);
     }
 }

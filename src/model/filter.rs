@@ -8,6 +8,7 @@ use crate::interface::{Action, Reading, Scalar, Word};
 /// A reward that a person has written may be off by this share of itself.
 const REWARD_ROUNDING: f64 = 1e-5;
 
+#[derive(Clone)]
 pub(crate) struct Filter<'m> {
     finite: &'m Finite,
     sees_rewards: bool,
@@ -81,6 +82,16 @@ impl<'m> Filter<'m> {
         let total: f64 = self.belief.iter().map(|entry| entry.1).sum();
         self.belief.iter_mut().for_each(|entry| entry.1 /= total);
         true
+    }
+
+    /// The action mask, unless the possible states differ in it.
+    pub fn mask(&self) -> Option<Vec<Reading>> {
+        let holds = |action| {
+            let mut each = self.belief.iter().map(|(node, _)| self.finite.allows(*node as usize, action));
+            let first = each.next()?;
+            each.all(|other| other == first).then_some(Reading::from(first))
+        };
+        (0..self.finite.actions).map(holds).collect()
     }
 
     /// Each possible state's name and probability, the likeliest first.

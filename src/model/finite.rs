@@ -82,6 +82,17 @@ impl Finite {
         (0..self.nodes()).filter(|node| !self.node(*node).terminal)
     }
 
+    /// A terminal state allows nothing.
+    pub fn allows(&self, node: usize, action: Action) -> bool {
+        self.outcomes(node, action).len() > 0
+    }
+
+    /// The action itself, or its substitute if it is forbidden: the first that is allowed.
+    pub fn taken(&self, node: usize, action: Action) -> Action {
+        [action].into_iter().chain(0..self.actions).find(|action| self.allows(node, *action)).unwrap_or(action)
+    }
+
+    /// A forbidden action has none.
     pub fn outcomes(&self, node: usize, action: Action) -> impl ExactSizeIterator<Item = Outcome> + Clone {
         let row = node * self.actions + action;
         let edges = &self.graph.raw_edges()[self.first_edges[row] as usize..self.first_edges[row + 1] as usize];

@@ -49,6 +49,12 @@ impl Flat {
             _ => interface.describe(sensors.iter().copied().zip(shown.iter().copied())).into(),
         };
         let (nodes, actions) = (0..finite.nodes(), interface.actions.len());
+        let choices = || nodes.clone().flat_map(|node| (0..actions).map(move |action| (node, action)));
+        let substitutes: Vec<u32> = match interface.has_guards {
+            true => choices().map(|(node, action)| finite.taken(node, action) as u32).collect(),
+            false => Vec::new(),
+        };
+        let taken = |node, action| substitutes.get(node * actions + action).map_or(action, |taken| *taken as usize);
         let pomdp = Pomdp {
             discount: interface.discount,
             states: nodes.clone().map(|node| finite.name(node).into()).collect(),
@@ -56,7 +62,8 @@ impl Flat {
             observations: readings.rows().iter().map(describe).collect(),
             terminal: nodes.clone().map(|node| finite.node(node).terminal).collect(),
             start: finite.start.clone(),
-            transitions: nodes.flat_map(|node| (0..actions).map(move |action| finite.outcomes(node, action))).collect(),
+            transitions: choices().map(|(node, action)| finite.outcomes(node, taken(node, action))).collect(),
+            substitutes,
             emissions,
         };
         let most_readings = MOST_NOISE.min(most_entries / pomdp.emissions.items().max(1));

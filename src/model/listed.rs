@@ -48,6 +48,7 @@ impl Model {
             discount: pomdp.discount,
             rewards,
             horizon,
+            has_guards: false,
         };
         let named = |text: &str| Name { text: text.into(), span: states.clone() };
         let outline = Outline::plain(named(name), vec![actions.clone(); pomdp.actions.len()], named(SENSOR));

@@ -243,7 +243,16 @@ pub(super) fn explain(
     actions: &[Action],
     lead: &str,
 ) -> Diagnostic {
-    let error = program.pool.explain(fault);
+    with_way_to_it(program, program.pool.explain(fault), start, actions, lead)
+}
+
+pub(super) fn with_way_to_it(
+    program: &Program,
+    error: Diagnostic,
+    start: Option<String>,
+    actions: &[Action],
+    lead: &str,
+) -> Diagnostic {
     let Some(start) = start else { return error.help("this happens while the first state is drawn") };
     let start = if start.len() > 200 { String::new() } else { format!(" from {start}") };
     if actions.is_empty() {

@@ -11,6 +11,7 @@ mod estimate;
 mod filter;
 mod finite;
 mod flatten;
+mod guarded;
 mod listed;
 mod listing_limits;
 mod machine;
@@ -22,6 +23,7 @@ mod pomdp;
 mod probe;
 mod random;
 mod registers;
+mod revealing;
 mod sampled_world;
 mod table;
 mod table_world;
@@ -41,6 +43,7 @@ pub(crate) use listed::Imported;
 pub(crate) use noise::Noise;
 pub(crate) use policy_machine::{PolicyMachine, Situation};
 pub(crate) use pomdp::{NO_OBSERVATION, Outcome, Pomdp};
+pub(crate) use revealing::revealing_guards;
 pub(crate) use sampled_world::SampledWorld;
 pub(crate) use table_world::TableWorld;
 pub(crate) use too_large::TooLarge;
@@ -94,7 +97,16 @@ impl Model {
         }
     }
 
+    /// Only this one holds to the task's guards, which a bare `TableWorld` or `SampledWorld` does not.
     pub fn world(&self) -> AnyWorld<'_> {
+        let world = self.bare_world();
+        match self.interface.has_guards {
+            true => AnyWorld::Guarded(Box::new(guarded::Guarded::new(world, &self.interface, &self.outline))),
+            false => world,
+        }
+    }
+
+    fn bare_world(&self) -> AnyWorld<'_> {
         match &self.form {
             Form::Finite(finite) => AnyWorld::Table(TableWorld::new(finite)),
             Form::Sampled(program, _) => AnyWorld::Sampled(Box::new(SampledWorld::new(program, Some(&self.warm_up)))),

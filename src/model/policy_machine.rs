@@ -7,7 +7,7 @@ use crate::compile::PolicyProgram;
 use crate::compile::op::Op;
 use crate::compile::register::bits;
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Reading};
+use crate::interface::{Action, Allowed, Reading};
 use crate::random::Stream;
 
 /// A decision with more ways to go is not listed.
@@ -26,6 +26,7 @@ pub(crate) struct Situation<'a> {
     pub reward: f64,
     /// One for each sensor that the policy reads.
     pub readings: &'a [Reading],
+    pub allowed: Allowed<'a>,
 }
 
 impl<'p> PolicyMachine<'p> {
@@ -66,7 +67,7 @@ impl<'p> PolicyMachine<'p> {
     }
 
     fn run(&mut self, situation: Situation<'_>, random: &mut impl RandomSource) -> Result<Action, Box<Diagnostic>> {
-        let (PolicyProgram { program, sensors, last_reward }, machine) = (self.policy, &mut self.machine);
+        let (PolicyProgram { program, sensors, last_reward, act }, machine) = (self.policy, &mut self.machine);
         for (input, reading) in sensors.iter().zip(situation.readings) {
             machine.set(input.register, input.encoded(*reading));
         }
@@ -75,6 +76,11 @@ impl<'p> PolicyMachine<'p> {
         let start = if situation.last_action.is_none() { &program.start[..] } else { &[] };
         let observed = machine.run(start, random).and_then(|()| machine.run(&program.after_overt, random));
         let action = observed.and_then(|()| machine.sense(0, random));
-        action.map(|action| action as Action).map_err(|fault| Box::new(program.pool.explain(fault)))
+        let action = action.map_err(|fault| Box::new(program.pool.explain(fault)))? as Action;
+        if situation.allowed.has(action) {
+            return Ok(action);
+        }
+        let error = Diagnostic::error("forbidden", program.interface.refusal(action, situation.allowed)).at(act);
+        Err(Box::new(error.help(format!("a policy can test `allowed[{}]`", program.interface.actions[action].name))))
     }
 }

@@ -42,7 +42,9 @@ pub(crate) enum Effort {
 }
 
 pub(crate) struct ActionValues {
-    /// By action.
+    /// Those that every state of the belief allows.
+    pub actions: Vec<usize>,
+    /// By action. Any that is not among those is worth minus infinity.
     pub bounds: Vec<[f64; 2]>,
     tie: f64,
 }
@@ -51,7 +53,7 @@ impl ActionValues {
     /// The first of those that are sure of the most.
     pub fn best(&self) -> usize {
         let most = self.bounds.iter().map(|[lower, _]| *lower).fold(f64::NEG_INFINITY, f64::max);
-        self.bounds.iter().position(|[lower, _]| *lower >= most - self.tie).unwrap_or(0)
+        self.actions.iter().copied().find(|action| self.bounds[*action][0] >= most - self.tie).unwrap_or(0)
     }
 
     /// The most that another action may be worth beyond this one. It is 0 if none can be better.
@@ -63,7 +65,7 @@ impl ActionValues {
 
     fn contenders(&self) -> Vec<usize> {
         let sure = self.bounds[self.best()][0];
-        (0..self.bounds.len()).filter(|&action| self.bounds[action][1] >= sure).collect()
+        self.actions.iter().copied().filter(|&action| self.bounds[action][1] >= sure).collect()
     }
 }
 
@@ -75,15 +77,18 @@ pub(crate) fn action_values(
     effort: Effort,
     stop: &mut dyn FnMut() -> bool,
 ) -> Result<ActionValues, Unplannable> {
-    let (later, mut actions) = (horizon.map(|steps| steps.saturating_sub(1)), Vec::from_iter(0..pomdp.actions.len()));
-    let reward = |&action: &usize| -> f64 {
+    let (later, all) = (horizon.map(|steps| steps.saturating_sub(1)), 0..pomdp.actions.len());
+    let is_allowed = |action: &usize| belief.iter().all(|(state, _)| pomdp.allows(*state as usize, *action));
+    let mut actions = Vec::from_iter(all.clone().filter(is_allowed));
+    let reward = |action: usize| -> f64 {
         belief.iter().map(|&(state, weight)| weight * expected_reward(pomdp.outcomes(state as usize, action))).sum()
     };
-    let rewards: Vec<f64> = actions.iter().map(reward).collect();
+    let rewards: Vec<f64> = all.map(reward).collect();
     let (least, most) = ReturnRange::new(pomdp).within(later.map(u64::from), pomdp.discount);
-    let bounds = rewards.iter().map(|reward| [reward + least, reward + most]).collect();
-    let mut values = ActionValues { bounds, tie: TIE * largest_reward(pomdp) };
-    if least == most {
+    let mut bounds = vec![[f64::NEG_INFINITY; 2]; rewards.len()];
+    actions.iter().for_each(|&action| bounds[action] = [rewards[action] + least, rewards[action] + most]);
+    let mut values = ActionValues { actions: actions.clone(), bounds, tie: TIE * largest_reward(pomdp) };
+    if least == most || actions.is_empty() {
         return Ok(values);
     }
 

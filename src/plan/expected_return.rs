@@ -179,7 +179,8 @@ impl<A: Automaton> Chain<'_, A> {
                 let chance = self.policy.chance(memory, action)?;
                 let outcomes = if chance > 0.0 { pomdp.outcomes(state as usize, action) } else { &[] };
                 reward += chance * expected_reward(outcomes);
-                let row = &mut rows[usize::from(self.length.counts_kinds() && !self.length.is_perceptual(action))];
+                let is_overt = !self.length.is_perceptual(pomdp.taken(state as usize, action));
+                let row = &mut rows[usize::from(self.length.counts_kinds() && is_overt)];
                 possible(outcomes).try_for_each(|outcome| self.arrive(Some(memory), outcome, chance, row, budget))?;
             }
             budget.spend(100 + 5 * pomdp.actions.len() + 50 * (rows[0].len() + rows[1].len()));

@@ -126,8 +126,11 @@ impl EpisodeLength<'_> {
         let start = possible(&pomdp.start).map(|first| arrive(&mut pairs, first, [0; 3])).collect();
         let (mut states, mut transitions) = (vec!["ended".into()], Rows::default());
         pomdp.actions.iter().for_each(|_| transitions.push([]));
+        let mut substitutes = Vec::from_iter((0..pomdp.actions.len() as u32).filter(|_| pomdp.has_guards()));
         while let Some(&(state, counts)) = pairs.get_index(states.len() - 1) {
             for action in 0..pomdp.actions.len() {
+                let action = pomdp.taken(state as usize, action);
+                substitutes.extend(pomdp.has_guards().then_some(action as u32));
                 let applies = [true, !self.is_perceptual(action), self.is_perceptual(action)];
                 let counts =
                     [0, 1, 2].map(|kind| counts[kind] + u64::from(applies[kind] && self.limits()[kind].is_some()));
@@ -147,6 +150,7 @@ impl EpisodeLength<'_> {
             observations: pomdp.observations.clone(),
             start,
             transitions,
+            substitutes,
             emissions: pomdp.emissions.clone(),
         })
     }

@@ -14,7 +14,7 @@ pub(crate) struct Memory(pub u32);
 /// Nodes, each an action and the node that follows each observation. One without edges repeats for ever.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PolicyGraph {
-    /// No action means one drawn at random.
+    /// No action means one drawn at random from all of them. Any that is forbidden stands for its substitute.
     pub actions: Vec<Option<u32>>,
     /// `(observation, node)`, in order of observation.
     pub edges: Rows<(u32, u32)>,

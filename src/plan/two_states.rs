@@ -70,7 +70,10 @@ pub(crate) fn value_functions(pomdp: &Pomdp, horizon: Option<u32>, known: [f64; 
         let functions = (0..values.len()).filter(|&class| classes.states[class][0] != classes.states[class][1]);
         let functions = functions.map(|class| ValueFunction {
             states: classes.states[class],
-            segments: segments(&values[class], &action_values[class], shift, MARGIN * tolerance),
+            segments: segments(&values[class], &action_values[class], shift, MARGIN * tolerance)
+                .into_iter()
+                .map(|own| Segment { action: pomdp.taken(classes.states[class][0] as usize, own.action), ..own })
+                .collect(),
             is_rough: share > TOLERANCES[0],
         });
         let agrees = (known[0] - slack..=known[1] + slack).contains(&value);

@@ -55,8 +55,8 @@ pub(crate) fn visible_rewards(pomdp: &Pomdp) -> VisibleRewards {
         observations.push(format!("{},reward={reward}", pomdp.observations[seen as usize]).into());
     }
     let (states, actions, terminal) = (pomdp.states.clone(), pomdp.actions.clone(), pomdp.terminal.clone());
-    let pomdp =
-        Pomdp { discount: pomdp.discount, states, actions, observations, terminal, start, transitions, emissions };
+    let (discount, substitutes) = (pomdp.discount, pomdp.substitutes.clone());
+    let pomdp = Pomdp { discount, states, actions, observations, terminal, start, transitions, substitutes, emissions };
     VisibleRewards { pomdp, reward_observations: RewardObservations(reward_observations) }
 }
 
@@ -64,8 +64,9 @@ pub(crate) fn visible_rewards(pomdp: &Pomdp) -> VisibleRewards {
 pub(crate) fn rewards_inform(pomdp: &Pomdp) -> bool {
     let (mut paid, mut met) = (FxHashMap::default(), FxHashSet::default());
     pomdp.transitions.iter().enumerate().any(|(row, outcomes)| {
+        let action = pomdp.taken(row / pomdp.actions.len(), row % pomdp.actions.len());
         outcomes.iter().filter(|outcome| !pomdp.terminal[outcome.next as usize]).any(|outcome| {
-            let (action, mut shown) = (row % pomdp.actions.len(), pomdp.emissions[outcome.emission as usize].iter());
+            let mut shown = pomdp.emissions[outcome.emission as usize].iter();
             met.insert((action, outcome.emission, key(outcome.reward)))
                 && shown.any(|(seen, _)| *paid.entry((action, *seen)).or_insert(outcome.reward) != outcome.reward)
         })

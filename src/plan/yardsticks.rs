@@ -151,7 +151,11 @@ impl Episodes<'_> {
             (self.length.weight_cut_off(self.pomdp.discount) <= CANCELLED).then(|| random_value(self.pomdp));
         match unlimited.flatten().filter(|value| most - least <= CANCELLED * value.abs()) {
             None if self.length.earliest_end().is_some() => {
-                let (lower, upper) = self.value(&Policy::blind(None, self.pomdp.actions.len()));
+                let actions = self.pomdp.actions.len();
+                let (lower, upper) = self.value(&match self.pomdp.has_guards() {
+                    true => Policy::memoryless(self.pomdp.random_chances(), actions),
+                    false => Policy::blind(None, actions),
+                });
                 (lower == upper).then_some(lower)
             }
             value => value,
@@ -162,7 +166,7 @@ impl Episodes<'_> {
     /// `upper` bounds every policy.
     fn memoryless(&self, random: Option<f64>, upper: f64) -> BestMemoryless {
         let (pomdp, actions) = (self.pomdp, self.pomdp.actions.len());
-        let chances = vec![1.0 / actions as f64; pomdp.observations.len() * actions];
+        let chances = pomdp.random_chances();
         let mut best = BestMemoryless { lower: random.unwrap_or(f64::NEG_INFINITY), upper, chances };
         let range = ReturnRange::new(pomdp);
         for (counted, ignored) in self.length.relaxations() {

@@ -286,7 +286,8 @@ fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Format
         let mut rows = Vec::new();
         for settled in observations {
             let held = actions.iter().position(|action| *action == settled.held).unwrap_or(0);
-            let numbers = settled.learned.iter().chain([&settled.sampled[held]]).map(|value| short(*value));
+            let numbers = settled.learned.iter().chain([&settled.sampled[held]]);
+            let numbers = numbers.map(|value| if value.is_nan() { "-".to_owned() } else { short(*value) });
             rows.push(
                 [legend.short(&settled.observation), settled.held.to_string()].into_iter().chain(numbers).collect(),
             );

@@ -38,7 +38,7 @@ fn neighbours(turns: &[Turn], votes: &[Vote], names: &mut Names<'_>) -> String {
     };
     let present: Vec<_> = (0..turns.len()).rev().take(MOST_MOMENTS).map(arrival).collect();
     body += &history("now", "query", "", &present, present.len(), PALETTE[0]);
-    for (action, vote) in votes.iter().enumerate() {
+    for vote @ &Vote { action, .. } in votes {
         let label = format!("{}\nworth {}", names.interface.actions[action].name, rounded(vote.value, 3));
         let width = if turns.last().is_some_and(|turn| turn.action == action) { 2.5 } else { 1.0 };
         body += &format!("    vote{action} [ label = {}, penwidth = {width} ]\n", quoted(&label));

@@ -53,18 +53,16 @@ impl<'a> Names<'a> {
 
     pub fn explain(&mut self, deliberation: &Deliberation) -> String {
         let lines: String = match deliberation {
-            Deliberation::Votes(votes) => {
-                votes.iter().enumerate().map(|(action, vote)| self.vote(action, vote)).collect()
-            }
+            Deliberation::Votes(votes) => votes.iter().map(|vote| self.vote(vote)).collect(),
             Deliberation::Buffer(inputs) => inputs.iter().map(|input| self.buffered(input)).collect(),
         };
         self.key() + &lines
     }
 
-    fn vote(&mut self, action: usize, Vote { value, neighbours }: &Vote) -> String {
+    fn vote(&mut self, Vote { action, value, neighbours }: &Vote) -> String {
         let lines: String = neighbours.iter().map(|neighbour| self.neighbour(neighbour)).collect();
         let voters = if lines.is_empty() { ", with no votes" } else { "" };
-        format!("{} is worth {}{voters}\n{lines}", self.interface.actions[action].name, rounded(*value, 3))
+        format!("{} is worth {}{voters}\n{lines}", self.interface.actions[*action].name, rounded(*value, 3))
     }
 
     /// Shows the part of its history that matches, or at least its own percept.

@@ -79,7 +79,7 @@ pub(crate) fn perceived(model: &Model, options: Options) -> Result<String, Diagn
         places.push(Place { label, colour: colours[states[0].0].filter(|_| shared), start: 0.0, terminal });
         let total: f64 = states.iter().map(|(_, weight)| weight).sum();
         for (&(state, weight), action) in
-            states.iter().flat_map(|state| (0..pomdp.actions.len()).map(move |action| (state, action)))
+            states.iter().flat_map(|state| pomdp.allowed(state.0).map(move |action| (state, action)))
         {
             for outcome in pomdp.outcomes(state, action) {
                 for (target, chance) in seen(outcome) {

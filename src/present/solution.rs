@@ -30,7 +30,7 @@ pub(crate) fn write(solved: &Solved) -> String {
 pub(crate) fn source(Rules { value, source, .. }: &Rules) -> Result<String, Diagnostic> {
     let refusal = || {
         Diagnostic::error("usage", "a `policy` is written for a task in the language")
-            .help("`convert` the model to a .task file first")
+            .help("`convert` the model to a .task file first; a task with guards must have no sensor named `allowed`")
     };
     source
         .as_ref()

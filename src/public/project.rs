@@ -84,7 +84,7 @@ impl Task {
 
     /// The name of each sensor, in the order of an observation's values.
     pub fn sensors(&self) -> Vec<&str> {
-        self.0.model.interface.sensors.iter().map(|sensor| &*sensor.name).collect()
+        self.0.model.interface.own_sensors().iter().map(|sensor| &*sensor.name).collect()
     }
 }
 

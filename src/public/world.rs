@@ -71,6 +71,7 @@ impl World {
     /// Takes the action at this position in [`Task::actions`].
     ///
     /// It fails if there is no such action, if no episode is under way, or if a sampled task meets a fault.
+    /// It also fails if a guard forbids the action, and the episode can then go on with another.
     pub fn step(&mut self, action: usize) -> Result<Step, Error> {
         if action >= self.environment.actions() {
             let last = self.environment.actions() - 1;
@@ -81,8 +82,26 @@ impl World {
         Ok(Step { observation: self.observation(), reward, terminated, truncated })
     }
 
+    /// For each of [`Task::actions`], whether its guard allows it now. Before the first episode, a task with guards
+    /// allows nothing.
+    ///
+    /// ```
+    /// let text = "task Walk { var x: 0..2 = 0; action back when x > 0 { x -= 1 }; action on when x < 2 { x += 1 } }";
+    /// let mut world = hidden_state::Project::from_text("walk.task", text)?.first_task()?.world(0);
+    /// world.reset()?;
+    /// assert_eq!(world.action_mask(), [false, true]);
+    /// assert!(world.step(0).is_err());
+    /// world.step(1)?;
+    /// assert_eq!(world.action_mask(), [true, true]);
+    /// # Ok::<(), hidden_state::Error>(())
+    /// ```
+    pub fn action_mask(&self) -> Vec<bool> {
+        let mask = &self.environment.observations().allowed.values;
+        (0..self.environment.actions()).map(|action| mask.get(action) != Some(&0)).collect()
+    }
+
     fn observation(&self) -> Vec<Value> {
-        let shown = self.task.0.model.interface.sensors.iter().zip(self.environment.readings(0));
+        let shown = self.task.0.model.interface.own_sensors().iter().zip(self.environment.readings(0));
         let values = shown.map(|(sensor, reading)| match sensor.values.value(*reading) {
             Scalar::Bool(truth) => Value::Bool(truth),
             Scalar::Int(integer) => Value::Int(integer),
@@ -96,6 +115,7 @@ impl World {
 fn error(halt: Halt) -> Error {
     match halt {
         Halt::NeedsReset => misuse("no episode is under way: call `reset` first".to_owned()),
+        Halt::Forbidden(message) => Error::of([Diagnostic::error("forbidden", message)]),
         Halt::Fault(Fault(fault)) => Error::of([*fault]),
     }
 }

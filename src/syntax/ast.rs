@@ -197,6 +197,7 @@ pub(crate) struct Action {
     pub name: Name,
     pub perceptual: bool,
     pub binders: Vec<Binder>,
+    pub guard: Option<Expr>,
     pub body: Block,
 }
 

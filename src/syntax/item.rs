@@ -141,6 +141,7 @@ impl Builder {
                     name,
                     perceptual,
                     binders: self.binders(&node),
+                    guard: self.optional_expression(&mut node),
                     body: self.next_block(&mut node),
                 })
             }

@@ -4,9 +4,9 @@
 //! A state is worth the most that can be learned from it, discounted by distance. The tries are counted as they happen,
 //! and the values follow a few at a time.
 
-use crate::agents::explore::{best_value, greedy};
+use crate::agents::explore::{best_allowed, greedy};
 use crate::fit::{Belief, Counts};
-use crate::interface::Action;
+use crate::interface::{Action, Allowed};
 use crate::plan::Pomdp;
 use crate::random::Stream;
 
@@ -52,7 +52,8 @@ impl Row {
 }
 
 impl Explorer {
-    pub fn new(learned: &Pomdp, counts: &Counts) -> Self {
+    /// `availability` is how often a state allows an action. What cannot be tried has nothing to teach.
+    pub fn new(learned: &Pomdp, counts: &Counts, availability: impl Fn(usize, Action) -> f64) -> Self {
         let (states, actions) = (counts.states(), counts.actions);
         let row = |number: usize| {
             let (state, action) = (number / actions, number % actions);
@@ -75,7 +76,7 @@ impl Explorer {
                 .outcomes(state, action)
                 .iter()
                 .map(|outcome| learned.emissions[outcome.emission as usize].len());
-            let weight = if observations.sum::<usize>() > 1 { 2.0 } else { 1.0 };
+            let weight = availability(state, action) * if observations.sum::<usize>() > 1 { 2.0 } else { 1.0 };
             Row { tries: counts.tries(state as u32, action as u32), weight, onward }
         };
         let rows = (0..states * actions).map(row).collect();
@@ -93,7 +94,7 @@ impl Explorer {
 
     /// Goes from one row to another, each drawn in proportion to what it can teach. So it reaches them by ever new
     /// routes, which is how a link between distant events comes to light.
-    pub fn toward_goal(&mut self, belief: &Belief, stream: &mut Stream) -> Action {
+    pub fn toward_goal(&mut self, belief: &Belief, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
         let mut goal = self.goal.take().filter(|goal| goal.steps_left > 0).unwrap_or_else(|| self.draw_goal(stream));
         let value = |row: usize| if row == goal.row { 1.0 } else { self.rows[row].later(&goal.reach) };
         let in_belief =
@@ -101,8 +102,8 @@ impl Explorer {
         self.choices.clear();
         self.choices.extend((0..self.actions).map(in_belief));
         goal.steps_left -= 1;
-        self.goal = Some(goal).filter(|_| best_value(&self.choices) > 0.0);
-        greedy(&self.choices, stream)
+        self.goal = Some(goal).filter(|_| best_allowed(&self.choices, allowed) > 0.0);
+        greedy(&self.choices, allowed, stream)
     }
 
     fn draw_goal(&self, stream: &mut Stream) -> Goal {
@@ -118,14 +119,14 @@ impl Explorer {
         Goal { row, reach, steps_left: 10 + 2 * self.values.len() }
     }
 
-    pub fn action(&mut self, belief: &Belief, stream: &mut Stream) -> Action {
+    pub fn action(&mut self, belief: &Belief, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
         self.sweep(SWEPT);
         let mut choices = std::mem::take(&mut self.choices);
         let value = |action| belief.states().map(|(state, chance)| chance * self.value(state, action)).sum::<f64>();
         choices.clear();
         choices.extend((0..self.actions).map(value));
         self.choices = choices;
-        greedy(&self.choices, stream)
+        greedy(&self.choices, allowed, stream)
     }
 
     fn value(&self, state: usize, action: Action) -> f64 {

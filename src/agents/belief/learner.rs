@@ -15,7 +15,7 @@ use crate::agents::reward_cues::sees_rewards;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
 use crate::agents::{Actor, Agent, Algorithm, Build, Decision, LearnedStructure, Requirements, discrete_sensors};
 use crate::fit::{Belief, Experience, Fit, Hmm, Search, to_pomdp};
-use crate::interface::{Action, Ending, Interface, Observation, Reading};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
@@ -119,14 +119,19 @@ struct Learner {
 
 impl Learner {
     /// Takes in the latest step of the experience, which did not end its episode, and chooses the next.
-    fn update_and_act(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
+    fn update_and_act(
+        &mut self,
+        follow: impl FnOnce(&mut Belief, &Hmm, &Experience),
+        allowed: Allowed<'_>,
+        stream: &mut Stream,
+    ) -> Action {
         self.unfitted += 1;
         if self.unfitted >= (self.experience.steps.len() / REFITS).max(FEWEST_NEW_STEPS) {
             self.refit_and_plan(stream);
         } else if let Some(model) = &self.model {
             follow(&mut self.belief, &model.hmm, &self.experience);
         }
-        self.action = self.choose(stream);
+        self.action = self.choose(allowed, stream);
         self.explorer.tried(&self.belief, self.action);
         self.action
     }
@@ -143,17 +148,22 @@ impl Learner {
         let (hmm, learned) = (fit.hmm(experience), to_pomdp(&fit.counts, &fit.prior, experience, &self.interface));
         let planned = Pomdp { discount: self.discount, ..learned.clone() };
         let policy = Policy::new(&planned, sees_rewards(&self.interface), effort.saturating_mul(PLANNING));
-        self.explorer = Explorer::new(&learned, &fit.counts);
+        let availability = |state, action| {
+            let Some(sensor) = self.interface.mask_sensors().nth(action) else { return 1.0 };
+            let times = |holds| experience.symbol(sensor, holds).map_or(0.0, |own| fit.counts.times_shown(state, own));
+            times(1) / (times(0) + times(1)).max(f64::MIN_POSITIVE)
+        };
+        self.explorer = Explorer::new(&learned, &fit.counts, availability);
         self.belief.refilter(&hmm, experience);
         (self.fit, self.model) = (Some((fit, learned)), Some(PlannedModel { hmm, policy }));
     }
 
-    fn choose(&mut self, stream: &mut Stream) -> Action {
+    fn choose(&mut self, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
         let actions = self.experience.actions;
-        let Some(model) = &self.model else { return stream.below(actions) };
-        if self.bout.1 == 0 {
+        let Some(model) = &self.model else { return allowed.draw(actions, stream) };
+        if self.bout.1 == 0 || matches!(self.bout.0, Behaviour::Repeat(action) if !allowed.has(action)) {
             let (behaviour, shortest) = match stream.below(20) {
-                0..6 => (Behaviour::Repeat(stream.below(actions)), 1.0),
+                0..6 => (Behaviour::Repeat(allowed.draw(actions, stream)), 1.0),
                 6..10 => (Behaviour::Greedy, 4.0),
                 10..15 => (Behaviour::ExploreFar, 4.0),
                 _ => (Behaviour::ExploreNearby, 4.0),
@@ -165,11 +175,11 @@ impl Learner {
         self.bout.1 -= 1;
         // A random action now and then brings in sequences that no behaviour would try.
         match self.bout.0 {
-            Behaviour::Greedy if stream.coin(0.1) => stream.below(actions),
-            Behaviour::ExploreNearby | Behaviour::ExploreFar if stream.coin(0.2) => stream.below(actions),
-            Behaviour::Greedy => model.policy.action(&self.belief, actions, stream),
-            Behaviour::ExploreNearby => self.explorer.action(&self.belief, stream),
-            Behaviour::ExploreFar => self.explorer.toward_goal(&self.belief, stream),
+            Behaviour::Greedy if stream.coin(0.1) => allowed.draw(actions, stream),
+            Behaviour::ExploreNearby | Behaviour::ExploreFar if stream.coin(0.2) => allowed.draw(actions, stream),
+            Behaviour::Greedy => model.policy.action(&self.belief, actions, allowed, stream),
+            Behaviour::ExploreNearby => self.explorer.action(&self.belief, allowed, stream),
+            Behaviour::ExploreFar => self.explorer.toward_goal(&self.belief, allowed, stream),
             Behaviour::Repeat(action) => action,
         }
     }
@@ -179,7 +189,11 @@ impl Actor for Learner {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         let readings = observation.features();
         self.experience.begin(readings);
-        Ok(self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, readings), stream))
+        Ok(self.update_and_act(
+            |belief, hmm, experience| belief.begin(hmm, experience, readings),
+            observation.allowed(),
+            stream,
+        ))
     }
 
     fn step(
@@ -195,6 +209,7 @@ impl Actor for Learner {
         Ok(match readings.filter(|_| ending == Ending::Continues) {
             Some(readings) => self.update_and_act(
                 |belief, hmm, experience| _ = belief.step(hmm, experience, action, reward, readings),
+                observation.allowed(),
                 stream,
             ),
             None => {
@@ -239,11 +254,16 @@ struct Frozen<'a> {
 }
 
 impl Frozen<'_> {
-    fn update_and_act(&mut self, follow: impl FnOnce(&mut Belief, &Hmm, &Experience), stream: &mut Stream) -> Action {
+    fn update_and_act(
+        &mut self,
+        follow: impl FnOnce(&mut Belief, &Hmm, &Experience),
+        allowed: Allowed<'_>,
+        stream: &mut Stream,
+    ) -> Action {
         let Learner { model, experience, .. } = self.learner;
-        let Some(model) = model else { return stream.below(experience.actions) };
+        let Some(model) = model else { return allowed.draw(experience.actions, stream) };
         follow(&mut self.belief, &model.hmm, experience);
-        self.action = model.policy.action(&self.belief, experience.actions, stream);
+        self.action = model.policy.action(&self.belief, experience.actions, allowed, stream);
         self.action
     }
 }
@@ -255,7 +275,8 @@ impl Actor for Frozen<'_> {
     }
 
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(self.update_and_act(|belief, hmm, experience| belief.begin(hmm, experience, observation.features()), stream))
+        let allowed = observation.allowed();
+        Ok(self.update_and_act(|belief, hmm, known| belief.begin(hmm, known, observation.features()), allowed, stream))
     }
 
     fn step(
@@ -268,9 +289,10 @@ impl Actor for Frozen<'_> {
         if ending != Ending::Continues {
             return Ok(0);
         }
-        let action = self.action;
+        let (action, allowed) = (self.action, observation.allowed());
         Ok(self.update_and_act(
             |belief, hmm, known| _ = belief.step(hmm, known, action, reward, observation.features()),
+            allowed,
             stream,
         ))
     }

@@ -3,7 +3,7 @@
 //! The planner's own policy graph would be lost once the world did something that the model lacks. A belief recovers.
 
 use crate::fit::Belief;
-use crate::interface::Action;
+use crate::interface::{Action, Allowed};
 use crate::plan::{Outcome, Pomdp, Settings, solve, visible_rewards};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
@@ -57,12 +57,12 @@ impl Policy {
         Ok(Self { vectors: actions.into_iter().zip(values).collect(), suited })
     }
 
-    /// Where there is no vector, or nothing to choose between vectors, the choice is random.
-    pub fn action(&self, belief: &Belief, actions: usize, stream: &mut Stream) -> Action {
+    /// Where there is no vector with an allowed action, or nothing to choose between vectors, the choice is random.
+    pub fn action(&self, belief: &Belief, actions: usize, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
         let likeliest = belief.states().max_by(|a, b| a.1.total_cmp(&b.1));
         let suited = likeliest.and_then(|(state, _)| self.suited.get(state)).into_iter().flatten();
         let (mut best, mut chosen, mut ties) = (f64::NEG_INFINITY, None, 0);
-        for (action, values) in suited.map(|plan| &self.vectors[*plan]) {
+        for (action, values) in suited.map(|plan| &self.vectors[*plan]).filter(|(action, _)| allowed.has(*action)) {
             let value: f64 = belief.states().map(|(state, probability)| probability * values[state]).sum();
             if value > best {
                 (best, chosen, ties) = (value, Some(*action), 1);
@@ -71,7 +71,7 @@ impl Policy {
                 chosen = if stream.below(ties) == 0 { Some(*action) } else { chosen };
             }
         }
-        chosen.unwrap_or_else(|| stream.below(actions))
+        chosen.unwrap_or_else(|| allowed.draw(actions, stream))
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::{Experience, State};
 use crate::agents::Settings;
-use crate::agents::explore::{Explore, best_value};
+use crate::agents::explore::{Explore, best_allowed, best_value};
 use crate::agents::schedule::Schedule;
 use crate::agents::value_table::ValueTable;
-use crate::interface::{Action, Interface};
+use crate::interface::{Action, Allowed, Interface, Reading};
 use crate::random::Stream;
 
 /// What the buffered states learn from.
@@ -21,6 +21,8 @@ pub(super) enum Error {
 #[derive(Clone)]
 pub(super) struct Controller {
     actions: Vec<Action>,
+    /// Which of them the present observation allows.
+    mask: Vec<Reading>,
     pub table: ValueTable,
     learning_rate: Schedule,
     explore: Explore,
@@ -40,6 +42,7 @@ impl Controller {
             table: ValueTable::new(actions.len(), 0.0),
             pooled: vec![0.0; actions.len()],
             actions,
+            mask: Vec::new(),
             learning_rate,
             explore: settings.explore("explore"),
             discount: settings.discount(interface),
@@ -67,8 +70,19 @@ impl Controller {
         &mut self.table.values[first..][..self.actions.len()]
     }
 
+    /// Is told at each observation what that allows.
+    pub fn allow(&mut self, allowed: Allowed<'_>) {
+        allowed.restrict(&self.actions, &mut self.mask);
+    }
+
+    /// Guards may leave only perceptual actions.
+    pub fn can_act(&self) -> bool {
+        !Allowed(&self.mask).is_none()
+    }
+
+    /// By the actions that are allowed now, and 0 if none is.
     pub fn utility(&self, state: State) -> f64 {
-        best_value(self.values(state))
+        if self.can_act() { best_allowed(self.values(state), Allowed(&self.mask)) } else { 0.0 }
     }
 
     /// The buffered state with the highest utility, and that utility.
@@ -82,8 +96,8 @@ impl Controller {
         for (choice, pooled) in self.pooled.iter_mut().enumerate() {
             *pooled = buffer.iter().map(|state| self.table.row(*state)[choice]).fold(f64::NEG_INFINITY, f64::max);
         }
-        let choice =
-            if explores { &self.explore } else { &Explore::Greedy }.choose(&self.pooled, None, self.steps, stream);
+        let explore = if explores { &self.explore } else { &Explore::Greedy };
+        let choice = explore.choose(&self.pooled, Allowed(&self.mask), None, self.steps, stream);
         (highest(buffer, |state| self.values(state)[choice]), choice)
     }
 
@@ -118,9 +132,9 @@ impl Controller {
         while let Some(support) = fallen.pop() {
             for cell in self.dependents.get_mut(support as usize).map(std::mem::take).unwrap_or_default() {
                 let dependent = (cell / self.actions.len()) as State;
-                let before = self.utility(dependent);
+                let before = best_value(self.values(dependent));
                 (self.table.values[cell], self.supports[cell]) = (0.0, None);
-                fallen.extend((self.utility(dependent) < before).then_some(dependent));
+                fallen.extend((best_value(self.values(dependent)) < before).then_some(dependent));
             }
         }
     }

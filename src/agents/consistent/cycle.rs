@@ -80,6 +80,7 @@ impl<P: Perception> Cycle<P> {
     }
 
     fn proceed(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
+        self.controller.allow(observation.allowed());
         let look = self.perception.perceive(&mut self.stage, &mut self.controller, observation, stream);
         self.chose_overtly = look.is_none();
         if let Some(look) = look {

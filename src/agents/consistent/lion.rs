@@ -271,14 +271,15 @@ impl Lion {
     }
 
     fn next_look(&mut self, input: State, stage: &Stage, controller: &Controller, stream: &mut Stream) -> Option<Look> {
-        if !stage.learning && self.has_seen_enough(input, stage, controller) {
+        if !stage.learning && controller.can_act() && self.has_seen_enough(input, stage, controller) {
             return None;
         }
         let taken = self.perceptual_policy.looks_taken();
         let planned = if taken < self.planned_looks { self.perceptual_policy.exploit(input, stream) } else { None };
         let may_explore = stage.learning && taken / 2 < self.planned_looks.max(self.looks.len());
         planned.or_else(|| {
-            (may_explore && stream.coin(self.curiosity)).then(|| self.perceptual_policy.explore(input, stream))
+            let looks_on = !controller.can_act() || may_explore && stream.coin(self.curiosity);
+            looks_on.then(|| self.perceptual_policy.explore(input, stream))?
         })
     }
 }
@@ -292,6 +293,7 @@ impl Perception for Lion {
         stream: &mut Stream,
     ) -> Option<Action> {
         let input = observation.id();
+        observation.allowed().restrict(&self.looks, &mut self.perceptual_policy.mask);
         if stage.buffer.is_empty() {
             self.begin_stage(stage);
         }

@@ -15,8 +15,9 @@
 //! ```
 
 use super::State;
-use crate::agents::explore::{best_value, greedy};
+use crate::agents::explore::{best_allowed, greedy};
 use crate::agents::value_table::ValueTable;
+use crate::interface::{Allowed, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
@@ -36,6 +37,8 @@ pub(super) struct PerceptualPolicy {
     /// This stage's looks, each with the input that it was taken from.
     path: Vec<(State, Look)>,
     values: Vec<f64>,
+    /// Which looks the present observation allows.
+    pub mask: Vec<Reading>,
 }
 
 impl PerceptualPolicy {
@@ -46,6 +49,7 @@ impl PerceptualPolicy {
             shared: vec![[0.0; 2]; looks],
             path: Vec::new(),
             values: vec![0.0; looks],
+            mask: Vec::new(),
         }
     }
 
@@ -73,26 +77,27 @@ impl PerceptualPolicy {
         for (_, look) in self.path.iter().filter(|(from, _)| *from == input && !self.follows_paper) {
             self.values[*look] = f64::NEG_INFINITY;
         }
-        best_value(&self.values).is_finite().then(|| self.take(input, stream))
+        best_allowed(&self.values, Allowed(&self.mask)).is_finite().then(|| self.take(input, stream))
     }
 
-    /// Takes any look, but one that is new to this stage if it can.
-    pub fn explore(&mut self, input: State, stream: &mut Stream) -> Look {
+    /// Takes any allowed look, but one that is new to this stage if it can.
+    pub fn explore(&mut self, input: State, stream: &mut Stream) -> Option<Look> {
         self.values.fill(1.0);
         self.path.iter().for_each(|(_, look)| self.values[*look] = 0.0);
-        self.take(input, stream)
+        (!Allowed(&self.mask).is_none()).then(|| self.take(input, stream))
     }
 
     /// The utility that it expects the best look to bring into view.
     pub fn best_value(&mut self, input: State) -> f64 {
         self.evaluate_looks(input);
-        best_value(&self.values) / if self.follows_paper { DISCOUNT } else { 1.0 }
+        best_allowed(&self.values, Allowed(&self.mask)) / if self.follows_paper { DISCOUNT } else { 1.0 }
     }
 
     /// Learns from the input that the last look brought, its overt utility, and whether it is new to the buffer.
     pub fn learn(&mut self, input: State, utility: f64, is_new: bool) {
         self.evaluate_looks(input);
-        let (onward, shared_rate) = (best_value(&self.values), if self.follows_paper { 0.0 } else { SHARED_RATE });
+        let (onward, shared_rate) =
+            (best_allowed(&self.values, Allowed(&self.mask)), if self.follows_paper { 0.0 } else { SHARED_RATE });
         let target = match (self.follows_paper, is_new) {
             (true, _) => DISCOUNT * utility.max(onward),
             (false, true) => utility.max(DISCOUNT * onward),
@@ -112,7 +117,7 @@ impl PerceptualPolicy {
     }
 
     fn take(&mut self, input: State, stream: &mut Stream) -> Look {
-        let look = greedy(&self.values, stream);
+        let look = greedy(&self.values, Allowed(&self.mask), stream);
         self.path.push((input, look));
         look
     }

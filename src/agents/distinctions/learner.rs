@@ -2,12 +2,12 @@
 
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
-use crate::agents::explore::{Explore, best_value, greedy};
+use crate::agents::explore::{Explore, best_allowed, greedy};
 use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings};
 use crate::fit::{BEGIN, Belief, END, Experience, Hmm, to_pomdp};
-use crate::interface::{Action, Ending, Interface, Observation, Reading};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
 
@@ -87,8 +87,8 @@ impl<S: Splitter> Learner<S> {
         }
     }
 
-    fn act(&mut self, stream: &mut Stream) -> Action {
-        self.memory.action = self.explore.choose(&self.memory.values, None, self.steps, stream);
+    fn act(&mut self, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
+        self.memory.action = self.explore.choose(&self.memory.values, allowed, None, self.steps, stream);
         self.memory.action
     }
 
@@ -98,7 +98,7 @@ impl<S: Splitter> Learner<S> {
         self.before.extend(self.memory.belief.states());
         let utility = readings.map_or(0.0, |readings| {
             self.memory.observe(self.hmm.as_ref(), &self.model, Some(reward), readings);
-            best_value(&self.memory.values)
+            best_allowed(&self.memory.values, self.interface.allowed(readings))
         });
         let (rate, target) = (self.learning_rate.at(self.steps, || 1), reward + self.discount * utility);
         for &(state, share) in &self.before {
@@ -148,7 +148,7 @@ impl<S: Splitter> Actor for Learner<S> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.model.experience.begin(observation.features());
         self.memory.observe(self.hmm.as_ref(), &self.model, None, observation.features());
-        Ok(self.act(stream))
+        Ok(self.act(observation.allowed(), stream))
     }
 
     fn step(
@@ -172,7 +172,7 @@ impl<S: Splitter> Actor for Learner<S> {
             return Ok(0);
         }
         self.memory.update_values(&self.model.q);
-        Ok(self.act(stream))
+        Ok(self.act(observation.allowed(), stream))
     }
 }
 
@@ -211,7 +211,7 @@ struct Frozen<'a> {
 impl Frozen<'_> {
     fn act(&mut self, reward: Option<f64>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         self.memory.observe(self.hmm, self.model, reward, observation.features());
-        self.memory.action = greedy(&self.memory.values, stream);
+        self.memory.action = greedy(&self.memory.values, observation.allowed(), stream);
         self.memory.action
     }
 }

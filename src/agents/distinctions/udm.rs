@@ -13,11 +13,12 @@ use std::collections::BTreeMap;
 use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
-use crate::agents::explore::best_value;
+use crate::agents::explore::{best_among, best_value};
 use crate::agents::reward_cues::{may_be_cues, sees_rewards};
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::{BEGIN, END, PairPosterior};
+use std::ops::Range;
 
 const PAPER: Paper = Paper {
     sets: &[
@@ -63,6 +64,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
                 lambda,
                 discount: settings.discount(interface),
                 sees_rewards: sees_rewards(interface),
+                mask_sensors: interface.mask_sensors(),
             },
             settings,
             interface,
@@ -87,6 +89,7 @@ struct Utility {
     lambda: f64,
     discount: f64,
     sees_rewards: bool,
+    mask_sensors: Range<usize>,
 }
 
 /// A state, an action and a class of reward, as [`SplitModel::split`] names them.
@@ -138,7 +141,14 @@ impl Utility {
         let (of_states, mut utilities) =
             (model.q.iter().map(|row| best_value(row)).collect::<Vec<_>>(), vec![0.0; steps.len()]);
         for pair in pairs.iter().filter(|pair| pair.to != END) {
-            utilities[pair.time] += pair.probability * of_states[pair.to as usize];
+            let utility = match &model.experience.percept(steps[pair.time].percept)[self.mask_sensors.clone()] {
+                [] => of_states[pair.to as usize],
+                mask => {
+                    let is_allowed = |action: &usize| model.experience.symbols[mask[*action] as usize].reading != 0;
+                    best_among(&model.q[pair.to as usize], (0..mask.len()).filter(is_allowed))
+                }
+            };
+            utilities[pair.time] += pair.probability * utility;
         }
         let mut returns: Vec<Option<(u32, f64)>> = vec![None; steps.len()];
         for (time, step) in steps.iter().enumerate().skip(1).rev().filter(|(_, step)| step.action != BEGIN) {

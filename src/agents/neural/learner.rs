@@ -7,7 +7,7 @@ use super::replay::{ReplayBuffer, Segment};
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
 use crate::agents::{Actor, Agent, Decision, Settings};
-use crate::interface::{Action, Ending, Interface, Observation};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
 use crate::syntax::ast::Directive;
@@ -127,14 +127,14 @@ impl Learner {
         }
     }
 
-    fn act(&mut self, stream: &mut Stream) -> Action {
+    fn act(&mut self, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
         let largest = f64::from(DIVERGENCE_FACTOR / (1.0 - self.update.discount).max(1e-4))
             * (self.memory.scale / self.memory.reward_unit()).max(1.0);
         if !self.memory.values.iter().all(|value| value.abs() <= largest) {
             self.diverged_at.get_or_insert(self.steps);
             self.memory.values.fill(0.0);
         }
-        self.memory.action = self.explore.choose(&self.memory.values, None, self.steps, stream);
+        self.memory.action = self.explore.choose(&self.memory.values, allowed, None, self.steps, stream);
         self.memory.action
     }
 
@@ -167,8 +167,8 @@ impl Learner {
 impl Actor for Learner {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.memory.perceive(&self.q_function, observation, None);
-        self.segment.restart(&[], &self.memory.encoder.inputs);
-        Ok(self.act(stream))
+        self.segment.restart(&[], &self.memory.encoder.inputs, observation.allowed());
+        Ok(self.act(observation.allowed(), stream))
     }
 
     fn step(
@@ -182,7 +182,7 @@ impl Actor for Learner {
         (self.steps, memory.scale) = (self.steps + 1, memory.scale.max(reward.abs()));
         memory.perceive(&self.q_function, observation, Some(reward));
         segment.steps.push((memory.action, reward));
-        segment.inputs.push(memory.encoder.inputs.iter().copied());
+        segment.arrive(&memory.encoder.inputs, observation.allowed());
         if self.model_rate.is_some() {
             segment.outcomes.push(memory.encoder.outcome.iter().copied());
         }
@@ -195,9 +195,9 @@ impl Actor for Learner {
             self.q_function.keep_context(&memory.pass, &mut memory.context);
             self.train(stream);
             self.memory.carry_over(&self.q_function);
-            self.segment.restart(&self.memory.context, &self.memory.encoder.inputs);
+            self.segment.restart(&self.memory.context, &self.memory.encoder.inputs, observation.allowed());
         }
-        Ok(self.act(stream))
+        Ok(self.act(observation.allowed(), stream))
     }
 }
 
@@ -250,7 +250,7 @@ impl Frozen<'_> {
             q_function.keep_context(&memory.pass, &mut memory.context);
             memory.carry_over(q_function);
         }
-        memory.action = Explore::Greedy.choose(&memory.values, None, 0, stream);
+        memory.action = Explore::Greedy.choose(&memory.values, observation.allowed(), None, 0, stream);
         memory.action
     }
 }

@@ -171,14 +171,14 @@ impl QFunction {
     /// Builds up the gradients of half the errors.
     pub fn backward(&mut self, pass: &mut Pass, segment: &Segment, update: &Update) -> Errors {
         let (mut later_error, mut value) = (0.0, 0.0);
-        let utility = |values: &[f32]| values.iter().fold(f32::MIN, |best, value| best.max(*value));
+
         for (step, &(action, reward)) in segment.steps.iter().enumerate().rev() {
             let (values, next) = pass.values[step * self.actions..][..2 * self.actions].split_at(self.actions);
             let ends = segment.is_terminal && step + 1 == segment.steps.len();
-            let future = if ends { 0.0 } else { utility(next) + update.lambda * later_error };
+            let future = if ends { 0.0 } else { segment.utility(step + 1, next) + update.lambda * later_error };
             let target = (reward / update.scale) as f32 + update.discount * future;
             let error = target - values[action];
-            later_error = if update.corrects { error } else { target - utility(values) };
+            later_error = if update.corrects { error } else { target - segment.utility(step, values) };
             let (network, output) = if self.q.len() > 1 { (action, 0) } else { (0, action) };
             self.q[network].add_gradient(&mut pass.q[network], step, output, -error);
             value += error * error;

@@ -1,7 +1,7 @@
 //! Recent experience, kept to learn from again. A long episode is kept in segments, so memory stays bounded.
 
 use super::network::{Input, lanes::Lanes};
-use crate::interface::Action;
+use crate::interface::{Action, Allowed};
 use crate::random::Stream;
 use crate::rows::Rows;
 
@@ -11,6 +11,8 @@ pub(super) struct Segment {
     /// The recurrent units before the first inputs. Empty at the start of an episode.
     pub context: Vec<Lanes>,
     pub inputs: Rows<Input>,
+    /// The actions that were allowed with each row of inputs. Without guards, there are no rows.
+    pub allowed: Rows<u32>,
     /// Each action and its reward.
     pub steps: Vec<(Action, f64)>,
     /// What each step led to, for a model to predict.
@@ -26,12 +28,29 @@ pub(super) struct ReplayBuffer {
 }
 
 impl Segment {
-    pub fn restart(&mut self, context: &[Lanes], inputs: &[Input]) {
+    pub fn restart(&mut self, context: &[Lanes], inputs: &[Input], allowed: Allowed<'_>) {
         context.clone_into(&mut self.context);
         self.inputs.clear();
-        self.inputs.push(inputs.iter().copied());
+        self.allowed.clear();
         self.steps.clear();
         self.outcomes.clear();
+        self.arrive(inputs, allowed);
+    }
+
+    pub fn arrive(&mut self, inputs: &[Input], allowed: Allowed<'_>) {
+        self.inputs.push(inputs.iter().copied());
+        if allowed.is_guarded() {
+            self.allowed.push(allowed.listed().map(|action| action as u32));
+        }
+    }
+
+    /// The greatest value of an allowed action, given the values for a row of inputs.
+    #[inline]
+    pub fn utility(&self, row: usize, values: &[f32]) -> f32 {
+        match self.allowed.len() {
+            0 => values.iter().fold(f32::MIN, |best, value| best.max(*value)),
+            _ => self.allowed[row].iter().fold(f32::MIN, |best, action| best.max(values[*action as usize])),
+        }
     }
 }
 

@@ -2,6 +2,7 @@ use super::network::tests::assert_derivative;
 use super::network::{Cell, Shape};
 use super::q_function::{Errors, Pass, QFunction, Training, Update};
 use super::replay::{ReplayBuffer, Segment};
+use crate::interface::Allowed;
 use crate::random::{Purpose, Stream};
 
 /// With no discount a target is just the reward, so the errors are a function that the update descends.
@@ -9,7 +10,7 @@ const UPDATE: Update = Update { discount: 0.0, lambda: 0.5, corrects: true, scal
 
 fn episode(stream: &mut Stream) -> Segment {
     let mut segment = Segment::default();
-    segment.restart(&[], &[(0, 1.0), (1, 1.0)]);
+    segment.restart(&[], &[(0, 1.0), (1, 1.0)], Allowed::ALL);
     for _ in 0..5 {
         let sensed = stream.below(2) as u32;
         segment.steps.push((stream.below(2), stream.normal()));

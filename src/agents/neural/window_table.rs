@@ -1,12 +1,12 @@
 //! Window-Q with a table in place of the network: one-step Q-learning, with each window as a state.
 
-use crate::agents::explore::{Explore, best_value};
+use crate::agents::explore::{Explore, best_allowed};
 use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::value_table::ValueTable;
 use crate::agents::{Actor, Agent, Decision, Settings};
 use crate::fit::RewardClasses;
-use crate::interface::{Action, Ending, Interface, Observation};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::rows::RowSet;
 use crate::stored::{Restored, Stored};
@@ -63,8 +63,8 @@ impl WindowTable {
         self.windows.intern(&self.recent)
     }
 
-    fn act(&mut self, window: u32, stream: &mut Stream) -> Action {
-        let action = self.explore.choose(self.table.row(window), None, self.steps, stream);
+    fn act(&mut self, window: u32, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
+        let action = self.explore.choose(self.table.row(window), allowed, None, self.steps, stream);
         self.cell = self.table.admit(window) + action;
         self.recent.push(action as u32);
         action
@@ -79,7 +79,7 @@ impl Actor for WindowTable {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.recent.clear();
         let window = self.see(observation);
-        Ok(self.act(window, stream))
+        Ok(self.act(window, observation.allowed(), stream))
     }
 
     fn step(
@@ -94,12 +94,13 @@ impl Actor for WindowTable {
             self.see(observation)
         });
         if let Some(schedule) = self.learning_rate {
-            let target = reward + self.discount * next.map_or(0.0, |window| best_value(self.table.row(window)));
+            let utility = next.map_or(0.0, |window| best_allowed(self.table.row(window), observation.allowed()));
+            let target = reward + self.discount * utility;
             let rate = self.table.rate(self.cell, &schedule, self.steps);
             self.table.values[self.cell] += rate * (target - self.table.values[self.cell]);
             self.steps += 1;
         }
-        Ok(next.map_or(0, |window| self.act(window, stream)))
+        Ok(next.map_or(0, |window| self.act(window, observation.allowed(), stream)))
     }
 }
 

@@ -13,12 +13,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{INITIAL_VALUE, LEARNING_RATE, ValueTable};
-use crate::agents::explore::{Explore, among_ties};
+use crate::agents::explore::{Explore, among_ties, best_allowed};
 use crate::agents::ranking::Ranking;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter, Paper};
 use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Preset, Reactive, Requirements, Settings};
-use crate::interface::{Action, Ending, Interface, Observation, ObservationId};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation, ObservationId};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 use crate::syntax::ast::Directive;
@@ -68,6 +68,7 @@ struct QLearning {
     /// The figure's `f` and `U`, for each observation.
     rankings: Vec<Ranking>,
     held: Option<Held>,
+    has_guards: bool,
     steps: u64,
     taken: (ObservationId, Action),
 }
@@ -85,6 +86,7 @@ impl QLearning {
             explore: settings.explore("explore"),
             discount: settings.discount(interface),
             held: settings.preset.clone().map(Held::Preset),
+            has_guards: interface.has_guards,
             steps: 0,
             taken: (0, 0),
             rankings: Vec::new(),
@@ -103,7 +105,7 @@ impl QLearning {
             Some(Held::Values(held)) => (held.row(id), None),
             Some(Held::Preset(preset)) => (self.table.row(id), preset.action(observation.features())),
         };
-        explore.choose(values, usual, self.steps, stream)
+        explore.choose(values, observation.allowed(), usual, self.steps, stream)
     }
 
     #[inline(always)]
@@ -134,9 +136,20 @@ impl QLearning {
 
     /// Gives the next observation, unless the episode has truly ended.
     #[inline(always)]
-    fn learn(&mut self, rate: f64, reward: f64, ending: Ending, next: &mut Observation<'_>) -> Option<ObservationId> {
+    fn learn(
+        &mut self,
+        rate: f64,
+        reward: f64,
+        ending: Ending,
+        next: &mut Observation<'_>,
+        allowed: Allowed<'_>,
+    ) -> Option<ObservationId> {
         let next = if ending == Ending::Terminal { None } else { Some(self.meet(next)) };
-        let target = next.map_or(reward, |next| reward + self.discount * self.rankings[next as usize].best);
+        let utility = |next: ObservationId| match allowed.is_guarded() {
+            true => best_allowed(self.table.row(next), allowed),
+            false => self.rankings[next as usize].best,
+        };
+        let target = next.map_or(reward, |next| reward + self.discount * utility(next));
         let ((id, action), cell) = (self.taken, self.cell());
         let value = self.table.values[cell] + rate * (target - self.table.values[cell]);
         self.table.values[cell] = value;
@@ -160,11 +173,13 @@ impl Actor for QLearning {
         stream: &mut Stream,
     ) -> Decision {
         let rate = self.table.rate(self.cell(), &self.learning_rate, self.steps);
-        Ok(self.learn(rate, reward, ending, observation).map_or(0, |id| self.act(id, observation, stream)))
+        let allowed = observation.allowed();
+        Ok(self.learn(rate, reward, ending, observation, allowed).map_or(0, |id| self.act(id, observation, stream)))
     }
 }
 
-/// The same learner while its rates are constant and its policy is free, with nothing left to look up at each step.
+/// The same learner while its rates are constant, its policy is free and its task has no guards, with nothing left to
+/// look up at each step.
 pub(crate) struct Steady<'q> {
     learner: &'q mut QLearning,
     rate: f64,
@@ -178,7 +193,7 @@ impl Steady<'_> {
         let action = match (stream.coin(self.epsilon), rankings[id as usize].sole()) {
             (true, _) => stream.below(table.actions),
             (false, Some(best)) => best,
-            (false, None) => among_ties(table.row(id), stream),
+            (false, None) => among_ties(table.row(id), Allowed::ALL, stream),
         };
         *taken = (id, action);
         action
@@ -200,7 +215,7 @@ impl Actor for Steady<'_> {
         observation: &mut Observation<'_>,
         stream: &mut Stream,
     ) -> Decision {
-        Ok(match self.learner.learn(self.rate, reward, ending, observation) {
+        Ok(match self.learner.learn(self.rate, reward, ending, observation, Allowed::ALL) {
             Some(id) => self.act(id, stream),
             None => 0,
         })
@@ -229,7 +244,7 @@ impl Agent for QLearning {
 
     fn steady(&mut self) -> Option<Steady<'_>> {
         match (self.learning_rate, self.explore, &self.held) {
-            (Schedule::Constant(rate), Explore::Epsilon(Schedule::Constant(epsilon)), None) => {
+            (Schedule::Constant(rate), Explore::Epsilon(Schedule::Constant(epsilon)), None) if !self.has_guards => {
                 Some(Steady { learner: self, rate, epsilon })
             }
             _ => None,

@@ -84,7 +84,7 @@ impl SarsaLambda {
     fn act(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         let id = observation.id();
         let row = self.table.admit(id);
-        let action = self.explore.choose(self.table.row(id), None, self.steps, stream);
+        let action = self.explore.choose(self.table.row(id), observation.allowed(), None, self.steps, stream);
         self.cell = row + action;
         action
     }
@@ -130,7 +130,7 @@ impl Actor for SarsaLambda {
 impl Agent for SarsaLambda {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(Reactive(|observation: &mut Observation<'_>, stream: &mut Stream| {
-            greedy(self.table.row(observation.id()), stream)
+            greedy(self.table.row(observation.id()), observation.allowed(), stream)
         }))
     }
 

@@ -105,6 +105,8 @@ pub(crate) struct Outline {
     pub arguments: Vec<Given>,
     /// For each action, the name of its declaration.
     pub actions: Vec<Span>,
+    /// For each action, its guard. It is empty if none has one.
+    pub guards: Vec<Option<Span>>,
     pub sensors: Vec<SensorFamily>,
     pub states: Vec<Name>,
     pub aliases: Vec<(Vec<Name>, Span)>,
@@ -151,6 +153,7 @@ impl Outline {
             name,
             arguments: Vec::new(),
             actions,
+            guards: Vec::new(),
             sensors,
             states,
             aliases,

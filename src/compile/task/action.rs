@@ -16,8 +16,8 @@ use crate::syntax::ast::{self, Binder, Name};
 pub(crate) struct Instance<'a> {
     pub info: ActionInfo,
     pub action: &'a ast::Action,
-    namespace: Namespace,
-    locals: Vec<Local>,
+    pub(super) namespace: Namespace,
+    pub(super) locals: Vec<Local>,
 }
 
 impl<'a> Compiler<'a> {
@@ -77,6 +77,8 @@ impl<'a> Compiler<'a> {
             if named.is_empty() {
                 self.in_namespace(namespace, Vec::new(), |compiler| {
                     compiler.check_body(&action.binders, &action.name.span, |compiler| {
+                        compiler.reads = Default::default();
+                        action.guard.iter().for_each(|guard| drop(compiler.guard(guard)));
                         compiler.routine(Context::Action, &action.body)
                     });
                 });

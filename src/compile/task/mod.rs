@@ -4,6 +4,7 @@ mod action;
 mod array;
 mod arrows;
 mod clock;
+mod guard;
 mod picture;
 mod sensor;
 mod statement;
@@ -96,7 +97,8 @@ impl<'a> Compiler<'a> {
         let actions = instances.iter().map(|instance| self.action(instance)).collect();
         let (after_overt, terminal_tests) = self.after_action(&members);
         let success = members.success.map(|(condition, namespace)| self.success(condition, namespace));
-        let sensors = self.sensors(&members, state.start, &slots, &name.span);
+        let mut sensors = self.sensors(&members, state.start, &slots, &name.span);
+        let guards = self.guards(&instances, &mut sensors);
         let (discount, limit) = (self.discount(&members), self.limit(&members));
         let optimum = self.optimum(&members);
         let picture = members.picture.and_then(|(picture, namespace)| self.picture(picture, namespace, &slots));
@@ -115,6 +117,7 @@ impl<'a> Compiler<'a> {
             .flat_map(|(declared, _)| if let Declared::States(states, _) = declared { *states } else { &[] });
         let outline = Outline {
             actions: instances.iter().map(|instance| instance.action.name.span.clone()).collect(),
+            guards,
             sensors: sensors.families,
             states: states.cloned().collect(),
             aliases: members.aliases.iter().map(|alias| (alias.states.to_vec(), alias.span.clone())).collect(),
@@ -133,6 +136,7 @@ impl<'a> Compiler<'a> {
             discount,
             rewards: self.library.overrides.rewards.or(members.reward_visibility),
             horizon: self.clock.horizon,
+            has_guards: !outline.guards.is_empty(),
         };
         let mut program = Program {
             interface,

@@ -107,7 +107,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn add_sensor(
+    pub(super) fn add_sensor(
         &mut self,
         name: Word,
         cost: f64,

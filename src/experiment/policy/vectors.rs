@@ -47,7 +47,7 @@ impl VectorPolicy {
         };
         let vectors = self.vectors.get(&places[likeliest].0).into_iter().flatten();
         let best = vectors.rev().map(|vector| (value(vector), vector.action)).max_by(|a, b| a.0.total_cmp(&b.0));
-        best.map(|(_, action)| action).ok_or_else(|| {
+        best.map(|(_, action)| self.finite().taken(likeliest, action)).ok_or_else(|| {
             Diagnostic::error(
                 "policy-file",
                 format!("the policy has no vector for the state {}", self.finite().name(likeliest)),

@@ -6,7 +6,7 @@ use super::exact::Numbered;
 use crate::agents::{Actor, Agent, Decision};
 use crate::compile::PolicyProgram;
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Ending, Interface, Observation, Reading};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
 use crate::model::{PolicyMachine, Situation};
 use crate::random::Stream;
 use crate::rows::RowSet;
@@ -46,7 +46,7 @@ impl Written {
         self.last_action = self.running.with_dependent_mut(|policy, machine| {
             self.readings.clear();
             self.readings.extend(policy.sensors.iter().map(|input| seen.read(input.sensor)));
-            machine.decide(Situation { last_action, reward, readings: &self.readings }, stream)
+            machine.decide(Situation { last_action, reward, readings: &self.readings, allowed: seen.allowed() }, stream)
         })?;
         Ok(self.last_action)
     }
@@ -108,7 +108,12 @@ impl<'p> Memories<'p> {
 
 impl Numbered for Memories<'_> {
     fn sensors(&self) -> Vec<usize> {
-        self.policy.sensors.iter().map(|input| input.sensor).collect()
+        self.policy
+            .sensors
+            .iter()
+            .map(|input| input.sensor)
+            .chain(self.policy.program.interface.mask_sensors())
+            .collect()
     }
 
     fn reads_rewards(&self) -> bool {
@@ -131,7 +136,9 @@ impl Numbered for Memories<'_> {
     ) -> Option<u64> {
         let (before, first) =
             (memory.map_or(Vec::new(), |memory| self.rows.rows()[memory as usize].to_vec()), next.len());
-        let situation = Situation { last_action: before.first().map(|action| *action as Action), reward, readings };
+        let (last_action, (readings, mask)) =
+            (before.first().map(|action| *action as Action), readings.split_at(self.policy.sensors.len()));
+        let situation = Situation { last_action, reward, readings, allowed: Allowed(mask) };
         let work = self.machine.each_decision(
             before.get(1..).unwrap_or_default(),
             situation,

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::layout::{Layout, Repeats};
 use super::{ModelFormat, Reader, Written, json};
 use crate::interface::Word;
 use crate::model::{Outcome, Pomdp};
@@ -49,6 +50,9 @@ pub struct Matrices {
 
 impl Matrices {
     pub(crate) fn of(name: String, pomdp: &Pomdp, horizon: Option<u32>) -> Self {
+        // A forbidden action shows what its substitute does, which may depend on the state that it leaves.
+        let split = pomdp.has_guards().then(|| Layout::new(pomdp, Repeats::Merge).split()).flatten();
+        let pomdp = split.as_ref().unwrap_or(pomdp);
         let names = |words: &[Word]| words.iter().map(Word::to_string).collect();
         let mut matrices = Self {
             name,

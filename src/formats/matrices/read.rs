@@ -83,6 +83,7 @@ fn model(matrices: &Matrices, options: ReadOptions) -> Result<Pomdp, String> {
         terminal: terminal.clone(),
         start: first_outcomes,
         transitions,
+        substitutes: Vec::new(),
         emissions,
     })
 }

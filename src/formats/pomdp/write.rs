@@ -76,6 +76,7 @@ pub(crate) fn as_written(pomdp: &Pomdp) -> Result<AsWritten, Diagnostic> {
                 .flat_map(|state| (0..file.actions.len()).map(move |action| (state, action)))
                 .map(row)
                 .collect(),
+            substitutes: Vec::new(),
             emissions: layout.emissions.iter().map(placed).chain([vec![(0, 1.0)]]).collect(),
         };
         AsWritten { pomdp, observations: file.kept.clone(), has_opening: file.has_opening }

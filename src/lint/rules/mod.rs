@@ -25,6 +25,7 @@ rules! {
     mod dropped_optimum;
     mod useless_action;
     mod constant_sensor;
+    mod revealing_guard;
     mod no_hidden_state;
     mod unaliased_state;
     mod broken_alias;

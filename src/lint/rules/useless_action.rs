@@ -23,13 +23,17 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
     let (best, arrivals) = (sole_best_actions(finite, actions.len()), arrivals(finite));
     let useless: Vec<Action> =
         (0..actions.len()).filter(|action| is_useless(finite, *action, &best, &arrivals)).collect();
-    let families = useless.chunk_by(|a, b| actions[*a].family == actions[*b].family).map(|family| {
+    let is_ever_allowed = |action| !model.interface.has_guards || finite.live().any(|node| finite.allows(node, action));
+    let kind = |action: &Action| (&actions[*action].family, is_ever_allowed(*action));
+    let families = useless.chunk_by(|a, b| kind(a) == kind(b)).map(|family| {
         let names = quoted(family.iter().map(|action| &actions[*action].name));
-        let verb = if family.len() == 1 { "does" } else { "do" };
-        subject.finding(
-            format!("{names} {verb} nothing in any state of `{}`", model.name),
-            &model.outline.actions[family[0]],
-        )
+        let verb = match (is_ever_allowed(family[0]), family.len()) {
+            (true, 1) => "does nothing",
+            (true, _) => "do nothing",
+            (false, 1) => "is not allowed",
+            (false, _) => "are not allowed",
+        };
+        subject.finding(format!("{names} {verb} in any state of `{}`", model.name), &model.outline.actions[family[0]])
     });
     Ok(families.collect())
 }
@@ -38,8 +42,9 @@ fn check(subject: &Subject<'_>) -> Result<Vec<Diagnostic>, TooLarge> {
 fn sole_best_actions(finite: &Finite, actions: usize) -> Vec<Option<Action>> {
     let best = |node| {
         let pay = |action| finite.outcomes(node, action).map(|to| to.probability * to.reward).sum::<f64>();
-        let most = (0..actions).map(pay).fold(f64::NEG_INFINITY, f64::max);
-        let mut best = (0..actions).filter(|action| pay(*action) == most);
+        let allowed = (0..actions).filter(|action| finite.allows(node, *action));
+        let most = allowed.clone().map(pay).fold(f64::NEG_INFINITY, f64::max);
+        let mut best = allowed.filter(|action| pay(*action) == most);
         best.next().filter(|_| actions > 1 && best.next().is_none())
     };
     (0..finite.nodes()).map(best).collect()
@@ -64,10 +69,10 @@ fn is_useless(finite: &Finite, action: Action, best: &[Option<Action>], arrivals
     }
     // Looking again can tell more, unless the sensors are sure and show what they showed on arrival.
     let emission = |node| finite.outcomes(node, action).next().map(|outcome| outcome.emission);
-    let first = finite.live().next().and_then(emission);
+    let first = finite.live().find_map(emission);
     let shows_as_before = |node| {
         emission(node)
             .is_none_or(|again| arrivals[node] == Some(again) && finite.sensing.is_sure_of_world(again as usize))
     };
-    finite.live().all(|node| emission(node) == first) || finite.live().all(shows_as_before)
+    finite.live().filter_map(emission).all(|again| Some(again) == first) || finite.live().all(shows_as_before)
 }

@@ -18,10 +18,11 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::TooLarge;
 use super::cost::{Costs, ITERATION};
+use super::guarded::read_guards;
 use super::listing_limits::ListingLimits;
 use super::machine::Machine;
 use crate::compile::Program;
-use crate::interface::{Action, Values};
+use crate::interface::{Action, Allowed, Values};
 use crate::random::{Purpose, Stream};
 use crate::rows::Packer;
 use census::{Census, HashCount, Novelty};
@@ -83,7 +84,8 @@ struct Walker<'p> {
 impl<'p> Walker<'p> {
     fn new(program: &'p Program, limits: ListingLimits) -> Self {
         let (costs, actions) = (Costs::of(program), program.actions.len().max(1));
-        let least_work: u64 = (0..program.actions.len()).map(|action| costs.advance(Some(action))).sum();
+        let each = (0..program.actions.len()).map(|action| costs.advance(Some(action)));
+        let least_work: u64 = if program.interface.has_guards { each.min().unwrap_or(0) } else { each.sum() };
         let by_transitions = (limits.edges / actions).min((limits.work / least_work.max(1)) as usize);
         Self {
             program,
@@ -144,13 +146,22 @@ impl<'p> Walker<'p> {
         }
         let mut novelty = self.meet(census)?;
         let (mut steps, mut misses, mut repeated, mut before) = (0, 0u32, None, Vec::new());
+        let (mut mask, interface) = (Vec::new(), &self.program.interface);
+        let guarding: u64 = self.costs.sensors[interface.mask_sensors()].iter().sum();
         while steps < most_steps && misses < most_misses && self.work < most_work {
             self.machine.state().clone_into(&mut before);
-            let action = repeated.unwrap_or_else(|| self.stream.below(actions));
+            if read_guards(&mut self.machine, interface, &mut mask).is_err() || Allowed(&mask).is_none() {
+                return Break(None);
+            }
+            let allowed = Allowed(&mask);
+            self.work += guarding + ITERATION * std::mem::take(&mut self.machine.iterations);
+            repeated = repeated.filter(|action| allowed.has(*action));
+            let action = repeated.unwrap_or_else(|| allowed.draw(actions, &mut self.stream));
             let work = self.advance(Some(action))?;
             if novelty == Novelty::NewToAll {
                 // Only an action drawn at random stands for all of them.
-                self.add_work(if repeated.is_some() { work } else { work * actions as f64 })?;
+                let choices = if allowed.is_guarded() { allowed.listed().count() } else { actions };
+                self.add_work(if repeated.is_some() { work } else { work * choices as f64 })?;
             }
             novelty = if self.machine.ended {
                 self.machine.state().copy_from_slice(&before);

@@ -5,10 +5,12 @@
 
 mod merging;
 mod node;
+mod obeying;
 mod product;
 
 use self::merging::merge;
 pub(crate) use self::node::ControllerNode;
+use self::obeying::obeying;
 use self::product::Product;
 use crate::model::Pomdp;
 use crate::plan::belief::{NEGLIGIBLE, dot, sparse};
@@ -121,7 +123,8 @@ impl Controller {
         seen_first.dedup();
         let chain = explore(&start, &nodes, monitor)?;
         let mut start: Vec<(u32, u32)> = seen_first.iter().map(|&seen| (seen, pair(&start, seen, 0).0)).collect();
-        let nodes = merge(trimmed(&nodes, &mut start, &chain), &mut start, most_nodes, monitor)?;
+        let nodes = obeying(trimmed(&nodes, &mut start, &chain), &mut start, problem.pomdp);
+        let nodes = merge(nodes, &mut start, most_nodes, monitor)?;
         let chain = explore(&start, &nodes, monitor)?;
         let weights: Option<Vec<(u32, f64)>> = firsts()
             .map(|(seen, state, p)| Some((chain.pairs.get_index_of(&pair(&start, seen, state))? as u32, p)))

@@ -12,7 +12,7 @@ use crate::plan::rounding::{RELATIVE_ERROR, without_residue};
 
 const ALLOWANCE: u64 = 2_000_000_000;
 
-/// The value of choosing every action with equal chance. `None` if it is unbounded, or takes too long to find.
+/// The value of choosing every allowed action with equal chance. `None` if it is unbounded, or takes too long to find.
 pub(crate) fn random_value(pomdp: &Pomdp) -> Option<f64> {
     random_total(pomdp).filter(|value| value.is_finite())
 }
@@ -67,7 +67,8 @@ fn chain_of(pomdp: &Pomdp, policy: &[Option<usize>]) -> (Chain, Vec<f64>) {
     let (mut chain, mut rewards) = (Chain::default(), Vec::new());
     for (state, chosen) in policy.iter().enumerate() {
         let actions = chosen.map_or(0..pomdp.actions.len(), |action| action..action + 1);
-        let (share, rows) = (1.0 / actions.len() as f64, actions.map(|action| pomdp.outcomes(state, action)));
+        let actions = actions.filter(|action| chosen.is_some() || pomdp.allows(state, *action));
+        let (share, rows) = (1.0 / actions.clone().count() as f64, actions.map(|action| pomdp.outcomes(state, action)));
         let edges = rows.clone().flat_map(possible).map(|outcome| (outcome.next, share * outcome.probability));
         chain.push(edges, f64::from(pomdp.terminal[state]));
         rewards.push(share * rows.map(expected_reward).sum::<f64>());

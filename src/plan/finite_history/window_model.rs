@@ -259,6 +259,8 @@ impl<'a> WindowModel<'a> {
     }
 
     fn step(&mut self, state: usize, context: u32, action: usize, budget: &mut Budget) -> Step {
+        // The past holds what was really done, or a forbidden action would serve as a note to oneself.
+        let action = self.pomdp.taken(state, action);
         let past = self.shift(context, action, budget);
         let key = [state as u32, action as u32, past];
         let step = self.steps.get(&key).copied().unwrap_or_else(|| {

@@ -31,6 +31,7 @@ pub(super) fn model(
         terminal: (0..=states).map(|state| state == states).collect(),
         start: start.iter().copied().map(outcome).collect(),
         transitions: ways.map(|ways| ways.into_iter().map(outcome)).collect(),
+        substitutes: Vec::new(),
         emissions: (0..observations as u32).map(|seen| [(seen, 1.0)]).collect(),
     }
 }

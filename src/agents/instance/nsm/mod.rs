@@ -35,12 +35,12 @@ use self::graded::Graded;
 use self::index::Index;
 use self::scan::{Exact, Scan};
 use self::search::{LastStep, Parameters, Search, Triple};
-use crate::agents::explore::{best_value, greedy};
+use crate::agents::explore::{best_allowed, greedy};
 use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter, Paper};
 use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Deliberation, Neighbour, Requirements, Settings, Vote};
-use crate::interface::{Action, Ending, Interface, Observation, Values};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading, Values};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
 
@@ -241,11 +241,16 @@ impl<S: Search> Nsm<S> {
     fn arrive(&mut self, last_step: LastStep, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         self.memory.look_up(&mut self.neighbours, last_step, observation);
         if last_step.is_some() {
-            self.learn(best_value(&self.neighbours.values));
+            self.learn(best_allowed(&self.neighbours.values, observation.allowed()));
             self.neighbours.count(&self.memory.chain, &self.memory.parameters);
         }
-        self.neighbours.action =
-            self.memory.parameters.explore.choose(&self.neighbours.values, None, self.steps() as u64, stream);
+        self.neighbours.action = self.memory.parameters.explore.choose(
+            &self.neighbours.values,
+            observation.allowed(),
+            None,
+            self.steps() as u64,
+            stream,
+        );
         self.neighbours.action
     }
 
@@ -301,7 +306,11 @@ impl<S: Search> Actor for Nsm<S> {
 
 impl<S: Search> Agent for Nsm<S> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Frozen { memory: &self.memory, neighbours: Neighbours::new(self.memory.parameters.actions) })
+        Box::new(Frozen {
+            memory: &self.memory,
+            neighbours: Neighbours::new(self.memory.parameters.actions),
+            mask: Vec::new(),
+        })
     }
 
     fn store(&self, stored: &mut Stored) {
@@ -324,12 +333,15 @@ impl<S: Search> Agent for Nsm<S> {
 struct Frozen<'a, S: Search> {
     memory: &'a Memory<S>,
     neighbours: Neighbours<S::MatchState>,
+    /// The action mask at its last choice.
+    mask: Vec<Reading>,
 }
 
 impl<S: Search> Frozen<'_, S> {
     fn act(&mut self, last_step: LastStep, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
         self.memory.look_up(&mut self.neighbours, last_step, observation);
-        self.neighbours.action = greedy(&self.neighbours.values, stream);
+        observation.allowed().0.clone_into(&mut self.mask);
+        self.neighbours.action = greedy(&self.neighbours.values, observation.allowed(), stream);
         self.neighbours.action
     }
 }
@@ -375,11 +387,12 @@ impl<S: Search> Actor for Frozen<'_, S> {
                 history,
             }
         };
-        let vote = |(voters, &value): (&Vec<usize>, &f64)| {
-            let mut neighbours: Vec<_> = voters.iter().map(neighbour).collect();
+        let vote = |action: Action| {
+            let mut neighbours: Vec<_> = voters[action].iter().map(neighbour).collect();
             neighbours.sort_by(|one, other| other.nearness.total_cmp(&one.nearness));
-            Vote { value, neighbours }
+            Vote { action, value: values[action], neighbours }
         };
-        Some(Deliberation::Votes(voters.iter().zip(values).map(vote).collect()))
+        let allowed = (0..values.len()).filter(|action| Allowed(&self.mask).has(*action));
+        Some(Deliberation::Votes(allowed.map(vote).collect()))
     }
 }

@@ -29,12 +29,12 @@ use self::fringe::{Fringe, Sample};
 use self::history::History;
 use self::hyperparameters::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATISTIC, TOLERANCE};
 use self::tree::{State, Tree};
-use self::values::Values;
+use self::values::{Arrival, Values};
 use crate::agents::explore::{Explore, greedy};
 use crate::agents::reward_cues::sees_rewards;
 use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings, TreeNode};
 use crate::fit::RewardClasses;
-use crate::interface::{Action, Ending, Interface, Observation};
+use crate::interface::{Action, Allowed, Ending, Interface, Observation};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
@@ -63,6 +63,8 @@ pub(super) struct SuffixLearner {
     /// For each moment of the history. Nothing is done at the present one, nor where an episode was cut off.
     transitions: Vec<Option<Transition>>,
     states: Vec<State>,
+    /// The actions that each moment allowed. Without guards, this is empty.
+    allowed: Vec<Box<[u32]>>,
     /// `None` where it remembers no rewards.
     rewards: Option<RewardClasses>,
     tree: Tree,
@@ -85,6 +87,7 @@ impl SuffixLearner {
             history: History::new(if let Questions::Features(sensors) = questions { Some(sensors) } else { None }),
             transitions: Vec::new(),
             states: Vec::new(),
+            allowed: Vec::new(),
             rewards: sees_rewards(interface).then(RewardClasses::default),
             tree: Tree::new(),
             values: Values::new(interface.actions.len(), settings.discount(interface)),
@@ -113,13 +116,16 @@ impl SuffixLearner {
         self.history.push(last_step.map(|(action, reward)| (action, class(reward))), observation);
         let state = self.tree.classify(0, &self.history, self.states.len());
         self.states.push(state);
+        let allowed = observation.allowed();
+        self.allowed.extend(allowed.is_guarded().then(|| allowed.listed().map(|action| action as u32).collect()));
         self.transitions.push(None);
         state
     }
 
-    fn act(&mut self, stream: &mut Stream) -> Action {
+    fn act(&mut self, allowed: Allowed<'_>, stream: &mut Stream) -> Action {
         let state = self.states[self.states.len() - 1];
-        self.action = self.explore.choose(self.values.row(state), self.values.untried(state), self.steps, stream);
+        let untried = self.values.untried(state, allowed);
+        self.action = self.explore.choose(self.values.row(state), allowed, untried, self.steps, stream);
         self.action
     }
 
@@ -127,9 +133,11 @@ impl SuffixLearner {
     fn instances<'a>(
         transitions: &'a [Option<Transition>],
         states: &'a [State],
-    ) -> impl Iterator<Item = (usize, Transition, Option<State>)> {
-        transitions.iter().enumerate().filter_map(|(place, transition)| {
-            transition.map(|transition| (place, transition, (!transition.terminal).then(|| states[place + 1])))
+        allowed: &'a [Box<[u32]>],
+    ) -> impl Iterator<Item = (usize, Transition, Option<Arrival<'a>>)> {
+        let arrival = |place: usize| (states[place], listed(allowed, place));
+        transitions.iter().enumerate().filter_map(move |(place, transition)| {
+            transition.map(|transition| (place, transition, (!transition.terminal).then(|| arrival(place + 1))))
         })
     }
 
@@ -138,7 +146,7 @@ impl SuffixLearner {
             *state = self.tree.classify(*state, &self.history, place);
         }
         self.values.reset(&self.tree);
-        for (place, transition, next) in Self::instances(&self.transitions, &self.states) {
+        for (place, transition, next) in Self::instances(&self.transitions, &self.states, &self.allowed) {
             self.values.count(self.states[place], transition.action, transition.reward, next);
         }
         self.values.solve(&self.tree);
@@ -148,7 +156,7 @@ impl SuffixLearner {
     fn samples(&mut self, groups: usize, group: impl Fn(State) -> usize) -> Vec<Sample> {
         let mut samples = vec![vec![Vec::new(); self.values.row(0).len()]; groups];
         let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
-        for (place, transition, next) in Self::instances(&self.transitions, &self.states) {
+        for (place, transition, next) in Self::instances(&self.transitions, &self.states, &self.allowed) {
             let q_value = self.values.q_value(transition.reward, next);
             samples[group(self.states[place])][transition.action].push(Instance {
                 place: place as u32,
@@ -167,6 +175,7 @@ impl SuffixLearner {
             self.history.forget_oldest(excess);
             self.transitions.drain(..excess);
             self.states.drain(..excess);
+            self.allowed.drain(..excess.min(self.allowed.len()));
             self.refit();
         }
         self.reviews += 1;
@@ -191,10 +200,14 @@ impl SuffixLearner {
     }
 }
 
+fn listed(allowed: &[Box<[u32]>], place: usize) -> &[u32] {
+    allowed.get(place).map_or(&[], |actions| actions)
+}
+
 impl Actor for SuffixLearner {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         self.arrive(None, observation);
-        Ok(self.act(stream))
+        Ok(self.act(observation.allowed(), stream))
     }
 
     fn step(
@@ -207,6 +220,7 @@ impl Actor for SuffixLearner {
         let (place, action, terminal) = (self.states.len() - 1, self.action, ending == Ending::Terminal);
         self.transitions[place] = Some(Transition { action, reward, terminal });
         let next = (!terminal).then(|| self.arrive(Some((action, reward)), observation));
+        let next = next.map(|state| (state, listed(&self.allowed, place + 1)));
         self.values.count(self.states[place], action, reward, next);
         self.planning_credit += PLANNING_FOR_A_STEP;
         if self.planning_credit >= self.values.cost_of_sweep() {
@@ -217,7 +231,7 @@ impl Actor for SuffixLearner {
         if self.until_review == 0 {
             self.review();
         }
-        Ok(if ending == Ending::Continues { self.act(stream) } else { 0 })
+        Ok(if ending == Ending::Continues { self.act(observation.allowed(), stream) } else { 0 })
     }
 }
 
@@ -264,7 +278,8 @@ impl Frozen<'_> {
         }
         let class = |reward| rewards.as_ref().map_or(0, |rewards| rewards.nearest(reward));
         self.history.push(last_step.map(|(action, reward)| (action, class(reward))), observation);
-        self.action = greedy(values.row(tree.classify(0, &self.history, self.history.len() - 1)), stream);
+        let state = tree.classify(0, &self.history, self.history.len() - 1);
+        self.action = greedy(values.row(state), observation.allowed(), stream);
         self.action
     }
 }

@@ -4,12 +4,16 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::tree::{State, Tree};
-use crate::agents::explore::best_value;
-use crate::interface::Action;
+use crate::agents::explore::{best_among, best_value};
+use crate::interface::{Action, Allowed};
+use crate::rows::RowSet;
 
 /// Solving stops when no utility moves by more than this share of the largest.
 const PRECISION: f64 = 1e-5;
 const MOST_SWEEPS: usize = 200;
+
+/// Where a step led: a state, and the actions that were allowed there. Without guards, none is listed.
+pub(super) type Arrival<'a> = (State, &'a [u32]);
 
 /// A cell is a state and an action.
 pub(super) struct Values {
@@ -17,18 +21,23 @@ pub(super) struct Values {
     discount: f64,
     /// For each cell: how often it was tried, and all that it paid.
     tried: Vec<(f64, f64)>,
-    /// How often a cell led to a state.
+    /// How often a cell led to a state or, with guards, to one of the `arrivals`.
     moves: IndexMap<(u32, u32), f64, FxBuildHasher>,
     /// For each cell: its tries and their returns, and then those of its whole subtree.
     pooled: Vec<(f64, f64)>,
     pub q: Vec<f64>,
     utilities: Vec<f64>,
+    /// The moments of one state may allow different actions, so each such arrival has a utility of its own.
+    /// A row is the state, and then the actions.
+    arrivals: RowSet<u32>,
+    arrival_utilities: Vec<f64>,
 }
 
 impl Values {
     pub fn new(actions: usize, discount: f64) -> Self {
         let (tried, q) = (vec![(0.0, 0.0); actions], vec![0.0; actions]);
-        Self { actions, discount, tried, moves: IndexMap::default(), pooled: Vec::new(), q, utilities: vec![0.0] }
+        let (moves, pooled, arrivals, arrival_utilities) = Default::default();
+        Self { actions, discount, tried, moves, pooled, q, utilities: vec![0.0], arrivals, arrival_utilities }
     }
 
     pub fn blank(&self) -> Self {
@@ -39,21 +48,35 @@ impl Values {
         &self.q[state * self.actions..][..self.actions]
     }
 
-    pub fn untried(&self, state: State) -> Option<Action> {
-        self.tried[state * self.actions..][..self.actions].iter().position(|(tries, _)| *tries == 0.0)
+    pub fn untried(&self, state: State, allowed: Allowed<'_>) -> Option<Action> {
+        let tried = &self.tried[state * self.actions..][..self.actions];
+        (0..self.actions).find(|action| tried[*action].0 == 0.0 && allowed.has(*action))
+    }
+
+    fn utility(&self, (state, allowed): Arrival<'_>) -> f64 {
+        match allowed {
+            [] => self.utilities[state],
+            _ => best_among(self.row(state), allowed.iter().map(|action| *action as Action)),
+        }
     }
 
     /// What a step was worth. There is no next state at a true ending.
-    pub fn q_value(&self, reward: f64, next: Option<State>) -> f64 {
-        reward + next.map_or(0.0, |next| self.discount * self.utilities[next])
+    pub fn q_value(&self, reward: f64, next: Option<Arrival<'_>>) -> f64 {
+        reward + next.map_or(0.0, |next| self.discount * self.utility(next))
     }
 
-    pub fn count(&mut self, state: State, action: Action, reward: f64, next: Option<State>) {
+    pub fn count(&mut self, state: State, action: Action, reward: f64, next: Option<Arrival<'_>>) {
         let cell = state * self.actions + action;
         self.tried[cell] = (self.tried[cell].0 + 1.0, self.tried[cell].1 + reward);
-        if let Some(next) = next {
-            *self.moves.entry((cell as u32, next as u32)).or_default() += 1.0;
+        let Some(arrival @ (next, allowed)) = next else { return };
+        let mut next = next as u32;
+        if !allowed.is_empty() {
+            next = self.arrivals.intern(&[&[next], allowed].concat());
+            if next as usize == self.arrival_utilities.len() {
+                self.arrival_utilities.push(self.utility(arrival));
+            }
         }
+        *self.moves.entry((cell as u32, next)).or_default() += 1.0;
     }
 
     /// Forgets the counts. New states start from their parents' utilities.
@@ -62,13 +85,14 @@ impl Values {
         self.tried.resize(tree.nodes.len() * self.actions, (0.0, 0.0));
         self.q.resize(self.tried.len(), 0.0);
         self.moves.clear();
+        (self.arrivals, self.arrival_utilities) = Default::default();
         for node in &tree.nodes[self.utilities.len()..] {
             self.utilities.push(self.utilities[node.parent]);
         }
     }
 
     pub fn cost_of_sweep(&self) -> usize {
-        self.moves.len() + 4 * self.q.len()
+        self.moves.len() + 4 * self.q.len() + self.arrivals.rows().items()
     }
 
     pub fn solve(&mut self, tree: &Tree) {
@@ -77,10 +101,11 @@ impl Values {
 
     /// Says whether the values have settled. An action that a state has not tried is worth what it is nearby in the tree.
     pub fn sweep(&mut self, tree: &Tree) -> bool {
-        let Self { actions, tried, pooled, q, utilities, .. } = self;
+        let Self { actions, tried, pooled, q, utilities, arrivals, arrival_utilities, .. } = self;
         pooled.clone_from(tried);
+        let onward = if arrival_utilities.is_empty() { &*utilities } else { &*arrival_utilities };
         for (&(cell, next), count) in &self.moves {
-            pooled[cell as usize].1 += self.discount * count * utilities[next as usize];
+            pooled[cell as usize].1 += self.discount * count * onward[next as usize];
         }
         for (state, node) in tree.nodes.iter().enumerate().rev() {
             for (cell, above) in (state * *actions..).zip(node.parent * *actions..).take(*actions) {
@@ -100,6 +125,12 @@ impl Values {
             }
             let utility = best_value(&q[state * *actions..][..*actions]);
             change = change.max((utility - std::mem::replace(&mut utilities[state], utility)).abs());
+            largest = largest.max(utility.abs());
+        }
+        for (arrival, known) in arrivals.rows().iter().zip(arrival_utilities) {
+            let utility =
+                best_among(&q[arrival[0] as State * *actions..], arrival[1..].iter().map(|action| *action as Action));
+            change = change.max((utility - std::mem::replace(known, utility)).abs());
             largest = largest.max(utility.abs());
         }
         change <= PRECISION * largest

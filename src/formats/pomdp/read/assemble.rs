@@ -69,6 +69,7 @@ pub(super) fn model(
         terminal,
         start: start.iter().map(first).collect(),
         transitions,
+        substitutes: Vec::new(),
         emissions: emissions.into_rows(),
     })
 }
