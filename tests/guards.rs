@@ -136,8 +136,12 @@ fn values_are_those_of_the_allowed_orders() {
 
 #[test]
 fn the_planner_learns_from_what_is_allowed() {
-    // With `k` the value of a locked door, k = 0.9 (1 + k) / 2.
-    assert_near(&Desk::new(DOOR).json(&["solve", "a.task"])["lower"], (1.0 + 0.45 / 0.55) / 2.0, 1e-6);
+    let desk = Desk::new(
+        "task T { limit 1 step; var side: 0..1 = uniform(0..1); sensor day = true
+           action guess(way in 0..1) { reward 1 when way == side } action wave when side == 0 { } }",
+    );
+    let results = desk.results(&["--agent", "planner", "--steps", "0", "--seeds", "1"]);
+    assert!(results[0]["optimal_value"] == 1.0 && results[0]["mean_return"] == 1.0, "{results}");
 }
 
 #[test]
@@ -176,15 +180,22 @@ fn analysis_speaks_only_of_allowed_actions() {
     assert_eq!(on(&analysis["memoryless_policy"], "no enter").unwrap()["actions"], json!({ "knock": 1.0 }));
     let settled = on(&analysis["q_learning"]["observations"], "no enter").unwrap();
     assert!(settled["held"] == "knock" && settled["learned"][0].is_null(), "{settled}");
+    // With `k` the value of a locked door, k = 0.9 (1 + k) / 2.
     assert_near(&settled["learned"][1], 0.45 / 0.55, 1e-6);
 }
 
 #[test]
 fn a_converted_model_keeps_the_optimum() {
-    let desk = Desk::new(BOXES);
+    // A second `look` stands for `wait`, so it comes to the same state as the first, but shows nothing.
+    let desk = Desk::new(
+        "task T { var side: 1..2 = uniform(1..2); var late: bool = false; var over: bool = false; terminal when over
+           action wait { late = true } action look when not late { late = true }
+           action guess(way in 1..2) { over = true; reward 1 when way == side }
+           sensor hint = if last_action == look then side else 0 }",
+    );
     for out in ["b.task", "b.POMDP", "b.pomdpx", "b.matrices"] {
         assert!(desk.command(&["convert", "a.task", "-o", out]).ok().stderr.contains("the guards"));
-        assert_near(&desk.json(&["solve", out])["lower"], optimal(3), 1e-5);
+        assert_near(&desk.json(&["solve", out])["lower"], 0.9, 1e-5);
     }
 }
 

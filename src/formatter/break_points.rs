@@ -92,9 +92,7 @@ impl Document<'_> {
             Rule::list | Rule::set => (start + 1, Indent::Under, &[Rule::generator]),
             Rule::require | Rule::exhibit => (start, Indent::Deeper, &[Rule::generator, Rule::kw_else]),
             Rule::show => (start, Indent::Deeper, &[Rule::kw_when, Rule::generator]),
-            // A guard stands under the action's name, so that it does not look like the first statement.
-            Rule::action => (start + 1, Indent::Under, &[Rule::kw_when]),
-            Rule::reward | Rule::task => (start, Indent::Deeper, &[Rule::kw_when, Rule::kw_extends]),
+            Rule::action | Rule::reward | Rule::task => (start, Indent::Deeper, &[Rule::kw_when, Rule::kw_extends]),
             _ => return,
         };
         self.join_before(
