@@ -178,7 +178,7 @@ impl<'a> Optimum<'a> {
     ) -> Result<Valuation, Unplannable> {
         let (actions, BestMemoryless { quiet, noisy, .. }) = (counted.actions.len(), memoryless);
         let mut stochastic = match self.random.filter(|value| value.is_finite() && quiet.stochastic.is_none()) {
-            Some(random) => (Some(random), vec![1.0 / actions as f64; quiet.chances.len()]),
+            Some(random) => (Some(random), counted.random_chances()),
             None => (quiet.stochastic, quiet.chances.clone()),
         };
         let mut offer = |value: Option<f64>, chances: &[f64], has_noise: bool| {

@@ -78,7 +78,8 @@ impl Native {
         let function = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(function, &mut context);
         assert!(!cfg!(test) || defined.is_ok(), "{defined:?}");
-        defined.and_then(|()| module.finalize_definitions()).ok()?;
+        defined.ok()?;
+        module.finalize_definitions().ok()?;
         // SAFETY: invariant 1.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(function)) };
         let (Layout { state, state_size, .. }, actions, sensors) =

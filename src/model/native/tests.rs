@@ -1,4 +1,6 @@
 //! Holds native code to the interpreter: the same bits, the same draws, and the same faults at the same places.
+// The bundled tasks are read from the checkout.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,7 +19,6 @@ use crate::model::{SampledWorld, World};
 use crate::random::{Purpose, Stream};
 use crate::syntax::ast::Reference;
 
-#[allow(clippy::disallowed_methods)]
 fn read(path: &Path) -> Arc<Source> {
     Source::new(std::fs::canonicalize(path).unwrap().to_str().unwrap(), std::fs::read_to_string(path).unwrap())
 }
@@ -317,7 +318,7 @@ fn every_bundled_task_runs_alike() {
             }
         }
     }
-    assert!(count > 45, "{count}");
+    assert!(count > 100, "{count}");
 }
 
 #[test]
