@@ -14,24 +14,28 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     hyperparameters: &[],
     directives: &[],
     requirements: Requirements::NONE,
-    build: Build::Learner(|_, interface| Box::new(Random { actions: interface.actions.len() })),
+    build: Build::Learner(|_, interface| match (interface.has_guards, interface.actions.len()) {
+        (true, actions) => Box::new(Random::<true> { actions }),
+        (false, actions) => Box::new(Random::<false> { actions }),
+    }),
 };
 
-struct Random {
+/// Its step is so short that looking for a mask would show, in a task that has none.
+struct Random<const GUARDED: bool> {
     actions: usize,
 }
 
-impl Actor for Random {
+impl<const GUARDED: bool> Actor for Random<GUARDED> {
     fn begin(&mut self, seen: &mut Observation<'_>, stream: &mut Stream) -> Decision {
         Ok(seen.allowed().draw(self.actions, stream))
     }
 
     fn step(&mut self, _: f64, _: Ending, seen: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(seen.allowed().draw(self.actions, stream))
+        Ok(if GUARDED { seen.allowed().draw(self.actions, stream) } else { stream.below(self.actions) })
     }
 }
 
-impl Agent for Random {
+impl<const GUARDED: bool> Agent for Random<GUARDED> {
     fn frozen(&self) -> Box<dyn Actor + '_> {
         Box::new(random_actor(self.actions))
     }
