@@ -15,19 +15,55 @@ const STEPS_BETWEEN_ASKING: u64 = 32;
 
 pub(crate) struct SampledWorld<'m> {
     program: &'m Program,
-    machine: Machine<'m>,
-    warm_up: Option<&'m WarmUp>,
-    interpreted_steps: u64,
-    iterations_told: u64,
-    /// Once there is native code, the state is here and not in the machine.
+    /// Once there is native code, the state is here and not in the interpreter.
     native: Option<(&'m Native, NativeState)>,
     readings: Vec<Reading>,
     id: ObservationId,
-    /// This episode's first state and its actions, to show the way to a fault. Native code leaves the state packed.
-    first_state: Vec<i64>,
-    first_packed: Vec<u8>,
-    actions: Vec<Action>,
+    /// This episode's actions, to show the way to a fault.
+    actions: Vec<u16>,
     has_trace: bool,
+    /// The episode's first state, if native code drew it.
+    first_packed: Vec<u8>,
+    warm_up: Option<&'m WarmUp>,
+    /// It is large, so it is made only when needed. That keeps a thousand worlds close together in memory.
+    interpreter: Option<Box<Interpreter<'m>>>,
+}
+
+struct Interpreter<'m> {
+    machine: Machine<'m>,
+    /// Of this episode, once it has been drawn.
+    first_state: Option<Vec<i64>>,
+    steps: u64,
+    /// Those of the machine's iterations that the warm-up has been told of.
+    iterations_told: u64,
+}
+
+impl<'m> Interpreter<'m> {
+    fn new(program: &'m Program) -> Box<Self> {
+        Box::new(Self { machine: Machine::new(program), first_state: None, steps: 0, iterations_told: 0 })
+    }
+
+    fn step(&mut self, action: Option<Action>, readings: &mut [Reading], stream: &mut Stream) -> Result<Step, Fault> {
+        let earlier = self.first_state.take_if(|_| action.is_none());
+        self.machine.advance(action, stream)?;
+        if action.is_none() {
+            self.machine.state().clone_into(self.first_state.insert(earlier.unwrap_or_default()));
+        }
+        for (sensor, reading) in readings.iter_mut().enumerate() {
+            *reading = self.machine.sense(sensor, stream)?;
+        }
+        Ok(Step { reward: self.machine.reward, terminal: self.machine.ended })
+    }
+
+    /// Counts a step, and gives the native code if there now is any.
+    fn ask(&mut self, warm_up: &'m WarmUp, program: &Program) -> Option<&'m Native> {
+        self.steps += 1;
+        if !self.steps.is_multiple_of(STEPS_BETWEEN_ASKING) {
+            return None;
+        }
+        let told = std::mem::replace(&mut self.iterations_told, self.machine.iterations);
+        warm_up.after(STEPS_BETWEEN_ASKING, self.machine.iterations - told, program)
+    }
 }
 
 impl<'m> SampledWorld<'m> {
@@ -35,60 +71,51 @@ impl<'m> SampledWorld<'m> {
     pub fn new(program: &'m Program, warm_up: Option<&'m WarmUp>) -> Self {
         Self {
             program,
-            machine: Machine::new(program),
-            warm_up,
-            interpreted_steps: 0,
-            iterations_told: 0,
-            native: None,
+            native: warm_up.and_then(WarmUp::native).map(|native| (native, native.pack(&[]))),
             readings: vec![0; program.sensors.len()],
             id: UNNUMBERED,
-            first_state: Vec::new(),
-            first_packed: Vec::new(),
             actions: Vec::new(),
             has_trace: false,
+            first_packed: Vec::new(),
+            warm_up,
+            interpreter: None,
         }
     }
 
     /// How many times the interpreter's loops have gone round, in all.
     pub(super) fn iterations(&self) -> u64 {
-        self.machine.iterations
+        self.interpreter.as_ref().map_or(0, |interpreter| interpreter.machine.iterations)
     }
 
     /// Goes on from where it stands.
     pub(super) fn switch_to(&mut self, native: &'m Native) {
-        self.native = Some((native, native.pack(self.machine.state())));
+        let state = native.pack(&self.values());
+        if let Some(interpreter) = self.interpreter.take() {
+            self.first_packed = native.packed(&native.pack(&interpreter.first_state.unwrap_or_default())).to_vec();
+        }
+        self.native = Some((native, state));
+    }
+
+    fn machine(&mut self) -> &mut Machine<'m> {
+        &mut self.interpreter.get_or_insert_with(|| Interpreter::new(self.program)).machine
+    }
+
+    /// Of the state's variables.
+    fn values(&mut self) -> Vec<i64> {
+        match &self.native {
+            Some((native, state)) => native.unpack(native.packed(state)).collect(),
+            None => self.machine().state().to_vec(),
+        }
     }
 
     #[inline(never)]
     fn interpret(&mut self, action: Option<Action>, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
-        self.machine.advance(action, stream).map_err(|fault| match action {
-            Some(_) => self.explain(fault),
-            None => Box::new(explain(self.program, fault, None, &[], "")),
-        })?;
-        if action.is_none() {
-            self.machine.state().clone_into(&mut self.first_state);
-            self.first_packed.clear();
-        }
-        for sensor in 0..self.readings.len() {
-            self.readings[sensor] = self.machine.sense(sensor, stream).map_err(|fault| self.explain(fault))?;
-        }
-        self.interpreted_steps += 1;
-        if self.native.is_none() && self.interpreted_steps.is_multiple_of(STEPS_BETWEEN_ASKING) {
-            let iterations = self.iterations() - std::mem::replace(&mut self.iterations_told, self.machine.iterations);
-            if let Some(native) = self.warm_up.and_then(|all| all.after(STEPS_BETWEEN_ASKING, iterations, self.program))
-            {
-                self.switch_to(native);
-            }
-        }
-        Ok(Step { reward: self.machine.reward, terminal: self.machine.ended })
-    }
-
-    /// The machine, with the state as it is now.
-    fn unpacked(&mut self) -> &mut Machine<'m> {
-        if let Some((native, state)) = &self.native {
-            self.machine.state().iter_mut().zip(native.unpack(native.packed(state))).for_each(|(to, from)| *to = from);
-        }
-        &mut self.machine
+        let interpreter = self.interpreter.get_or_insert_with(|| Interpreter::new(self.program));
+        let step = interpreter.step(action, &mut self.readings, stream);
+        let native = self.warm_up.and_then(|warm_up| interpreter.ask(warm_up, self.program));
+        let step = step.map_err(|fault| self.explain(fault))?;
+        native.inspect(|native| self.switch_to(native));
+        Ok(step)
     }
 
     #[cold]
@@ -96,13 +123,13 @@ impl<'m> SampledWorld<'m> {
         if !self.has_trace {
             return Box::new(self.program.pool.explain(fault));
         }
-        let start = match &self.native {
-            Some((native, _)) if !self.first_packed.is_empty() => {
-                self.program.state_name(native.unpack(&self.first_packed))
-            }
-            _ => self.program.state_name(self.first_state.iter().copied()),
+        let first = match &self.native {
+            Some((native, _)) => Some(native.unpack(&self.first_packed).collect()),
+            None => self.interpreter.as_ref().and_then(|interpreter| interpreter.first_state.clone()),
         };
-        Box::new(explain(self.program, fault, Some(start), &self.actions, "one way to it is"))
+        let start = first.map(|values| self.program.state_name(values.into_iter()));
+        let actions = Vec::from_iter(self.actions.iter().map(|action| Action::from(*action)));
+        Box::new(explain(self.program, fault, start, &actions, "one way to it is"))
     }
 }
 
@@ -118,15 +145,16 @@ impl World for SampledWorld<'_> {
             }
             // The interpreter meets the same fault, and can tell whether there was a first state by then.
             *stream = before;
+            return Self::new(self.program, None).reset(stream);
         }
         self.interpret(None, stream)
     }
 
     #[inline(always)]
     fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
-        self.has_trace &= self.actions.len() < MOST_ACTIONS_KEPT;
+        self.has_trace &= self.actions.len() < MOST_ACTIONS_KEPT && action <= u16::MAX.into();
         if self.has_trace {
-            self.actions.push(action);
+            self.actions.push(action as u16);
         }
         self.id = UNNUMBERED;
         let Some((native, state)) = &mut self.native else { return self.interpret(Some(action), stream) };
@@ -143,17 +171,16 @@ impl World for SampledWorld<'_> {
     }
 
     fn state(&mut self) -> State {
-        super::drawing::state(self.program, self.unpacked().state())
+        super::drawing::state(self.program, &self.values())
     }
 
     fn bookmark(&mut self) -> Vec<i64> {
-        self.unpacked();
-        [self.machine.state(), &self.readings[..]].concat()
+        [&self.values(), &self.readings[..]].concat()
     }
 
     fn resume(&mut self, bookmark: &[i64]) -> Option<()> {
         let (state, readings) = bookmark.split_at_checked(self.program.state.len())?;
-        self.machine.state().copy_from_slice(state);
+        self.machine().state().copy_from_slice(state);
         (self.id, self.has_trace, self.native) = (UNNUMBERED, false, None);
         (readings.len() == self.readings.len()).then(|| self.readings.copy_from_slice(readings))
     }
@@ -161,7 +188,7 @@ impl World for SampledWorld<'_> {
     fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
         let succeeded = match &mut self.native {
             Some((native, state)) => native.succeeded(self.program, state, &mut self.readings, stream),
-            None => self.machine.succeeded(stream),
+            None => self.machine().succeeded(stream),
         };
         succeeded.map_err(|fault| self.explain(fault))
     }

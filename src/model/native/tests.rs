@@ -348,11 +348,11 @@ fn a_world_turns_to_native_code_only_after_enough_steps_and_goes_on_alike() {
         world.reset(&mut stream).unwrap();
         for step in 0..100_000 {
             world.step(0, &mut stream).unwrap();
-            assert!(step != 500 || warm_up.is_none_or(|warm_up| warm_up.after(0, 0, &program).is_none()));
+            assert!(step != 500 || warm_up.is_none_or(|warm_up| warm_up.native().is_none()));
         }
         ends.push(world.bookmark());
     }
-    assert!(warm_up.after(0, 0, &program).is_some() && ends[0] == ends[1]);
+    assert!(warm_up.native().is_some() && ends[0] == ends[1]);
 }
 
 #[test]

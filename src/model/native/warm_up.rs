@@ -36,6 +36,10 @@ impl WarmUp {
         if before <= compiling && compiling - before < work {
             self.native.get_or_init(|| Native::compile(program));
         }
+        self.native()
+    }
+
+    pub(in crate::model) fn native(&self) -> Option<&Native> {
         self.native.get()?.as_ref()
     }
 }
