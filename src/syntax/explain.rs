@@ -166,6 +166,12 @@ impl ErrorContext<'_> {
             error.help(advice)
         } else if word == "=" && self.wants(Rule::operator) {
             error.help("write `==` to compare")
+        } else if matches!(word, "," | "(")
+            && self.wants(Rule::statement)
+            && self.line().contains(',')
+            && self.line().contains(" = ")
+        {
+            error.help("to assign several variables at once, write `x, y = (1, 2)`")
         } else if word == "then" && self.wants(Rule::block) {
             error.help("a statement reads `if condition { … }`; `then` is for an `if` that gives a value")
         } else if self.wants(Rule::kw_else) && keywords == ["else"] {
