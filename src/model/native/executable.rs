@@ -54,8 +54,8 @@ impl Drop for Code {
 }
 
 impl Native {
-    /// Gives nothing for a very large task, or on a machine for which no code can be made.
-    pub fn compile(program: &Program) -> Option<Self> {
+    /// Gives nothing if it takes more of Cranelift's instructions, or on a machine for which no code can be made.
+    pub fn compile(program: &Program, most_instructions: usize) -> Option<Self> {
         if !cfg!(all(target_pointer_width = "64", target_endian = "little")) {
             return None;
         }
@@ -73,7 +73,8 @@ impl Native {
         let module = code.0.get_mut().ok()?.as_mut()?;
 
         let (mut layout, mut context) = (Layout::of(program), module.make_context());
-        let mut attachments = translate(program, &mut layout, interpret as *const () as usize, &mut context.func)?;
+        let mut attachments =
+            translate(program, &mut layout, interpret as *const () as usize, most_instructions, &mut context.func)?;
         attachments.tables.resize(attachments.table_reach, 0);
         let function = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(function, &mut context);

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::Layout;
 use crate::compile::Program;
@@ -76,10 +76,15 @@ fn likeness(program: &Program, layout: &Layout, one: &[Op], other: &[Op]) -> Opt
             _ => may_vary || ours == theirs,
         }
     };
+    let mut compared = FxHashSet::default();
     let is_alike = |(mut ours, mut theirs): (Op, Op)| {
         let rows = [ours, theirs].map(|op| op.array().or(op.weights()).unwrap_or(0..0));
-        let mut is_alike =
-            rows[0].clone().zip(rows[1].clone()).all(|(ours, theirs)| can_stand_for(ours, theirs, false));
+        // An array may be long, and named by many instructions.
+        let is_shared =
+            rows[0] == rows[1] && ours.array().is_some() && kind(program, layout, rows[0].start) != Kind::Temporary;
+        let mut is_alike = is_shared
+            || !compared.insert(rows.clone())
+            || rows[0].clone().zip(rows[1].clone()).all(|(ours, theirs)| can_stand_for(ours, theirs, false));
         let mut adopt = |ours: Option<Register>, theirs: Option<&mut Register>| {
             if let Some((ours, theirs)) = ours.zip(theirs) {
                 is_alike &= can_stand_for(ours, std::mem::replace(theirs, ours), true);

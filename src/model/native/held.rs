@@ -42,10 +42,10 @@ impl Held {
         if matches!(self, Self::Bits(value, _) if value == *subject) { self.narrowed(*range) } else { self }
     }
 
-    /// The same value, once it is known to lie in this range too.
+    /// The same value, once it is known to lie in this range too. If it cannot, this is on a path that is never taken.
     pub fn narrowed(self, (least, most): Range) -> Self {
         match self {
-            Self::Bits(value, range) if least <= range.1 && range.0 <= most => {
+            Self::Bits(value, range) if least.max(range.0) <= most.min(range.1) => {
                 Self::Bits(value, (range.0.max(least), range.1.min(most)))
             }
             other => other,

@@ -28,6 +28,7 @@ pub(super) fn translate(
     program: &Program,
     layout: &mut Layout,
     interpreter: usize,
+    most_instructions: usize,
     function: &mut Function,
 ) -> Option<Attachments> {
     if program.pool.registers.len() > MOST_REGISTERS {
@@ -52,6 +53,7 @@ pub(super) fn translate(
         implied: Default::default(),
         forks: Default::default(),
         work: 0,
+        most_instructions,
     };
     let registers = [REWARD, ENDED].into_iter().map(|register| (register, Held::Constant(0))).collect();
     let path = Path { block, registers, elements: Default::default() };

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::families::families;
 use super::layout::Layout;
+use super::warm_up::MOST_INSTRUCTIONS;
 use super::{Native, WarmUp};
 use crate::compile::{Evaluator, Library, Program, compile};
 use crate::diagnostic::Source;
@@ -70,7 +71,7 @@ fn play(program: &Program, native: Option<&Native>, steps: usize) -> (Vec<String
 
 /// Gives the number of faults.
 fn assert_same(program: &Program, steps: usize, what: &str) -> usize {
-    let native = Native::compile(program).unwrap_or_else(|| panic!("no native code for {what}"));
+    let native = Native::compile(program, MOST_INSTRUCTIONS).unwrap_or_else(|| panic!("no native code for {what}"));
     let [(interpreted, faults), (compiled, _)] = [None, Some(&native)].map(|native| play(program, native, steps));
     for (step, (interpreted, compiled)) in interpreted.iter().zip(&compiled).enumerate() {
         assert_eq!(interpreted, compiled, "at step {step} of {what}");
@@ -356,9 +357,29 @@ fn a_world_turns_to_native_code_only_after_enough_steps_and_goes_on_alike() {
 }
 
 #[test]
+fn code_that_grows_as_it_is_translated_waits_longer() {
+    let steps_interpreted = |last: u32| {
+        let program = program(&format!(
+            "task T {{ var x: real = 0; action go {{ for i in 1..{last} if x > 1 {{ x += sin(i * x) }} }} }}"
+        ));
+        let warm_up = WarmUp::default();
+        (0..1000).position(|_| warm_up.after(1000, 0, &program).is_some()).unwrap()
+    };
+    // The second loop is short enough to be written out.
+    assert!(2 * steps_interpreted(1000) < steps_interpreted(100));
+}
+
+#[test]
+fn a_draw_that_is_never_reached_may_have_no_outcomes() {
+    let text = "task T { var x: real = 0.5; var n: 0..3 = 2
+                action go { for i in 0..3 if i <= n { reward categorical([binomial(2 - i, x), 1]) } } }";
+    assert_eq!(assert_same(&program(text), 50, text), 0);
+}
+
+#[test]
 fn a_state_takes_a_byte_for_each_small_variable() {
     let program = program("task T { var good[i in 1..15]: bool = true; var x: -3..200 = -3; action wait { } }");
-    let (native, values) = (Native::compile(&program).unwrap(), [&[1; 15][..], &[-3]].concat());
+    let (native, values) = (Native::compile(&program, MOST_INSTRUCTIONS).unwrap(), [&[1; 15][..], &[-3]].concat());
     let state = native.pack(&values);
     assert_eq!(native.packed(&state).len(), 18);
     assert_eq!(Vec::from_iter(native.unpack(native.packed(&state))), values);

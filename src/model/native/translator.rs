@@ -14,9 +14,8 @@ use crate::compile::Program;
 use crate::compile::op::Op;
 use crate::compile::register::Register;
 
-/// A translation that takes more work is given up. It is a few seconds' worth of compiling.
-const MOST_WORK: usize = 20_000_000;
-const MOST_INSTRUCTIONS: usize = 400_000;
+/// A translation may take so much work for each instruction that it is allowed.
+const WORK_PER_INSTRUCTION: usize = 50;
 
 /// One way through the code so far.
 #[derive(Clone)]
@@ -82,6 +81,7 @@ pub(super) struct Translator<'t> {
     /// By each of their sides.
     pub forks: FxHashMap<Block, Fork>,
     pub work: usize,
+    pub most_instructions: usize,
 }
 
 impl Translator<'_> {
@@ -98,7 +98,7 @@ impl Translator<'_> {
     /// Gives nothing once the translation has cost too much.
     pub fn spend(&mut self, work: usize) -> Option<()> {
         self.work += work;
-        (self.work < MOST_WORK && self.function.dfg.num_insts() < MOST_INSTRUCTIONS).then_some(())
+        (self.function.dfg.num_insts().max(self.work / WORK_PER_INSTRUCTION) < self.most_instructions).then_some(())
     }
 
     /// The same path, going on in another block.
