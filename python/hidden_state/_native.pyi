@@ -13,6 +13,7 @@ __all__ = [
     "Task",
     "advise",
     "analyze",
+    "catalogue",
     "convert",
     "evaluate",
     "lint",
