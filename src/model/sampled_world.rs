@@ -127,7 +127,7 @@ impl<'m> SampledWorld<'m> {
             Some((native, _)) => Some(native.unpack(&self.first_packed).collect()),
             None => self.interpreter.as_ref().and_then(|interpreter| interpreter.first_state.clone()),
         };
-        let start = first.map(|values| self.program.state_name(values.into_iter()));
+        let start = first.map(|values| self.program.state_name(values));
         let actions = Vec::from_iter(self.actions.iter().map(|action| Action::from(*action)));
         Box::new(explain(self.program, fault, start, &actions, "one way to it is"))
     }
