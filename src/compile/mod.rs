@@ -32,7 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use bytecode::fault::{Fault, FaultCause};
 pub(crate) use bytecode::program::{Limit, Mark, Optimum, Outline, Program};
-pub(crate) use bytecode::{compute, counts, op, register};
+pub(crate) use bytecode::{compute, counts, op, operands, register};
 pub(crate) use check::check_definitions;
 pub(crate) use evaluator::{Deferred, Evaluator, Host, Setting, SettingValue};
 #[cfg(test)]

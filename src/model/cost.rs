@@ -2,6 +2,7 @@
 
 use crate::compile::Program;
 use crate::compile::op::Op;
+use crate::compile::operands::table_length;
 use crate::interface::Action;
 
 /// One round of a loop.
@@ -58,10 +59,7 @@ fn longest_path(code: &[Op]) -> usize {
                 Op::SkipIf { count, .. } | Op::SkipIfEqual { count, .. } | Op::SkipIfLess { count, .. } => {
                     after(0).max(after(count as usize))
                 }
-                Op::SkipBy(_) => {
-                    let table = code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count();
-                    (0..=table).map(after).max().unwrap_or(0)
-                }
+                Op::SkipBy(_) => (0..=table_length(code, at)).map(after).max().unwrap_or(0),
                 _ => after(0),
             };
     }

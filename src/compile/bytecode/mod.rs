@@ -5,7 +5,7 @@ pub(crate) mod counts;
 pub(super) mod emit;
 pub(super) mod fault;
 pub(crate) mod op;
-mod operands;
+pub(crate) mod operands;
 pub(super) mod peephole;
 pub(super) mod program;
 pub(crate) mod register;

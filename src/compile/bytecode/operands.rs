@@ -130,14 +130,35 @@ impl Op {
         }
     }
 
-    /// How many instructions it may skip.
-    pub fn skip_mut(&mut self) -> Option<&mut u32> {
+    /// How far it may jump: onwards or, for a `Repeat`, back.
+    fn distance_mut(&mut self) -> Option<&mut u32> {
         match self {
             Self::Skip(count)
             | Self::SkipIf { count, .. }
             | Self::SkipIfEqual { count, .. }
-            | Self::SkipIfLess { count, .. } => Some(count),
+            | Self::SkipIfLess { count, .. }
+            | Self::Repeat { back: count, .. } => Some(count),
             _ => None,
         }
+    }
+}
+
+/// Where the instruction at `at` may jump to. A `SkipBy` only lands among the skips of its table.
+pub(crate) fn jump_target(code: &[Op], at: usize) -> Option<usize> {
+    let distance = *{ code[at] }.distance_mut()? as usize;
+    Some(if matches!(code[at], Op::Repeat { .. }) { at + 1 - distance } else { (at + 1 + distance).min(code.len()) })
+}
+
+/// Of the table of skips that the `SkipBy` at `at` enters. It may count some of the first arm's too.
+pub(crate) fn table_length(code: &[Op], at: usize) -> usize {
+    code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count()
+}
+
+/// Aims each jump of `old` again, in the code made from it. For each old instruction, `places` has where it now stands, and
+/// `starts` has where a jump to it lands. `starts` also has the end.
+pub(crate) fn aim_jumps(old: &[Op], new: &mut [Op], places: &[usize], starts: &[usize]) {
+    for (at, to) in (0..old.len()).filter_map(|at| Some((at, jump_target(old, at)?))) {
+        let distance = new[places[at]].distance_mut().expect("a jump is still a jump");
+        *distance = starts[to].abs_diff(places[at] + 1) as u32;
     }
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::compute::Binary;
 use super::op::{Code, Op, Operands};
+use super::operands::{aim_jumps, jump_target};
 use super::register::Register;
 use crate::compile::Program;
 
@@ -45,27 +46,9 @@ fn optimized(code: &[Op], result: Option<Register>) -> Code {
     }
     places.push(optimized_code.len());
 
-    for (at, to) in (0..code.len()).filter_map(|at| Some((at, jump_target(code, at)?))) {
-        let distance = places[to].abs_diff(places[at] + 1) as u32;
-        match &mut optimized_code[places[at]] {
-            Op::Skip(count)
-            | Op::SkipIf { count, .. }
-            | Op::SkipIfEqual { count, .. }
-            | Op::SkipIfLess { count, .. }
-            | Op::Repeat { back: count, .. } => *count = distance,
-            _ => unreachable!("a jump is still a jump once joined"),
-        }
-    }
+    // `SkipBy` needs no change, since skips are never joined.
+    aim_jumps(code, &mut optimized_code, &places, &places);
     optimized_code
-}
-
-/// Where an instruction may jump to. `SkipBy` lands among skips, which are never joined.
-fn jump_target(code: &[Op], at: usize) -> Option<usize> {
-    match code[at] {
-        Op::Skip(count) | Op::SkipIf { count, .. } => Some((at + 1 + count as usize).min(code.len())),
-        Op::Repeat { back, .. } => Some(at + 1 - back as usize),
-        _ => None,
-    }
 }
 
 fn specialised(op: Op) -> Op {

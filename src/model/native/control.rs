@@ -10,11 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arithmetic::folded;
 use super::call::ExitCause;
 use super::held::{ANY, BOOLEAN, Held};
-use super::liveness::{ENDED, ITERATIONS, REWARD, Routine, table_length};
+use super::liveness::{ENDED, ITERATIONS, REWARD, Routine};
 use super::translator::{Fork, Path, Translator, exit};
 use crate::compile::FaultCause;
 use crate::compile::compute::{Binary, Unary};
 use crate::compile::op::{Lookup, Op, Operands};
+use crate::compile::operands::table_length;
 use crate::compile::register::Register;
 use crate::model::machine::MOST_ITERATIONS;
 

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::layout::Layout;
 use crate::compile::Program;
 use crate::compile::op::{Code, Op};
+use crate::compile::operands::aim_jumps;
 use crate::compile::register::Register;
 use crate::interface::Action;
 
@@ -149,13 +150,7 @@ fn shared(program: &Program, layout: &mut Layout, members: &[Code]) -> Code {
         code.extend([op].into_iter().chain(store));
     }
     starts.push(code.len());
-    for (at, place) in places.into_iter().enumerate() {
-        if let Op::Repeat { back, .. } = &mut code[place] {
-            *back = (place + 1 - starts[at + 1 - *back as usize]) as u32;
-        } else if let Some(count) = code[place].skip_mut() {
-            *count = (starts[members[0].len().min(at + 1 + *count as usize)] - place - 1) as u32;
-        }
-    }
+    aim_jumps(&members[0], &mut code, &places, &starts);
     [tables.loads, code].concat()
 }
 

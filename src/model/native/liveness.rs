@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::layout::Layout;
 use crate::compile::op::Op;
+use crate::compile::operands::{jump_target, table_length};
 use crate::compile::register::Register;
 
 /// The interpreter keeps these three beside its registers.
@@ -60,20 +61,10 @@ impl<'p> Routine<'p> {
 
 /// Where the instruction at `at` may lead.
 fn successors(code: &[Op], at: usize) -> impl Iterator<Item = usize> {
-    let (next, jump) = match code[at] {
-        Op::Skip(count) => (0, Some(at + 1 + count as usize)),
-        Op::SkipIf { count, .. } | Op::SkipIfEqual { count, .. } | Op::SkipIfLess { count, .. } => {
-            (1, Some(at + 1 + count as usize))
-        }
-        Op::SkipBy(_) => (table_length(code, at), None),
-        Op::Repeat { back, .. } => (1, Some(at + 1 - back as usize)),
-        Op::Fail(_) => (0, None),
-        _ => (1, None),
+    let next = match code[at] {
+        Op::Skip(_) | Op::Fail(_) => 0,
+        Op::SkipBy(_) => table_length(code, at),
+        _ => 1,
     };
-    (at + 1..at + 1 + next).chain(jump.map(|jump| jump.min(code.len())))
-}
-
-/// Of the table of skips that the `SkipBy` at `at` enters. It may count some of the first arm's too.
-pub(super) fn table_length(code: &[Op], at: usize) -> usize {
-    code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count()
+    (at + 1..at + 1 + next).chain(jump_target(code, at))
 }
