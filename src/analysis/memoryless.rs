@@ -58,7 +58,7 @@ pub(super) fn without_noise(chances: &[f64], noise: &Noise, actions: usize) -> V
 /// Moves the probability of each forbidden action to its substitute.
 fn as_taken(pomdp: &Pomdp, chances: &[f64]) -> Vec<f64> {
     let (mut taken, actions) = (chances.to_vec(), pomdp.actions.len());
-    let states = if pomdp.has_guards() { pomdp.states_showing() } else { Vec::new() };
+    let states = pomdp.states_showing();
     for (row, state) in taken.chunks_mut(actions.max(1)).zip(states).filter_map(|(row, state)| Some((row, state?))) {
         for action in (0..actions).filter(|action| !pomdp.allows(state, *action)) {
             row[pomdp.taken(state, action)] += std::mem::take(&mut row[action]);

@@ -62,7 +62,7 @@ pub(crate) struct ObservationValues {
 pub(super) fn q_learning_fixed_point(pomdp: &Pomdp, policy: &HeldPolicy, exploration: f64) -> Option<FixedPoint> {
     let noisy = policy.noise.added_to(pomdp);
     let (pomdp, policy, actions) = (noisy.as_ref().unwrap_or(pomdp), &policy.actions, pomdp.actions.len());
-    let states = if pomdp.has_guards() { pomdp.states_showing() } else { vec![None; policy.len()] };
+    let states = pomdp.states_showing();
     let taken = |observation: usize, action| states[observation].map_or(action, |state| pomdp.taken(state, action));
     let allowed = |observation: usize| (0..actions).filter(move |action| taken(observation, *action) == *action);
     let at = |rate: f64| {

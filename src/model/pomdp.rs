@@ -64,8 +64,12 @@ impl Pomdp {
     }
 
     /// For each observation, a state that shows it and is not terminal. All such states allow the same actions.
+    /// Without guards there is no need to know, and none is given.
     pub fn states_showing(&self) -> Vec<Option<usize>> {
         let (mut states, mut is_known) = (vec![None; self.observations.len()], vec![false; self.emissions.len()]);
+        if !self.has_guards() {
+            return states;
+        }
         for &Outcome { next, emission, .. } in self.start.iter().chain(self.transitions.iter().flatten()) {
             if !self.terminal[next as usize] && !std::mem::replace(&mut is_known[emission as usize], true) {
                 self.emissions[emission as usize]
@@ -79,7 +83,7 @@ impl Pomdp {
     /// The policy that takes each allowed action equally often, as a probability for each observation and action.
     pub fn random_chances(&self) -> Vec<f64> {
         let actions = self.actions.len();
-        let states = if self.has_guards() { self.states_showing() } else { vec![None; self.observations.len()] };
+        let states = self.states_showing();
         let row = |state: Option<usize>| {
             let share = 1.0 / state.map_or(actions, |state| self.allowed(state).count()) as f64;
             (0..actions)
