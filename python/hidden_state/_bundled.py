@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +38,12 @@ def bundled_files() -> list[dict[str, Any]]:
 
 @functools.cache
 def _catalogue() -> dict[str, tuple[Path, str]]:
-    # The package holds a copy of each file, since `bundled` gives paths that any program can open.
+    # The package holds a copy of each file, since `bundled` gives paths that any program can open. This runs on import,
+    # so it does not parse them: they are formatted, and a task's name follows `task` at the start of a line.
     return {
-        f"hidden_state/{_NAMES.get(name, name)}-v0": (Path(__file__).parent / row["file"].removeprefix("@"), name)
-        for row in sorted(bundled_files(), key=lambda row: Path(row["file"]))
-        for name in row["tasks"]
+        f"hidden_state/{_NAMES.get(name, name)}-v0": (path, name)
+        for path in sorted((Path(__file__).parent / "tasks").rglob("*.task"))
+        for name in re.findall(r"^task (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
     }
 
 
