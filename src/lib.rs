@@ -6,6 +6,8 @@
 
 mod capacity;
 mod diagnostic;
+mod lanes;
+mod optimiser;
 mod random;
 mod rows;
 mod stats;

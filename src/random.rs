@@ -28,6 +28,12 @@ impl Stream {
         Self(Xoshiro256PlusPlus::seed_from_u64(mix(mix(seed, purpose as u64), number)))
     }
 
+    /// A short-lived stream, from a seed that another has drawn.
+    #[inline]
+    pub fn seeded(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
     #[inline]
     pub fn bits(&mut self) -> u64 {
         self.0.next_u64()
@@ -56,11 +62,15 @@ impl Stream {
         pick_weighted(weights, self.unit() * total)
     }
 
-    /// A standard normal draw, by Box and Muller's transform.
     pub fn normal(&mut self) -> f64 {
-        let radius = (-2.0 * libm::log(1.0 - self.unit())).sqrt();
-        radius * libm::cos(std::f64::consts::TAU * self.unit())
+        normal_of([self.unit(), self.unit()])
     }
+}
+
+/// A standard normal from two uniform draws, by Box and Muller's transform.
+#[inline]
+pub(crate) fn normal_of([radius, angle]: [f64; 2]) -> f64 {
+    (-2.0 * libm::log(1.0 - radius)).sqrt() * libm::cos(std::f64::consts::TAU * angle)
 }
 
 /// How many random bits a uniform real takes.

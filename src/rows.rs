@@ -7,7 +7,7 @@ use hashbrown::{HashTable, hash_table::Entry};
 use rustc_hash::FxBuildHasher;
 
 /// Rows of any length, stored end to end.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Rows<T> {
     items: Vec<T>,
     bounds: Vec<u32>,
@@ -92,6 +92,11 @@ impl<T: Copy + Eq + Hash> RowSet<T> {
                 *place.insert(rows.len() as u32 - 1).get()
             }
         }
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.numbers.clear();
     }
 
     pub fn find(&self, row: &[T]) -> Option<u32> {

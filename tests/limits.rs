@@ -132,9 +132,10 @@ fn a_task_too_large_to_enumerate_still_runs() {
         "task T { limit 1 step; var b[i in 1..60]: bool = false
            action toss { for i in 1..60 { b[i] = bernoulli(0.5) } reward count(b) } }",
     );
-    for call in [&["solve"][..], &["analyze"], &["dot"], &["convert", "-o", "b.POMDP"]] {
+    for call in [&["solve"][..], &["dot"], &["convert", "-o", "b.POMDP"]] {
         desk.command(&[call, &["a.task"]].concat()).fails(1, "too many transitions").fails(1, "--max-edges");
     }
+    assert!(desk.command(&["analyze", "a.task", "--planning-effort", "0.01"]).ok().stderr.contains("--max-edges"));
     desk.command(&["lint", "a.task"]).ok();
     let result = &desk.results(&["--agent", "q_learning", "--steps", "100", "--seeds", "1"])[0];
     assert_near(&result["mean_return"], 30.0, 0.5);

@@ -28,8 +28,10 @@ fn each_rule_finds_its_own_example_unless_allowed() {
 #[test]
 fn our_own_files_have_no_warnings() {
     let paths = [files_in("tasks", "task"), files_in("stdlib", "task"), files_in("tests/examples", "task")].concat();
-    let (large, small): (Vec<&str>, Vec<&str>) =
-        paths.iter().map(String::as_str).partition(|path| path.starts_with("tasks/benchmarks/"));
+    let (large, small): (Vec<&str>, Vec<&str>) = paths
+        .iter()
+        .map(String::as_str)
+        .partition(|path| read(path).contains("benchmarks/") || path.contains("benchmarks/"));
     command(&[&["lint", "--deny", "warnings"][..], &small].concat()).ok();
     // To list the largest benchmarks takes seconds each, so that is left to `.ci/run`.
     command(&[&["lint", "--deny", "warnings", "--max-states", "2000"][..], &large].concat()).ok();

@@ -23,6 +23,7 @@ mod lint;
 mod lion;
 mod logs;
 mod networks;
+mod online_planner;
 mod other_solvers;
 mod papers;
 mod planning;

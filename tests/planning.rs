@@ -108,9 +108,9 @@ fn an_unbounded_value_asks_for_a_horizon() {
 }
 
 #[test]
-fn a_continuous_task_is_not_planned() {
+fn a_continuous_task_is_not_solved() {
     let desk = Desk::new("task T { var x: real = normal(0, 1); action wait { reward x } }");
-    for arguments in [&["solve", "a.task"][..], &["analyze", "a.task"], &["convert", "a.task", "-o", "a.POMDP"]] {
+    for arguments in [&["solve", "a.task"][..], &["convert", "a.task", "-o", "a.POMDP"]] {
         desk.command(arguments).fails(1, "it has continuous values");
     }
 }

@@ -143,7 +143,7 @@ fn every_agent_survives_one_state_one_action_no_reward_and_an_end_at_once() {
         let returns: Vec<_> = results.as_array().unwrap().iter().map(|result| result["mean_return"].as_f64()).collect();
         assert_eq!(returns, vec![Some(value); agents.len()], "{body}");
         let saved = desk.contents("out/agents");
-        assert_eq!(saved.len(), agents.len());
+        assert_eq!(saved.len(), agents.len() - 1, "only the online planner has nothing to save");
         for name in saved.keys() {
             let verdict =
                 desk.command(&["evaluate", &format!("out/agents/{name}"), "a.task", "--episodes", "2", "--json"]);

@@ -34,7 +34,10 @@ def analyze(
     planning_effort: float | None = None,
     **parameters: Any,
 ) -> dict[str, Any]:
-    """What a finite task hides and how much that costs, with the keys of ``hidden-state analyze --json``."""
+    """What a task hides and how much that costs, with the keys of ``hidden-state analyze --json``.
+
+    A task that is too large to list gets estimates.
+    """
     asked = request(path, task, parameters, policy=policy, exploration=exploration, planning_effort=planning_effort)
     held = None if policy is None else str(policy)
     numbers = number("exploration", exploration) or 0, number("planning_effort", planning_effort)

@@ -154,3 +154,25 @@ def test_a_policy_acts_on_another_thread():
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(policy.act, 0).result()
     assert policy.act(0, reward=0.0) == 1 - first
+
+
+def test_the_online_planner_acts_advises_and_estimates_where_nothing_is_listed(write):
+    path = write("""task Sign {
+      horizon 2 steps; discount 1; rewards hidden
+      var x: real = normal(0, 1)
+      action wait when elapsed == 0 { }
+      action guess(above in {false, true}) when elapsed == 1 { reward int(above == (x > 0)) }
+      sensor y = normal(x, 0.1)
+    }""")
+    env, planner = hidden_state.make(path), hidden_state.load_policy("online_planner(simulations = 100)", path)
+    earned = 0.0
+    for seed in range(40):
+        (observation, info), reward = env.reset(seed=seed), 0.0
+        planner.reset()
+        for _ in range(2):
+            observation, reward, *_, info = env.step(planner.act(observation, reward, action_mask=info["action_mask"]))
+        earned += reward
+    assert earned >= 34
+    advice = hidden_state.advise(path, history="start: -1, wait: -1.1", timeout=0.1)
+    assert (advice["action"], advice["estimated"]) == ("guess(false)", True)
+    assert hidden_state.analyze(path, planning_effort=0.05)["estimates"]["memoryless"]["mean_return"] > 0.8

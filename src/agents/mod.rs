@@ -9,6 +9,7 @@ mod exploring;
 mod instance;
 mod learned_structure;
 mod neural;
+mod online_planner;
 mod planner;
 mod preset;
 mod ranking;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 pub(crate) use deliberation::{Arrival, Buffered, Deliberation, Neighbour, Vote};
 pub(crate) use exploring::Exploring;
 pub(crate) use learned_structure::{Attention, LearnedStructure, Question, Subject, TreeNode};
+pub(crate) use online_planner::{Online, OnlineActor, online_budget};
 pub(crate) use planner::{Planner, SolvedPolicy};
 pub(crate) use preset::Preset;
 pub(crate) use settings::{DISCOUNT_UNDER_HORIZON, Hyperparameter, Paper, Settings};
@@ -67,6 +69,7 @@ algorithms! {
     use instance::u_tree;
     use belief::learner;
     use planner;
+    use online_planner;
 }
 
 #[derive(Clone)]
@@ -121,6 +124,8 @@ pub(crate) enum Build {
     Seeded(fn(&Settings, &Interface, &mut Stream) -> Box<dyn Agent>),
     /// By [`Planner::new`].
     FromPlan,
+    /// By preparing the online planner for the task.
+    Online,
     /// By compiling a written policy for the task.
     Written(PolicyCall),
     /// By the caller's own code.
@@ -140,7 +145,7 @@ impl Algorithm {
 
     /// Whether it follows a policy that is given, and learns nothing.
     pub fn is_policy(&self) -> bool {
-        matches!(self.build, Build::FromPlan | Build::Written(_))
+        matches!(self.build, Build::FromPlan | Build::Online | Build::Written(_))
     }
 
     fn unlisted(name: String, build: Build) -> Self {
@@ -163,6 +168,7 @@ impl Algorithm {
             Build::Learner(build) => build(&settings, interface),
             Build::Seeded(build) => build(&settings, interface, &mut Stream::new(0, Purpose::Weights)),
             Build::FromPlan => Box::new(Planner::new(Default::default())),
+            Build::Online => return Err("the online planner is never saved".to_owned()),
             Build::Written(_) => unreachable!("a written policy is never saved"),
             Build::Hosted(factory) => factory(interface, 0).map_err(|error| error.message)?,
         };
@@ -234,7 +240,7 @@ pub(crate) trait Agent: Actor {
 }
 
 /// An actor without memory.
-struct Reactive<F>(F);
+pub(crate) struct Reactive<F>(pub F);
 
 impl<F: FnMut(&mut Observation<'_>, &mut Stream) -> Action + Send + Sync> Actor for Reactive<F> {
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {

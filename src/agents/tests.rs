@@ -69,7 +69,7 @@ fn swayed_by_rewards(rule: &str) -> Vec<String> {
     let runner = Runner::new(&design.unwrap(), 0, threads, false, &|| false).unwrap();
     let monitor = Monitor { progress: &|_| {}, clock: || 0.0, is_cancelled: &|| false };
     let is_swayed = |case: usize| {
-        let (_, mut trained) = runner.train(case, 0, monitor).unwrap();
+        let mut trained = runner.train(case, 0, monitor).unwrap();
         let [plain, scrambled] = [None, Some(Stream::new(0, Purpose::Search))]
             .map(|noise| actions(&mut trained.trained_agent, &trained.case.model, noise));
         plain != scrambled

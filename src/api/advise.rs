@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::advise_online;
 use super::host::{Host, Progress};
 use super::load::{Input, Tables};
 use super::policies::{self, NamedPolicy};
@@ -37,14 +38,13 @@ pub struct AdviseOptions {
 
 pub(crate) fn advise(host: &Host<'_>, input: &Input, options: &AdviseOptions) -> Reply<Advice> {
     reply(|remarks| {
-        checked_timeout(options.precision, options.timeout)?;
+        let seconds = checked_timeout(options.precision, options.timeout)?;
         let (loaded, model, policy) = match &options.policy {
             Some(policy) => policies::open(host, input, policy, remarks)
                 .map(|(loaded, model, policy)| (loaded, model, Some(policy)))?,
             None => input.model(host, remarks).map(|(loaded, model)| (loaded, model, None))?,
         };
         check_horizon(&model)?;
-        let (finite, flat) = (model.listed()?, model.exact()?);
         let rule = policy.as_ref().map(NamedPolicy::rule).or(model.interface.rewards).unwrap_or(Rewards::Hidden);
         let entries = match &options.knowledge {
             Knowledge::History(text) => Some(history::read(text, &model)?),
@@ -55,22 +55,28 @@ pub(crate) fn advise(host: &Host<'_>, input: &Input, options: &AdviseOptions) ->
             }
             Knowledge::Belief(_) => None,
         };
+        let entries: Option<Vec<_>> =
+            entries.map(|all| all.into_iter().map(|entry| (entry.evidence, entry.span)).collect());
+        let has_rewards = entries.iter().flatten().any(|(evidence, _)| evidence.reward.is_some());
+        if rule == Rewards::Hidden && matches!(&options.knowledge, Knowledge::History(_)) && has_rewards {
+            remarks.note("rewards are hidden, so what a step `pays` is ignored; `--rewards visible` would use it");
+        }
+        if let (Some(cause), Some(steps), None) = (model.only_code(), &entries, &policy) {
+            remarks.note(format!("`{}` has no exact model, as {cause}, so the online planner advises", model.name));
+            options.precision.into_iter().for_each(|_| remarks.note("it gives no bounds, so the precision is ignored"));
+            let seconds = if seconds.is_finite() { seconds } else { checked_timeout(None, None)? };
+            return Ok(advise_online::advise(host, &model, rule, steps, seconds, remarks)?);
+        }
+        let (finite, flat) = (model.listed()?, model.exact()?);
         let (belief, replay) = match (&options.knowledge, entries) {
             (Knowledge::Belief(text), _) => {
                 (belief::read(text, finite, &Tables::as_filed(&loaded, &model).get()?.1.states)?, None)
             }
-            (_, entries) => {
-                let steps: Vec<_> = entries.into_iter().flatten().map(|entry| (entry.evidence, entry.span)).collect();
-                beliefs_along(&model, rule, steps).map(|(belief, replay)| (belief, Some(replay)))?
+            (_, steps) => {
+                beliefs_along(&model, rule, steps.unwrap_or_default()).map(|(belief, replay)| (belief, Some(replay)))?
             }
         };
         let steps = replay.as_ref().map_or(0, Replay::steps);
-        if rule == Rewards::Hidden
-            && matches!(&options.knowledge, Knowledge::History(_))
-            && replay.as_ref().is_some_and(Replay::has_rewards)
-        {
-            remarks.note("rewards are hidden, so what a step `pays` is ignored; `--rewards visible` would use it");
-        }
         let chosen =
             policy.as_ref().map(|policy| ask(policy, &model, &belief, replay.as_ref(), remarks)).transpose()?.flatten();
 
@@ -94,11 +100,12 @@ pub(crate) fn advise(host: &Host<'_>, input: &Input, options: &AdviseOptions) ->
             action: name(action),
             policy: policy.filter(|_| chosen.is_some()).map(|policy| policy.name),
             best_action: name(values.best()),
-            regret_bound: values.regret(action),
+            regret_bound: Some(values.regret(action)),
             steps,
             belief: advice::belief(finite, &belief),
-            marginals: advice::marginals(&Filter::new(finite, false).with_belief(belief)),
+            marginals: advice::marginals(Filter::new(finite, false).with_belief(belief).marginals()),
             action_values: advice::action_values(&model.interface, &values),
+            estimates: None,
         })
     })
 }

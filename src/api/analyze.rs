@@ -1,5 +1,6 @@
 //! Says what a task hides, and how much that costs.
 
+use super::execute::monitored;
 use super::host::Host;
 use super::load::{Input, Tables, reference};
 use super::problem::Problem;
@@ -7,7 +8,9 @@ use super::ranges::{FRACTION, POSITIVE};
 use super::reply::{Reply, reply};
 use crate::analysis::{Options, analyze_seeing_rewards};
 use crate::diagnostic::Diagnostic;
-use crate::formats::json::Analyzed;
+use crate::experiment::{Monitor, TICKS_PER_RUN, estimate};
+use crate::formats::analyzed::{Analyzed, Estimated};
+use crate::interface::Rewards;
 
 #[derive(Default)]
 pub struct AnalyzeOptions {
@@ -25,6 +28,18 @@ pub(crate) fn analyze(host: &Host<'_>, input: &Input, options: &AnalyzeOptions) 
         FRACTION.check("exploration", Some(exploration))?;
         POSITIVE.check("planning_effort", planning_effort)?;
         let (loaded, model) = input.model(host, remarks)?;
+        if let Some(cause) = model.only_code() {
+            if policy.is_some() || exploration > 0.0 {
+                remarks.note("Q-learning is not analysed in a task that cannot be listed, so its policy and exploration are ignored");
+            }
+            if let Some(quota) = cause.quota() {
+                remarks.note(format!("the exact analysis needs the task listed: {}", quota.remedy()));
+            }
+            let (rule, effort) = (model.interface.rewards.unwrap_or(Rewards::Hidden), planning_effort.unwrap_or(1.0));
+            let work = |monitor: Monitor<'_>| estimate(&model, rule, effort, (monitor, TICKS_PER_RUN));
+            let estimates = monitored(host, "estimating", 1, remarks, work).map_err(|fault| *fault)?;
+            return Ok(Analyzed::Estimated(Box::new(Estimated::new(&model, cause.to_string(), estimates))));
+        }
         let tables = Tables::of(loaded.clone(), model.clone());
         let problem = Problem::new(&tables)?;
         let policy = policy.as_ref().map(|policy| {
@@ -44,6 +59,6 @@ pub(crate) fn analyze(host: &Host<'_>, input: &Input, options: &AnalyzeOptions) 
             return Err(Diagnostic::from(fault).into());
         }
         problem.review(analysis.values.optimal, remarks);
-        Ok(Analyzed { task: model.name.clone(), analysis })
+        Ok(Analyzed::Listed { task: model.name.clone(), analysis: Box::new(analysis) })
     })
 }

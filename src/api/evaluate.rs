@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::execute::note_plain_means;
+use super::execute::{monitored, note_plain_means};
 use super::host::Host;
 use super::load::Input;
 use super::ranges::check_count;
 use super::reply::{Reply, reply};
 use super::{ScoringOptions, policies};
-use crate::experiment::{Basis, EXACT_WORK, EvaluationMethod, beaten};
+use crate::experiment::{Basis, EXACT_WORK, EvaluationMethod, Policy, TICKS_PER_RUN, beaten, evaluate_online};
 use crate::formats::results::{Evaluated, Measures, interval};
 use crate::formats::scale::ScaleKeys;
 use crate::lint::before_scoring;
@@ -46,8 +46,17 @@ pub(crate) fn evaluate(host: &Host<'_>, input: &Input, options: &EvaluateOptions
 
         let control_variates = scoring.control_variates.then_some((yardsticks, policy.rewards));
         let method = EvaluationMethod { episodes, exploration, control_variates };
-        let evaluation =
-            policy.agent(&model.interface).evaluate(&model, &method, seed, steps).map_err(|fault| *fault)?;
+        let played = match &policy.fixed {
+            Some(Policy::Online(planner)) => monitored(host, "evaluating", 1, remarks, |monitor| {
+                let played = evaluate_online(planner, &model, &method, seed, (monitor, TICKS_PER_RUN))?;
+                Ok((played.evaluation, Some(played.lost_beliefs)))
+            }),
+            _ => policy
+                .agent(&model.interface)
+                .evaluate(&model, &method, seed, steps)
+                .map(|evaluation| (evaluation, None)),
+        };
+        let (evaluation, lost_beliefs) = played.map_err(|fault| *fault)?;
         remarks.warn(Vec::from_iter(scale.and_then(|scale| beaten(&model, &scale, &policy.name, &evaluation))));
         let margin = evaluation
             .standard_error
@@ -63,6 +72,7 @@ pub(crate) fn evaluate(host: &Host<'_>, input: &Input, options: &EvaluateOptions
             measures: Measures::of(evaluation, scale),
             interval: interval(evaluation.mean_return, margin),
             exact_return,
+            lost_beliefs,
             scale: ScaleKeys(scale),
             defines_success: model.outline.defines_success,
         })

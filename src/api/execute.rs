@@ -113,6 +113,7 @@ impl Batch<'_> {
             let mut runner = monitored(self.host, "planning", 1, remarks, prepare)?;
             remarks.warn(std::mem::take(&mut runner.warnings));
             let failures = monitored(self.host, title, own, remarks, |monitor| runner.run(archive, &wanted, monitor))?;
+            runner.preparations().for_each(|note| remarks.note(note));
             runners.push((runner, failures));
             (results, runs) = (results + design.cases.len(), runs + count);
         }
@@ -146,7 +147,7 @@ pub(super) fn with_trained<T>(
     remarks.warn(crate::lint::before_running(project, &design));
     let runner = Runner::new(&design, 0, threads(None)?, false, host.is_cancelled)?;
     let trained = monitored(host, "training", 1, remarks, |monitor| runner.train(0, 0, monitor));
-    use_it(trained.map_err(|fault| *fault)?.1)
+    use_it(trained.map_err(|fault| *fault)?)
 }
 
 /// The runs that failed, and the claims that do not hold.
@@ -182,7 +183,7 @@ pub(super) fn note_plain_means(model: &Model, remarks: &mut Remarks) {
     }
 }
 
-fn monitored<T>(
+pub(super) fn monitored<T>(
     host: &Host<'_>,
     title: &str,
     runs: usize,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::files::{Files, Writing};
 use super::host::Host;
+use crate::agents::Build;
 use crate::diagnostic::Diagnostic;
 use crate::experiment::{Archive, Case, Run, RunKey, Trained};
 use crate::formats::folder::{
@@ -84,7 +85,7 @@ impl Folder {
 
     /// A written policy is kept in the recipe's source.
     fn saves_agent_of(&self, case: &Case) -> bool {
-        self.recipe.run_options().save_agents && case.policy.is_none()
+        self.recipe.run_options().save_agents && case.policy.is_none() && !matches!(case.algorithm.build, Build::Online)
     }
 
     fn keep_run(&self, key: RunKey, run: &Run) -> Result<(), Diagnostic> {

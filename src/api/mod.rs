@@ -5,6 +5,7 @@
 
 mod acting;
 mod advise;
+mod advise_online;
 mod analyze;
 mod bundled;
 mod catalogue;

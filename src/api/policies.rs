@@ -3,17 +3,21 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::host::Host;
+use super::host::{Host, Progress};
 use super::load::{Input, Loaded, Tables, reference};
 use super::reply::Remarks;
+use crate::agents::online_budget;
 use crate::compile::PolicyCall;
 use crate::diagnostic::{Checked, Diagnostic, Source, counted, rounded};
-use crate::experiment::{Policy, TrainedAgent, check_episodes_can_end, check_episodes_end, undeclared_rule};
+use crate::experiment::{
+    Policy, TrainedAgent, check_episodes_can_end, check_episodes_end, prepared_note, undeclared_rule,
+};
 use crate::formats::saved::{self, Saved};
 use crate::formats::saved_policy::{self, SavedPolicy};
 use crate::formats::{ModelFormat, Target, policy_formats};
 use crate::interface::{Interface, Observer, Rewards};
 use crate::model::Model;
+use crate::plan::online::OnlinePlanner;
 use crate::syntax::ast::Item;
 
 /// A policy that fits its task.
@@ -169,7 +173,10 @@ pub(super) fn open(
             };
             (model, named)
         }
-        None if !is_file => return Err(not_found(host, &loaded, policy).into()),
+        None if !is_file => match online(host, &loaded, input, &text, remarks)? {
+            Some(found) => found,
+            None => return Err(not_found(host, &loaded, policy).into()),
+        },
         None => {
             let model = loaded.model(input.task.as_deref(), remarks)?;
             let named = from_file(host, &loaded, &model, policy, remarks)?;
@@ -181,6 +188,28 @@ pub(super) fn open(
         remarks.note(format!("{made} with rewards {}, so it acts and is scored that way", named.rule().word()));
     }
     Ok((loaded, model, named))
+}
+
+/// Prepares the online planner, if that is what the text names.
+fn online(
+    host: &Host<'_>,
+    loaded: &Loaded,
+    input: &Input,
+    text: &str,
+    remarks: &mut Remarks,
+) -> Checked<Option<(Arc<Model>, NamedPolicy)>> {
+    let Ok(agent) = reference("policy", text) else { return Ok(None) };
+    let Some(settings) = loaded.project().online_settings(&agent)? else { return Ok(None) };
+    let model = loaded.model(input.task.as_deref(), remarks)?;
+    let (rollout, rewards) =
+        (loaded.project().rollout(&settings, &model)?, model.interface.rewards.or(Some(Rewards::Hidden)));
+    let (clock, begun) = (host.clock.thread, (host.clock.thread)());
+    (host.progress)(Progress::Started { title: "preparing", ticks: None, notices: &remarks.notices });
+    let planner = OnlinePlanner::prepare(&model, rewards, online_budget(&settings, clock), rollout, host.is_cancelled);
+    (host.progress)(Progress::Finished);
+    remarks.note(prepared_note(text, &model, &planner, clock() - begun));
+    let (made_for, fixed) = (model.name.clone(), Some(Policy::Online(Arc::new(planner))));
+    Ok(Some((model, NamedPolicy { name: text.into(), made_for, rewards, fixed, saved: None })))
 }
 
 /// The written policy that some text names, if it names one.

@@ -29,7 +29,7 @@ pub(crate) struct TestOptions {
 pub(crate) struct Tested {
     pub claims: usize,
     pub claims_that_hold: usize,
-    /// The experiments that are left out, as they report processor time.
+    /// The experiments that are left out, as they depend on processor time.
     pub timed: Vec<Word>,
     pub snapshot: SnapshotVerdict,
 }

@@ -4,8 +4,9 @@ use super::flags::{fraction, positive};
 use super::input::PlanningFlags;
 use super::{Status, host, terminal};
 use crate::api::{self, AnalyzeOptions};
+use crate::formats::analyzed::Analyzed;
 use crate::formats::json;
-use crate::present::analysis;
+use crate::present::{analysis, estimates};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -30,7 +31,11 @@ pub(super) fn run(Arguments { input, policy, exploration, planning_effort, json 
     host::call(
         |host| api::analyze(host, &input.input(), &options),
         |found| {
-            terminal::print(&if json { json::document(found) } else { analysis::write(&found.analysis, &found.task) })
+            terminal::print(&match found {
+                _ if json => json::document(found),
+                Analyzed::Listed { task, analysis } => analysis::write(&analysis, &task),
+                Analyzed::Estimated(estimated) => estimates::write(&estimated),
+            })
         },
     )
 }

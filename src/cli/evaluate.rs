@@ -10,7 +10,7 @@ use crate::present::evaluation;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A file that `solve --save`, `run --save-agents` or another solver wrote, or a written policy: 'Count(k = 2)'
+    /// A file that `solve --save`, `run --save-agents` or another solver wrote, a written policy such as 'Count(k = 2)', or `online_planner`
     policy: PathBuf,
     #[command(flatten)]
     input: EpisodeFlags,

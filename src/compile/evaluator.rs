@@ -162,7 +162,11 @@ impl<'a> Evaluator<'a> {
 
     /// The written policy that a reference leads to, through any named agents. A nearer argument replaces a farther one.
     pub fn policy(&mut self, reference: &Reference) -> Option<PolicyCall> {
-        let mut followed = vec![(reference, self.0.scope.namespace)];
+        self.policy_in(reference, self.0.scope.namespace)
+    }
+
+    fn policy_in(&mut self, reference: &Reference, namespace: Namespace) -> Option<PolicyCall> {
+        let mut followed = vec![(reference, namespace)];
         let (module, policy) = loop {
             let (reference, namespace) = followed[followed.len() - 1];
             match self.0.library.find(namespace.module, &reference.name).ok()?? {
@@ -182,6 +186,23 @@ impl<'a> Evaluator<'a> {
             arguments.extend(own);
         }
         Some(PolicyCall { module, name: policy.own.name.clone(), arguments, span: Some(reference.span.clone()) })
+    }
+
+    /// The written policy that a setting names. It reports one that names none.
+    pub fn named_policy(&mut self, Deferred { expr, namespace }: &Deferred) -> Option<PolicyCall> {
+        let reference = match &expr.kind {
+            ExprKind::Name(word) => Some((Name { text: word.clone(), span: expr.span.clone() }, Vec::new())),
+            ExprKind::Call(name, arguments) => Some((name.clone(), arguments.to_vec())),
+            _ => None,
+        };
+        let reference = reference.map(|(name, arguments)| Reference { name, arguments, span: expr.span.clone() });
+        let call = reference.and_then(|reference| self.policy_in(&reference, *namespace));
+        if call.is_none() {
+            let error = Diagnostic::error("setting", format!("`{}` is not a written policy", expr.span.one_line()));
+            let names = Vec::from_iter(self.0.library.policies().map(|policy| policy.own.name.text.clone()));
+            self.report(error.at(&expr.span).offer(&expr.span.one_line(), &names));
+        }
+        call
     }
 
     /// Follows `agent B = A(k = 2)` down to an algorithm. A nearer setting replaces a farther one.

@@ -88,6 +88,8 @@ struct Compiler<'a> {
     arrows: IndexMap<Word, Span>,
     /// The state before the step, and whether an arrow has been followed.
     arrow_registers: Option<[Register; 2]>,
+    /// While the start is compiled: the register that chooses between the two forms of a draw from a loop.
+    priority_flag: Option<Register>,
 }
 
 /// Where an expression or statement stands, which decides what it may do.
@@ -129,6 +131,7 @@ impl<'a> Compiler<'a> {
             marks: indexmap::IndexSet::new(),
             arrows: IndexMap::new(),
             arrow_registers: None,
+            priority_flag: None,
         }
     }
 

@@ -153,6 +153,7 @@ impl<'a> Compiler<'a> {
             slots,
             last_action,
             start,
+            start_by_priority: None,
             actions: Vec::new(),
             after_overt: observe,
             terminal_tests: Vec::new(),

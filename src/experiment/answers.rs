@@ -12,6 +12,7 @@ use crate::stats::{Tally, mean, median, median_interval};
 type Answer<T> = Result<T, String>;
 
 const UNPLANNED: &str = "the task cannot be planned, and declares no `optimum`";
+const NO_BEST_KNOWN: &str = "that needs a policy among the agents, and a task whose optimum has no upper bound";
 const NO_INTERVAL: &str = "one seed gives no interval";
 
 /// A call whose arguments have been understood.
@@ -103,6 +104,14 @@ fn measured(function: &str, query: &Query, result: &CaseResult) -> Answer<Value>
             let target = query.target.or_else(|| result.scale?.learned_return());
             let target = target.ok_or("the optimum is not known well enough, so give a `target` return")?;
             learning_speed(function, &each_run(query, result, |run| Ok(run.steps_to_learn(target)))?)?
+        }
+        "best_known_value" => result.scale.and_then(|scale| scale.best_known).ok_or(NO_BEST_KNOWN)?,
+        "best_known_score" => {
+            let (scale, mean_return) = (result.scale.filter(|scale| scale.best_known.is_some()), returns()?.mean());
+            scale
+                .ok_or(NO_BEST_KNOWN)?
+                .best_known_score(mean_return)
+                .ok_or("no policy did clearly better than random")?
         }
         "random_value" => result.scale.ok_or("a random policy has no finite value in this task")?.random,
         "learned_q" | "learned_value" | "greedy" | "sampled_q" | "sampled_value" => {

@@ -6,7 +6,7 @@ use super::label::Label;
 use super::policy::Policy;
 use super::training_schedule::TrainingSchedule;
 use crate::agents::{Algorithm, Settings};
-use crate::compile::Value;
+use crate::compile::{PolicyProgram, Value};
 use crate::model::Model;
 
 pub(crate) struct Case {
@@ -22,4 +22,13 @@ pub(crate) struct Case {
     pub schedule: TrainingSchedule,
     /// If the agent is a written policy.
     pub policy: Option<Policy>,
+    /// The written policy that the online planner is given.
+    pub rollout: Option<Arc<PolicyProgram>>,
+}
+
+impl Case {
+    /// On the same first task, and under the same rule for rewards.
+    pub(super) fn is_tested_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.tests[0], &other.tests[0]) && self.model.interface.rewards == other.model.interface.rewards
+    }
 }

@@ -27,9 +27,9 @@ impl Design<'_> {
         if self.as_written { self.evaluate(&self.queries(Some(results))) } else { Ok(Findings::default()) }
     }
 
-    /// Whether it reports processor time, and so does not give the same text twice.
+    /// Whether it reports processor time or plans by it, and so does not give the same text twice.
     pub fn is_timed(&self) -> bool {
-        self.needs.timed
+        self.needs.timed || self.cases.iter().any(|case| case.settings.is_timed())
     }
 
     pub fn has_claims_or_tables(&self) -> bool {

@@ -250,11 +250,11 @@ impl<'a> Design<'a> {
                     );
                     errors.push(error.at(&agent.span));
                 }
-                let preset = settings
-                    .policy
-                    .as_ref()
-                    .and_then(|policy| preset::tabulate(policy, model, evaluator))
-                    .map(Arc::new);
+                let (is_online, given) = (matches!(algorithm.build, Build::Online), settings.policy.as_ref());
+                let preset = given.filter(|_| !is_online).and_then(|policy| preset::tabulate(policy, model, evaluator));
+                let rollout = given.filter(|_| is_online).and_then(|policy| evaluator.named_policy(policy));
+                let rollout = rollout
+                    .and_then(|call| self.project.compile(&call, model).map_err(|found| errors.extend(found)).ok());
                 let policy = match &algorithm.build {
                     Build::Written(call) => match self.project.written_policy(call, model) {
                         Ok(policy) => Some(policy),
@@ -265,8 +265,9 @@ impl<'a> Design<'a> {
                     },
                     _ => None,
                 };
-                let (task, agent, point, schedule) = (task.into(), agent.into(), point.to_vec(), schedule.clone());
-                let settings = settings.with_preset(preset);
+                let (task, agent, point, schedule) =
+                    (task.into(), agent.into(), point.to_vec(), schedule.for_agent(is_online));
+                let settings = settings.with_preset(preset.map(Arc::new));
                 cases.push(Arc::new(Case {
                     task,
                     agent,
@@ -277,6 +278,7 @@ impl<'a> Design<'a> {
                     settings,
                     schedule,
                     policy,
+                    rollout,
                 }));
             }
         }

@@ -8,11 +8,12 @@ use super::label::check_agent;
 use super::policy::Policy;
 use super::preset;
 use super::yardsticks::{Basis, Cache, Yardsticks};
+use crate::agents::{self, Build, Settings};
 use crate::analysis::HeldPolicy;
 use crate::capacity::Capacity;
 use crate::compile::{
-    Evaluator, Library, Limit, Loader, PolicyCall, Program, TaskCall, TaskOverrides, check_definitions, compile,
-    compile_policy,
+    Evaluator, Library, Limit, Loader, PolicyCall, PolicyProgram, Program, TaskCall, TaskOverrides, check_definitions,
+    compile, compile_policy,
 };
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::interface::Rewards;
@@ -183,7 +184,34 @@ impl Project {
     }
 
     pub fn written_policy(&self, call: &PolicyCall, model: &Model) -> Checked<Policy> {
-        Ok(Policy::Written(Arc::new(compile_policy(&self.library, call, &model.outline, &model.interface)?)))
+        self.compile(call, model).map(Policy::Written)
+    }
+
+    pub(super) fn compile(&self, call: &PolicyCall, model: &Model) -> Checked<Arc<PolicyProgram>> {
+        compile_policy(&self.library, call, &model.outline, &model.interface).map(Arc::new)
+    }
+
+    /// The settings of the online planner, if that is what a reference names.
+    pub fn online_settings(&self, agent: &Reference) -> Checked<Option<Settings>> {
+        let mut evaluator = Evaluator::new(&self.library, None);
+        let name = evaluator.agent(agent, None).map(|call| call.algorithm);
+        let is_online = |name: Name| {
+            agents::algorithm(&name, &[], [].into_iter()).is_ok_and(|own| matches!(own.build, Build::Online))
+        };
+        if !name.is_some_and(is_online) {
+            return Ok(None);
+        }
+        let mut evaluator = Evaluator::new(&self.library, None);
+        let (checked, errors) = (check_agent(&self.library, agent, None, &[], &mut evaluator), evaluator.into_errors());
+        if errors.is_empty() { Ok(checked.map(|(_, settings)| settings)) } else { Err(errors) }
+    }
+
+    /// The written policy that those settings give, if any.
+    pub fn rollout(&self, settings: &Settings, model: &Model) -> Checked<Option<Arc<PolicyProgram>>> {
+        let mut evaluator = Evaluator::new(&self.library, None);
+        let (call, errors) =
+            (settings.policy.as_ref().and_then(|policy| evaluator.named_policy(policy)), evaluator.into_errors());
+        if errors.is_empty() { call.map(|call| self.compile(&call, model)).transpose() } else { Err(errors) }
     }
 
     /// The written policies that can act in a model with their default arguments.
@@ -205,7 +233,8 @@ impl Project {
 
     pub fn has_policy(&self, agent: &Reference) -> bool {
         let checked = check_agent(&self.library, agent, None, &[], &mut Evaluator::new(&self.library, None));
-        checked.is_some_and(|(_, settings)| settings.policy.is_some())
+        checked
+            .is_some_and(|(algorithm, settings)| settings.policy.is_some() && !matches!(algorithm.build, Build::Online))
     }
 
     /// An agent's preset `policy`, worked out for a model.

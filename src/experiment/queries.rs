@@ -38,6 +38,8 @@ pub(crate) const FUNCTIONS: &[&str] = &[
     "random_value",
     "memoryless_value",
     "optimal_value",
+    "best_known_value",
+    "best_known_score",
     "optimal_bounds",
     "memoryless_bounds",
     "score_bounds",
@@ -59,6 +61,7 @@ pub(crate) const FUNCTIONS: &[&str] = &[
     "rightly_suppressed_inputs",
     "look_share",
     "learned_states",
+    "lost_beliefs",
 ];
 
 pub(super) struct Queries<'q> {

@@ -160,6 +160,13 @@ impl Checkpoint {
 }
 
 impl Run {
+    /// Before anything has happened.
+    pub(super) fn empty(seed: u64) -> Self {
+        let (checkpoints, phase_ends, stopped, perceptual_steps, sensing_cost, facts, looks, details) =
+            Default::default();
+        Self { seed, checkpoints, phase_ends, stopped, perceptual_steps, sensing_cost, facts, looks, details }
+    }
+
     /// Whether a run that was read from a file can be asked about.
     pub fn is_whole(&self) -> bool {
         !self.phase_ends.is_empty() && self.phase_ends.iter().all(|end| *end < self.checkpoints.len())

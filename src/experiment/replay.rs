@@ -28,21 +28,9 @@ pub(crate) fn beliefs_along(
     let (sees_rewards, mut rewards) = (rule == Rewards::Visible, Vec::new());
     let mut filter = Filter::new(model.listed()?, sees_rewards);
     for (number, (evidence, span)) in steps.iter_mut().enumerate() {
-        let placed = |message: String| span.iter().fold(Diagnostic::error("history", message), Diagnostic::at);
-        if evidence.terminal == Some(true) || model.interface.horizon.is_some_and(|horizon| number >= horizon as usize)
-        {
-            return Err(placed(format!(
-                "the episode is over after {}, so there is nothing to advise",
-                counted(number, "step")
-            )));
-        }
+        check_goes_on(model, number, evidence, span)?;
         if !filter.update(evidence) {
-            let step = if number == 0 {
-                "the start of the history".to_owned()
-            } else {
-                format!("step {number} of the history")
-            };
-            return Err(placed(format!("{step} is impossible: {}", cause(&mut filter, evidence, model))));
+            return Err(impossible_step(number, span, &cause(&mut filter, evidence, model)));
         }
         rewards.push(filter.reward.or(evidence.reward));
         // A policy must be shown the mask, which need not be given where it follows from the rest.
@@ -53,6 +41,26 @@ pub(crate) fn beliefs_along(
         filter.belief,
         Replay { steps: steps.into_iter().map(|(evidence, _)| evidence).collect(), rewards, sees_rewards },
     ))
+}
+
+/// Of the step of a history that has this number.
+pub(crate) fn check_goes_on(
+    model: &Model,
+    number: usize,
+    evidence: &Evidence,
+    span: &Option<Span>,
+) -> Result<(), Diagnostic> {
+    if evidence.terminal != Some(true) && model.interface.horizon.is_none_or(|horizon| number < horizon as usize) {
+        return Ok(());
+    }
+    let message = format!("the episode is over after {}, so there is nothing to advise", counted(number, "step"));
+    Err(span.iter().fold(Diagnostic::error("history", message), Diagnostic::at))
+}
+
+pub(crate) fn impossible_step(number: usize, span: &Option<Span>, cause: &str) -> Diagnostic {
+    let step =
+        if number == 0 { "the start of the history".to_owned() } else { format!("step {number} of the history") };
+    span.iter().fold(Diagnostic::error("history", format!("{step} is impossible: {cause}")), Diagnostic::at)
 }
 
 fn cause(filter: &mut Filter<'_>, evidence: &Evidence, model: &Model) -> String {
@@ -77,10 +85,6 @@ impl Replay {
     /// How many actions have been taken.
     pub fn steps(&self) -> usize {
         self.steps.len() - 1
-    }
-
-    pub fn has_rewards(&self) -> bool {
-        self.steps.iter().any(|step| step.reward.is_some())
     }
 
     /// The inner error says why the agent has no one action. One that acts at random draws with seed 0.

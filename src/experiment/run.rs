@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::episodes::{Count, Episodes};
 use super::facts::facts;
-use super::record::{ActionValues, Checkpoint, Evaluation, FirstSeedDetails, Needs, Run, TrainingSums};
+use super::record::{ActionValues, Checkpoint, Evaluation, Needs, Run, TrainingSums};
 use super::recorder::{Returns, SampledValues};
 use super::scale::Scale;
 use super::trained::{EvaluationMethod, Trained, TrainedAgent};
@@ -141,15 +141,12 @@ impl<'c, W: World> Trainer<'c, W> {
             }
         }
         let mut run = Run {
-            seed: self.job.seed,
             checkpoints,
             phase_ends,
             stopped,
             perceptual_steps: self.episodes.perceptual_steps,
             sensing_cost: self.trained_agent.observer.spent(),
-            facts: Default::default(),
-            looks: Vec::new(),
-            details: FirstSeedDetails::default(),
+            ..Run::empty(self.job.seed)
         };
         self.note_what_was_learned(&mut run);
         Ok((run, Trained { case: self.job.case, is_first_seed: self.job.is_first, trained_agent: self.trained_agent }))

@@ -11,6 +11,7 @@ use super::archive::{Archive, Cached, RunKey, Runs};
 use super::case::Case;
 use super::design::Design;
 use super::findings::Findings;
+use super::online::{self, Preparation, prepared_note};
 use super::outcome::{CaseResult, Failure, Outcome};
 use super::policy::EXACT_WORK;
 use super::project::Project;
@@ -42,6 +43,7 @@ struct Prepared {
     methods: Vec<EvaluationMethod>,
     /// For the `planner` agent.
     policy: Option<Arc<SolvedPolicy>>,
+    online: Preparation,
 }
 
 impl Prepared {
@@ -75,6 +77,7 @@ impl Prepared {
             scale: tested.as_ref().and_then(|tested| tested.scale.as_ref().ok().copied()),
             methods: methods.collect::<Result<_, Diagnostic>>()?,
             policy: policy.transpose()?,
+            online: Preparation::default(),
         };
         Ok((prepared, tested.and_then(|tested| tested.warning.clone())))
     }
@@ -86,11 +89,7 @@ fn raise_by_policies(cases: &[Arc<Case>], prepared: &mut [Prepared], is_cancelle
         let policy = case.policy.as_ref().filter(|_| prepared[position].scale.is_some_and(|scale| scale.is_open()));
         let exact = policy.and_then(|policy| policy.exact_return(&case.tests[0], EXACT_WORK, is_cancelled).ok()?);
         let Some(value) = exact else { continue };
-        let is_alike = |other: &Case| {
-            Arc::ptr_eq(&other.tests[0], &case.tests[0])
-                && other.model.interface.rewards == case.model.interface.rewards
-        };
-        let alike = cases.iter().zip(&mut *prepared).filter(|(other, _)| is_alike(other));
+        let alike = cases.iter().zip(&mut *prepared).filter(|(other, _)| other.is_tested_as(case));
         alike.flat_map(|(_, prepared)| &mut prepared.scale).for_each(|scale| scale.raise(value));
     }
 }
@@ -139,7 +138,7 @@ impl Runner {
                 (monitor.progress)(TICKS_PER_RUN);
                 return Ok(());
             }
-            match self.train(case, seed, monitor) {
+            match self.make_run(case, seed, true, monitor) {
                 Ok((run, trained)) => archive.keep(key, run, trained),
                 Err(cause) => {
                     let failure = Failure { case: self.cases[case].clone(), seed, cause: *cause };
@@ -153,18 +152,38 @@ impl Runner {
         Ok(failures.into_inner().expect("no thread panics").into_values().collect())
     }
 
-    pub fn train(&self, case: usize, seed: u64, monitor: Monitor<'_>) -> Result<(Run, Trained<'_>), Box<Diagnostic>> {
-        let (Prepared { scale, methods, policy }, case) = (&self.prepared[case], &*self.cases[case]);
+    /// For a caller that wants only the agent.
+    pub fn train(&self, case: usize, seed: u64, monitor: Monitor<'_>) -> Result<Trained<'_>, Box<Diagnostic>> {
+        self.make_run(case, seed, false, monitor).map(|(_, trained)| trained)
+    }
+
+    /// For each online planner that has been prepared, what it uses and how long that took.
+    pub fn preparations(&self) -> impl Iterator<Item = String> {
+        self.cases.iter().zip(&self.prepared).filter_map(|(case, prepared)| {
+            let (planner, seconds) = prepared.online.made()?;
+            Some(prepared_note(&case.agent.label, &case.model, planner, seconds))
+        })
+    }
+
+    fn make_run(
+        &self,
+        case: usize,
+        seed: u64,
+        is_evaluated: bool,
+        monitor: Monitor<'_>,
+    ) -> Result<(Run, Trained<'_>), Box<Diagnostic>> {
+        let (Prepared { scale, methods, policy, online }, case) = (&self.prepared[case], &*self.cases[case]);
         let (settings, interface, clock) =
             (&case.settings, &case.model.interface, self.needs.timed.then_some(monitor.clock));
+        let job = Job { case, seed, is_first: seed == self.seeds[0], needs: self.needs, scale: *scale, methods, clock };
         let agent = match &case.algorithm.build {
+            Build::Online => return online::run(online, job, is_evaluated, monitor),
             Build::Learner(build) => build(settings, interface),
             Build::Seeded(build) => build(settings, interface, &mut Stream::new(seed, Purpose::Weights)),
             Build::FromPlan => Box::new(Planner::new(policy.clone().expect("its task has been planned"))),
             Build::Written(_) => case.policy.as_ref().expect("it has been compiled").agent(),
             Build::Hosted(factory) => factory(interface, seed)?,
         };
-        let job = Job { case, seed, is_first: seed == self.seeds[0], needs: self.needs, scale: *scale, methods, clock };
         train(agent, job, monitor)
     }
 
@@ -188,9 +207,21 @@ impl Runner {
                 results.push(CaseResult::of(case.clone(), prepared.scale, runs)?);
             }
         }
+        scale_by_best_known(&mut results);
         let findings = if failures.is_empty() { judge(design, &mut results, archive)? } else { Findings::default() };
         let sweeps = design.sweeps.iter().map(|(name, _)| name.text.clone()).collect();
         Ok(Outcome { name: design.name.clone(), sweeps, seeds: self.seeds.len(), results, failures, findings })
+    }
+}
+
+/// Where nothing bounds the optimum from above, the policy that did best on a task gives it a scale.
+fn scale_by_best_known(results: &mut [CaseResult]) {
+    let policies = results.iter().filter(|result| result.case.algorithm.is_policy());
+    let played = Vec::from_iter(policies.map(|result| (result.case.clone(), result.mean_evaluation().mean_return)));
+    for CaseResult { case, scale, .. } in results {
+        let alike = played.iter().filter(|(other, _)| other.is_tested_as(case)).map(|(_, mean_return)| *mean_return);
+        let unbounded = scale.as_mut().filter(|scale| scale.optimal.upper.is_none());
+        unbounded.into_iter().for_each(|scale| scale.best_known = alike.clone().reduce(f64::max));
     }
 }
 

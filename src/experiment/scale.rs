@@ -25,6 +25,8 @@ pub(crate) struct Scale {
     pub memoryless: Bounds,
     pub optimal: Bounds,
     pub source: Option<OptimalSource>,
+    /// Where the optimum has no upper bound: the highest mean return of a policy that was evaluated. It is an estimate.
+    pub best_known: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -51,6 +53,12 @@ impl Scale {
         let is_clear = |optimal| exceeds(optimal, self.random + self.random_margin.unwrap_or(0.0));
         let floor = self.optimal.lower.is_some_and(is_clear).then_some(self.random);
         self.share(Bounds { lower: floor, upper: floor }, mean_return)
+    }
+
+    /// 0 at random, and 1 at the best known, if that is clearly above random.
+    pub fn best_known_score(&self, mean_return: f64) -> Option<f64> {
+        let best = self.best_known.filter(|best| exceeds(*best, self.random + self.random_margin.unwrap_or(0.0)))?;
+        Some((mean_return - self.random) / (best - self.random))
     }
 
     pub fn memory_gain(&self, mean_return: f64) -> Share {
@@ -147,7 +155,14 @@ mod tests {
     fn scale([floor, highest_floor, lower, upper]: [f64; 4]) -> Scale {
         let bounds = |lower, upper| Bounds { lower: Some(lower), upper: Some(upper) };
         let (memoryless, optimal) = (bounds(floor, highest_floor), bounds(lower, upper));
-        Scale { random: -1.0, random_margin: None, memoryless, optimal, source: Some(OptimalSource::Planner) }
+        Scale {
+            random: -1.0,
+            random_margin: None,
+            memoryless,
+            optimal,
+            source: Some(OptimalSource::Planner),
+            best_known: None,
+        }
     }
 
     #[test]

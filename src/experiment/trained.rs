@@ -9,7 +9,7 @@ use super::record::{Evaluation, Moment};
 use super::recorder::Totals;
 use super::session::Session;
 use super::yardsticks::Yardsticks;
-use crate::agents::{Agent, Exploring};
+use crate::agents::{Actor, Agent, Exploring};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Ending, Observer, Rewards};
 use crate::model::{Form, Model, SampledWorld, TableWorld, World};
@@ -39,64 +39,78 @@ pub(crate) struct EvaluationMethod {
     pub control_variates: Option<(Arc<Yardsticks>, Option<Rewards>)>,
 }
 
-impl TrainedAgent {
-    /// The streams are numbered by the step of training, so that an evaluation does not depend on which others there are.
-    pub fn evaluate(&mut self, test: &Model, method: &EvaluationMethod, seed: u64, step: u64) -> Fallible<Evaluation> {
-        let streams =
-            [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(|purpose| Stream::numbered(seed, purpose, step));
-        let (sensing_cost, prices) =
-            (std::mem::take(&mut self.observer.sensing_cost), self.observer.replace_costs(test.interface.costs()));
-        self.observer.frozen = true;
-        let evaluation = match &test.form {
-            _ if test.interface.has_guards => self.play(Episodes::new(test.world(), test, streams), test, method),
-            Form::Finite(finite) => self.play(Episodes::new(TableWorld::new(finite), test, streams), test, method),
-            Form::Sampled(program, _) => {
-                self.play(Episodes::new(SampledWorld::new(program, Some(&test.warm_up)), test, streams), test, method)
-            }
-        };
-        (self.observer.frozen, self.observer.sensing_cost) = (false, sensing_cost);
-        self.observer.replace_costs(prices);
-        evaluation
-    }
+/// The streams are those of a seed and a number, so that an evaluation does not depend on which others there are.
+pub(super) fn evaluate(
+    actor: Box<dyn Actor + '_>,
+    observer: &mut Observer,
+    test: &Model,
+    method: &EvaluationMethod,
+    [seed, number]: [u64; 2],
+) -> Fallible<Evaluation> {
+    let streams =
+        [Purpose::EvaluationWorld, Purpose::EvaluationPolicy].map(|purpose| Stream::numbered(seed, purpose, number));
+    let (sensing_cost, prices) =
+        (std::mem::take(&mut observer.sensing_cost), observer.replace_costs(test.interface.costs()));
+    observer.frozen = true;
+    let evaluation = match &test.form {
+        _ if test.interface.has_guards => {
+            play(actor, observer, Episodes::new(test.world(), test, streams), test, method)
+        }
+        Form::Finite(finite) => {
+            play(actor, observer, Episodes::new(TableWorld::new(finite), test, streams), test, method)
+        }
+        Form::Sampled(program, _) => {
+            let world = SampledWorld::new(program, Some(&test.warm_up));
+            play(actor, observer, Episodes::new(world, test, streams), test, method)
+        }
+    };
+    (observer.frozen, observer.sensing_cost) = (false, sensing_cost);
+    observer.replace_costs(prices);
+    evaluation
+}
 
-    fn play(
-        &mut self,
-        mut episodes: Episodes<impl World>,
-        test: &Model,
-        method: &EvaluationMethod,
-    ) -> Fallible<Evaluation> {
-        let (mut totals, stop) =
-            (Totals::new(test.interface.discount), Count { episodes: method.episodes, ..Count::ENDLESS });
-        let mut actor = self.agent.frozen();
-        if method.exploration > 0.0 {
-            actor = Box::new(Exploring { actor, chance: method.exploration, actions: test.interface.actions.len() });
-        }
-        let mut estimator =
-            method.control_variates.as_ref().zip(test.flat().ok()).map(|((yardsticks, rewards), flat)| {
-                let values = yardsticks.planned.as_ref().ok().map(|planned| &planned.belief_values);
-                ControlVariates::new(test, flat, values, *rewards)
-            });
-        match &mut estimator {
-            Some(estimator) => episodes.run(&mut *actor, &mut self.observer, &mut (&mut totals, estimator), stop)?,
-            None => episodes.run(&mut *actor, &mut self.observer, &mut totals, stop)?,
-        }
-        let (estimates, each) =
-            (estimator.map(|estimator| estimator.each), |total: f64| total / method.episodes as f64);
-        let mean_return = estimates.map_or(each(totals.discounted), |estimates| estimates.mean());
-        if !mean_return.is_finite() {
-            let error = Diagnostic::error("fault", format!("the returns on `{}` are too large to add up", test.name));
-            return Err(Box::new(error.at(&test.outline.name.span)));
-        }
-        Ok(Evaluation {
-            mean_return,
-            success_rate: each(totals.successes as f64),
-            overt_steps: each((totals.steps - episodes.perceptual_steps) as f64),
-            perceptual_steps: each(episodes.perceptual_steps as f64),
-            sensing_cost: each(self.observer.spent()),
-            undiscounted_return: Some(each(totals.undiscounted)).filter(|mean| mean.is_finite()),
-            cut_off_rate: Some(each(totals.returns.cut_off as f64)),
-            standard_error: estimates.unwrap_or(totals.returns.each).standard_error(),
-        })
+fn play(
+    mut actor: Box<dyn Actor + '_>,
+    observer: &mut Observer,
+    mut episodes: Episodes<impl World>,
+    test: &Model,
+    method: &EvaluationMethod,
+) -> Fallible<Evaluation> {
+    let (mut totals, stop) =
+        (Totals::new(test.interface.discount), Count { episodes: method.episodes, ..Count::ENDLESS });
+    if method.exploration > 0.0 {
+        actor = Box::new(Exploring { actor, chance: method.exploration, actions: test.interface.actions.len() });
+    }
+    let mut estimator = method.control_variates.as_ref().zip(test.flat().ok()).map(|((yardsticks, rewards), flat)| {
+        let values = yardsticks.planned.as_ref().ok().map(|planned| &planned.belief_values);
+        ControlVariates::new(test, flat, values, *rewards)
+    });
+    match &mut estimator {
+        Some(estimator) => episodes.run(&mut *actor, observer, &mut (&mut totals, estimator), stop)?,
+        None => episodes.run(&mut *actor, observer, &mut totals, stop)?,
+    }
+    let (estimates, each) = (estimator.map(|estimator| estimator.each), |total: f64| total / method.episodes as f64);
+    let mean_return = estimates.map_or(each(totals.discounted), |estimates| estimates.mean());
+    if !mean_return.is_finite() {
+        let error = Diagnostic::error("fault", format!("the returns on `{}` are too large to add up", test.name));
+        return Err(Box::new(error.at(&test.outline.name.span)));
+    }
+    Ok(Evaluation {
+        mean_return,
+        success_rate: each(totals.successes as f64),
+        overt_steps: each((totals.steps - episodes.perceptual_steps) as f64),
+        perceptual_steps: each(episodes.perceptual_steps as f64),
+        sensing_cost: each(observer.spent()),
+        undiscounted_return: Some(each(totals.undiscounted)).filter(|mean| mean.is_finite()),
+        cut_off_rate: Some(each(totals.returns.cut_off as f64)),
+        standard_error: estimates.unwrap_or(totals.returns.each).standard_error(),
+    })
+}
+
+impl TrainedAgent {
+    /// After so many steps of training.
+    pub fn evaluate(&mut self, test: &Model, method: &EvaluationMethod, seed: u64, step: u64) -> Fallible<Evaluation> {
+        evaluate(self.agent.frozen(), &mut self.observer, test, method, [seed, step])
     }
 
     /// Plays some episodes, and keeps the first steps of each.

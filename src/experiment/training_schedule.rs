@@ -9,6 +9,8 @@ const DEFAULT_STEPS: u64 = 10_000;
 const DEFAULT_CHECKPOINTS: u64 = 20;
 const CHECKPOINT_EPISODES: u64 = 100;
 const LAST_EPISODES: u64 = 1000;
+/// The online planner's episodes are slow.
+const ONLINE_EPISODES: u64 = 20;
 const MOST_CHECKPOINTS: u64 = 10_000;
 
 #[derive(Clone)]
@@ -20,6 +22,7 @@ pub(crate) struct TrainingSchedule {
     listed: Vec<u64>,
     pub(super) checkpoint_episodes: u64,
     pub last_episodes: u64,
+    are_episodes_given: bool,
     pub stop: Option<Stop>,
     /// The chance of a random action in evaluation.
     pub exploration: f64,
@@ -78,6 +81,7 @@ impl TrainingSchedule {
             listed: Vec::new(),
             checkpoint_episodes: CHECKPOINT_EPISODES,
             last_episodes: LAST_EPISODES,
+            are_episodes_given: false,
             stop: None,
             exploration: 0.0,
             control_variates,
@@ -87,6 +91,7 @@ impl TrainingSchedule {
         for clause in clauses {
             if let ClauseKind::LastEvaluation(episodes) = &clause.kind {
                 schedule.last_episodes = evaluator.amount(episodes, 1).unwrap_or(1);
+                schedule.are_episodes_given = true;
                 schedule.checkpoint_episodes = schedule.last_episodes.min(CHECKPOINT_EPISODES);
             }
         }
@@ -126,6 +131,11 @@ impl TrainingSchedule {
                 Some(schedule.total().unwrap_or(schedule.phases[0].amount).div_ceil(DEFAULT_CHECKPOINTS).max(1));
         }
         schedule
+    }
+
+    pub(super) fn for_agent(&self, is_online: bool) -> Self {
+        let last_episodes = if is_online && !self.are_episodes_given { ONLINE_EPISODES } else { self.last_episodes };
+        Self { last_episodes, ..self.clone() }
     }
 
     fn read_stop(&self, clause: &Clause, evaluator: &mut Evaluator<'_>) -> Option<Stop> {

@@ -140,7 +140,14 @@ impl Yardsticks {
             }
         }
         let random = random.map_or_else(|| sampled_random_value(model, effort), |exact| Ok((exact, None)));
-        let scale = random.map(|(random, random_margin)| Scale { random, random_margin, memoryless, optimal, source });
+        let scale = random.map(|(random, random_margin)| Scale {
+            random,
+            random_margin,
+            memoryless,
+            optimal,
+            source,
+            best_known: None,
+        });
         let warning = warning.map(|warning| warning.at(&model.outline.name.span));
         Ok(Self { scale, planned, warning })
     }

@@ -103,7 +103,7 @@ fn comparisons(outcomes: &[Outcome], output: &mut dyn Write) -> io::Result<()> {
 
 fn measures(result: &CaseResult, seed: u64, checkpoint: &Checkpoint) -> [Json; MEASURES.len()] {
     let (Checkpoint { trained, evaluation, .. }, scale) = (checkpoint, result.scale);
-    let Standing { score, memory_gain } = Standing::of(evaluation.mean_return, scale);
+    let Standing { score, memory_gain, .. } = Standing::of(evaluation.mean_return, scale);
     let bounds =
         [score.bounds, memory_gain.bounds, scale.map(|scale| scale.memoryless), scale.map(|scale| scale.optimal)];
     let [scores, gains, memoryless, optimal] = bounds.map(|bounds| ends(bounds.unwrap_or_default()));

@@ -5,7 +5,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use super::FORMAT;
-use crate::analysis::Analysis;
 use crate::compile::Value;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Interface, Scalar, Values, Word};
@@ -72,14 +71,6 @@ pub(crate) fn diagnostic(checked: &str, diagnostic: &Diagnostic) -> Json {
 pub(crate) fn diagnostics(diagnostics: &[(String, Diagnostic)]) -> String {
     let entries = diagnostics.iter().map(|(checked, found)| diagnostic(checked, found));
     document(json!({ "diagnostics": entries.collect::<Vec<_>>() }))
-}
-
-/// The JSON of `analyze`.
-#[derive(Serialize)]
-pub(crate) struct Analyzed {
-    pub task: String,
-    #[serde(flatten)]
-    pub analysis: Analysis,
 }
 
 /// The JSON of `tasks`.

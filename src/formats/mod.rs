@@ -1,6 +1,7 @@
 //! What a program reads back. Each format has its reader beside its writer, and works on text: `api` does the filing.
 
 pub(crate) mod advice;
+pub(crate) mod analyzed;
 pub(crate) mod belief;
 pub(crate) mod csv;
 pub(crate) mod folder;

@@ -218,6 +218,9 @@ pub(crate) struct Evaluated {
     pub measures: Measures,
     pub interval: Option<[f64; 2]>,
     pub exact_return: Option<f64>,
+    /// For the online planner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_beliefs: Option<u64>,
     #[serde(flatten)]
     pub scale: ScaleKeys,
     #[serde(skip)]

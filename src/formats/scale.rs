@@ -14,11 +14,16 @@ pub(crate) struct ScaleKeys(pub Option<Scale>);
 pub(crate) struct Standing {
     pub score: Share,
     pub memory_gain: Share,
+    best_known_score: Option<f64>,
 }
 
 impl Standing {
     pub fn of(mean_return: f64, scale: Option<Scale>) -> Self {
-        let on = |scale: Scale| Self { score: scale.score(mean_return), memory_gain: scale.memory_gain(mean_return) };
+        let on = |scale: Scale| Self {
+            score: scale.score(mean_return),
+            memory_gain: scale.memory_gain(mean_return),
+            best_known_score: scale.best_known_score(mean_return),
+        };
         scale.map(on).unwrap_or_default()
     }
 }
@@ -34,6 +39,7 @@ impl Serialize for Standing {
             "memory_gain": self.memory_gain.value,
             "score_bounds": self.score.bounds.map(ends),
             "memory_gain_bounds": self.memory_gain.bounds.map(ends),
+            "best_known_score": self.best_known_score,
         });
         keys.serialize(serializer)
     }
@@ -51,6 +57,7 @@ impl Serialize for ScaleKeys {
             "optimal_value": optimal.lower,
             "optimal_bounds": ends(optimal),
             "optimal_source": self.0.and_then(|scale| scale.source),
+            "best_known_value": self.0.and_then(|scale| scale.best_known),
         });
         keys.serialize(serializer)
     }

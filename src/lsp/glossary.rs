@@ -188,6 +188,11 @@ pub(super) const RESULTS: &[Entry] = &[
     Entry("random_value(task)", "The return of acting at random."),
     Entry("memoryless_value(task)", "The return of the best policy without memory that was found."),
     Entry("optimal_value(task)", "The declared optimum, or else the planner's lower bound on it."),
+    Entry(
+        "best_known_value(task)",
+        "Where no optimum is known, the highest mean return of the planners and policies run.",
+    ),
+    Entry("best_known_score(agent, task)", "The return on a scale from random, 0, to the best known, 1."),
     Entry("optimal_bounds(task)", "A list of the least and the most that the optimal value can be."),
     Entry("memoryless_bounds(task)", "A list of the least and the most that the best memoryless value can be."),
     Entry("score_bounds(agent, task)", "A list of the least and the most that the score can be."),
@@ -212,6 +217,7 @@ pub(super) const RESULTS: &[Entry] = &[
     Entry("rightly_suppressed_inputs(agent, task)", "The inputs that Lion suppresses and that are inconsistent."),
     Entry("look_share(agent, action)", "The share of the inputs that Lion acts on which this look supplied."),
     Entry("learned_states(agent, task)", "The states of a learned model."),
+    Entry("lost_beliefs(agent, task)", "The steps at which no particle of the online planner explained what was seen."),
 ];
 
 #[cfg(test)]

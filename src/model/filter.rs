@@ -33,6 +33,20 @@ impl Evidence {
         let readings = readings.iter().copied().map(Some).collect();
         Self { action, readings, reward: Some(reward), terminal: Some(terminal) }
     }
+
+    #[inline]
+    pub fn fits_reading(&self, sensor: usize, reading: Reading) -> bool {
+        self.readings[sensor].is_none_or(|seen| seen == reading)
+    }
+
+    pub fn fits_reward(&self, reward: f64) -> bool {
+        self.reward.is_none_or(|paid| Self::is_about(reward, paid))
+    }
+
+    /// Whether a real is the one that was seen, but for how a person may have rounded it.
+    pub fn is_about(value: f64, seen: f64) -> bool {
+        (value - seen).abs() <= REWARD_ROUNDING * seen.abs()
+    }
 }
 
 impl<'m> Filter<'m> {

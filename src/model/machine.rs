@@ -73,14 +73,9 @@ impl<'p> Machine<'p> {
     /// Begins a step, and gives the two routines that make it up.
     #[inline(always)]
     pub fn prepare(&mut self, action: Option<Action>) -> [&'p [Op]; 2] {
-        let program = self.program;
         (self.reward, self.ended) = (0.0, false);
         self.set_last_action(action);
-        let overt = action.is_some_and(|action| !program.interface.actions[action].perceptual);
-        [
-            action.map_or(&program.start, |action| &program.actions[action]),
-            if overt { &program.after_overt } else { &program.terminal_tests },
-        ]
+        self.program.routines_of(action)
     }
 
     #[inline(always)]

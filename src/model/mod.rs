@@ -3,15 +3,18 @@
 mod any_world;
 mod backtracker;
 mod cost;
+mod distribution;
 #[cfg(test)]
 mod draw_tests;
 mod drawing;
 mod enumerate;
 mod estimate;
+mod factored;
 mod filter;
 mod finite;
 mod flatten;
 mod guarded;
+mod likelihood;
 mod listed;
 mod listing_limits;
 mod machine;
@@ -25,6 +28,7 @@ mod random;
 mod registers;
 mod revealing;
 mod sampled_world;
+mod simulator;
 mod table;
 mod table_world;
 #[cfg(test)]
@@ -36,6 +40,7 @@ use std::sync::OnceLock;
 
 pub(crate) use any_world::AnyWorld;
 pub(crate) use enumerate::readings_in;
+pub(crate) use factored::{Arrival, Factor, Factored, Kernel, Transition};
 pub(crate) use filter::{Evidence, Filter};
 pub(crate) use finite::Finite;
 pub(crate) use flatten::Flat;
@@ -45,6 +50,7 @@ pub(crate) use policy_machine::{PolicyMachine, Situation};
 pub(crate) use pomdp::{NO_OBSERVATION, Outcome, Pomdp};
 pub(crate) use revealing::revealing_guards;
 pub(crate) use sampled_world::SampledWorld;
+pub(crate) use simulator::{Simulator, Stepper};
 pub(crate) use table_world::TableWorld;
 pub(crate) use too_large::TooLarge;
 pub(crate) use world::{State, Step, World};
@@ -52,7 +58,7 @@ pub(crate) use world::{State, Step, World};
 use crate::capacity::{Capacity, Quota};
 use crate::compile::{Limit, Mark, Optimum, Outline, Program, op::Op};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::interface::Interface;
+use crate::interface::{Interface, Rewards};
 
 pub(crate) struct Model {
     /// With its arguments, such as `TMaze(length = 9)`.
@@ -95,6 +101,26 @@ impl Model {
             Form::Finite(finite) => Ok(finite),
             Form::Sampled(_, cause) => Err(*cause),
         }
+    }
+
+    /// Why a task has no exact model, if it has none but has code to plan with.
+    pub fn only_code(&self) -> Option<TooLarge> {
+        self.code().and_then(|_| self.flat().err())
+    }
+
+    fn code(&self) -> Option<&Program> {
+        match &self.form {
+            Form::Sampled(program, _) => Some(program),
+            Form::Finite(finite) => match &finite.origin {
+                finite::Origin::Program { program, .. } => Some(program),
+                finite::Origin::Listed { .. } => None,
+            },
+        }
+    }
+
+    /// For an agent that follows this rule for rewards. `None` for a model that was read from a file of tables.
+    pub fn simulator(&self, rule: Option<Rewards>) -> Option<Simulator> {
+        self.code().map(|program| Simulator::new(program, rule))
     }
 
     /// Only this one holds to the task's guards, which a bare `TableWorld` or `SampledWorld` does not.

@@ -3,9 +3,9 @@
 use super::backtracker::Backtracker;
 use super::machine::Machine;
 use super::random::RandomSource;
-use crate::compile::PolicyProgram;
 use crate::compile::op::Op;
 use crate::compile::register::bits;
+use crate::compile::{Fault, PolicyProgram};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Allowed, Reading};
 use crate::random::Stream;
@@ -38,6 +38,15 @@ impl<'p> PolicyMachine<'p> {
         self.run(situation, stream)
     }
 
+    /// As `decide`, for a caller that has no use for the fault.
+    pub fn attempt(&mut self, situation: Situation<'_>, stream: &mut Stream) -> Option<Action> {
+        self.choose(situation, stream).ok().filter(|action| situation.allowed.has(*action))
+    }
+
+    pub fn variables(&mut self) -> &mut [i64] {
+        self.machine.state()
+    }
+
     /// Shows `visit` each way that a decision can go from these values of the variables: the action or the fault, the
     /// new values, and the probability. Gives the number of instructions at stake, or nothing if the ways are too many.
     pub fn each_decision(
@@ -66,8 +75,8 @@ impl<'p> PolicyMachine<'p> {
         None
     }
 
-    fn run(&mut self, situation: Situation<'_>, random: &mut impl RandomSource) -> Result<Action, Box<Diagnostic>> {
-        let (PolicyProgram { program, sensors, last_reward, act }, machine) = (self.policy, &mut self.machine);
+    fn choose(&mut self, situation: Situation<'_>, random: &mut impl RandomSource) -> Result<Action, Fault> {
+        let (PolicyProgram { program, sensors, last_reward, .. }, machine) = (self.policy, &mut self.machine);
         for (input, reading) in sensors.iter().zip(situation.readings) {
             machine.set(input.register, input.encoded(*reading));
         }
@@ -75,8 +84,12 @@ impl<'p> PolicyMachine<'p> {
         machine.set_last_action(situation.last_action);
         let start = if situation.last_action.is_none() { &program.start[..] } else { &[] };
         let observed = machine.run(start, random).and_then(|()| machine.run(&program.after_overt, random));
-        let action = observed.and_then(|()| machine.sense(0, random));
-        let action = action.map_err(|fault| Box::new(program.pool.explain(fault)))? as Action;
+        Ok(observed.and_then(|()| machine.sense(0, random))? as Action)
+    }
+
+    fn run(&mut self, situation: Situation<'_>, random: &mut impl RandomSource) -> Result<Action, Box<Diagnostic>> {
+        let PolicyProgram { program, act, .. } = self.policy;
+        let action = self.choose(situation, random).map_err(|fault| Box::new(program.pool.explain(fault)))?;
         if situation.allowed.has(action) {
             return Ok(action);
         }

@@ -15,18 +15,25 @@ pub(crate) enum TooLarge {
 }
 
 impl TooLarge {
+    /// The limit that a flag can raise.
+    pub fn quota(self) -> Option<Quota> {
+        match self {
+            Self::Continuous | Self::ForPlanning => None,
+            Self::States => Some(Quota::States),
+            Self::Transitions => Some(Quota::Edges),
+            Self::Observations => Some(Quota::Observations),
+        }
+    }
+
     pub fn remedy(self) -> String {
         let smaller = "if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`";
-        let quota = match self {
-            Self::Continuous => {
-                return "it can still be run; for more, write a variant whose variables are integers".to_owned();
+        match (self, self.quota()) {
+            (Self::Continuous, _) => {
+                "it can still be run; for more, write a variant whose variables are integers".into()
             }
-            Self::ForPlanning => return smaller.to_owned(),
-            Self::States => Quota::States,
-            Self::Transitions => Quota::Edges,
-            Self::Observations => Quota::Observations,
-        };
-        format!("{smaller}\n{}", quota.remedy())
+            (_, None) => smaller.to_owned(),
+            (_, Some(quota)) => format!("{smaller}\n{}", quota.remedy()),
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 //! `solve` bounds the optimal value with `bounds`, and `controller` makes its policy small. `limited` adds a horizon or a
 //! limit, and `loops` and `traps` what discount 1 needs. `finite_history` values the random, memoryless and windowed
 //! policies, and `yardsticks` gathers the values that a return is measured against. `action_values` plans from any
-//! belief, and `two_states` finds the whole value function where only two states look alike. The other files serve them all.
+//! belief, and `two_states` finds the whole value function where only two states look alike. `online` needs no finite
+//! model: it plans a step at a time with a task's code. The other files serve them all.
 
 mod action_values;
 mod almost_sure;
@@ -20,6 +21,7 @@ mod length;
 mod limited;
 mod loops;
 mod monitor;
+pub(crate) mod online;
 mod outcomes;
 mod policy;
 mod problem;

@@ -34,7 +34,8 @@ pub(super) fn yardsticks(scale: &Scale) -> String {
         None => Some(format!("{if_not} {}", spanned(printed(bounds, |end| rounded(end, 4))))),
     };
     let optimal = value(scale.optimal, optimal_name(scale), "optimum");
-    [Some(random), value(scale.memoryless, "memoryless", "memoryless"), optimal]
+    let best_known = scale.best_known.map(|best| format!("best known about {}", rounded(best, 4)));
+    [Some(random), value(scale.memoryless, "memoryless", "memoryless"), optimal, best_known]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()

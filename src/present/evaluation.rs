@@ -23,6 +23,7 @@ pub(crate) fn write(evaluated: &Evaluated) -> String {
         ("overt steps", Some(number(evaluation.overt_steps))),
         ("perceptual steps", if_any(evaluation.perceptual_steps).map(number)),
         ("sensing cost", if_any(evaluation.sensing_cost).map(number)),
+        ("lost beliefs", evaluated.lost_beliefs.map(|count| count.to_string())),
     ];
     let rows: Vec<_> = measures.into_iter().filter_map(|(name, value)| Some(vec![name.to_owned(), value?])).collect();
     let yardsticks = scale.0.map_or(String::new(), |scale| format!(" ({})", bounds::yardsticks(&scale)));

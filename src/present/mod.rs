@@ -10,6 +10,7 @@ pub(crate) mod decisions;
 pub(crate) mod deliberation;
 pub(crate) mod digest;
 pub(crate) mod dot;
+pub(crate) mod estimates;
 pub(crate) mod evaluation;
 pub(crate) mod explanation;
 mod figure;

@@ -3,6 +3,7 @@
 use super::bounds::{self, Level};
 use super::chart::Chart;
 use super::table;
+use crate::agents::Build;
 use crate::compile::Value;
 use crate::diagnostic::{abridged, counted, listed, rounded};
 use crate::experiment::{Case, CaseResult, Claim, Evaluation, Failure, Looping, Outcome, ResultTable, Scale};
@@ -57,8 +58,12 @@ pub(super) fn protocol(outcome: &Outcome) -> String {
         any(|case| case.schedule.control_variates && case.tests.iter().any(|test| test.flat().is_ok()))
             .then(|| ", with control variates".to_owned()),
     ];
-    let last =
-        counted(first.case.schedule.last_episodes, "episode") + &methods.into_iter().flatten().collect::<String>();
+    let (online, others): (Vec<_>, Vec<_>) =
+        outcome.results.iter().partition(|result| matches!(result.case.algorithm.build, Build::Online));
+    let episodes = others.first().unwrap_or(&first).case.schedule.last_episodes;
+    let fewer = online.first().map(|result| result.case.schedule.last_episodes).filter(|own| *own != episodes);
+    let fewer = fewer.map_or(String::new(), |own| format!(" (the online planner on {own})"));
+    let last = counted(episodes, "episode") + &fewer + &methods.into_iter().flatten().collect::<String>();
     let failed = outcome
         .failures
         .iter()
@@ -130,10 +135,11 @@ pub(super) fn summary(results: &[CaseResult], scale: Option<Scale>, endings: &'s
         results.iter().any(|result| result.last(measure).mean() > 0.0).then(|| fixed(result.last(measure).mean(), 1))
     };
     let share = |share| bounds::share(share, |end| fixed(end, 3));
-    let columns: [Column<'_>; 8] = [
+    let columns: [Column<'_>; 9] = [
         ("mean return", &|result| Some(fixed(returns(result).mean(), decimals))),
         ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin()?, decimals)))),
         ("score", &|result| share(scale?.score(returns(result).mean()))),
+        ("score against best known", &|result| Some(fixed(scale?.best_known_score(returns(result).mean())?, 3))),
         ("memory gain", &|result| share(scale.filter(Scale::memory_matters)?.memory_gain(returns(result).mean()))),
         (if results[0].case.tests[0].outline.defines_success { "success" } else { endings }, &|result| {
             if_any(result, |evaluation| evaluation.success_rate)

@@ -1,13 +1,13 @@
 //! What the three architectures share: acting, keeping episodes, and replaying them.
 
 use super::encoder::Encoder;
-use super::network::lanes::Lanes;
 use super::q_function::{Errors, Pass, QFunction, Update};
 use super::replay::{ReplayBuffer, Segment};
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
 use crate::agents::{Actor, Agent, Decision, Settings};
 use crate::interface::{Action, Allowed, Ending, Interface, Observation};
+use crate::lanes::Lanes;
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
 use crate::syntax::ast::Directive;

@@ -13,9 +13,9 @@ use std::slice;
 
 use fearless_simd::Level;
 
-use super::network::lanes::{Lanes, at};
 use super::network::{Cell, ForwardCache, Input, Network, Shape};
 use super::replay::Segment;
+use crate::lanes::{Lanes, at};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 

@@ -1,7 +1,8 @@
 //! Recent experience, kept to learn from again. A long episode is kept in segments, so memory stays bounded.
 
-use super::network::{Input, lanes::Lanes};
+use super::network::Input;
 use crate::interface::{Action, Allowed};
+use crate::lanes::Lanes;
 use crate::random::Stream;
 use crate::rows::Rows;
 

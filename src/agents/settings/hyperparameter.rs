@@ -31,6 +31,8 @@ pub(in crate::agents) enum Choice {
     Word(&'static str, &'static [&'static str]),
     /// `None` is the task's.
     Discount(Option<f64>),
+    /// Above 0, if it is given.
+    Seconds(Option<f64>),
     Policy,
     Paper(bool, &'static Paper),
 }
@@ -43,6 +45,7 @@ impl Choice {
             Self::Real(value) => value.is_finite(),
             Self::Fraction(value) | Self::Discount(Some(value)) => (0.0..=1.0).contains(&value),
             Self::Count(value) => value >= 1,
+            Self::Seconds(Some(value)) => value > 0.0,
             Self::Size(value, [least, most]) => (least..=most).contains(&value),
             _ => true,
         }
@@ -53,6 +56,7 @@ impl Choice {
             Self::Real(_) => Self::Real(number(setting, "a number", |_| true)?),
             Self::Fraction(_) => Self::Fraction(fraction(setting)?),
             Self::Discount(_) => Self::Discount(Some(fraction(setting)?)),
+            Self::Seconds(_) => Self::Seconds(Some(number(setting, "a number above 0", |value| value > 0.0)?)),
             Self::Count(_) => Self::Count(count(setting)? as u64),
             Self::Size(_, [least, most]) => {
                 let fits = |value: f64| value.fract() == 0.0 && (least as f64..=most as f64).contains(&value);
@@ -167,14 +171,17 @@ impl Hyperparameter {
 
     pub fn default(&self) -> impl fmt::Display {
         fmt::from_fn(|f| match self.default {
-            Choice::Real(value) | Choice::Fraction(value) | Choice::Discount(Some(value)) => write!(f, "{value}"),
+            Choice::Real(value)
+            | Choice::Fraction(value)
+            | Choice::Discount(Some(value))
+            | Choice::Seconds(Some(value)) => write!(f, "{value}"),
             Choice::Count(value) => write!(f, "{value}"),
             Choice::Size(value, _) => write!(f, "{value}"),
             Choice::Rate(schedule, _) => write!(f, "{schedule}"),
             Choice::Explore(explore) => write!(f, "{explore}"),
             Choice::Word(word, _) => f.write_str(word),
             Choice::Discount(None) => f.write_str("the task's"),
-            Choice::Policy => f.write_str("none"),
+            Choice::Policy | Choice::Seconds(None) => f.write_str("none"),
             Choice::Paper(is_chosen, _) => write!(f, "{is_chosen}"),
         })
     }

@@ -61,6 +61,7 @@ impl Settings {
         rate: Choice::Rate(value, _) => value as Schedule;
         explore: Choice::Explore(value) => value as Explore;
         word: Choice::Word(value, _) => value as &'static str;
+        seconds: Choice::Seconds(value) => value as Option<f64>;
         own_discount: Choice::Discount(value) => value as Option<f64>;
     }
 
@@ -68,6 +69,11 @@ impl Settings {
         let is_undiscounted_horizon = interface.discount == 1.0 && interface.horizon.is_some();
         let default = if is_undiscounted_horizon { DISCOUNT_UNDER_HORIZON } else { interface.discount };
         self.own_discount(DISCOUNT.name).unwrap_or(default)
+    }
+
+    /// Whether its budget is one of time, so that its results do not repeat.
+    pub fn is_timed(&self) -> bool {
+        self.is_given("seconds")
     }
 
     pub(super) fn is_given(&self, name: &str) -> bool {
@@ -93,8 +99,13 @@ impl Settings {
     pub fn check(algorithm: &Algorithm, given: &[Setting]) -> Checked<Self> {
         let names = given.iter().flat_map(|setting| &setting.name).map(|name| name.text.clone());
         let mut settings = Self::usual(algorithm.hyperparameters, names.collect());
-        let errors: Vec<Diagnostic> =
+        let mut errors: Vec<Diagnostic> =
             given.iter().filter_map(|setting| settings.set(algorithm, setting).err()).collect();
+        let seconds = given.iter().flat_map(|setting| &setting.name).find(|name| &*name.text == "seconds");
+        if let Some(seconds) = seconds.filter(|_| errors.is_empty() && settings.is_given("simulations")) {
+            errors
+                .push(Diagnostic::error("setting", "give `simulations` or `seconds`, and not both").at(&seconds.span));
+        }
         settings.follow_paper();
         if errors.is_empty() { Ok(settings) } else { Err(errors) }
     }

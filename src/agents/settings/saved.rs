@@ -54,7 +54,8 @@ fn unstored(algorithm: &str, setting: &str) -> Option<&'static str> {
 }
 
 impl Settings {
-    /// Every setting but `policy`, which is stored with what the agent learned, and `paper`, which only sets others.
+    /// Every setting but `policy`, which is stored with what the agent learned, `paper`, which only sets others, and
+    /// `seconds`, which no agent that is saved has.
     pub fn stored(&self) -> Stored {
         let mut stored = Stored::default();
         for (name, choice) in &self.choices {
@@ -68,7 +69,7 @@ impl Settings {
                 Choice::Rate(schedule, _) => stored.put_text(name, schedule.to_string()),
                 Choice::Explore(explore) => stored.put_text(name, explore.to_string()),
                 Choice::Discount(None) => stored.put_text(name, FROM_TASK.to_owned()),
-                Choice::Policy | Choice::Paper(..) => {}
+                Choice::Policy | Choice::Paper(..) | Choice::Seconds(_) => {}
             }
         }
         stored.put_text(GIVEN, self.given.join(" "));
@@ -78,8 +79,10 @@ impl Settings {
     pub(in crate::agents) fn restore(algorithm: &Algorithm, stored: &Stored) -> Restored<Self> {
         let given = stored.text(GIVEN)?.split_whitespace().map(Word::from).collect();
         let mut settings = Self::usual(algorithm.hyperparameters, given);
-        for (name, choice) in
-            settings.choices.iter_mut().filter(|(_, choice)| !matches!(choice, Choice::Policy | Choice::Paper(..)))
+        for (name, choice) in settings
+            .choices
+            .iter_mut()
+            .filter(|(_, choice)| !matches!(choice, Choice::Policy | Choice::Paper(..) | Choice::Seconds(_)))
         {
             let text = stored.text(name).ok().or_else(|| unstored(&algorithm.name, name));
             let read = text.and_then(|text| choice.parsed(text));
@@ -102,7 +105,7 @@ impl Choice {
             Self::Explore(_) => Self::Explore(Explore::parse(text)?),
             Self::Discount(_) if text == FROM_TASK => Self::Discount(None),
             Self::Discount(_) => Self::Discount(Some(text.parse().ok()?)),
-            Self::Policy | Self::Paper(..) => self,
+            Self::Policy | Self::Paper(..) | Self::Seconds(_) => self,
         })
     }
 }

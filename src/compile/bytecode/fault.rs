@@ -36,6 +36,7 @@ pub(crate) enum FaultCause {
 }
 
 /// Where in the source an instruction's fault is reported.
+#[derive(Clone)]
 pub(crate) enum FaultLocation {
     Expression(Span),
     Bounds(Box<Bounds>),
@@ -43,6 +44,7 @@ pub(crate) enum FaultLocation {
 }
 
 /// A check that a value is among those allowed.
+#[derive(Clone)]
 pub(crate) struct Bounds {
     pub span: Span,
     pub role: Role,

@@ -7,5 +7,6 @@ pub(super) mod fault;
 pub(crate) mod op;
 pub(crate) mod operands;
 pub(super) mod peephole;
+pub(super) mod priority;
 pub(super) mod program;
 pub(crate) mod register;

@@ -206,7 +206,7 @@ impl Op {
 }
 
 /// Numbers the members of a set of register values.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Lookup {
     Between(i64, i64),
     Among(FxHashMap<i64, i64>),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::op::Op;
+use super::op::{Code, Op};
 use super::register::Register;
 
 impl Op {
@@ -131,7 +131,7 @@ impl Op {
     }
 
     /// How far it may jump: onwards or, for a `Repeat`, back.
-    fn distance_mut(&mut self) -> Option<&mut u32> {
+    pub fn distance_mut(&mut self) -> Option<&mut u32> {
         match self {
             Self::Skip(count)
             | Self::SkipIf { count, .. }
@@ -152,6 +152,19 @@ pub(crate) fn jump_target(code: &[Op], at: usize) -> Option<usize> {
 /// Of the table of skips that the `SkipBy` at `at` enters. It may count some of the first arm's too.
 pub(crate) fn table_length(code: &[Op], at: usize) -> usize {
     code[at + 1..].iter().take_while(|op| matches!(op, Op::Skip(_))).count()
+}
+
+/// Only the instructions that are `kept`. A jump to one that is not lands on the next that is.
+pub(crate) fn retained(code: &[Op], kept: &[bool]) -> Code {
+    let mut starts = vec![0];
+    kept.iter().for_each(|is_kept| starts.push(starts[starts.len() - 1] + usize::from(*is_kept)));
+    let aimed = |(at, mut op): (usize, Op)| {
+        if let Some((distance, to)) = op.distance_mut().zip(jump_target(code, at)) {
+            *distance = starts[to].abs_diff(starts[at] + 1) as u32;
+        }
+        op
+    };
+    code.iter().copied().enumerate().filter(|(at, _)| kept[*at]).map(aimed).collect()
 }
 
 /// Aims each jump of `old` again, in the code made from it. For each old instruction, `places` has where it now stands, and

@@ -12,6 +12,7 @@ pub(crate) fn optimize(program: &mut Program) {
     for code in [&mut program.start, &mut program.after_overt, &mut program.terminal_tests]
         .into_iter()
         .chain(&mut program.actions)
+        .chain(&mut program.start_by_priority)
     {
         *code = optimized(code, None);
     }

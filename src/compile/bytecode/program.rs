@@ -6,15 +6,16 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::fault::{Fault, FaultLocation};
-use super::op::{Code, Lookup};
+use super::op::{Code, Lookup, Op};
 use super::register::{Register, bits, real};
 use crate::capacity::Capacity;
 use crate::compile::names::parameters::Given;
 use crate::compile::value::Type;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::interface::{Interface, Scalar, Values, Word};
+use crate::interface::{Action, Interface, Scalar, Values, Word};
 use crate::syntax::ast::Name;
 
+#[derive(Clone)]
 pub(crate) struct Program {
     pub interface: Interface,
     pub limit: Option<Limit>,
@@ -26,6 +27,8 @@ pub(crate) struct Program {
     pub last_action: Register,
     /// Draws the first state.
     pub start: Code,
+    /// Where `start` draws among the members of a loop: the same, but that it draws [by priority](super::priority).
+    pub start_by_priority: Option<Code>,
     /// The statements of each action.
     pub actions: Vec<Code>,
     /// What follows an overt action: `step`, the task's rewards and `terminal`.
@@ -54,6 +57,7 @@ pub(crate) struct Optimum {
 }
 
 /// One variable, or one element of an array.
+#[derive(Clone)]
 pub(crate) struct Slot {
     pub name: Word,
     pub kind: Type,
@@ -62,6 +66,7 @@ pub(crate) struct Slot {
     pub variable: Name,
 }
 
+#[derive(Clone)]
 pub(crate) struct SensorCode {
     pub code: Code,
     pub reading: Register,
@@ -69,6 +74,7 @@ pub(crate) struct SensorCode {
 }
 
 /// One thing in the picture of a state.
+#[derive(Clone)]
 pub(crate) struct Show {
     /// Whether it is there.
     pub condition: Option<(Code, Register)>,
@@ -86,7 +92,7 @@ pub(crate) struct Reads {
 }
 
 /// What instructions refer to by number.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ConstantPool {
     /// The registers before anything runs. Constants live here.
     pub registers: Vec<i64>,
@@ -233,6 +239,22 @@ impl Program {
             Type::Real => (i64::MIN, i64::MAX),
             Type::Symbol(_) | Type::Text(_) => (0, self.pool.words.len() as i64),
         })
+    }
+
+    /// The two that make up an action or, without one, the start.
+    #[inline(always)]
+    pub fn routines_of(&self, action: Option<Action>) -> [&[Op]; 2] {
+        let is_overt = action.is_some_and(|action| !self.interface.actions[action].perceptual);
+        [
+            action.map_or(&self.start, |action| &self.actions[action]),
+            if is_overt { &self.after_overt } else { &self.terminal_tests },
+        ]
+    }
+
+    /// The register value of `last_action`.
+    pub fn last_action_after(&self, action: Option<Action>) -> i64 {
+        let none = self.pool.registers[self.last_action as usize];
+        action.map_or(none, |action| self.pool.word(&self.interface.actions[action].name))
     }
 
     pub fn routines(&self) -> impl Iterator<Item = &Code> {

@@ -220,13 +220,27 @@ impl Compiler<'_> {
         Value::Runtime(to, Type::Int(low, high))
     }
 
-    /// Counts the candidates, draws one number, and loops again to that candidate.
     fn uniform_over_loop(&mut self, item: &Expr, binders: &[Binder], span: &Span) -> Value {
         let mut samples = Vec::new();
         self.check_only(|compiler| {
             compiler.repeat(binders, &item.span, |compiler, _, _| samples.push(compiler.expression(item)))
         });
-        let (result, count) = (self.storage_for(&samples, span), self.register());
+        let result = self.storage_for(&samples, span);
+        let (by_rank, drawn) = self.capture(|compiler| compiler.draw_by_rank(item, binders, result, span));
+        match self.priority_flag.filter(|_| !drawn.is_unknown() && binders.iter().any(|binder| binder.filter.is_some()))
+        {
+            Some(flag) => {
+                let (by_priority, ()) = self.capture(|compiler| compiler.draw_by_priority(item, binders, &drawn, span));
+                self.emit_switch(flag, vec![by_rank, by_priority]);
+            }
+            None => self.code.extend(by_rank),
+        }
+        drawn
+    }
+
+    /// Counts the candidates, draws one number, and loops again to that candidate.
+    fn draw_by_rank(&mut self, item: &Expr, binders: &[Binder], result: Value, span: &Span) -> Value {
+        let count = self.register();
         self.copy(count, &Value::int(0));
         let (counting, ()) = self.capture(|compiler| {
             compiler.repeat(binders, &item.span, |compiler, _, _| compiler.increment(count, 1, span))

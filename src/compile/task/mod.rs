@@ -11,9 +11,9 @@ mod statement;
 mod variable;
 
 use crate::compile::bytecode::op::{Code, Op};
-use crate::compile::bytecode::peephole;
 use crate::compile::bytecode::program::{Limit, Optimum, Outline, Program, Reads};
 use crate::compile::bytecode::register::Register;
+use crate::compile::bytecode::{peephole, priority};
 use crate::compile::names::inheritance::{Declared, Layer, Members, Requirement, inheritance_chain};
 use crate::compile::names::parameters::Given;
 use crate::compile::names::scope::Namespace;
@@ -90,10 +90,12 @@ impl<'a> Compiler<'a> {
         let (state, slots) = self.declare_variables(&members);
         self.start_clock(declared_horizon);
         let instances = self.declare_actions(&members, last_action);
+        self.priority_flag = Some(self.register());
         let (start, ()) = self.capture(|compiler| {
             compiler.initialise_variables(&members);
             compiler.each(&members.inits, |compiler, block| compiler.routine(Context::Init, block));
         });
+        let priority_flag = self.priority_flag.take();
         let actions = instances.iter().map(|instance| self.action(instance)).collect();
         let (after_overt, terminal_tests) = self.after_action(&members);
         let success = members.success.map(|(condition, namespace)| self.success(condition, namespace));
@@ -147,6 +149,7 @@ impl<'a> Compiler<'a> {
             slots,
             last_action,
             start,
+            start_by_priority: None,
             actions,
             after_overt,
             terminal_tests,
@@ -164,6 +167,7 @@ impl<'a> Compiler<'a> {
         if program.interface.rewards != members.reward_visibility {
             program.drop_optimum("`--rewards`");
         }
+        priority_flag.into_iter().for_each(|flag| priority::separate(&mut program, flag));
         peephole::optimize(&mut program);
         Some(program)
     }

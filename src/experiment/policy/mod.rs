@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 pub(crate) use vectors::{AlphaVector, VectorPolicy};
 
-use crate::agents::{Agent, Planner, SolvedPolicy};
+use crate::agents::{Agent, Online, Planner, SolvedPolicy};
 use crate::compile::PolicyProgram;
 use crate::diagnostic::Diagnostic;
 use crate::model::Model;
+use crate::plan::online::OnlinePlanner;
 
 /// The work that an exact return may take: a second or two.
 pub(crate) const EXACT_WORK: u64 = 1_000_000_000;
@@ -22,6 +23,7 @@ pub(crate) enum Policy {
     Solved(Arc<SolvedPolicy>),
     Written(Arc<PolicyProgram>),
     Vectors(Arc<VectorPolicy>),
+    Online(Arc<OnlinePlanner>),
 }
 
 impl Policy {
@@ -30,6 +32,7 @@ impl Policy {
             Self::Solved(policy) => Box::new(Planner::new(policy.clone())),
             Self::Written(policy) => Box::new(written::Written::new(policy.clone())),
             Self::Vectors(policy) => Box::new(vectors::Follower::new(policy.clone())),
+            Self::Online(planner) => Box::new(Online(planner.clone())),
         }
     }
 
@@ -45,6 +48,7 @@ impl Policy {
             Self::Solved(policy) => exact::value(model, &mut &**policy, work, stop),
             Self::Written(policy) => exact::value(model, &mut written::Memories::new(policy), work, stop),
             Self::Vectors(policy) => exact::value(model, &mut vectors::Beliefs::new(policy), work, stop),
+            Self::Online(_) => Ok(None),
         }
     }
 }

@@ -18,7 +18,7 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
 use super::call::{self, Call, NO_FAULT};
-use super::layout::{Cell, Layout};
+use super::layout::{Cell, Layout, NativeState};
 use super::step::translate;
 use super::translator::Attachments;
 use crate::compile::{Fault, FaultCause, Program};
@@ -37,9 +37,6 @@ pub(in crate::model) struct Native {
     sensors: usize,
     _code: Code,
 }
-
-/// The packed state, and then room for local arrays.
-pub(in crate::model) struct NativeState(Box<[u8]>);
 
 /// The lock only makes it shareable.
 struct Code(Mutex<Option<JITModule>>);

@@ -9,7 +9,7 @@ use crate::compile::register::Register;
 
 /// A register that is kept in memory, as a signed integer.
 #[derive(Clone, Copy)]
-pub(super) struct Cell {
+pub(in crate::model) struct Cell {
     pub offset: usize,
     /// In bytes.
     pub width: usize,
@@ -32,16 +32,32 @@ pub(super) struct Layout {
     pub state_size: usize,
 }
 
+/// The packed state, and then room for local arrays.
+pub(in crate::model) struct NativeState(pub Box<[u8]>);
+
+/// Where each of the state's variables lies.
+pub(in crate::model) struct Packing {
+    pub cells: Vec<Cell>,
+    /// In bytes.
+    pub size: usize,
+}
+
+impl Packing {
+    pub fn of(program: &Program) -> Self {
+        let mut size = 0;
+        Self { cells: program.slot_bounds().map(|range| Cell::after(&mut size, range)).collect(), size }
+    }
+
+    /// With no room for local arrays, so that only the interpreter can use it.
+    pub fn blank(&self) -> NativeState {
+        NativeState(vec![0; self.size].into())
+    }
+}
+
 impl Layout {
     pub fn of(program: &Program) -> Self {
-        let mut end = 0_usize;
-        let mut place = |range: Range| {
-            let holds = |width: &usize| [range.0, range.1].iter().all(|end| matches!(end >> (8 * width - 1), 0 | -1));
-            let width = [1, 2, 4].into_iter().find(holds).unwrap_or(8);
-            end = end.next_multiple_of(width) + width;
-            Cell { offset: end - width, width, range }
-        };
-        let state: Vec<Cell> = program.slot_bounds().map(&mut place).collect();
+        let Packing { cells: state, size: state_size } = Packing::of(program);
+        let mut end = state_size;
         let mut cells: FxHashMap<Register, Cell> = (program.state.start as Register..).zip(state.clone()).collect();
 
         let success = program.success.iter().map(|(code, _)| code);
@@ -53,10 +69,9 @@ impl Layout {
         for (array, is_stored) in arrays {
             if !cells.contains_key(&array.start) && (is_stored || array.clone().any(|at| written.contains(&at))) {
                 written.extend(array.clone());
-                cells.extend(array.map(|register| (register, place(ANY))));
+                cells.extend(array.map(|register| (register, Cell::after(&mut end, ANY))));
             }
         }
-        let state_size = state.last().map_or(0, |cell| cell.offset + cell.width);
         let variables = program.slots.chunk_by(|one, other| one.variable.text == other.variable.text);
         let variables = variables.scan(program.state.start as Register, |end, slots| {
             Some(std::mem::replace(end, *end + slots.len() as Register)..*end)
@@ -87,13 +102,29 @@ impl Layout {
 }
 
 impl Cell {
+    /// The next that holds this range. It moves `end` past itself.
+    fn after(end: &mut usize, range: Range) -> Self {
+        let holds = |width: &usize| [range.0, range.1].iter().all(|end| matches!(end >> (8 * width - 1), 0 | -1));
+        let width = [1, 2, 4].into_iter().find(holds).unwrap_or(8);
+        *end = end.next_multiple_of(width) + width;
+        Self { offset: *end - width, width, range }
+    }
+
+    #[inline]
     pub fn read(self, memory: &[u8]) -> i64 {
+        if self.width == 1 {
+            return (memory[self.offset] as i8).into();
+        }
         let mut bytes = [0; 8];
         bytes[8 - self.width..].copy_from_slice(&memory[self.offset..][..self.width]);
         i64::from_le_bytes(bytes) >> (64 - 8 * self.width)
     }
 
+    #[inline]
     pub fn write(self, memory: &mut [u8], value: i64) {
-        memory[self.offset..][..self.width].copy_from_slice(&value.to_le_bytes()[..self.width]);
+        match self.width {
+            1 => memory[self.offset] = value as u8,
+            width => memory[self.offset..][..width].copy_from_slice(&value.to_le_bytes()[..width]),
+        }
     }
 }

@@ -21,5 +21,7 @@ mod translator;
 mod warm_up;
 mod weights;
 
-pub(super) use executable::{Native, NativeState};
+pub(super) use executable::Native;
+pub(super) use layout::{NativeState, Packing};
 pub(crate) use warm_up::WarmUp;
+pub(super) use warm_up::step_work;

@@ -55,8 +55,15 @@ impl WarmUp {
     }
 }
 
+impl Native {
+    /// For a caller that is sure to take millions of steps.
+    pub(in crate::model) fn at_once(program: &Program) -> Option<Self> {
+        Self::compile(program, MOST_INSTRUCTIONS)
+    }
+}
+
 /// Of interpreting a step, on average. `Costs` is for listing: it charges for storing the state, and little for a function.
-fn step_work(program: &Program) -> u64 {
+pub(in crate::model) fn step_work(program: &Program) -> u64 {
     let is_function = |op: &&Op| match op {
         Op::Unary { function, .. } => matches!(
             function,

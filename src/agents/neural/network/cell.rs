@@ -6,7 +6,7 @@
 //! GRU (Cho and others, 2014):  r = σ(x_r + h_r),  z = σ(x_z + h_z),  n = tanh(x_n + r h_n),  units = (1 − z) n + z before
 //! ```
 
-use super::lanes::{Lanes, all, at_mut};
+use crate::lanes::{Lanes, all, at_mut};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::agents::neural) enum Cell {

@@ -1,8 +1,6 @@
 //! A small network: one layer of hidden units, which may feed back, and linear outputs. Its inputs are sparse.
 
 mod cell;
-pub(super) mod lanes;
-mod optimiser;
 #[cfg(test)]
 pub(super) mod tests;
 
@@ -10,11 +8,11 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use crate::lanes::{Block, Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose_blocks, weigh_rows};
+use crate::optimiser::Optimiser;
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 pub(super) use cell::Cell;
-use lanes::{Block, Lanes, WIDTH, add_rows, add_scaled, at, at_mut, transpose_blocks, weigh_rows};
-use optimiser::Optimiser;
 
 /// An input that is not 0, and its value. A bias is an input that is always 1.
 pub(super) type Input = (u32, f32);

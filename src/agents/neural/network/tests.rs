@@ -36,7 +36,7 @@ impl Network {
 
     /// Makes the outputs' weights large enough to matter.
     pub fn amplify(&mut self) {
-        self.weights[self.readout.clone()].iter_mut().for_each(|lanes| *lanes = *lanes * lanes::all(500.0));
+        self.weights[self.readout.clone()].iter_mut().for_each(|lanes| *lanes = *lanes * crate::lanes::all(500.0));
     }
 }
 
@@ -99,14 +99,14 @@ fn training_gives_the_same_bits_on_every_path_and_lowers_the_loss() {
 #[test]
 fn the_activation_is_tanh() {
     for x in (-800..800).map(|n| n as f32 / 100.0) {
-        assert!((lanes::all(x).tanh().0[0] - x.tanh()).abs() < 1.1e-4, "{x}");
+        assert!((crate::lanes::all(x).tanh().0[0] - x.tanh()).abs() < 1.1e-4, "{x}");
     }
 }
 
 #[test]
 fn the_inverse_root_is_close_at_every_size() {
     for x in (-300..300).map(|n| 1.13f32.powi(n)) {
-        assert!((lanes::all(x).inverse_root().0[0] * x.sqrt() - 1.0).abs() < 0.002, "{x}");
+        assert!((crate::lanes::all(x).inverse_root().0[0] * x.sqrt() - 1.0).abs() < 0.002, "{x}");
     }
 }
 

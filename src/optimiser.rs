@@ -1,6 +1,6 @@
 //! From a gradient to new weights: by Adam (Kingma & Ba, 2015), or with momentum (Rumelhart and others, 1986).
 
-use super::lanes::{Lanes, all};
+use crate::lanes::{Lanes, all};
 
 const BETA_1: f32 = 0.9;
 const BETA_2: f32 = 0.999;
@@ -9,7 +9,7 @@ const EPSILON: f32 = 1e-8;
 const FLOOR: f32 = 1e-30;
 
 #[derive(Clone)]
-pub(super) enum Optimiser {
+pub(crate) enum Optimiser {
     Adam(Adam),
     /// `change ← momentum · change − rate · gradient`, and then `weight ← weight + change`.
     Momentum {
@@ -42,7 +42,7 @@ impl Optimiser {
 }
 
 #[derive(Clone)]
-pub(super) struct Adam {
+pub(crate) struct Adam {
     /// For each weight, the running means of its gradient and of that squared.
     moments: Vec<[Lanes; 2]>,
     /// The share of each mean that is still its initial 0.

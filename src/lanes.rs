@@ -7,11 +7,11 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use fearless_simd::{f32x16, prelude::*};
 
-pub(in crate::agents::neural) const WIDTH: usize = 16;
+pub(crate) const WIDTH: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
-pub(in crate::agents::neural) struct Lanes(pub [f32; WIDTH]);
+pub(crate) struct Lanes(pub [f32; WIDTH]);
 
 macro_rules! elementwise {
     ($($operator:ident $method:ident),*) => {$(
@@ -31,13 +31,13 @@ macro_rules! elementwise {
 elementwise!(Add add, Sub sub, Mul mul, Div div);
 
 #[inline(always)]
-pub(super) fn all(value: f32) -> Lanes {
+pub(crate) fn all(value: f32) -> Lanes {
     Lanes([value; WIDTH])
 }
 
 impl Lanes {
     #[inline(always)]
-    pub(super) fn map(mut self, function: impl Fn(f32) -> f32) -> Self {
+    pub(crate) fn map(mut self, function: impl Fn(f32) -> f32) -> Self {
         for lane in 0..WIDTH {
             self.0[lane] = function(self.0[lane]);
         }
@@ -55,14 +55,14 @@ impl Lanes {
 
     /// Within 0.2% of `1 / sqrt(x)`: a guess from halving the exponent, and one of Newton's steps.
     #[inline(always)]
-    pub(super) fn inverse_root(self) -> Self {
+    pub(crate) fn inverse_root(self) -> Self {
         let guess = self.map(|x| f32::from_bits(0x5f37_59df_u32.wrapping_sub(x.to_bits() >> 1)));
         guess * (all(1.5) - all(0.5) * self * guess * guess)
     }
 
     /// Lambert's continued fraction, cut off at the seventh term. It is within 1e-4 of tanh.
     #[inline(always)]
-    pub(super) fn tanh(self) -> Self {
+    pub(crate) fn tanh(self) -> Self {
         let x = self.map(|x| if x > 4.97 { 4.97 } else { x }).map(|x| if x < -4.97 { -4.97 } else { x });
         let square = x * x;
         let above = x * (all(135_135.0) + square * (all(17_325.0) + square * (all(378.0) + square)));
@@ -70,24 +70,24 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub(super) fn sigmoid(self) -> Self {
+    pub(crate) fn sigmoid(self) -> Self {
         all(0.5) + all(0.5) * (all(0.5) * self).tanh()
     }
 }
 
 #[inline(always)]
-pub(in crate::agents::neural) fn at(vector: &[Lanes], index: usize) -> f32 {
+pub(crate) fn at(vector: &[Lanes], index: usize) -> f32 {
     vector[index / WIDTH].0[index % WIDTH]
 }
 
 #[inline(always)]
-pub(in crate::agents::neural) fn at_mut(vector: &mut [Lanes], index: usize) -> &mut f32 {
+pub(crate) fn at_mut(vector: &mut [Lanes], index: usize) -> &mut f32 {
     &mut vector[index / WIDTH].0[index % WIDTH]
 }
 
 /// Adds rows to `sum`, each times its factor. They are as long as `sum`.
 #[inline(always)]
-pub(super) fn add_rows<'r>(sum: &mut [Lanes], rows: impl Iterator<Item = (&'r [Lanes], f32)> + Clone) {
+pub(crate) fn add_rows<'r>(sum: &mut [Lanes], rows: impl Iterator<Item = (&'r [Lanes], f32)> + Clone) {
     let mut done = 0;
     while done < sum.len() {
         done += match sum.len() - done {
@@ -119,18 +119,18 @@ fn add_strip<'r, const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn add_scaled(sum: &mut [Lanes], factor: f32, vector: &[Lanes]) {
+pub(crate) fn add_scaled(sum: &mut [Lanes], factor: f32, vector: &[Lanes]) {
     for (total, lanes) in sum.iter_mut().zip(vector) {
         *total = *total + all(factor) * *lanes;
     }
 }
 
 /// A square of a matrix, by its rows.
-pub(super) type Block = [Lanes; WIDTH];
+pub(crate) type Block = [Lanes; WIDTH];
 
 /// The sum of the blocks' rows, each times its own factor.
 #[inline(always)]
-pub(super) fn weigh_rows(blocks: &[Block], factors: &[Lanes]) -> Lanes {
+pub(crate) fn weigh_rows(blocks: &[Block], factors: &[Lanes]) -> Lanes {
     // Several sums, so that they need not wait for each other.
     let mut totals = [Lanes::default(); 4];
     for (block, factors) in blocks.iter().zip(factors) {
@@ -143,7 +143,7 @@ pub(super) fn weigh_rows(blocks: &[Block], factors: &[Lanes]) -> Lanes {
 
 /// Cuts a matrix into blocks, from left to right and then downward, and transposes each. Its rows are `width` long.
 #[inline(always)]
-pub(super) fn transpose_blocks<S: Simd>(simd: S, matrix: &[Lanes], width: usize, blocks: &mut [Block]) {
+pub(crate) fn transpose_blocks<S: Simd>(simd: S, matrix: &[Lanes], width: usize, blocks: &mut [Block]) {
     for (rows, blocks) in matrix.chunks_exact(width * WIDTH).zip(blocks.chunks_exact_mut(width)) {
         for (column, block) in blocks.iter_mut().enumerate() {
             let mut vectors = [f32x16::splat(simd, 0.0); WIDTH];

@@ -1,0 +1,108 @@
+//! Plays the online planner. It is no learner: it is given the task's code, though never its state.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::settings::Choice;
+use super::{Actor, Agent, Algorithm, Build, Decision, Hyperparameter, Requirements, Settings};
+use crate::interface::{Action, Ending, Interface, Observation};
+use crate::model::{Evidence, Step};
+use crate::plan::online::{Budget, Clock, Episode, OnlinePlanner};
+use crate::random::Stream;
+use crate::stored::{Restored, Stored};
+
+pub(super) static ALGORITHM: Algorithm = Algorithm {
+    name: Cow::Borrowed("online_planner"),
+    summary: "keeps a belief, and searches ahead from it at each step with the task's own code",
+    explanation: "It works on any task, listed or sampled, and never sees the state. Before its first step it derives what it \
+        needs from the code, by playing against it. It is not trained, so it is evaluated only once in a run.",
+    hyperparameters: &[
+        Hyperparameter {
+            name: "simulations",
+            meaning: "its budget for one decision, in simulated episodes or passes of the search",
+            default: Choice::Count(10_000),
+        },
+        Hyperparameter {
+            name: "seconds",
+            meaning: "a budget of processor time for one decision, in place of `simulations`; results then do not repeat",
+            default: Choice::Seconds(None),
+        },
+        Hyperparameter {
+            name: "policy",
+            meaning: "a written policy with which to play simulated episodes out, in place of what it would derive",
+            default: Choice::Policy,
+        },
+    ],
+    directives: &[],
+    requirements: Requirements::NONE,
+    build: Build::Online,
+};
+
+pub(crate) fn online_budget(settings: &Settings, clock: Clock) -> Budget {
+    let counted = Budget::simulations(settings.count("simulations"));
+    settings.seconds("seconds").map_or(counted, |seconds| Budget::seconds(seconds, clock))
+}
+
+pub(crate) struct OnlineActor<'p> {
+    planner: &'p OnlinePlanner,
+    episode: Option<Episode<'p>>,
+    last_action: Action,
+    /// At how many steps it has lost its belief.
+    pub lost: u64,
+}
+
+impl<'p> OnlineActor<'p> {
+    pub fn new(planner: &'p OnlinePlanner) -> Self {
+        Self { planner, episode: None, last_action: 0, lost: 0 }
+    }
+
+    fn decide(&mut self, last_action: Option<Action>, reward: f64, observation: &mut Observation<'_>) -> Decision {
+        let episode = self.episode.as_mut().expect("an episode has begun");
+        let evidence = Evidence::whole(last_action, Step { reward, terminal: false }, observation.features());
+        self.lost += u64::from(!episode.update(&evidence));
+        self.last_action = observation.allowed().or_substitute(episode.advise().action);
+        Ok(self.last_action)
+    }
+}
+
+impl Actor for OnlineActor<'_> {
+    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        self.episode = Some(self.planner.begin(self.planner.budget, stream.bits()));
+        self.decide(None, 0.0, observation)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, _: &mut Stream) -> Decision {
+        if ending == Ending::Continues { self.decide(Some(self.last_action), reward, observation) } else { Ok(0) }
+    }
+
+    fn take_instead(&mut self, action: Action) -> bool {
+        self.last_action = action;
+        true
+    }
+}
+
+/// It acts only when frozen, since it is never trained.
+pub(crate) struct Online(pub Arc<OnlinePlanner>);
+
+impl Actor for Online {
+    fn begin(&mut self, _: &mut Observation<'_>, _: &mut Stream) -> Decision {
+        unreachable!("the online planner is never trained")
+    }
+
+    fn step(&mut self, _: f64, _: Ending, _: &mut Observation<'_>, _: &mut Stream) -> Decision {
+        unreachable!("the online planner is never trained")
+    }
+}
+
+/// Its task and its settings are all that there is to keep.
+impl Agent for Online {
+    fn frozen(&self) -> Box<dyn Actor + '_> {
+        Box::new(OnlineActor::new(&self.0))
+    }
+
+    fn store(&self, _: &mut Stored) {}
+
+    fn restore(&mut self, _: &Stored, _: &Interface) -> Restored {
+        Ok(())
+    }
+}
