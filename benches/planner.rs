@@ -1,4 +1,4 @@
-//! Compares the planner's gap after 1 s with SARSOP's after 1 s and 10 s, on one thread.
+//! Compares the planner's gap after 1 s with SARSOP's after 1 s and 10 s, on one thread, and times it on two.
 //!
 //! `cargo bench --bench planner -- MODELS [POMDPSOL]`, where `MODELS` is a folder of `.POMDP` files.
 
@@ -69,12 +69,19 @@ fn peak_megabytes(process: u32) -> Option<f64> {
     Some(kilobytes.parse::<f64>().ok()? / 1024.0)
 }
 
-fn ours(model: &Path) -> Fallible<Run> {
+fn ours(model: &Path, stop: [&str; 2], jobs: &str) -> Fallible<Run> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hidden-state"));
-    let (text, megabytes) = measure(command.arg("solve").arg(model).args(["--timeout", "1", "--jobs", "1", "--json"]))?;
+    let (text, megabytes) = measure(command.arg("solve").arg(model).args(stop).args(["--jobs", jobs, "--json"]))?;
     let report: serde_json::Value = serde_json::from_str(&text)?;
     let number = |key: &str| report[key].as_f64().ok_or_else(|| format!("no `{key}` in {text}"));
     Ok(Run { lower: number("lower")?, upper: number("upper")?, seconds: number("seconds")?, megabytes })
+}
+
+/// To the gap that two threads reach in 2 s. Both do the same work, and the better of two tries counts.
+fn speed_up(model: &Path) -> Fallible<f64> {
+    let gap = ours(model, ["--timeout", "2"], "2")?.gap().to_string();
+    let seconds = |jobs| ours(model, ["--precision", &gap], jobs).map(|run| run.seconds);
+    Ok(seconds("1")?.min(seconds("1")?) / seconds("2")?.min(seconds("2")?))
 }
 
 fn sarsop(binary: &OsStr, model: &Path, seconds: &str) -> Fallible<Run> {
@@ -91,15 +98,16 @@ fn sarsop(binary: &OsStr, model: &Path, seconds: &str) -> Fallible<Run> {
 }
 
 fn compare(folder: &Path, pomdpsol: Option<&OsStr>) -> Fallible<()> {
-    let headings = ["Model", "Lower", "Upper", "Gap", "SARSOP's gap, 1 s", "SARSOP's gap, 10 s"];
+    let headings = ["Model", "Lower", "Upper", "Gap", "Two threads", "SARSOP's gap, 1 s", "SARSOP's gap, 10 s"];
     let mut table = Table::new();
-    table.load_style(ASCII_MARKDOWN).set_header(&headings[..if pomdpsol.is_some() { 6 } else { 4 }]);
+    table.load_style(ASCII_MARKDOWN).set_header(&headings[..if pomdpsol.is_some() { 7 } else { 5 }]);
     let (mut beats_long, mut beats_short, mut smaller) = (0, 0, 0);
     for name in MODELS {
         eprintln!("{name}");
         let model = folder.join(format!("{name}.POMDP"));
-        let run = ours(&model)?;
+        let run = ours(&model, ["--timeout", "1"], "1")?;
         let mut row = vec![name.to_owned(), format!("{:.4}", run.lower), format!("{:.4}", run.upper), run.summary()];
+        row.push(format!("{:.2} times as fast", speed_up(&model)?));
         if let Some(binary) = pomdpsol {
             let (short, long) = (sarsop(binary, &model, "1")?, sarsop(binary, &model, "10")?);
             beats_short += usize::from(run.gap() <= short.gap());

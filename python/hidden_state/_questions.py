@@ -65,12 +65,12 @@ def solve(
     to allow, ``controller`` holds a small policy in words and as source.
     """
     asked = request(path, task, parameters, precision=precision, timeout=timeout, horizon=horizon)
-    # The search needs only one thread, so any cap is met.
-    if count("jobs", jobs) == 0:
+    threads = count("jobs", jobs)
+    if threads == 0:
         raise refusal("`jobs` cannot be 0: expected at least 1")
     stops = number("precision", precision), number("timeout", timeout)
     nodes = _USUAL_NODES if rules is True else count("rules", rules, _MOST_NODES) or None
-    options = SolveOptions(*stops, out, save, plot, nodes)
+    options = SolveOptions(*stops, out, save, plot, nodes, threads)
     return dict(json.loads(_native.solve(planning(asked, observe_reward, horizon), options)))
 
 

@@ -83,6 +83,7 @@ class SolveOptions:
     save: File | None = None
     plot: File | None = None
     rules: int | None = None
+    jobs: int | None = None
 
 
 def number(name: str, value: Any) -> float | None:

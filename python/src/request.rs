@@ -1,5 +1,6 @@
 //! The classes of `_request.py`, as the types that the calls take.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use hidden_state::binding;
@@ -51,11 +52,12 @@ pub(crate) struct SolveOptions {
     save: Option<PathBuf>,
     plot: Option<PathBuf>,
     rules: Option<usize>,
+    jobs: Option<NonZeroUsize>,
 }
 
 impl From<SolveOptions> for binding::SolveOptions {
-    fn from(SolveOptions { precision, timeout, out, save, plot, rules }: SolveOptions) -> Self {
-        Self { precision, timeout, out, save, plot, rules, offers_rules: false }
+    fn from(SolveOptions { precision, timeout, out, save, plot, rules, jobs }: SolveOptions) -> Self {
+        Self { precision, timeout, jobs, out, save, plot, rules, offers_rules: false }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Bounds the optimal value, and keeps or explains the policy that was found.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::host::{Host, Progress};
@@ -10,7 +11,7 @@ use super::reply::{Remarks, Reply, reply};
 use super::{explain_policy, write_policy};
 use crate::diagnostic::Diagnostic;
 use crate::formats::solution::{Solved, Stopped};
-use crate::plan::{self, Bounds, Ending, Settings, Solution};
+use crate::plan::{self, Bounds, Ending, Settings, Solution, Threads};
 
 pub(super) const DEFAULT_PRECISION: f64 = 1e-6;
 const DEFAULT_SECONDS: f64 = 10.0;
@@ -21,6 +22,8 @@ pub struct SolveOptions {
     pub precision: Option<f64>,
     /// In seconds, not counting loading. Given a precision, there is by default none.
     pub timeout: Option<f64>,
+    /// The most threads to use. The default is one for each core.
+    pub jobs: Option<NonZeroUsize>,
     /// Where to write a controller and its model, as `PREFIX.alpha`, `PREFIX.pg` and `PREFIX.model.POMDP`.
     pub out: Option<PathBuf>,
     /// Where to save the whole policy.
@@ -83,17 +86,19 @@ pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> R
 pub(super) fn search(
     host: &Host<'_>,
     problem: &Problem<'_>,
-    &SolveOptions { precision, timeout, .. }: &SolveOptions,
+    &SolveOptions { precision, timeout, jobs, .. }: &SolveOptions,
     remarks: &mut Remarks,
 ) -> Result<(Solution, f64), Diagnostic> {
     let (timeout, now) = (checked_timeout(precision, timeout)?, host.clock.wall);
     let settings = Settings { precision: precision.unwrap_or(DEFAULT_PRECISION), horizon: problem.horizon, work: None };
     (host.progress)(Progress::Started { title: "planning", ticks: None, notices: &remarks.notices });
-    let begun = now();
-    let solution = plan::solve(problem.pomdp(), &settings, &mut |&plan::Progress { lower, upper, .. }| {
-        (host.progress)(Progress::Bounds { lower, upper });
-        (host.is_cancelled)() || now() - begun >= timeout
-    });
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
+    let (threads, begun) = (if jobs.is_some_and(|jobs| jobs.get() > 1) { Threads::Two } else { Threads::One }, now());
+    let solution =
+        plan::solve_on(Some(threads), problem.pomdp(), &settings, &mut |&plan::Progress { lower, upper, .. }| {
+            (host.progress)(Progress::Bounds { lower, upper });
+            (host.is_cancelled)() || now() - begun >= timeout
+        });
     let seconds = now() - begun;
     (host.progress)(Progress::Finished);
     let solution = solution?;

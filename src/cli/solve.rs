@@ -20,7 +20,7 @@ pub(super) struct Arguments {
     /// Stop after this long, not counting loading [default: 10, or none with --precision]
     #[arg(long, value_name = "SECONDS", value_parser = not_negative)]
     timeout: Option<f64>,
-    /// The most threads to use; the search needs only one
+    /// The most threads to use; the search can use two
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Save the whole policy, which earns at least the lower bound
@@ -50,7 +50,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Status {
-    let Arguments { input, precision, timeout, save, out, plot, rules, source, nodes, sweep, json, .. } = arguments;
+    let Arguments { input, precision, timeout, jobs, save, out, plot, rules, source, nodes, sweep, json } = arguments;
     if let Some(sweep) = sweep {
         return host::call(
             |host| api::sweep(host, &input.input(), &sweep, timeout),
@@ -58,7 +58,7 @@ pub(super) fn run(arguments: Arguments) -> Status {
         );
     }
     let rules = (rules || source).then_some(nodes.into());
-    let options = SolveOptions { precision, timeout, out, save, plot, rules, offers_rules: !json };
+    let options = SolveOptions { precision, timeout, jobs, out, save, plot, rules, offers_rules: !json };
     host::call(
         |host| api::solve(host, &input.input(), &options),
         |solved| {

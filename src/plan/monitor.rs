@@ -54,6 +54,12 @@ impl<'a> Monitor<'a> {
         }
     }
 
+    /// Whether the caller has had enough, while the work is being done under other monitors.
+    pub fn ask(&mut self) -> bool {
+        self.report();
+        self.stopped
+    }
+
     /// Takes in bounds on the optimal value. Where rounding crosses them, they meet.
     pub fn tighten(&mut self, lower: f64, upper: f64) {
         let known = &mut self.progress;

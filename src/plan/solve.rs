@@ -1,5 +1,6 @@
 //! Anytime bounds on the optimal value.
 
+use super::bounds::rounds::Threads;
 use super::length::EpisodeLength;
 use super::limited::solve_limited;
 use super::monitor::{Monitor, Progress};
@@ -26,8 +27,18 @@ pub(crate) fn solve(
     settings: &Settings,
     stop: &mut dyn FnMut(&Progress) -> bool,
 ) -> Result<Solution, Unplannable> {
+    solve_on(None, pomdp, settings, stop)
+}
+
+/// Given `threads`, it has two workers. A budget of work then gives the same result on one thread as on two.
+pub(crate) fn solve_on(
+    threads: Option<Threads>,
+    pomdp: &Pomdp,
+    settings: &Settings,
+    stop: &mut dyn FnMut(&Progress) -> bool,
+) -> Result<Solution, Unplannable> {
     let length = EpisodeLength::steps(settings.horizon.map(u64::from));
-    solve_within(Solver::new(settings.precision), pomdp, length, settings.work, stop)
+    solve_within(Solver { threads, ..Solver::new(settings.precision) }, pomdp, length, settings.work, stop)
 }
 
 pub(super) fn solve_within(

@@ -7,6 +7,7 @@ use fearless_simd::Level;
 use super::bounds::dynamics::Dynamics;
 use super::bounds::initial::{BlindPolicy, InformedBound, blind_policies};
 use super::bounds::lower::LowerBound;
+use super::bounds::rounds::Threads;
 use super::bounds::search::search;
 use super::bounds::upper::UpperBound;
 use super::fully_observed::largest;
@@ -25,11 +26,13 @@ pub(super) struct Solver {
     /// The vector instructions to use.
     pub level: Level,
     pub precision: f64,
+    /// With none, one worker searches alone.
+    pub threads: Option<Threads>,
 }
 
 impl Solver {
     pub fn new(precision: f64) -> Self {
-        Self { level: Level::new(), precision }
+        Self { level: Level::new(), precision, threads: None }
     }
 
     /// No state that can be reached may be worth minus infinity.
@@ -64,7 +67,7 @@ impl Solver {
         let (dynamics, informed) = (Arc::new(dynamics), Arc::new(informed));
         let mut lower = LowerBound::new(dynamics.clone(), informed.clone(), blind, self.level);
         let mut upper = UpperBound::new(&dynamics, &informed, self.level, monitor);
-        let start = search(&mut lower, &mut upper, problem, self.precision, monitor);
+        let start = search(&mut lower, &mut upper, problem, (self.precision, self.threads), monitor);
         let policy = Policy::new(lower.graph.clone(), start, problem.actions);
         let shares = dynamics.starts.iter().zip(upper.shares_of_start()).map(|(start, most)| {
             (start.observation, [lower.value(start.block as usize, &start.weights).unwrap_or(f64::NEG_INFINITY), most])

@@ -1,5 +1,7 @@
 //! Bounds on a task's optimal value.
 
+use std::num::NonZeroUsize;
+
 use super::error::{Diagnostic, Error, unpack};
 use super::project::Task;
 use crate::formats::solution::Stopped;
@@ -35,6 +37,13 @@ impl SolveOptions {
     #[must_use]
     pub fn timeout(mut self, seconds: f64) -> Self {
         self.0.timeout = Some(seconds);
+        self
+    }
+
+    /// Uses at most this many threads, of the two that the search can use. The default, 0, allows one for each core.
+    #[must_use]
+    pub fn jobs(mut self, threads: usize) -> Self {
+        self.0.jobs = NonZeroUsize::new(threads);
         self
     }
 }

@@ -126,7 +126,8 @@ impl Factored {
         self.factors.len() == 1 && self.known.len() == 1 && self.steps.iter().all(has_kernel)
     }
 
-    fn states(&self) -> f64 {
+    /// There are none if every episode is over at its start.
+    pub fn states(&self) -> f64 {
         self.factors.iter().chain([&self.known]).map(|factor| factor.len() as f64).product()
     }
 

@@ -168,6 +168,22 @@ impl Dynamics {
         branches.iter().map(move |&(observation, block)| Branch { observation, cell: first_cell + block as usize })
     }
 
+    /// Whether some reading is noisy, while the next block always tells where each state has moved to.
+    pub fn has_only_sensor_noise(&self, monitor: &mut Monitor) -> bool {
+        let (mut ends, mut is_noisy) = (Vec::new(), false);
+        let mut is_told = |step: usize, row: usize| {
+            let arrivals = self.moves[row].iter().map(|&(arrival, _)| self.first_arrival[step] + arrival as usize);
+            let edges = arrivals.flat_map(|arrival| &self.observation_edges[arrival]);
+            ends.clear();
+            ends.extend(edges.map(|edge| (self.branches[step][edge.branch as usize].1, edge.place)));
+            monitor.spend(10 + 10 * ends.len());
+            ends.sort_unstable();
+            is_noisy |= ends.windows(2).any(|pair| pair[0] == pair[1]);
+            ends.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0].1 == pair[1].1)
+        };
+        (0..self.branches.len()).all(|step| self.rewards.range(step).all(|row| is_told(step, row))) && is_noisy
+    }
+
     pub fn advance(&self, cell: usize, belief: &Weights, action: usize, next: &mut Successors, monitor: &mut Monitor) {
         let step = self.step(cell, action);
         next.reward = dot(belief, &self.rewards[step]);

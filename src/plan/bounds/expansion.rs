@@ -11,6 +11,7 @@ use super::dynamics::Successors;
 use super::lower::LowerBound;
 use super::occupancy::occupancy;
 use super::tolerances::Tolerances;
+use super::trials::SUGGESTED_STARTS;
 use super::upper::UpperBound;
 use crate::plan::belief::{Belief, NEGLIGIBLE, Weights, dot, mass};
 use crate::plan::monitor::Monitor;
@@ -22,8 +23,6 @@ const OLD_NODES_PER_NEW: usize = 3;
 /// A round adds this many nodes, and one more for each so many that have been examined.
 const LEAST_BATCH: usize = 8;
 const NODES_PER_BATCH_NODE: usize = 10;
-/// The share of trials that start at a node of the upper bound.
-const SUGGESTED_STARTS: f64 = 0.25;
 /// These four are multiples of the gap at the start.
 const PROPAGATION_TOLERANCE: f64 = 1e-3;
 const MIXTURE_TOLERANCE: f64 = 1e-5;
@@ -82,14 +81,16 @@ impl Expander {
         }
     }
 
-    /// Examines the most urgent nodes, adds new ones, and backs up both bounds at all of them.
+    /// Examines the most urgent nodes, adds new ones, and backs up the upper bound at all of them.
+    /// It does so for the lower bound too if it `raises_lower`. It gives those nodes, in the order of the backups.
     pub fn run(
         &mut self,
         upper: &mut UpperBound,
         lower: &mut LowerBound,
         tolerances: Tolerances,
+        raises_lower: bool,
         monitor: &mut Monitor,
-    ) {
+    ) -> Vec<usize> {
         let begun = monitor.work();
         self.records.resize(upper.nodes.len(), Record::default());
         for (record, visits) in
@@ -107,13 +108,18 @@ impl Expander {
             let Some(candidate) = round.candidates.pop().filter(|_| !monitor.halted()) else { break };
             examined.extend(round.add_candidate(&candidate, monitor));
         }
-        for node in round.upper.in_order(examined).into_iter().rev() {
+        let mut examined = round.upper.in_order(examined);
+        examined.reverse();
+        for &node in &examined {
             if round.expander.records[node].has_new_child {
                 round.examine(node, false, monitor);
             }
-            round.lower.back_up(&round.upper.nodes[node].belief, tolerances.gain, monitor);
+            if raises_lower {
+                round.lower.back_up(&round.upper.nodes[node].belief, tolerances.gain, monitor);
+            }
         }
         upper.propagate(PROPAGATION_TOLERANCE * tolerances.gap, monitor.work() - begun, monitor);
+        examined
     }
 
     /// Now and then, a node drawn by how often the upper bound's policy visits it.

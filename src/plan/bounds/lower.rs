@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use fearless_simd::Level;
+use rustc_hash::FxHashSet;
 
 use super::dynamics::{Dynamics, Successors};
 use super::initial::{BlindPolicy, InformedBound};
@@ -58,6 +59,12 @@ struct Label {
     /// The clock when it was last the best at some belief.
     used: u32,
     sum: f64,
+}
+
+/// How things stood when a copy was made.
+pub(super) struct Fork {
+    nodes: u32,
+    clocks: Vec<u32>,
 }
 
 impl AlphaVectors {
@@ -248,6 +255,49 @@ impl LowerBound {
             let kept = self.graph.edges.iter().map(|edges| 1 + edges.len()).sum();
             monitor.spend(self.edges.0 + 4 * kept);
             self.edges = (kept, kept);
+        }
+    }
+
+    /// A copy to be raised apart, and then merged. Until then, neither may collect its garbage.
+    pub(super) fn fork(&self, monitor: &mut Monitor) -> (Self, Fork) {
+        monitor.spend(30 * self.sets.len() + self.bytes() / 8);
+        // Its clocks run ahead, so that a use in the copy can be told from an earlier one.
+        let mut copy = self.clone();
+        copy.sets.iter_mut().for_each(|set| set.clock += 1);
+        let clocks = copy.sets.iter().map(|set| set.clock).collect();
+        (copy, Fork { nodes: self.graph.actions.len() as u32, clocks })
+    }
+
+    /// Takes in the nodes and vectors that a copy has gained, and its use of the old ones.
+    pub(super) fn merge(&mut self, copy: &Self, fork: &Fork, monitor: &mut Monitor) {
+        let shift = self.graph.actions.len() as u32 - fork.nodes;
+        let renumbered = |node: u32| if node < fork.nodes { node } else { node + shift };
+        for node in fork.nodes as usize..copy.graph.actions.len() {
+            let edges = &copy.graph.edges[node];
+            self.edges.0 += 1 + edges.len();
+            self.graph.push(copy.graph.actions[node], edges.iter().map(|&(seen, next)| (seen, renumbered(next))));
+        }
+        let mut used = FxHashSet::default();
+        for (cell, theirs) in copy.sets.iter().enumerate().filter(|(_, set)| !set.labels.is_empty()) {
+            let height = self.dynamics.states(cell).len();
+            used.clear();
+            used.extend(
+                theirs
+                    .labels
+                    .iter()
+                    .filter(|label| label.used >= fork.clocks[cell])
+                    .map(|label| renumbered(label.node)),
+            );
+            let set = self.set(cell);
+            let before = set.labels.len();
+            for (column, label) in theirs.labels.iter().enumerate().filter(|(_, label)| label.node >= fork.nodes) {
+                set.push(theirs.table.column(column).entries(), renumbered(label.node));
+            }
+            let clock = set.clock;
+            set.labels.iter_mut().filter(|label| used.contains(&label.node)).for_each(|label| label.used = clock);
+            let added = (set.labels.len() - before) * height;
+            monitor.spend(10 * theirs.labels.len() + 3 * added);
+            self.entries += added;
         }
     }
 

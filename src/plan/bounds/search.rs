@@ -1,14 +1,14 @@
-//! Shares the work among the ways to narrow the gap, by how much each has gained of late.
-//!
-//! The sharing is stride scheduling (Waldspurger and Weihl, 1995), with shares that follow the gain per unit of work.
+//! Narrows the gap turn by turn, until it is small enough or nothing more is gained.
 
 use super::expansion::Expander;
-use super::induction::{LONG_HORIZON, induct, least_work};
+use super::induction::{LONG_HORIZON, least_work};
 use super::lower::LowerBound;
-use super::policy_iteration::VectorGraph;
+use super::rounds::{Rounds, Threads};
+use super::schedule::{Method, Schedule};
 use super::sweeps::Sweeps;
 use super::tolerances::Tolerances;
 use super::trials::Trials;
+use super::turn::Turn;
 use super::upper::UpperBound;
 use crate::plan::monitor::Monitor;
 use crate::plan::outcomes::depths;
@@ -20,84 +20,35 @@ const MOST_BYTES: usize = 1 << 30;
 const PATIENCE: u64 = 100_000_000;
 /// A turn that closes a smaller share of the gap has changed nothing.
 const LEAST_GAIN: f64 = 1e-9;
-/// The least share of the work for trials, expansion and induction, and for sweeps and policy iteration.
-const MAIN_SHARE: f64 = 0.2;
-const MINOR_SHARE: f64 = 0.05;
-/// How fast a method's past gains are forgotten, as its work grows.
-const FADING: f64 = 3.0;
-/// Sweeps and evaluation are cheap, so their tolerances are this share of the usual ones.
-const FINER: f64 = 0.01;
-/// A turn of trials takes one part in this many of the work so far.
-const TRIAL_TURNS: u64 = 50;
-/// The least work allowed to one evaluation in policy iteration.
-const LEAST_EVALUATION: u64 = 100_000;
-
-#[derive(Clone, Copy)]
-enum Method {
-    Sweeps,
-    Trials,
-    Expansion,
-    PolicyIteration,
-    Induction,
-}
-
-struct Usage {
-    method: Method,
-    /// How much work it gets at the least, next to the method that gains most.
-    least_share: f64,
-    /// Work done, each piece divided by its share at the time. The least goes next.
-    virtual_time: f64,
-    total_work: f64,
-    /// These fade as more work is done.
-    recent_gain: f64,
-    recent_work: f64,
-}
-
-impl Usage {
-    fn new(method: Method, least_share: f64) -> Self {
-        Self { method, least_share, virtual_time: 0.0, total_work: 0.0, recent_gain: 0.0, recent_work: 0.0 }
-    }
-
-    fn record(&mut self, gain: f64, work: f64) {
-        let fade = self.total_work / (self.total_work + FADING * work);
-        self.total_work += work;
-        self.recent_gain = fade * self.recent_gain + gain;
-        self.recent_work = fade * self.recent_work + work;
-    }
-
-    fn rate(&self) -> f64 {
-        self.recent_gain / self.recent_work.max(1.0)
-    }
-}
-
-/// The most nodes to evaluate in policy iteration, which grows as the root of the work done.
-fn graph_size(work: u64) -> usize {
-    30 + work.isqrt() as usize / 25
-}
+/// Until this much work is done, turns are too short to be worth sharing between two workers.
+const WORK_ALONE: u64 = 10_000_000;
 
 /// Narrows the monitor's bounds, and returns the node that attains the lower one after each first observation.
+/// Given `threads`, a long search has two workers.
 pub(in crate::plan) fn search(
     lower: &mut LowerBound,
     upper: &mut UpperBound,
     problem: &Problem,
-    precision: f64,
+    (precision, threads): (f64, Option<Threads>),
     monitor: &mut Monitor,
 ) -> Vec<(u32, u32)> {
     let dynamics = upper.dynamics;
-    let mut usages = vec![Usage::new(Method::Trials, MAIN_SHARE), Usage::new(Method::Expansion, MAIN_SHARE)];
+    let depths = depths(problem.pomdp).filter(|depths| depths.iter().any(|depth| *depth >= LONG_HORIZON));
+    let sweeps = Sweeps::new(lower, depths.as_deref(), monitor);
+    let mut schedule = Schedule::default();
+    if !sweeps.is_empty() {
+        schedule.add(Method::Sweeps, 0.0);
+    }
+    schedule.add(Method::Trials, 0.0);
+    schedule.add(Method::Expansion, 0.0);
     if dynamics.horizon.is_none() && !dynamics.undiscounted {
-        usages.push(Usage::new(Method::PolicyIteration, MINOR_SHARE));
+        schedule.add(Method::PolicyIteration, 0.0);
     }
     if dynamics.horizon.is_some_and(|horizon| horizon >= LONG_HORIZON) {
         // Even its first turn goes through every step, so it waits until the others have done as much.
-        usages.push(Usage { virtual_time: least_work(dynamics) as f64, ..Usage::new(Method::Induction, MAIN_SHARE) });
+        schedule.add(Method::Induction, least_work(dynamics) as f64);
     }
-    let depths = depths(problem.pomdp).filter(|depths| depths.iter().any(|depth| *depth >= LONG_HORIZON));
-    let sweeps = Sweeps::new(lower, depths.as_deref(), monitor);
-    if !sweeps.is_empty() {
-        usages.insert(0, Usage::new(Method::Sweeps, MINOR_SHARE));
-    }
-    let (mut trials, mut expander) = (Trials::new(), Expander::new());
+    let (mut trials, mut expander, mut rounds) = (Trials::new(0), Expander::new(), None);
     let (value, mut start) = lower.at_start(monitor);
     monitor.tighten(value, upper.at_start());
     // The scale stands in for a gap that is infinite or absurdly wide.
@@ -107,23 +58,26 @@ pub(in crate::plan) fn search(
     while monitor.gap() > precision.max(0.0) && !monitor.halted() && monitor.work() <= 2 * last_change + PATIENCE {
         let (before, nodes) = (monitor.progress(), upper.nodes.len());
         let tolerances = Tolerances::new(monitor.gap(), first_gap, dynamics);
-        // Each turn grows with the work so far, which keeps the cost of bookkeeping a fixed share.
-        let so_far = before.work - begun;
-        let turn =
-            (0..usages.len()).min_by(|&a, &b| usages[a].virtual_time.total_cmp(&usages[b].virtual_time)).unwrap_or(0);
-        match usages[turn].method {
-            Method::Sweeps => sweeps.run(lower, FINER * tolerances.gain, monitor),
-            Method::Trials => {
-                while monitor.work() <= before.work + so_far / TRIAL_TURNS && !monitor.halted() {
+        let turn = Turn { tolerances, so_far: before.work - begun };
+        let threads = threads.filter(|_| turn.so_far >= WORK_ALONE);
+        let method = schedule.next();
+        match (threads, method) {
+            (Some(threads), _) => rounds.get_or_insert_with(|| Rounds::new(threads, &sweeps, upper, monitor)).run(
+                turn,
+                &mut schedule,
+                (&mut expander, upper),
+                lower,
+                monitor,
+            ),
+            (None, Method::Sweeps) => turn.sweep(&sweeps, lower, monitor),
+            (None, Method::Expansion) => _ = expander.run(upper, lower, tolerances, true, monitor),
+            (None, Method::Induction) => turn.induct(upper, lower, monitor),
+            (None, Method::PolicyIteration) => turn.iterate_policy(lower, monitor),
+            (None, Method::Trials) => {
+                while monitor.work() <= before.work + turn.trial_work() && !monitor.halted() {
                     let from = expander.suggest_start(monitor).map(|node| &upper.nodes[node].belief);
                     trials.run(from, lower, tolerances, monitor);
                 }
-            }
-            Method::Expansion => expander.run(upper, lower, tolerances, monitor),
-            Method::Induction => induct(upper, lower, so_far / 2, tolerances, monitor),
-            Method::PolicyIteration => {
-                let graph = VectorGraph::compile(lower, graph_size(so_far), tolerances.cutoff, monitor);
-                graph.evaluate(lower, FINER * tolerances.gap, LEAST_EVALUATION + so_far / 4, monitor);
             }
         }
         let (value, nodes_at_start) = lower.at_start(monitor);
@@ -134,14 +88,13 @@ pub(in crate::plan) fn search(
         lower.collect_garbage(&mut start, monitor);
 
         let gain = (1.0 - monitor.gap() / (before.upper - before.lower)).max(0.0);
-        let work = (monitor.work() - before.work) as f64;
-        usages[turn].record(gain, work);
-        let best_rate = usages.iter().map(Usage::rate).fold(f64::MIN_POSITIVE, f64::max);
-        usages[turn].virtual_time += work / usages[turn].least_share.max(usages[turn].rate() / best_rate);
+        if rounds.is_none() {
+            schedule.record(method, gain, (monitor.work() - before.work) as f64);
+        }
         if gain > LEAST_GAIN || upper.nodes.len() > nodes {
             last_change = monitor.work();
         }
-        if upper.bytes + lower.bytes() > MOST_BYTES {
+        if upper.bytes + lower.bytes() * if rounds.is_some() { 2 } else { 1 } > MOST_BYTES {
             break;
         }
     }

@@ -11,6 +11,8 @@ use crate::plan::belief::{Belief, argmax, mass};
 use crate::plan::monitor::Monitor;
 use crate::random::{Purpose, Stream};
 
+/// The share of trials that start at a node of the upper bound.
+pub(super) const SUGGESTED_STARTS: f64 = 0.25;
 const USUAL_LENGTH: usize = 100;
 /// Random actions soon lead to beliefs that no good policy meets.
 const RANDOM_LENGTH: usize = 10;
@@ -45,8 +47,8 @@ enum Heuristic {
 }
 
 impl Trials {
-    pub fn new() -> Self {
-        Self { stream: Stream::new(0, Purpose::Search), successors: Successors::default(), bounds: Vec::new() }
+    pub fn new(seed: u64) -> Self {
+        Self { stream: Stream::new(seed, Purpose::Search), successors: Successors::default(), bounds: Vec::new() }
     }
 
     /// Episodes begin at the start, unless given another belief.
@@ -66,6 +68,19 @@ impl Trials {
             beliefs.sort_by_key(|belief| belief.cell);
         }
         beliefs.iter().rev().for_each(|belief| lower.back_up(belief, tolerances.gain, monitor));
+    }
+
+    /// Now and then, episodes begin at one of `starts`.
+    pub fn run_among(
+        &mut self,
+        starts: &[Belief],
+        lower: &mut LowerBound,
+        tolerances: Tolerances,
+        monitor: &mut Monitor,
+    ) {
+        let is_suggested = !starts.is_empty() && self.stream.coin(SUGGESTED_STARTS);
+        let from = is_suggested.then(|| &starts[self.stream.below(starts.len())]);
+        self.run(from, lower, tolerances, monitor);
     }
 
     fn simulate(

@@ -23,7 +23,7 @@ const MINOR_SHARE: f64 = 0.1;
 
 pub(in crate::plan) struct UpperBound<'a> {
     pub dynamics: &'a Dynamics,
-    informed: &'a InformedBound,
+    pub informed: &'a InformedBound,
     pub nodes: Vec<Node>,
     pub values: Vec<f64>,
     /// `(node, probability)` for each first observation.

@@ -2,7 +2,7 @@ mod beliefs;
 mod examples;
 mod long_horizons;
 pub(crate) mod models;
-mod oracles;
+pub(super) mod oracles;
 mod properties;
 mod undiscounted;
 mod yardsticks;

@@ -4,10 +4,10 @@ use crate::model::{Outcome, Pomdp};
 use crate::random::{Purpose, Stream};
 
 /// `(probability, next state, observation, reward)`. The state after the last is the ending.
-pub(super) type Way = (f64, usize, usize, f64);
+pub(in crate::plan) type Way = (f64, usize, usize, f64);
 
 /// `sizes` counts the states before the ending, the actions and the observations.
-pub(super) fn model(
+pub(in crate::plan) fn model(
     discount: f64,
     sizes: [usize; 3],
     start: &[Way],

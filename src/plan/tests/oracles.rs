@@ -34,7 +34,7 @@ fn is_over(length: EpisodeLength, [overt, looks]: Counts) -> bool {
 }
 
 /// The optimal value of the first `steps` steps, by trying every action after every history.
-pub(super) fn brute_force(pomdp: &Pomdp, steps: u32) -> f64 {
+pub(in crate::plan) fn brute_force(pomdp: &Pomdp, steps: u32) -> f64 {
     brute_force_within(pomdp, EpisodeLength::steps(Some(steps.into())))
 }
 

@@ -11,7 +11,7 @@ use crate::model::{Outcome, Pomdp};
 use crate::plan::bounds::table::Table;
 use crate::plan::solve::solve_within;
 use crate::plan::solver::Solver;
-use crate::plan::{Ending, EpisodeLength, fully_observed, solve, visible_rewards};
+use crate::plan::{Ending, EpisodeLength, Settings, Threads, fully_observed, solve, solve_on, visible_rewards};
 
 const SLACK: f64 = 1e-9;
 
@@ -99,7 +99,7 @@ proptest! {
     fn neither_vector_width_nor_watching_changes_a_bit((pomdp, horizon) in problems()) {
         let settings = settings(horizon, 1_000_000);
         let (mut reports, length) = (Vec::new(), EpisodeLength::steps(horizon.map(u64::from)));
-        let narrow = solve_within(Solver { level: Level::baseline(), precision: settings.precision }, &pomdp, length, settings.work, &mut |_| false).unwrap();
+        let narrow = solve_within(Solver { level: Level::baseline(), ..Solver::new(settings.precision) }, &pomdp, length, settings.work, &mut |_| false).unwrap();
         let wide = solve(&pomdp, &settings, &mut |progress| { reports.push(*progress); false }).unwrap();
         prop_assert_eq!([narrow.lower, narrow.upper].map(f64::to_bits), [wide.lower, wide.upper].map(f64::to_bits));
         prop_assert_eq!(format!("{:?}", narrow.policy), format!("{:?}", wide.policy));
@@ -120,4 +120,30 @@ proptest! {
             prop_assert_eq!(Some(table.best(&weights)), first_best);
         }
     }
+}
+
+/// Only a long search has two workers, so this picks out the models that take one.
+#[test]
+fn two_workers_give_true_bounds_and_the_same_on_one_thread_as_on_two() {
+    let mut shared = 0;
+    for seed in 0..60 {
+        let (discount, rules, horizon) =
+            [(0.9, Rules::Ending(0.0), None), (1.0, Rules::Ending(0.0), Some(25)), (1.0, Rules::Ending(0.1), None)]
+                [seed % 3];
+        let pomdp = random_model(seed as u64, discount, rules);
+        let settings = Settings { precision: 1e-9, horizon, work: Some(25_000_000) };
+        let alone = solve(&pomdp, &settings, &mut |_| false).unwrap();
+        if alone.ending != Ending::OutOfWork {
+            continue;
+        }
+        let [one, two] = [Threads::One, Threads::Two]
+            .map(|threads| solve_on(Some(threads), &pomdp, &settings, &mut |_| false).unwrap());
+        assert_eq!((one.lower, one.upper, one.work), (two.lower, two.upper, two.work), "seed {seed}");
+        assert_eq!(format!("{:?}", one.policy), format!("{:?}", two.policy));
+        // The oracle drops the least likely pairs of a node and a state, and there are many.
+        assert!(policy_value(&pomdp, horizon, &two.policy) >= two.lower - 100.0 * SLACK, "seed {seed}");
+        assert!(alone.lower <= two.upper + SLACK, "seed {seed}");
+        shared += usize::from(two.work != alone.work);
+    }
+    assert!(shared >= 3, "{shared}");
 }

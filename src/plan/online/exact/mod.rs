@@ -84,6 +84,9 @@ impl ExactPlanner {
     }
 
     pub fn advise(&self, belief: &ExactBelief, taken: usize, allowance: Allowance) -> Advice {
+        if self.tables.states() == 0.0 {
+            return Advice::best_of(Vec::new());
+        }
         let mut space = self.space();
         let root = space.enter(belief, self.outlook.left(taken));
         let key = (!allowance.is_timed()).then(|| space.key(root));

@@ -196,6 +196,9 @@ impl BeliefSpace for ExactSpace<'_> {
     }
 
     fn restart(&mut self, stream: &mut Stream) -> Option<BeliefId> {
+        if self.tables.states() == 0.0 {
+            return None;
+        }
         self.marginals.clear();
         self.beliefs.clear();
         self.bounds.clear();
