@@ -83,6 +83,15 @@ fn advice_names_a_step_that_cannot_have_happened() {
 }
 
 #[test]
+fn advice_asks_for_a_reading_that_an_exact_belief_needs() {
+    let drift = "var at: 0..1 = 0\n step { at = uniform(0..1) }\n sensor place = at\n sensor glint = at == 0 and";
+    let desk = Desk::new(DOORS.replace("sensor glint =", drift).replace("horizon 2", "horizon 4"));
+    let advise = |history| desk.command(&["advise", "a.task", "--history", history, "--timeout", "0.01"]);
+    advise("peek(1): (0, false)").ok();
+    advise("peek(1): (?, false)").fails(1, "step 1 of the history needs more of its readings");
+}
+
+#[test]
 fn particles_weigh_real_readings_by_their_density() {
     let desk = Desk::new(SIGN);
     let found = evaluated(&desk, "online_planner(simulations = 300)", &["--episodes", "2000"]);
@@ -171,6 +180,21 @@ fn the_best_policy_evaluated_gives_a_scale_that_is_not_called_optimal() {
     assert_eq!((&last["score"], &last["optimal_value"]), (&Value::Null, &Value::Null));
     // One reading is right 3 times in 4.
     assert_near(&last["best_known_score"], (0.75 - 0.5) / (5.0 / 6.0 - 0.5), 0.15);
+}
+
+#[test]
+fn a_snapshot_from_before_the_best_known_value_still_passes() {
+    let task = "task T { limit 1 step; var x: real = normal(0, 1); action win { reward 1 } }
+        policy P for T { act win }
+        experiment E { agents P; seeds 1; train 0 steps; evaluate 2 episodes }";
+    let desk = Desk::new(task);
+    desk.command(&["test", "a.task", "--update"]).ok();
+    let pinned = desk.read("snapshots/a.snap");
+    assert!(pinned.contains(", best known about 1"), "{pinned}");
+    desk.write("snapshots/a.snap", pinned.replace(", best known about 1", ""));
+    desk.command(&["test", "a.task"]).ok();
+    desk.write("a.task", task.replace("reward 1", "reward 2"));
+    desk.command(&["test", "a.task"]).fails(1, "the snapshot differs");
 }
 
 #[test]

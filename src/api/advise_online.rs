@@ -37,6 +37,14 @@ pub(super) fn advise(
         match (episode.explains_history(), planner.is_exact()) {
             _ if (host.is_cancelled)() => Err(Diagnostic::error("interrupted", "the planning was interrupted")),
             (true, _) => Ok(()),
+            _ if episode.lacks_reading() => {
+                let error =
+                    Diagnostic::error("history", format!("step {number} of the history needs more of its readings"));
+                Err(span
+                    .iter()
+                    .fold(error, Diagnostic::at)
+                    .help("give every sensor that shows a variable without noise"))
+            }
             (false, true) => {
                 Err(impossible_step(number, span, "it cannot have gone that way, with the episode going on"))
             }

@@ -61,7 +61,7 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
         let designs = design_all(project, &project.experiments().map(Some).collect::<Vec<_>>(), &Overrides::default())?;
         let (timed, designs): (Vec<_>, Vec<_>) = designs.into_iter().partition(Design::is_timed);
         let batch = Batch { host, project, designs: &designs, jobs: options.jobs };
-        let outcomes = batch.complete(&(Arc::new(Scratch::new(host)) as _), remarks)?;
+        let mut outcomes = batch.complete(&(Arc::new(Scratch::new(host)) as _), remarks)?;
         if outcomes.iter().any(|outcome| !outcome.failures.is_empty()) {
             return Err(complaints(&outcomes));
         }
@@ -76,14 +76,22 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
                 host.files.write(&place, &snapshot::write(&now))?;
                 SnapshotVerdict::Written(place)
             }
-            Some((2.., pinned)) => SnapshotVerdict::Differs(snapshot::difference(&pinned, &now), Vec::new()),
-            Some((_, pinned)) => match report_format_1::render(&outcomes, &pinned) {
-                now if pinned == now.trim_end() => SnapshotVerdict::Matches,
-                now => SnapshotVerdict::Differs(
-                    snapshot::difference(&pinned, &now),
-                    report_format_1::corrections(&outcomes),
-                ),
-            },
+            Some((format, pinned)) => {
+                // It may have been written before there was a best known value.
+                let scales =
+                    outcomes.iter_mut().flat_map(|outcome| &mut outcome.results).flat_map(|result| &mut result.scale);
+                scales.for_each(|scale| scale.best_known = None);
+                let then =
+                    if format < 2 { report_format_1::render(&outcomes, &pinned) } else { report::render(&outcomes) };
+                match format {
+                    _ if pinned == then.trim_end() => SnapshotVerdict::Matches,
+                    2.. => SnapshotVerdict::Differs(snapshot::difference(&pinned, &now), Vec::new()),
+                    _ => SnapshotVerdict::Differs(
+                        snapshot::difference(&pinned, &then),
+                        report_format_1::corrections(&outcomes),
+                    ),
+                }
+            }
             None => SnapshotVerdict::Missing,
         };
         let claims = outcomes.iter().flat_map(|outcome| &outcome.findings.claims);

@@ -161,6 +161,11 @@ impl Episode<'_> {
         }
     }
 
+    /// Whether the last step left out a reading that an exact belief cannot do without.
+    pub fn lacks_reading(&self) -> bool {
+        matches!(&self.belief, Belief::Exact(_, belief) if belief.lacks_reading)
+    }
+
     pub fn allows(&self, action: Action) -> bool {
         match &self.belief {
             Belief::Exact(planner, belief) => belief.allows(&planner.tables, action),

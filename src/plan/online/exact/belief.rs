@@ -8,12 +8,14 @@ pub(in crate::plan::online) struct ExactBelief {
     pub known: u32,
     /// For each factor, its possible states and their probabilities, in order of state.
     pub marginals: Vec<Vec<(u32, f64)>>,
+    /// Whether the last step left out a reading that would have told the known state.
+    pub lacks_reading: bool,
 }
 
 impl ExactBelief {
     /// Before the start.
     pub fn new(tables: &Factored) -> Self {
-        Self { known: 0, marginals: vec![vec![(0, 1.0)]; tables.factors.len()] }
+        Self { known: 0, marginals: vec![vec![(0, 1.0)]; tables.factors.len()], lacks_reading: false }
     }
 
     /// Whether some possible state does.
@@ -33,8 +35,8 @@ impl ExactBelief {
         let mut fitting = ways().filter(|(way, _)| way.fits(evidence));
         let found = fitting.next();
         let Some((transition, next)) = found.or_else(|| ways().next()) else { return false };
-        // Only a history with gaps can leave the known state in doubt.
-        let mut was_possible = found.is_some() && fitting.all(|(_, other)| other == next);
+        self.lacks_reading = fitting.any(|(_, other)| other != next);
+        let mut was_possible = found.is_some() && !self.lacks_reading;
         self.known = next;
         for kernel in &tables.kernels[transition.kernels.clone()] {
             let marginal = &mut self.marginals[kernel.factor];
