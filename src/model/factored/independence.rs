@@ -18,6 +18,8 @@ use crate::rows::{RowSet, Rows};
 const MOST_WORK: usize = 100_000_000;
 /// Of pairs of known values and an action.
 const MOST_STEPS: usize = 200_000;
+/// Of the instructions of all those steps, which take most of the memory.
+const MOST_CODE: usize = 4_000_000;
 /// Of the ways that one step can go for the known variables.
 const MOST_OUTCOMES: usize = 2000;
 
@@ -136,6 +138,7 @@ impl Finder<'_> {
     fn explore(&mut self) -> Option<(RowSet<i64>, Vec<Vec<StepCode>>)> {
         let (program, mut known) = (&self.simulator.program, RowSet::default());
         let mut steps = vec![self.outcomes(&self.state(&[]), None, &mut known)?];
+        let mut code = 0;
         for row in 0.. {
             if row == known.rows().len() {
                 break;
@@ -145,8 +148,9 @@ impl Finder<'_> {
                 let guard = program.interface.mask_sensors().nth(action);
                 let is_allowed = guard.map_or(Some(1), |guard| self.sense(&state, None, guard)?.0.known())? != 0;
                 steps.push(if is_allowed { self.outcomes(&state, Some(action), &mut known)? } else { Vec::new() });
+                code += steps[steps.len() - 1].iter().map(|way| way.code.len()).sum::<usize>();
+                (steps.len() <= MOST_STEPS && code <= MOST_CODE).then_some(())?;
             }
-            (steps.len() <= MOST_STEPS).then_some(())?;
         }
         Some((known, steps))
     }
