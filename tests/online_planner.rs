@@ -194,7 +194,7 @@ fn a_snapshot_from_before_the_best_known_value_still_passes() {
     desk.write("snapshots/a.snap", pinned.replace(", best known about 1", ""));
     desk.command(&["test", "a.task"]).ok();
     desk.write("a.task", task.replace("reward 1", "reward 2"));
-    desk.command(&["test", "a.task"]).fails(1, "the snapshot differs");
+    assert!(desk.command(&["test", "a.task"]).fails(1, "").stdout.contains("the snapshot differs"));
 }
 
 #[test]
