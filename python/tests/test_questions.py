@@ -41,8 +41,8 @@ def test_errors_show_the_diagnostic_and_carry_its_data(write):
         (lambda: hs.make("hidden_state/Chese"), "did you mean `hidden_state/Cheese-v0`"),
         (lambda: hs.make("a.POMDP", size=3), "no parameters"),
         (lambda: hs.solve(TIGER, timeout=-1), "at least 0"),
-        (lambda: hs.analyze("hidden_state/Pole-v0"), "no exact model"),
-        (lambda: hs.analyze(CHEESE, max_states=3), "no exact model"),
+        (lambda: hs.solve("hidden_state/Pole-v0"), "no exact model"),
+        (lambda: hs.solve(CHEESE, max_states=3), "no exact model"),
         (lambda: hs.score(0, "hidden_state/Pole-v0"), "no scale"),
     ]:
         with pytest.raises(hs.TaskError, match=complaint):
