@@ -134,3 +134,14 @@ fn what_cannot_have_happened_is_refused_at_its_step() {
         desk.command(&["advise", "a.task", flag, text]).fails(1, complaint);
     }
 }
+
+#[test]
+fn a_long_whole_number_is_not_taken_for_its_neighbour() {
+    for values in ["big..big + 1", "{9007199254740992, 9007199254740993}"] {
+        let desk = Desk::new(format!(
+            "const big = 9007199254740992
+             task T {{ discount 0.5; var odd: bool = bernoulli(0.5); action a {{ }} sensor s: {values} = big + int(odd) }}"
+        ));
+        assert_eq!(advice(&desk, &["--history", "a: 9007199254740993"])["belief"]["odd=true"], 1.0);
+    }
+}

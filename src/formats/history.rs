@@ -24,16 +24,18 @@ impl Entry {
 }
 
 /// The parts between the separators that stand outside brackets, trimmed, and without those that are empty.
+pub(super) fn parts(whole: &Span, is_separator: impl Fn(char) -> bool) -> impl Iterator<Item = Span> {
+    let mut depth = 0_i64;
+    let pieces = whole.text().split(move |letter| {
+        depth += i64::from(matches!(letter, '(' | '[')) - i64::from(matches!(letter, ')' | ']'));
+        depth <= 0 && is_separator(letter)
+    });
+    pieces.filter(|piece| !piece.trim().is_empty()).map(|piece| part(whole, piece))
+}
+
+/// As `parts`, for a short text.
 pub(crate) fn split(whole: &Span, is_separator: impl Fn(char) -> bool) -> Vec<Span> {
-    let (text, mut depth, mut start, mut parts) = (whole.text(), 0, 0, Vec::new());
-    for (offset, letter) in text.char_indices().chain([(text.len(), '\n')]) {
-        depth += i32::from("([".contains(letter)) - i32::from(")]".contains(letter));
-        if offset == text.len() || depth <= 0 && is_separator(letter) {
-            parts.extend(Some(part(whole, &text[start..offset])).filter(|part| !part.text().is_empty()));
-            start = offset + letter.len_utf8();
-        }
-    }
-    parts
+    parts(whole, is_separator).collect()
 }
 
 /// The place of a slice of a span's text, trimmed.
@@ -56,6 +58,12 @@ pub(super) fn number(text: &str) -> Option<f64> {
     text.trim().replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite())
 }
 
+/// Digits are not read by way of a real, which would round a long number to its neighbour.
+fn integer(text: &str) -> Option<i64> {
+    let rounded = || number(text).filter(|number| number.fract() == 0.0).map(|whole| whole as i64);
+    text.trim().replace('−', "-").parse().ok().or_else(rounded)
+}
+
 /// What is left of a name without its letter case, and with its spaces and marks as a `.task` file would have them.
 pub(super) fn folded(text: &str) -> String {
     OWN_NAMING.repair(&composed(text).to_lowercase(), "x")
@@ -71,7 +79,8 @@ fn is_written(value: &Scalar, text: &str) -> bool {
     match value {
         Scalar::Bool(value) => truth(text) == Some(*value),
         Scalar::Symbol(own) | Scalar::Text(own) => **own == *text || value.to_string() == text,
-        number_value => number(text) == number_value.as_real(),
+        Scalar::Int(value) => integer(text) == Some(*value),
+        Scalar::Real(value) => number(text) == Some(*value),
     }
 }
 
@@ -116,10 +125,7 @@ pub(super) fn reading(sensor: &SensorInfo, text: &str, span: &Span) -> Result<Re
             let position = listed_value(values, text).or_else(|| ranges::holding(values, number(text)?));
             (position.map(|position| position as Reading), &values[..])
         }
-        Values::Integers(..) => {
-            let whole = number(text).filter(|number| number.fract() == 0.0);
-            (whole.and_then(|whole| sensor.values.reading(&Scalar::Int(whole as i64))), &[][..])
-        }
+        Values::Integers(..) => (integer(text).and_then(|whole| sensor.values.reading(&Scalar::Int(whole))), &[][..]),
         Values::Reals => (number(text).and_then(|real| sensor.values.reading(&Scalar::Real(real + 0.0))), &[][..]),
     };
     found.ok_or_else(|| {
