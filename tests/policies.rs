@@ -194,3 +194,26 @@ fn the_words_of_a_policy_are_still_free_as_names() {
     );
     assert_near(&desk.json(&["solve", "a.task"])["lower"], 4.0, 1e-6);
 }
+
+#[test]
+fn an_exact_return_is_given_up_within_a_step_that_is_too_much_work() {
+    let desk = Desk::new(
+        "task T { discount 0.5; limit 2 steps; var x: bool = true; action a { reward 1 } sensor s[i in 1..12] = x == bernoulli(0.7) }
+         policy Loops for T {
+           var n: int = 0
+           observe { n = count(bernoulli(0.5) for i in 1..15); n = count(i % 3 == n for i in 0..n + 100000) }
+           act a
+         }
+         policy Wide for T {
+           var c[i in 0..99999]: bool = false
+           observe { for i in 0..14 { c[i] = bernoulli(0.5) } }
+           act a
+         }
+         policy Both for T {
+           var n: int = 0
+           observe { n = sum(2 ^ i * int(s[i]) + 2 ^ (i + 20) * int(bernoulli(0.5)) for i in 1..12) }
+           act a
+         }",
+    );
+    desk.command(&["lint", "a.task"]).ok();
+}

@@ -49,11 +49,12 @@ impl<'p> PolicyMachine<'p> {
 
     /// Shows `visit` each way that a decision can go from these values of the variables: the action or the fault, the
     /// new values, and the probability. Gives the number of instructions at stake, or nothing if the ways are too many.
+    /// `visit` is told that number so far, and says whether to go on.
     pub fn each_decision(
         &mut self,
         variables: &[i64],
         situation: Situation<'_>,
-        mut visit: impl FnMut(Result<Action, Box<Diagnostic>>, &[i64], f64),
+        mut visit: impl FnMut(Result<Action, Box<Diagnostic>>, &[i64], f64, u64) -> bool,
     ) -> Option<u64> {
         let routines = || self.policy.program.routines();
         if routines().flatten().any(Op::draws_real) {
@@ -64,9 +65,9 @@ impl<'p> PolicyMachine<'p> {
         for _ in 0..MOST_PATHS {
             self.machine.state().iter_mut().zip(variables).for_each(|(register, value)| *register = *value);
             let decision = self.run(situation, &mut backtracker);
-            visit(decision, self.machine.state(), backtracker.probability);
             work += length + 10 * std::mem::take(&mut self.machine.iterations);
-            if backtracker.estimated_paths() > MOST_PATHS {
+            let goes_on = visit(decision, self.machine.state(), backtracker.probability, work);
+            if !goes_on || backtracker.estimated_paths() > MOST_PATHS {
                 break;
             } else if !backtracker.backtrack() {
                 return Some(work);

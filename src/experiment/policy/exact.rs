@@ -28,6 +28,11 @@ pub(super) trait Numbered {
     fn next(&mut self, memory: Option<u32>, shown: &[Reading], reward: f64, next: &mut Vec<(u32, f64)>) -> Option<u64>;
 }
 
+/// The budget is charged only after a step, so one that is far past the whole of it has to be stopped on the way.
+pub(super) fn most_for_a_step(work: u64) -> u64 {
+    2 * work
+}
+
 pub(super) fn value(
     model: &Model,
     policy: &mut dyn Numbered,
@@ -37,7 +42,8 @@ pub(super) fn value(
     let (Ok(finite), Ok(flat)) = (model.finite(), model.flat()) else { return Ok(None) };
     let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
     let (mut fault, known, successors) = Default::default();
-    let product = InTask { finite, sensors: policy.sensors(), policy, fault: &mut fault, known, successors };
+    let most_work = most_for_a_step(work) as usize;
+    let product = InTask { finite, most_work, sensors: policy.sensors(), policy, fault: &mut fault, known, successors };
     match (exact_return(&flat.pomdp, Limits::length(model, &perceptual), product, work, stop), fault) {
         (None, Some(fault)) => Err(fault),
         (value, _) => Ok(value),
@@ -46,6 +52,7 @@ pub(super) fn value(
 
 struct InTask<'a> {
     finite: &'a Finite,
+    most_work: usize,
     sensors: Vec<usize>,
     policy: &'a mut dyn Numbered,
     fault: &'a mut Option<Diagnostic>,
@@ -69,6 +76,9 @@ impl Automaton for InTask<'_> {
             {
                 let first = next.len();
                 work += 200 + self.policy.next(memory, &shown, reward, &mut next)? as usize;
+                if work > self.most_work {
+                    return None;
+                }
                 next[first..].iter_mut().for_each(|entry| entry.1 *= chance);
             }
             next.sort_by_key(|entry| entry.0);

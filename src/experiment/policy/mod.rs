@@ -46,7 +46,7 @@ impl Policy {
     pub fn exact_return(&self, model: &Model, work: u64, stop: &dyn Fn() -> bool) -> Result<Option<f64>, Diagnostic> {
         match self {
             Self::Solved(policy) => exact::value(model, &mut &**policy, work, stop),
-            Self::Written(policy) => exact::value(model, &mut written::Memories::new(policy), work, stop),
+            Self::Written(policy) => exact::value(model, &mut written::Memories::new(policy, work), work, stop),
             Self::Vectors(policy) => exact::value(model, &mut vectors::Beliefs::new(policy), work, stop),
             Self::Online(_) => Ok(None),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::exact::Numbered;
+use super::exact::{Numbered, most_for_a_step};
 use crate::agents::{Actor, Agent, Decision};
 use crate::compile::PolicyProgram;
 use crate::diagnostic::Diagnostic;
@@ -98,11 +98,18 @@ pub(super) struct Memories<'p> {
     /// In place of an action, the complement of a position among the faults.
     rows: RowSet<i64>,
     faults: Vec<Diagnostic>,
+    most_work: u64,
 }
 
 impl<'p> Memories<'p> {
-    pub fn new(policy: &'p PolicyProgram) -> Self {
-        Self { policy, machine: PolicyMachine::new(policy), rows: RowSet::default(), faults: Vec::new() }
+    pub fn new(policy: &'p PolicyProgram, work: u64) -> Self {
+        Self {
+            policy,
+            machine: PolicyMachine::new(policy),
+            rows: RowSet::default(),
+            faults: Vec::new(),
+            most_work: most_for_a_step(work),
+        }
     }
 }
 
@@ -139,10 +146,11 @@ impl Numbered for Memories<'_> {
         let (last_action, (readings, mask)) =
             (before.first().map(|action| *action as Action), readings.split_at(self.policy.sensors.len()));
         let situation = Situation { last_action, reward, readings, allowed: Allowed(mask) };
+        let cost = |work: u64, ways: usize| 3 * work + (ways * (100 + 40 * self.policy.program.slots.len())) as u64;
         let work = self.machine.each_decision(
             before.get(1..).unwrap_or_default(),
             situation,
-            |decision, variables, chance| {
+            |decision, variables, chance, work| {
                 let row = match decision {
                     Ok(action) => [&[action as i64], variables].concat(),
                     Err(fault) => {
@@ -152,8 +160,9 @@ impl Numbered for Memories<'_> {
                     }
                 };
                 next.push((self.rows.intern(&row), chance));
+                cost(work, next.len() - first) <= self.most_work
             },
         )?;
-        Some(3 * work + ((next.len() - first) * (100 + 40 * self.policy.program.slots.len())) as u64)
+        Some(cost(work, next.len() - first))
     }
 }
