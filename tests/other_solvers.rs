@@ -110,10 +110,34 @@ fn a_file_that_does_not_fit_is_refused_at_its_place() {
         ("p.policy", SARSOP.replace("Length=\"2", "Length=\"5"), "a policy for another model"),
         ("p.policy", SARSOP.replace("-9 1 ", "-9"), "this vector has 1 value"),
         ("p.policy", SARSOP.replace("Vectors=\"3", "Vectors=\"4"), "numVectors"),
+        ("p.policy", SARSOP.replace("<Entry>0 1</Entry>", "0 1"), "inside `Entry` elements"),
         ("p.policy", SARSOP[..200].to_owned(), "cannot read p.policy"),
     ];
     for (name, text, complaint) in mistakes {
         desk.write(name, text);
         desk.command(&["evaluate", name, "a.task"]).fails(1, complaint);
     }
+}
+
+#[test]
+fn a_short_file_cannot_stand_for_more_than_memory_holds() {
+    let desk = Desk::new(
+        "task T { discount 0.5; rewards hidden; var x: 0..4999 = uniform(0..4999); action a { reward 1 } sensor s = x < 9 }
+         task Dense { discount 0.5; rewards hidden; var x: 0..299 = 0; action a { x = uniform(0..299) } sensor s = x < 9 }",
+    );
+    let sparse = "<SparseVector action='0' obsValue='0'/>".repeat(30_000);
+    let sparse = format!("<Policy><AlphaVector vectorLength='5000' numObsValue='1'>{sparse}</AlphaVector></Policy>");
+    let graph = |nodes| String::from_iter((0..nodes).map(|node| format!("{node} 0 0 0\n")));
+    for (name, text, task, complaint) in [
+        ("p.policy", sparse, "T", "more than 128000000 values"),
+        ("p.pg", graph(3000), "T", "more than 12000000 pairs"),
+        ("p.pg", graph(1500), "Dense", "more than 120000000 transitions"),
+        ("p.pg", "0\n".repeat(1_200_001), "T", "more than 1200000 nodes"),
+        ("p.pg", "0 ".repeat(4_000_003), "T", "more than 4000000 edges"),
+        ("p.alpha", "0\n0\n".repeat(1_200_001), "T", "more than 1200000 vectors"),
+    ] {
+        desk.write(name, text);
+        desk.command(&["evaluate", name, "a.task", "--task", task]).fails(1, complaint).fails(1, &format!("{name}:"));
+    }
+    desk.command(&["evaluate", "p.pg", "a.task", "--max-file-size", "1000"]).fails(1, "p.pg has more than 1000 bytes");
 }

@@ -89,6 +89,8 @@ fn a_mistake_is_refused_with_its_place_and_cause() {
         ("<NumValues>3", "<NumValues>4000000000", "too many values"),
         ("<pomdpx ", "<!DOCTYPE a [<!ENTITY a \"aa\"><!ENTITY b \"&a;&a;\">]><pomdpx ", "entity"),
         ("<Discount>", &"<a>".repeat(100_000), "more than 200 deep"),
+        ("<Discount>", &"<a b='/>'><!--</a>-->/>".repeat(201), "more than 200 deep"),
+        ("<Discount>", &"<a xmlns:b='c'/>".repeat(1001), "more than 1000 namespaces"),
     ];
     for (right, wrong, complaint) in mistakes {
         desk.write("bad.pomdpx", text.replace(right, wrong));
@@ -97,13 +99,60 @@ fn a_mistake_is_refused_with_its_place_and_cause() {
 }
 
 #[test]
+fn a_comment_may_hold_what_looks_like_tags() {
+    let desk = lamp();
+    desk.write(
+        "b.pomdpx",
+        desk.read("lamp.pomdpx").replace("<Discount>", &("<!-- 0 < p <a> -->".repeat(201) + "<Discount>")),
+    );
+    desk.command(&["convert", "b.pomdpx", "-o", "b.task"]).ok();
+}
+
+fn table(own: &str, parents: &str, instance: &str, numbers: &str) -> String {
+    format!(
+        "<CondProb><Var>{own}</Var><Parent>{parents}</Parent><Parameter><Entry><Instance>{instance}</Instance>\
+        <ProbTable>{numbers}</ProbTable></Entry></Parameter></CondProb>"
+    )
+}
+
+#[test]
+fn a_short_file_cannot_stand_for_more_than_the_longest() {
+    let (desk, long) = (lamp(), "q".repeat(20_000));
+    let text =
+        desk.read("lamp.pomdpx").replace("hush cheer", &Vec::from_iter((0..50).map(|n| format!("c{n}"))).join(" "));
+    let text = text
+        .replace("cheer -", "c1 -")
+        .replace("- - *</Instance><ValueTable>0 -2 -1 -3", "* * *</Instance><ValueTable>-1");
+    for (text, complaint) in [
+        (text.replace("rest", &long), "as a task, this would take more than 200000 bytes"),
+        (text.replace("dark", &long), "as a task, this would take more than 200000 bytes"),
+        (text.replace("<Discount>", &("<a/>".repeat(30_000) + "<Discount>")), "more than 25000 tags"),
+    ] {
+        desk.write("b.pomdpx", text);
+        desk.command(&["solve", "b.pomdpx", "--max-file-size", "200000"]).fails(1, complaint).fails(1, "b.pomdpx:");
+    }
+}
+
+#[test]
+fn a_table_may_not_split_deeper_than_the_language_nests() {
+    let each = |form: &dyn Fn(usize) -> String| String::from_iter((0..502).map(form));
+    let variables =
+        each(&|n| format!("<StateVar vnamePrev='a{n}' vnameCurr='b{n}'><NumValues>1</NumValues></StateVar>"));
+    let first = each(&|n| match n {
+        501 => table("a501", &each(&|n| format!("a{n} ")).replace("a501 ", ""), &"s0 ".repeat(502), "1"),
+        _ => table(&format!("a{n}"), "null", "s0", "1"),
+    });
+    let later = each(&|n| table(&format!("b{n}"), "null", "s0", "1"));
+    let desk = Desk::new("");
+    desk.write("b.pomdpx", format!(
+        "<pomdpx><Discount>0.9</Discount><Variable>{variables}<ActionVar vname='c'><NumValues>1</NumValues></ActionVar></Variable>\
+         <InitialStateBelief>{first}</InitialStateBelief><StateTransitionFunction>{later}</StateTransitionFunction></pomdpx>"
+    ));
+    desk.command(&["solve", "b.pomdpx"]).fails(1, "depends on more than 500 parents");
+}
+
+#[test]
 fn wildcards_cannot_describe_more_than_can_be_listed() {
-    let table = |own: &str, parents: &str, instance: &str, numbers: &str| {
-        format!(
-            "<CondProb><Var>{own}</Var><Parent>{parents}</Parent><Parameter><Entry><Instance>{instance}</Instance>\
-            <ProbTable>{numbers}</ProbTable></Entry></Parameter></CondProb>"
-        )
-    };
     let desk = Desk::new("");
     desk.write("b.pomdpx", format!(
         "<pomdpx><Discount>0.9</Discount><Variable><StateVar vnamePrev='a' vnameCurr='b'><NumValues>100000</NumValues></StateVar>\

@@ -109,7 +109,7 @@ pub(super) fn drain(path: &Path, input: impl Read, capacity: Capacity) -> Result
     if bytes.len() > most { Err(too_large(path, capacity)) } else { Ok(bytes) }
 }
 
-fn too_large(path: &Path, capacity: Capacity) -> Diagnostic {
+pub(super) fn too_large(path: &Path, capacity: Capacity) -> Diagnostic {
     let message = format!("{} has more than {} bytes", path.display(), capacity.of(Quota::FileSize));
     Diagnostic::error("too-large", message).help(Quota::FileSize.remedy())
 }

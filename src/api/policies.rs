@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::files::too_large;
 use super::host::{Host, Progress};
 use super::load::{Input, Loaded, Tables, reference};
 use super::reply::Remarks;
 use crate::agents::online_budget;
+use crate::capacity::Quota;
 use crate::compile::PolicyCall;
 use crate::diagnostic::{Checked, Diagnostic, Source, counted, rounded};
 use crate::experiment::{
@@ -249,6 +251,9 @@ fn from_file(
     let Some(read) = policy_formats::reader(path, source.text()) else {
         return Stored::read(&source)?.fit(source.name(), model, remarks);
     };
+    if source.text().len() > model.capacity.of(Quota::FileSize) {
+        return Err(too_large(path, model.capacity));
+    }
     let tables = Tables::as_filed(loaded, model);
     let (policy, rule) =
         read(&source, &Target { original: tables.original()?, model, observed: loaded.observed.as_deref() })?;

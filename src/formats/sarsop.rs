@@ -12,7 +12,7 @@ use crate::experiment::{AlphaVector, Policy};
 use crate::interface::Rewards;
 
 pub(super) fn read(source: &Arc<Source>, target: &Target<'_>) -> Result<(Policy, Rewards), Diagnostic> {
-    let document = xml::parse(source, "policy-file")?;
+    let document = xml::parse(source, "policy-file", target.model.capacity)?;
     let root = Element::root(&document, source);
     let set = root.every("AlphaVector").next().ok_or_else(|| damaged("it has no `AlphaVector`", &root.span()))?;
     let (observed, length) = (count(set, "numObsValue")?, count(set, "vectorLength")? as usize);
@@ -22,6 +22,8 @@ pub(super) fn read(source: &Arc<Source>, target: &Target<'_>) -> Result<(Policy,
         target.misfit(&cause, &target.original.pomdp.states.len().to_string(), &set.span())
     })?;
 
+    let found = set.children().count();
+    target.check_vectors(found, length, &set.span())?;
     let mut vectors = FxHashMap::<u64, Vec<AlphaVector>>::default();
     for element in set.children() {
         let action =
@@ -33,8 +35,7 @@ pub(super) fn read(source: &Arc<Source>, target: &Target<'_>) -> Result<(Policy,
             .or_default()
             .push(AlphaVector { action: target.action(&action)?, values: values(element, length)? });
     }
-    let found = set.children().count() as u64;
-    if found == 0 || count(set, "numVectors").is_ok_and(|declared| declared != found) {
+    if found == 0 || count(set, "numVectors").is_ok_and(|declared| declared != found as u64) {
         return Err(damaged(
             &format!("it has {}, which `numVectors` does not allow", counted(found, "vector")),
             &set.span(),
@@ -88,6 +89,9 @@ fn values(vector: Element<'_>, length: usize) -> Result<Vec<f64>, Diagnostic> {
             |found| damaged(&format!("this vector has {}, not {length}", counted(found, "value")), &vector.span());
         return numbers(vector)
             .and_then(|values| if values.len() == length { Ok(values) } else { Err(wrong(values.len())) });
+    }
+    if let Some(word) = vector.words().next() {
+        return Err(damaged("a sparse vector has its numbers inside `Entry` elements", &vector.place_of(word)));
     }
     let mut values = vec![0.0; length];
     for entry in vector.children() {

@@ -7,11 +7,17 @@ use rustc_hash::FxHashMap;
 
 use super::Original;
 use super::pomdp::as_written;
+use crate::capacity::Quota;
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::experiment::{AlphaVector, Policy, VectorPolicy};
 use crate::interface::{Action, Rewards};
 use crate::model::{Model, Pomdp};
 use crate::plan::{RewardObservations, visible_rewards};
+
+/// Of a graph, and as many vectors.
+pub(super) const MOST_NODES: (Quota, u64) = (Quota::States, 1_200_000);
+/// In all the vectors: as many as the largest file could list.
+const MOST_VALUES: (Quota, u64) = (Quota::FileSize, 128_000_000);
 
 /// As in [`VectorPolicy`].
 pub(super) type Places = [Vec<(u64, usize)>; 2];
@@ -49,6 +55,26 @@ impl Target<'_> {
 
     pub(super) fn misfit(&self, cause: &str, own: &str, span: &Span) -> Diagnostic {
         damaged(&format!("it is a policy for another model: {cause}, but `{}` has {own}", self.model.name), span)
+    }
+
+    /// A file may have `at_default` of something, or more if the quota is raised.
+    pub(super) fn check_size(
+        &self,
+        count: usize,
+        what: &str,
+        (quota, at_default): (Quota, u64),
+        span: &Span,
+    ) -> Result<(), Diagnostic> {
+        // A quota that is lowered for the task's sake says nothing of the memory.
+        let most = self.model.capacity.scaled(quota, at_default).max(at_default);
+        let refusal = || damaged(&format!("it has more than {most} {what}"), span).help(quota.remedy());
+        if count as u64 > most { Err(refusal()) } else { Ok(()) }
+    }
+
+    /// A sparse vector is filled in, so a short file can stand for many values.
+    pub(super) fn check_vectors(&self, count: usize, length: usize, span: &Span) -> Result<(), Diagnostic> {
+        self.check_size(count, "vectors", MOST_NODES, span)?;
+        self.check_size(count.saturating_mul(length), "values, counting those that are 0", MOST_VALUES, span)
     }
 
     pub(super) fn action(&self, word: &Span) -> Result<Action, Diagnostic> {

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use roxmltree::{Document, Node};
 
-use super::history::split;
+use super::history::part;
+use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::{Diagnostic, Source, Span};
 
-/// The parser goes one call deeper for each element that is open.
 const DEEPEST: usize = 200;
+/// The parser copies those in scope for each element that declares another.
+const MOST_NAMESPACES: usize = 1000;
+/// Of tags, attributes and runs of text, each of which takes about 70 bytes. It grows with the limit on a file's size.
+const MOST_PIECES: u64 = 32_000_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Element<'a> {
@@ -17,16 +21,23 @@ pub(super) struct Element<'a> {
 }
 
 /// A document type is refused, so no entity can expand.
-pub(super) fn parse<'a>(source: &'a Arc<Source>, code: &'static str) -> Result<Document<'a>, Diagnostic> {
+pub(super) fn parse<'a>(
+    source: &'a Arc<Source>,
+    code: &'static str,
+    capacity: Capacity,
+) -> Result<Document<'a>, Diagnostic> {
     let text = source.text();
     let error = |cause: &str, offset: usize| {
         let offset = text.floor_char_boundary(offset);
         let span = source.span(offset..text.ceil_char_boundary(offset + 1));
         Diagnostic::error(code, format!("cannot read {}: {cause}", source.name())).at(&span)
     };
-    if let Some(offset) = too_deep(text) {
-        return Err(error(&format!("its elements go more than {DEEPEST} deep"), offset));
+    let most_pieces = capacity.scaled(Quota::FileSize, MOST_PIECES);
+    if let Some(offset) = pieces(text).nth(most_pieces as usize) {
+        let cause = format!("it has more than {most_pieces} tags, attributes and runs of text");
+        return Err(error(&cause, offset).help(Quota::FileSize.remedy()));
     }
+    check_tags(text).map_err(|(cause, offset)| error(&cause, offset))?;
     Document::parse(text).map_err(|cause| match cause {
         roxmltree::Error::DtdDetected => {
             error("a document type, and so any entity of its own, is not allowed", text.find("<!DOCTYPE").unwrap_or(0))
@@ -42,17 +53,41 @@ pub(super) fn parse<'a>(source: &'a Arc<Source>, code: &'static str) -> Result<D
     })
 }
 
-fn too_deep(text: &str) -> Option<usize> {
-    let mut depth = 0_usize;
-    let offsets = text.match_indices(['<', '>']).map(|(offset, _)| offset);
-    offsets.into_iter().find(|&offset| {
-        match (text[..offset].ends_with('/'), &text.as_bytes()[offset..]) {
-            (true, [b'>', ..]) | (_, [b'<', b'/', ..]) => depth = depth.saturating_sub(1),
-            (_, [b'>', ..] | [b'<', b'!' | b'?', ..]) => {}
-            _ => depth += 1,
+/// Where each may begin. The parser sets memory aside for these marks, even inside a comment.
+fn pieces(text: &str) -> impl Iterator<Item = usize> {
+    let pairs = text.as_bytes().windows(2).enumerate();
+    pairs.filter(|(_, pair)| matches!(pair[0], b'<' | b'=') || pair[0] == b'>' && pair[1] != b'<').map(|(at, _)| at)
+}
+
+/// An error has its cause and its offset. What is not well-formed is left to the parser.
+fn check_tags(text: &str) -> Result<(), (String, usize)> {
+    let (mut depth, mut namespaces, mut next) = (0_usize, 0, 0);
+    while let Some(start) = text[next..].find('<').map(|skipped| next + skipped) {
+        let rest = &text[start..];
+        let asides = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")];
+        if let Some((opening, closing)) = asides.into_iter().find(|(opening, _)| rest.starts_with(opening)) {
+            next = rest[opening.len()..].find(closing).map_or(text.len(), |length| start + opening.len() + length);
+            continue;
         }
-        depth > DEEPEST
-    })
+        let mut quote = None;
+        let length = rest.bytes().position(|byte| {
+            match quote {
+                None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
+                Some(opening) if byte == opening => quote = None,
+                _ => {}
+            }
+            quote.is_none() && byte == b'>'
+        });
+        let tag = &rest[..length.unwrap_or(rest.len())];
+        depth = if tag.starts_with("</") { depth.saturating_sub(1) } else { depth + usize::from(!tag.ends_with('/')) };
+        (namespaces, next) = (namespaces + tag.matches("xmlns:").count(), start + tag.len());
+        if depth > DEEPEST {
+            return Err((format!("its elements go more than {DEEPEST} deep"), start));
+        } else if namespaces > MOST_NAMESPACES {
+            return Err((format!("it declares more than {MOST_NAMESPACES} namespaces"), start));
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Element<'a> {
@@ -95,7 +130,7 @@ impl<'a> Element<'a> {
     /// Where one of its words is written, or else its name.
     pub fn place_of(self, word: &str) -> Span {
         let texts = self.node.children().filter(Node::is_text).map(|node| self.source.span(node.range()));
-        let mut words = texts.flat_map(|text| split(&text, char::is_whitespace));
-        words.find(|written| written.text() == word).unwrap_or_else(|| self.span())
+        let place = |text: Span| Some(part(&text, text.text().split_whitespace().find(|written| *written == word)?));
+        texts.filter_map(place).next().unwrap_or_else(|| self.span())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Source, counted};
 use crate::experiment::{AlphaVector, Policy};
-use crate::formats::history::split;
+use crate::formats::history::parts;
 use crate::formats::spelling::decimal;
 use crate::formats::target::{Target, damaged, finite_number};
 use crate::interface::Rewards;
@@ -34,21 +34,26 @@ pub(super) fn write(controller: &Controller, pomdp: &Pomdp, horizon: Option<u32>
 
 pub(in crate::formats) fn read(source: &Arc<Source>, target: &Target<'_>) -> Result<(Policy, Rewards), Diagnostic> {
     let whole = source.span(0..source.text().len());
-    let (lines, mut vectors) = (split(&whole, |letter| letter == '\n'), Vec::<AlphaVector>::new());
-    for pair in lines.chunks(2) {
-        let [action, values] = pair else { return Err(damaged("no line of values follows this action", &pair[0])) };
-        let action = target.action(action)?;
-        let numbers = split(values, char::is_whitespace).iter().map(finite_number).collect::<Result<Vec<_>, _>>()?;
+    let (mut lines, mut vectors) = (parts(&whole, |letter| letter == '\n'), Vec::<AlphaVector>::new());
+    let mut first_values = None;
+    while let Some(action) = lines.next() {
+        let values = &lines.next().ok_or_else(|| damaged("no line of values follows this action", &action))?;
+        let action = target.action(&action)?;
+        let numbers =
+            parts(values, char::is_whitespace).map(|word| finite_number(&word)).collect::<Result<Vec<_>, _>>()?;
+        target.check_vectors(vectors.len() + 1, numbers.len(), values)?;
+        first_values.get_or_insert_with(|| values.clone());
         if let Some(first) = vectors.first().filter(|first| first.values.len() != numbers.len()) {
             let (found, wanted) = (counted(numbers.len(), "value"), first.values.len());
             return Err(damaged(&format!("this vector has {found}, but the first has {wanted}"), values));
         }
         vectors.push(AlphaVector { action, values: numbers });
     }
-    let length = vectors.first().ok_or_else(|| damaged("there are no vectors", &whole))?.values.len();
+    let first_values = first_values.ok_or_else(|| damaged("there are no vectors", &whole))?;
+    let length = vectors[0].values.len();
     let (places, rule) = target.flat_places(length).ok_or_else(|| {
         let cause = format!("its vectors have {}", counted(length, "value"));
-        target.misfit(&cause, &counted(target.original.pomdp.states.len(), "state"), &lines[1])
+        target.misfit(&cause, &counted(target.original.pomdp.states.len(), "state"), &first_values)
     })?;
     Ok((target.vectors([(0, vectors)].into_iter().collect(), places, rule), rule))
 }

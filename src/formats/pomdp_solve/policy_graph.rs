@@ -4,14 +4,20 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use crate::capacity::Quota;
 use crate::diagnostic::{Diagnostic, Source, Span, counted};
 use crate::experiment::Policy;
-use crate::formats::history::split;
+use crate::formats::history::parts;
 use crate::formats::pomdp::as_written;
-use crate::formats::target::{Target, damaged};
+use crate::formats::target::{MOST_NODES, Target, damaged};
 use crate::interface::Rewards;
 use crate::model::Pomdp;
 use crate::plan::{Controller, ControllerNode};
+
+const MOST_COLUMNS: (Quota, u64) = (Quota::Observations, 4_000_000);
+/// To pick the first node, every node is valued in every state. These bound the pairs, and the transitions from them.
+const MOST_PAIRS: (Quota, u64) = (Quota::Edges, 12_000_000);
+const MOST_TRANSITIONS: (Quota, u64) = (Quota::Edges, 120_000_000);
 
 /// `-` marks an observation that never follows the node's action. Any other without an edge stays at the node.
 pub(super) fn write(controller: &Controller, pomdp: &Pomdp) -> String {
@@ -39,13 +45,13 @@ pub(super) fn write(controller: &Controller, pomdp: &Pomdp) -> String {
 /// The file names no first node, so each first observation gets the one that is worth most.
 pub(in crate::formats) fn read(source: &Arc<Source>, target: &Target<'_>) -> Result<(Policy, Rewards), Diagnostic> {
     let whole = source.span(0..source.text().len());
-    let lines = split(&whole, |letter| letter == '\n');
-    let first = lines.first().ok_or_else(|| damaged("there are no nodes", &whole))?;
-    let columns = split(first, char::is_whitespace).len().saturating_sub(2);
-    let mut nodes = Vec::new();
-    for line in &lines {
-        nodes.push(node(line, nodes.len(), [lines.len(), columns], target)?);
-    }
+    let lines = || parts(&whole, |letter| letter == '\n');
+    let first = &lines().next().ok_or_else(|| damaged("there are no nodes", &whole))?;
+    let (count, columns) = (lines().count(), parts(first, char::is_whitespace).count().saturating_sub(2));
+    target.check_size(count, "nodes", MOST_NODES, first)?;
+    target.check_size(columns, "edges from one node", MOST_COLUMNS, first)?;
+    let nodes = lines().enumerate().map(|(number, line)| node(&line, number, [count, columns], target));
+    let mut nodes = nodes.collect::<Result<Vec<_>, _>>()?;
     let mut expected = None;
     for rule in target.rules() {
         let (pomdp, pairings) = target.under(rule);
@@ -63,6 +69,7 @@ pub(in crate::formats) fn read(source: &Arc<Source>, target: &Target<'_>) -> Res
                 node.edges.iter().filter_map(|&(column, next)| Some((*model.observations.get(column as usize)?, next)));
             node.edges = edges.collect();
         }
+        check_product(&nodes, &pomdp, target, first)?;
         let mut controller = Controller { start: Vec::new(), nodes, value: 0.0 };
         let unsettled = || damaged("the values of its nodes settle too slowly to pick the first", first);
         controller.start = best_first_nodes(&controller, &pomdp, target.original.horizon).ok_or_else(unsettled)?;
@@ -79,19 +86,28 @@ fn node(
     [nodes, columns]: [usize; 2],
     target: &Target<'_>,
 ) -> Result<ControllerNode, Diagnostic> {
-    let words = split(line, char::is_whitespace);
-    if words.len() != columns + 2 || words[0].text() != number.to_string() {
+    let (count, mut words) = (parts(line, char::is_whitespace).count(), parts(line, char::is_whitespace));
+    let is_in_turn = words.next().is_some_and(|own| own.text() == number.to_string());
+    let Some(action) = words.next().filter(|_| is_in_turn && count == columns + 2) else {
         return Err(damaged(&format!("expected {number}, an action, and {}", counted(columns, "next node")), line));
-    }
+    };
     let mut edges = Vec::new();
-    for (column, word) in (0..).zip(&words[2..]).filter(|(_, word)| !["-", "X"].contains(&word.text())) {
+    for (column, word) in (0..).zip(words).filter(|(_, word)| !["-", "X"].contains(&word.text())) {
         let next = word.text().parse::<u32>().ok().filter(|next| (*next as usize) < nodes).ok_or_else(|| {
-            let error = damaged(&format!("there is no node `{}`", word.text()), word);
+            let error = damaged(&format!("there is no node `{}`", word.text()), &word);
             error.help("pomdp-solve's graph is closed only once it has converged; its .alpha file works before that")
         })?;
         edges.push((column, next));
     }
-    Ok(ControllerNode { action: target.action(&words[1])? as u32, edges })
+    Ok(ControllerNode { action: target.action(&action)? as u32, edges })
+}
+
+fn check_product(nodes: &[ControllerNode], pomdp: &Pomdp, target: &Target<'_>, span: &Span) -> Result<(), Diagnostic> {
+    let (states, mut transitions) = (pomdp.states.len(), vec![0; pomdp.actions.len()]);
+    target.check_size(nodes.len() * states, "pairs of a node and a state", MOST_PAIRS, span)?;
+    pomdp.transitions.iter().enumerate().for_each(|(row, own)| transitions[row % pomdp.actions.len()] += own.len());
+    let total = nodes.iter().map(|node| transitions[node.action as usize]).sum();
+    target.check_size(total, "transitions from its pairs of a node and a state", MOST_TRANSITIONS, span)
 }
 
 fn best_first_nodes(controller: &Controller, pomdp: &Pomdp, horizon: Option<u32>) -> Option<Vec<(u32, u32)>> {

@@ -1,5 +1,6 @@
 //! A POMDPX file as a task: a variable for each state variable, and in each action only what that changes.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::parse::{File, Kind, Table, Variable, mistake};
 use super::tree::{Forest, Node, Tree};
 use crate::capacity::Quota;
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::formats::spelling::{Naming, banner, wrapped};
 use crate::formats::task::{self, chance, draw, number, pattern, task_name};
 use crate::formats::xml::{self, Element};
@@ -27,14 +28,15 @@ const NAMING: Naming =
     Naming { is_legal: |name| task::is_legal(name) || ["none", "state", "seen"].contains(&name), ..task::NAMING };
 
 pub(super) fn translate(source: &Arc<Source>, options: ReadOptions) -> Result<Translation, Diagnostic> {
-    let document = xml::parse(source, "pomdpx")?;
-    let file = File::read(Element::root(&document, source), options)?;
+    let document = xml::parse(source, "pomdpx", options.capacity)?;
+    let root = Element::root(&document, source);
+    let file = File::read(root, options)?;
     let work = options.capacity.scaled(Quota::Expansion, LEAST_WORK + WORK_PER_BYTE * source.text().len() as u64);
     let mut forest = Forest::new(&file.variables, work as usize, options.capacity.of(Quota::Edges));
     let initial = file.initial.iter().map(|table| forest.grow(table)).collect::<Result<Vec<_>, _>>()?;
     let actions = actions(&file, &mut forest, options)?;
     let endings = endings(&file, &actions, &mut forest);
-    let task = Task::new(&file, &forest, &actions);
+    let task = Task::new(&file, &forest, &actions, options.capacity.of(Quota::FileSize));
 
     let title = Path::new(source.name()).file_stem().unwrap_or_default().to_string_lossy();
     let mut text = format!("{}task {} {{\n  discount {}\n", banner(&title), task_name(&title), number(file.discount));
@@ -49,10 +51,21 @@ pub(super) fn translate(source: &Arc<Source>, options: ReadOptions) -> Result<Tr
     }
     for (action, name) in actions.iter().zip(&task.action_names) {
         text += &task.action(action, name)?;
+        if text.len() > options.capacity.of(Quota::FileSize) {
+            return Err(too_long(&root.span(), options));
+        }
     }
     text += &(task.sensors(&actions) + "}\n");
+    if task.room.get() == 0 {
+        return Err(too_long(&root.span(), options));
+    }
     let observed = file.initial.iter().map(|table| file.variables[table.variable].is_observed).collect();
     Ok(Translation { text, observed, warnings: Vec::from_iter(forest.warning.clone()) })
+}
+
+fn too_long(span: &Span, options: ReadOptions) -> Diagnostic {
+    let message = format!("as a task, this would take more than {} bytes", options.capacity.of(Quota::FileSize));
+    Diagnostic::error("too-large", message).at(span).help(Quota::FileSize.remedy())
 }
 
 /// One combination of the action variables, with a tree for each table.
@@ -72,13 +85,20 @@ fn actions(file: &File, forest: &mut Forest<'_>, options: ReadOptions) -> Result
             Diagnostic::error("too-large", "the action variables have too many combinations").at(&own[0].1.span);
         return Err(error.help(Quota::Members.remedy()));
     }
+    // A value is in the names of an equal share of the actions.
+    let share =
+        |values: &IndexSet<Word>| values.iter().map(|value| value.len() + 1).sum::<usize>() * (count / values.len());
+    if own.iter().map(|(_, variable)| share(&variable.values)).sum::<usize>() > options.capacity.of(Quota::FileSize) {
+        return Err(too_long(&own[0].1.span, options));
+    }
     let action = |mut rest: usize| {
         let mut words = Vec::new();
         for (variable, Variable { values, .. }) in own.iter().rev() {
             forest.fixed[*variable] = Some((rest % values.len()) as u32);
-            words.insert(0, &*values[rest % values.len()]);
+            words.push(&*values[rest % values.len()]);
             rest /= values.len();
         }
+        words.reverse();
         let mut grow = |tables: &[Table]| tables.iter().map(|table| forest.grow(table)).collect::<Result<Vec<_>, _>>();
         let (transitions, observations, rewards) =
             (grow(&file.transitions)?, grow(&file.observations)?, grow(&file.rewards)?);
@@ -118,6 +138,8 @@ struct Task<'a> {
     earlier_names: Vec<String>,
     values: Vec<Vec<String>>,
     action_names: Vec<String>,
+    /// The bytes that may still be written. Once there are none, expressions are left out, and the text is of no use.
+    room: Cell<usize>,
 }
 
 /// Gives the text of a leaf, or of a split on an observation, after an opening.
@@ -136,7 +158,7 @@ fn shared_name(previous: &str, current: &str) -> Word {
 }
 
 impl<'a> Task<'a> {
-    fn new(file: &'a File, forest: &'a Forest<'a>, actions: &[Action]) -> Self {
+    fn new(file: &'a File, forest: &'a Forest<'a>, actions: &[Action], room: usize) -> Self {
         let variables = &file.variables;
         let valued = variables.iter().filter(|variable| variable.kind != Kind::Action && !is_condition(variable));
         let symbols: IndexSet<Word> =
@@ -160,11 +182,27 @@ impl<'a> Task<'a> {
             };
             variable.values.iter().map(|value| symbol(value).unwrap_or_else(|| value.to_string())).collect()
         });
-        Self { file, forest, names: names.collect(), values: values.collect(), earlier_names, action_names }
+        Self {
+            file,
+            forest,
+            names: names.collect(),
+            values: values.collect(),
+            earlier_names,
+            action_names,
+            room: room.into(),
+        }
     }
 
     /// `copied` are the state variables whose earlier values have to be read from a copy.
     fn expression(&self, tree: Tree, opening: &str, indent: &str, copied: &BTreeSet<usize>, leaf: Leaf<'_>) -> String {
+        let Some(room) = Some(self.room.get()).filter(|room| *room > 0) else { return String::new() };
+        let text = self.matched(tree, opening, indent, copied, leaf);
+        // Its parts have been counted already, and are counted afresh as the whole.
+        self.room.set(self.room.get().min(room.saturating_sub(text.len())));
+        text
+    }
+
+    fn matched(&self, tree: Tree, opening: &str, indent: &str, copied: &BTreeSet<usize>, leaf: Leaf<'_>) -> String {
         let (parent, branches) = match self.forest.node(tree) {
             Node::Split(parent, branches) if self.file.variables[*parent].kind != Kind::Observation => {
                 (parent, branches)

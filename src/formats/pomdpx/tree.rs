@@ -13,6 +13,8 @@ use crate::diagnostic::{Diagnostic, Severity, rounded};
 const SUM_TOLERANCES: [f64; 2] = [1e-5, 0.005];
 /// The work of making a node, in cells.
 const NODE_WORK: usize = 8;
+/// Each split becomes a `match`, and the language lets those go no deeper.
+const MOST_SPLITS: usize = 500;
 
 pub(super) type Tree = usize;
 
@@ -60,7 +62,7 @@ impl<'a> Forest<'a> {
             let mut tokens = entry.tokens.iter().zip(&table.columns);
             tokens.all(|(token, column)| !matches!((token, self.fixed[*column]), (Token::Value(own), Some(value)) if *own != value))
         };
-        self.subtree(table, &table.entries.iter().filter(fits).collect::<Vec<_>>())
+        self.subtree(table, &table.entries.iter().filter(fits).collect::<Vec<_>>(), 0)
     }
 
     fn spend(&mut self, work: usize, table: &Table) -> Result<(), Diagnostic> {
@@ -74,8 +76,8 @@ impl<'a> Forest<'a> {
         Ok(())
     }
 
-    /// `entries` are those that fit the values that are fixed.
-    fn subtree(&mut self, table: &Table, mut entries: &[&Entry]) -> Result<Tree, Diagnostic> {
+    /// `entries` are those that fit the values that are fixed, by so many `splits`.
+    fn subtree(&mut self, table: &Table, mut entries: &[&Entry], splits: usize) -> Result<Tree, Diagnostic> {
         self.spend(NODE_WORK + entries.len() * table.columns.len() / 4, table)?;
         let is_open = |column: &usize| self.fixed[table.columns[*column]].is_none();
         let covers_all = |entry: &&Entry| {
@@ -88,6 +90,10 @@ impl<'a> Forest<'a> {
         else {
             return self.leaf(table, entries);
         };
+        if splits == MOST_SPLITS {
+            let message = format!("one number of this table depends on more than {MOST_SPLITS} parents");
+            return Err(Diagnostic::error("too-large", message).at(&table.span));
+        }
 
         let parent = table.columns[column];
         let (mut own, mut shared) = (vec![Vec::new(); self.variables[parent].values.len()], Vec::new());
@@ -104,7 +110,7 @@ impl<'a> Forest<'a> {
             orders.sort_unstable();
             self.fixed[parent] = Some(value);
             let fitting: Vec<&Entry> = orders.into_iter().map(|order| entries[order]).collect();
-            branches.push(stacker::maybe_grow(64 << 10, 1 << 20, || self.subtree(table, &fitting))?);
+            branches.push(stacker::maybe_grow(64 << 10, 1 << 20, || self.subtree(table, &fitting, splits + 1))?);
         }
         self.fixed[parent] = None;
         let is_uniform = |branches: &[Tree]| branches.iter().all(|branch| *branch == branches[0]);
