@@ -66,6 +66,7 @@ fn curves_that_cannot_be_trusted_are_refused() {
         (CURVES.replace("agent", "name"), "expected one column `agent`"),
         (CURVES.replace("100,3", "100,nan"), "`mean_return` should be a number, but is `nan`"),
         (CURVES.replace("100,3", "100,3,5"), "this row has 5 cells"),
+        (CURVES.replace("100,3", &",".repeat(4_000_000)), "takes more than 4000000 bytes"),
         (CURVES.replace("7,100", "7,90"), "with seed 7 has no row at 100 steps"),
         (CURVES.replace("7,50", "7,100"), "lines 2 and 3 both give seed 7"),
         (CURVES.replace("Theirs", "nsm"), "there is already an agent called `nsm`"),
@@ -76,6 +77,9 @@ fn curves_that_cannot_be_trusted_are_refused() {
     ] {
         desk("", &curves).command(&[&["run", "a.task"], &COMPARISON[..]].concat()).fails(1, complaint);
     }
+    let keyed = format!("agent,seed,steps,mean_return,sweep_{}\n{}", "n".repeat(5000), "A,0,0,0,1\n".repeat(100));
+    let small = ["run", "a.task", "--curves", "theirs.csv", "--max-file-size", "10000"];
+    desk("", &keyed).command(&small).fails(1, "take too much memory");
     let swept = desk("experiment E { agents random; sweep n in [1, 2]; train 100 steps }", CURVES);
     swept.command(&["run", "a.task", "--curves", "theirs.csv"]).fails(1, "could be about `T(n = 1)` or `T(n = 2)`");
 }

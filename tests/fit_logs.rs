@@ -96,11 +96,31 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         (CLEAN.repeat(2), 8, "the same as the header"),
         (CLEAN.replace("action", "decision"), 1, "--column action=HEADING"),
         (CLEAN.replace("ended", "Sound").replace("sound", "SOUND"), 1, "two columns named `sound`"),
+        (CLEAN.replace("b,1", &",".repeat(4_000_000)), 6, "takes more than 4000000 bytes"),
+        (CLEAN.replace("b,1", "\"b,1") + &CLEAN.repeat(30_000), 6, "not closed within 4000000 bytes"),
+        (",".repeat(4_000_001), 1, "takes more than 4000000 bytes"),
         (String::new(), 1, "the log is empty"),
     ];
     for (log, line, complaint) in mistakes {
         desk.write("log.csv", &log);
         let refusal = desk.command(&["fit", "log.csv", "--model", "a.task"]).fails(1, complaint);
         assert!(log.is_empty() || refusal.stderr.contains(&format!("log.csv:{line}:1")), "{}", refusal.stderr);
+    }
+}
+
+#[test]
+fn a_log_may_not_be_too_long_or_too_wide() {
+    let desk = Desk::new("task T { var x: bool = true; action a { } sensor s[i in 1..200] = x == bernoulli(0.01) }");
+    let wide = |columns| {
+        let headings = Vec::from_iter((1..=columns).map(|n| format!("s[{n}]")));
+        format!("{}\n{}", headings.join(","), (vec!["true"; columns].join(",") + "\n").repeat(2))
+    };
+    for (log, how, complaint) in [
+        (wide(200), ["--model", "a.task"], "this row's probability is too small"),
+        (wide(1001), ["-o", "b.task"], "has 1001 sensors"),
+        ("s\n".to_owned() + &"1\n".repeat(12_000_001), ["-o", "b.task"], "more than 12000000 rows"),
+    ] {
+        desk.write("log.csv", log);
+        desk.command(&[&["fit", "log.csv"], &how[..]].concat()).fails(1, complaint).fails(1, "log.csv:");
     }
 }

@@ -130,7 +130,9 @@ impl Origin {
         let mut origin = self.clone();
         if let Self::Path(_, options) | Self::Text(_, options) = &mut origin {
             for path in paths {
-                options.externals.extend(curves::read(&host.files.read_within(path, options.capacity)?)?);
+                options
+                    .externals
+                    .extend(curves::read(&host.files.read_within(path, options.capacity)?, options.capacity)?);
             }
         }
         Ok(origin)

@@ -20,6 +20,8 @@ pub(crate) enum Cause {
     Ending,
     /// The first sensor that cannot show its reading, given those before it.
     Reading(usize),
+    /// Each reading is possible, but the product of their probabilities is rounded to 0.
+    Underflow,
 }
 
 /// The outcomes of one state that agree with one event.
@@ -169,9 +171,9 @@ impl Pass<'_> {
             let is_atom = continuous.is_some_and(|at| {
                 self.arrivals.iter().any(|arrival| arrival.weight > 0.0 && traced(arrival.node, at).mass(reading) > 0.0)
             });
-            let mut is_possible = false;
+            let (mut is_possible, mut is_held) = (false, false);
             for &mut Arrival { node, emission, ref mut weight } in &mut self.arrivals {
-                *weight *= match continuous {
+                let chance = match continuous {
                     Some(at) if is_atom => traced(node, at).mass(reading),
                     Some(at) => traced(node, at).density(reading),
                     None => {
@@ -179,9 +181,11 @@ impl Pass<'_> {
                         shown.iter().find(|(own, _)| *own == reading).map_or(0.0, |(_, chance)| *chance)
                     }
                 };
-                is_possible |= *weight > 0.0;
+                is_possible |= *weight > 0.0 && chance > 0.0;
+                *weight *= chance;
+                is_held |= *weight > 0.0;
             }
-            is_possible.then_some(()).ok_or(Cause::Reading(sensor))?;
+            is_held.then_some(()).ok_or(if is_possible { Cause::Underflow } else { Cause::Reading(sensor) })?;
         }
         Ok(())
     }

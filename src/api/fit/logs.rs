@@ -54,7 +54,7 @@ impl LogSource {
             Self::Path(path) => host.files.read_within(path, capacity)?,
             Self::Text(name, text) => Source::new(name, &**text),
         };
-        Log::read(&source, options, task)
+        Log::read(&source, options, task, capacity)
     }
 }
 
@@ -103,6 +103,11 @@ impl Opened {
         let action =
             evidence.action.map_or("the start".to_owned(), |action| format!("`{}`", interface.actions[action].name));
         let (reason, help) = match *cause {
+            Cause::Underflow => {
+                let message = format!("under `{}`, this row's probability is too small for a real to hold", model.name);
+                let error = Diagnostic::error("log", message).help("`--sensors` reads fewer of the columns");
+                return self.log.line(self.steps[*step], true).iter().fold(error, Diagnostic::at);
+            }
             Cause::PastHorizon => {
                 (format!("its episodes end after {}", counted(interface.horizon.unwrap_or(0), "step")), None)
             }

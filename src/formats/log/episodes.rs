@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::layout::{self, Layout, LogOptions, Seen};
 use super::sheet::{Sheet, is_blank, mistake};
+use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span, abridged, counted};
 use crate::formats::history::{number, truth};
 use crate::interface::Interface;
@@ -39,8 +40,13 @@ impl Step {
 }
 
 impl Log {
-    pub fn read(source: &Arc<Source>, options: &LogOptions, task: Option<&Interface>) -> Result<Self, Diagnostic> {
-        let (sheet, layout) = layout::read(source, options, task)?;
+    pub fn read(
+        source: &Arc<Source>,
+        options: &LogOptions,
+        task: Option<&Interface>,
+        capacity: Capacity,
+    ) -> Result<Self, Diagnostic> {
+        let (sheet, layout) = layout::read(source, options, task, capacity)?;
         if let (Some(gap), [None, None, None]) = (&sheet.gap, [layout.episode, layout.step, layout.action]) {
             let error = mistake("this empty row could be a missing reading, the end of an episode, or nothing", gap);
             return Err(error.help("write `NA` for a missing reading, add a column `episode`, or remove the row"));

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 
 use csv::StringRecord;
 
+use super::rows::{LONGEST_ROW, RowReader};
+
 /// In order of preference. Decimal commas can make a file look as if commas divided it, so they come last.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 /// The header is sought among so many rows.
@@ -16,20 +18,13 @@ pub(super) struct Header {
     pub is_recognised: bool,
 }
 
-pub(super) fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
-}
-
 pub(super) fn filled(row: &StringRecord) -> usize {
     row.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 
 /// The first row with the most expected headings. If none has any, the first that is about as full as any.
 pub(super) fn find(text: &str, is_expected: &dyn Fn(&str) -> bool) -> Option<Header> {
-    let tops = SEPARATORS.map(|separator| {
-        let rows = reader(text, separator).into_records().flatten().filter(|row| filled(row) > 0);
-        (separator, Vec::from_iter(rows.take(MOST_ROWS)))
-    });
+    let tops = SEPARATORS.map(|separator| (separator, top_rows(text, separator)));
     let rows =
         tops.iter().flat_map(|(separator, rows)| rows.iter().enumerate().map(move |(at, row)| (*separator, at, row)));
     let expected = |row: &StringRecord| row.iter().filter(|cell| is_expected(cell.trim())).count();
@@ -46,6 +41,15 @@ pub(super) fn find(text: &str, is_expected: &dyn Fn(&str) -> bool) -> Option<Hea
     let is_recognised = expected(best.2) > 1 || expected(best.2) == 1 && (best.1 <= at || fullest == 1);
     let (separator, cells) = if is_recognised { (best.0, best.2) } else { (*separator, first_full) };
     Some(Header { separator, cells: cells.clone(), is_recognised })
+}
+
+/// Those that are not empty. There are fewer if they are very long.
+fn top_rows(text: &str, separator: u8) -> Vec<StringRecord> {
+    let (mut reader, mut row, mut rows) = (RowReader::new(text, separator), StringRecord::new(), Vec::new());
+    while rows.len() < MOST_ROWS && reader.offset() as u64 <= LONGEST_ROW && reader.read(&mut row) == Ok(true) {
+        rows.extend((filled(&row) > 0).then(|| std::mem::take(&mut row)));
+    }
+    rows
 }
 
 /// How many rows have the commonest number of cells, if that is more than one cell and most rows have it.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::sheet::{Sheet, mistake};
+use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, abridged, listed};
 use crate::formats::history::folded;
 use crate::interface::{ALLOWED, Interface};
@@ -89,13 +90,17 @@ pub(super) fn read(
     source: &Arc<Source>,
     options: &LogOptions,
     task: Option<&Interface>,
+    capacity: Capacity,
 ) -> Result<(Sheet, Layout), Diagnostic> {
     let sensors = task.iter().flat_map(|task| task.own_sensors()).map(|sensor| sensor_heading(&sensor.name));
     let wanted = Vec::from_iter(ROLES.map(str::to_owned).into_iter().chain(sensors));
     let named = options.columns.iter().map(|(_, heading)| heading).chain(&options.sensors).chain(&options.ignore);
     let expected = rustc_hash::FxHashSet::from_iter(wanted.iter().chain(named).map(|name| folded(name)));
-    let mut sheet =
-        Sheet::read(source, &|cell| cell.contains(char::is_alphanumeric) && expected.contains(&folded(cell)))?;
+    let mut sheet = Sheet::read(
+        source,
+        &|cell| cell.contains(char::is_alphanumeric) && expected.contains(&folded(cell)),
+        capacity,
+    )?;
     let is_settled = sheet.columns.iter().map(|column| is_unnamed(&column.heading)).collect();
     let matcher = Matcher { sheet: &sheet, wanted: wanted.into_iter().map(|name| (name, None)).collect(), is_settled };
     let layout = matcher.layout(options, task)?;

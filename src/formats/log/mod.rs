@@ -8,12 +8,14 @@ mod episodes;
 mod evidence;
 mod header;
 mod layout;
+mod rows;
 mod sheet;
 mod vocabulary;
 mod write;
 
 pub(crate) use episodes::{Log, Step};
 pub use layout::{LogOptions, Seen};
-pub(super) use sheet::line_at;
+pub(super) use rows::{RowReader, check_row_count};
+pub(super) use sheet::{line_at, line_from};
 pub(crate) use vocabulary::Vocabulary;
 pub(crate) use write::{Row, Writer, headings};

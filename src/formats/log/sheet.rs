@@ -7,6 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::header::{self, Header, filled};
+use super::rows::{RowReader, check_row_count};
+use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span, counted};
 use crate::formats::history::number;
 
@@ -44,7 +46,7 @@ pub(in crate::formats) fn line_at(source: &Arc<Source>, position: Option<&csv::P
     line_from(source, position.map_or(0, |position| position.byte() as usize))
 }
 
-fn line_from(source: &Arc<Source>, offset: usize) -> Span {
+pub(in crate::formats) fn line_from(source: &Arc<Source>, offset: usize) -> Span {
     let rest = source.text()[offset..].trim_start_matches('\n');
     let start = source.text().len() - rest.len();
     source.span(start..start + rest.find('\n').unwrap_or(rest.len()))
@@ -57,15 +59,22 @@ fn plain(cell: &str) -> &str {
 }
 
 impl Sheet {
-    pub fn read(source: &Arc<Source>, is_expected: &dyn Fn(&str) -> bool) -> Result<Self, Diagnostic> {
-        let empty = || mistake("the log is empty", &line_from(source, 0));
+    pub fn read(
+        source: &Arc<Source>,
+        is_expected: &dyn Fn(&str) -> bool,
+        capacity: Capacity,
+    ) -> Result<Self, Diagnostic> {
+        let empty = || {
+            let cause = RowReader::new(source.text(), b',').read(&mut StringRecord::new()).err();
+            mistake(cause.unwrap_or("the log is empty".to_owned()), &line_from(source, 0))
+        };
         let Header { separator, cells: headings, is_recognised } =
             header::find(source.text(), is_expected).ok_or_else(empty)?;
         let header = line_at(source, headings.position());
         let column = |heading| Column { heading: plain(heading).to_owned(), ..Column::default() };
         let columns = headings.iter().map(column).collect();
         let mut sheet = Self { source: source.clone(), header, columns, starts: Vec::new(), gap: None };
-        sheet.fill(separator)?;
+        sheet.fill(separator, capacity)?;
         if sheet.starts.is_empty() {
             return Err(mistake("the log has no rows", &sheet.header));
         } else if !is_recognised {
@@ -74,13 +83,13 @@ impl Sheet {
         Ok(sheet)
     }
 
-    fn fill(&mut self, separator: u8) -> Result<(), Diagnostic> {
+    fn fill(&mut self, separator: u8, capacity: Capacity) -> Result<(), Diagnostic> {
         let (source, top) = (self.source.clone(), self.header.start());
-        let (mut reader, mut row) = (header::reader(&source.text()[top..], separator), StringRecord::new());
+        let (mut reader, mut row) = (RowReader::new(&source.text()[top..], separator), StringRecord::new());
         let mut texts = vec![IndexSet::<Box<str>, FxBuildHasher>::default(); self.columns.len()];
         let (mut width, mut gap, mut end) = (None, None, top);
-        while reader.read_record(&mut row).map_err(|error| mistake(error.to_string(), &line_from(&source, end)))? {
-            let start = std::mem::replace(&mut end, top + reader.position().byte() as usize);
+        while reader.read(&mut row).map_err(|cause| mistake(cause, &line_from(&source, end)))? {
+            let start = std::mem::replace(&mut end, top + reader.offset());
             let (written, line) = (&source.text()[start..end], || line_from(&source, start));
             // A data frame of one column writes a missing value so.
             let is_empty = filled(&row) == 0 && written.trim() != "\"\"";
@@ -105,6 +114,7 @@ impl Sheet {
                 column.cells.push(known as u32);
             }
             self.starts.push(start);
+            check_row_count(self.starts.len(), capacity).map_err(|error| error.at(&line()))?;
             if let (None, Some(gap)) = (&self.gap, gap) {
                 self.gap = Some(source.span(gap..gap));
             }

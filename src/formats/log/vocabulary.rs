@@ -21,6 +21,8 @@ const FEWEST_RANGES: usize = 5;
 /// The search keeps no more rewards apart, and no more values of a sensor.
 const MOST_REWARDS: usize = 16;
 const MOST_WORDS: usize = 255;
+/// With more, the probability of a row is mostly too small for a real.
+const MOST_SENSORS: usize = 1000;
 
 /// The sensor of a log that has none. A task without sensors would show its state.
 const NO_SENSOR: &str = "nothing";
@@ -108,6 +110,11 @@ impl Vocabulary {
     fn align(&mut self, logs: &mut [&mut Log]) -> Result<(), Diagnostic> {
         let (first, others) = logs.split_first_mut().expect("there is a log");
         let (sheet, sensors) = (&first.sheet, &mut first.layout.sensors);
+        if sensors.len() > MOST_SENSORS {
+            let message =
+                format!("the log has {} sensors, and a model is learned from at most {MOST_SENSORS}", sensors.len());
+            return Err(mistake(message, &sheet.header).help("`--sensors` reads only some of the columns"));
+        }
         let is_empty = |column: usize| sheet.columns[column].texts.iter().all(|text| is_blank(text));
         for (name, _) in sensors.extract_if(.., |(_, column)| column.is_some_and(is_empty)) {
             self.notes.push(format!("the column `{name}` is empty, and is left out"));
