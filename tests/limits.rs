@@ -194,3 +194,9 @@ fn the_page_of_limits_has_every_flag_with_its_default() {
         assert!(page.contains(&row), "{row}");
     }
 }
+
+#[test]
+fn an_error_in_a_very_large_file_gives_only_its_position() {
+    let desk = Desk::new("const c = missing".to_owned() + &"\n".repeat(33 * MILLION));
+    desk.command(&["lint", "a.task"]).fails(1, "  at a.task:1:11");
+}

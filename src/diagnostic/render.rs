@@ -9,6 +9,8 @@ use super::source::line_and_column;
 
 /// A longer line would flood the terminal, so only its position is given.
 const LONGEST_LINE_SHOWN: usize = 400;
+/// In bytes. To draw one line, ariadne lists them all, which can take thirty times the memory of the text.
+const LARGEST_FILE_SHOWN: usize = 32_000_000;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Renderer {
@@ -99,5 +101,5 @@ impl ReportHandler for Renderer {
 fn can_show(text: &str, label: &LabeledSpan) -> bool {
     let Some((before, after)) = text.split_at_checked(label.offset()) else { return false };
     let line = before.rsplit('\n').take(1).chain(after.split('\n').take(1));
-    !text.is_empty() && line.map(str::len).sum::<usize>() <= LONGEST_LINE_SHOWN
+    (1..=LARGEST_FILE_SHOWN).contains(&text.len()) && line.map(str::len).sum::<usize>() <= LONGEST_LINE_SHOWN
 }
