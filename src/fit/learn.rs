@@ -7,8 +7,8 @@ use crate::random::Stream;
 /// The most states of a model whose size is not given.
 const MOST_STATES: usize = 256;
 
-/// The work of one round of search, for each step, as if there were `EXTRA_STEPS` more.
-const EFFORT: u64 = 5000;
+/// The work of one round of search, for each step, as if there were `EXTRA_STEPS` more. Fuzzing needs many inputs a second.
+const EFFORT: u64 = if cfg!(fuzzing) { 5 } else { 5000 };
 const EXTRA_STEPS: u64 = 5000;
 
 /// The search ends after so many rounds, or after `PATIENCE` that find nothing much.

@@ -51,6 +51,8 @@ pub(crate) use finite::Finite;
 pub(crate) use flatten::Flat;
 pub(crate) use forward::{Cause, RuledOut};
 pub(crate) use listed::Imported;
+#[cfg(any(test, fuzzing))]
+pub(crate) use native::compare_with_interpreter;
 pub(crate) use noise::Noise;
 pub(crate) use policy_machine::{PolicyMachine, Situation};
 pub(crate) use pomdp::{NO_OBSERVATION, Outcome, Pomdp};

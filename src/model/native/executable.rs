@@ -57,7 +57,7 @@ impl Native {
             return None;
         }
         let mut flags = settings::builder();
-        let verifies = if cfg!(test) { "true" } else { "false" };
+        let verifies = if cfg!(any(test, fuzzing)) { "true" } else { "false" };
         let wanted = [
             ("opt_level", "speed"),
             ("enable_verifier", verifies),
@@ -75,7 +75,7 @@ impl Native {
         attachments.tables.resize(attachments.table_reach, 0);
         let function = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(function, &mut context);
-        assert!(!cfg!(test) || defined.is_ok(), "{defined:?}");
+        assert!(!cfg!(any(test, fuzzing)) || defined.is_ok(), "{defined:?}");
         defined.ok()?;
         module.finalize_definitions().ok()?;
         // SAFETY: invariant 1.

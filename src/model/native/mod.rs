@@ -4,6 +4,8 @@
 
 mod arithmetic;
 mod call;
+#[cfg(any(test, fuzzing))]
+mod comparison;
 mod control;
 mod draws;
 mod executable;
@@ -21,6 +23,8 @@ mod translator;
 mod warm_up;
 mod weights;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use comparison::compare_with_interpreter;
 pub(super) use executable::Native;
 pub(super) use layout::{NativeState, Packing};
 pub(crate) use warm_up::WarmUp;

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::families::families;
 use super::layout::Layout;
 use super::warm_up::MOST_INSTRUCTIONS;
-use super::{Native, WarmUp};
+use super::{Native, WarmUp, compare_with_interpreter};
 use crate::compile::{Evaluator, Library, Program, compile};
 use crate::diagnostic::Source;
 use crate::model::tests::{program, seeded};
@@ -39,44 +39,10 @@ fn programs(source: Arc<Source>) -> Vec<(String, Program)> {
     compiled.collect()
 }
 
-/// All that can be seen of some random play, and how much of it was faults.
-fn play(program: &Program, native: Option<&Native>, steps: usize) -> (Vec<String>, usize) {
-    let (mut world, mut faults) = (SampledWorld::new(program, None), 0);
-    native.inspect(|native| world.switch_to(native));
-    let [mut stream, mut chooser] = [Purpose::TrainingWorld, Purpose::Learner].map(|purpose| Stream::new(0, purpose));
-    let (mut seen, mut left) = (Vec::new(), 0);
-    for _ in 0..steps {
-        let step = if left == 0 {
-            left = program.interface.horizon.unwrap_or(30);
-            world.reset(&mut stream)
-        } else {
-            left -= 1;
-            world.step(chooser.below(program.actions.len()), &mut stream)
-        };
-        let shown = match step {
-            Ok(step) => {
-                left *= u32::from(!step.terminal);
-                let success = world.succeeded(&mut stream).ok();
-                format!("{:x} {} {:?} {success:?}", step.reward.to_bits(), step.terminal, world.bookmark())
-            }
-            Err(fault) => {
-                (left, faults) = (0, faults + 1);
-                format!("{fault:?}")
-            }
-        };
-        seen.push(format!("{shown} {}", stream.clone().bits()));
-    }
-    (seen, faults)
-}
-
 /// Gives the number of faults.
 fn assert_same(program: &Program, steps: usize, what: &str) -> usize {
-    let native = Native::compile(program, MOST_INSTRUCTIONS).unwrap_or_else(|| panic!("no native code for {what}"));
-    let [(interpreted, faults), (compiled, _)] = [None, Some(&native)].map(|native| play(program, native, steps));
-    for (step, (interpreted, compiled)) in interpreted.iter().zip(&compiled).enumerate() {
-        assert_eq!(interpreted, compiled, "at step {step} of {what}");
-    }
-    faults
+    compare_with_interpreter(program, MOST_INSTRUCTIONS, steps, what)
+        .unwrap_or_else(|| panic!("no native code for {what}"))
 }
 
 // In these forms, `I`, `R`, `C` and `S` stand for an integer, a real, a condition and statements. Each list's leaves come first.

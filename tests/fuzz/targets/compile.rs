@@ -1,8 +1,9 @@
 #![no_main]
 
+mod mutator;
 mod rewrite;
 
 libfuzzer_sys::fuzz_target!(|text: &str| hidden_state::fuzzing::compile(text));
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
-    rewrite::mutate(data, size, most, seed)
+    mutator::mutate(data, size, most, seed, rewrite::change)
 });

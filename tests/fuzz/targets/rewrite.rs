@@ -13,23 +13,7 @@ const FORMS: &[&str] = &[
     "join(@, @)", "@(@)",
 ];
 
-/// Changes the text in `data[..size]`, and gives its new size.
-pub fn mutate(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
-    let text = str::from_utf8(&data[..size]).ok().filter(|_| !seed.is_multiple_of(4));
-    match text.and_then(|text| rewritten(text, seed.into())).filter(|text| text.len() <= most) {
-        Some(text) => {
-            data[..text.len()].copy_from_slice(text.as_bytes());
-            text.len()
-        }
-        None => libfuzzer_sys::fuzzer_mutate(data, size, most),
-    }
-}
-
-fn rewritten(text: &str, mut state: u64) -> Option<String> {
-    let mut below = |count: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % count.max(1)
-    };
+pub fn change(text: &str, below: &mut dyn FnMut(usize) -> usize) -> Option<String> {
     let start = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
     // What follows an operator or an opening bracket is most often an operand.
     let is_operand = |word: &&str| {
