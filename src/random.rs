@@ -95,6 +95,17 @@ pub(crate) fn pick_weighted(weights: impl Iterator<Item = f64>, point: f64) -> u
     chosen
 }
 
+/// Systematic sampling, with no chance in it: each item comes within 1 of its share of `count`.
+pub(crate) fn evenly_drawn<T: Copy>(items: &[(T, f64)], count: usize) -> impl Iterator<Item = T> {
+    let (mut total, mut drawn) = (0.0, 0);
+    items.iter().enumerate().flat_map(move |(position, (item, chance))| {
+        total += chance;
+        let due =
+            if position + 1 == items.len() { count } else { ((total * count as f64).round() as usize).min(count) };
+        std::iter::repeat_n(*item, due - std::mem::replace(&mut drawn, due))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -153,11 +153,13 @@ def sweep(
     task: str | None = None,
     *,
     timeout: float | None = None,
+    report: File | None = None,
     **parameters: Any,
 ) -> dict[str, Any]:
     """Where the best first action changes with a parameter, with the keys of ``hidden-state solve --sweep --json``."""
     swept = f"{parameter} in {literal(list(values), False)}"
-    return dict(json.loads(_native.sweep(request(path, task, parameters), swept, number("timeout", timeout))))
+    asked = request(path, task, parameters, report=report)
+    return dict(json.loads(_native.sweep(asked, swept, number("timeout", timeout), report)))
 
 
 def evaluate(

@@ -32,16 +32,18 @@ def analyze(
     policy: str | None = None,
     exploration: float | None = None,
     planning_effort: float | None = None,
+    report: File | None = None,
     **parameters: Any,
 ) -> dict[str, Any]:
     """What a task hides and how much that costs, with the keys of ``hidden-state analyze --json``.
 
-    A task that is too large to list gets estimates.
+    A task that is too large to list gets estimates. ``report`` is where to write it all as a page.
     """
-    asked = request(path, task, parameters, policy=policy, exploration=exploration, planning_effort=planning_effort)
+    own = {"policy": policy, "exploration": exploration, "planning_effort": planning_effort, "report": report}
+    asked = request(path, task, parameters, None, (), **own)
     held = None if policy is None else str(policy)
     numbers = number("exploration", exploration) or 0, number("planning_effort", planning_effort)
-    return dict(json.loads(_native.analyze(planning(asked, observe_reward), held, *numbers)))
+    return dict(json.loads(_native.analyze(planning(asked, observe_reward), held, *numbers, report)))
 
 
 def solve(
@@ -57,20 +59,21 @@ def solve(
     save: File | None = None,
     plot: File | None = None,
     rules: bool | int = False,
+    report: File | None = None,
     **parameters: Any,
 ) -> dict[str, Any]:
     """Bounds on the optimal value, as ``lower`` and ``upper``, with the other keys of ``hidden-state solve --json``.
 
-    ``out``, ``save`` and ``plot`` write what the flags of those names do. With ``rules``, which may be the most nodes
-    to allow, ``controller`` holds a small policy in words and as source.
+    ``out``, ``save``, ``plot`` and ``report`` write what the flags of those names do. With ``rules``, which may be the
+    most nodes to allow, ``controller`` holds a small policy in words and as source.
     """
-    asked = request(path, task, parameters, precision=precision, timeout=timeout, horizon=horizon)
+    asked = request(path, task, parameters, precision=precision, timeout=timeout, horizon=horizon, report=report)
     threads = count("jobs", jobs)
     if threads == 0:
         raise refusal("`jobs` cannot be 0: expected at least 1")
     stops = number("precision", precision), number("timeout", timeout)
     nodes = _USUAL_NODES if rules is True else count("rules", rules, _MOST_NODES) or None
-    options = SolveOptions(*stops, out, save, plot, nodes, threads)
+    options = SolveOptions(*stops, out, save, plot, nodes, threads, report)
     return dict(json.loads(_native.solve(planning(asked, observe_reward, horizon), options)))
 
 

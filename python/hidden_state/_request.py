@@ -92,6 +92,7 @@ class SolveOptions:
     plot: File | None = None
     rules: int | None = None
     jobs: int | None = None
+    report: File | None = None
 
 
 def number(name: str, value: Any) -> float | None:

@@ -54,9 +54,9 @@ class Sampler:
         self.has_guards: bool = interface["has_guards"]
         self.sensors = sensors_of(interface)
         self.max_episode_steps: int | None = _longest_episode(interface)
-        if interface["picture"] is None:
+        if not interface["has_picture"]:
             if render_mode == "rgb_array":
-                raise ValueError(f"render_mode='rgb_array' needs a task with a `picture`, and {self.task} has none")
+                raise ValueError(f"render_mode='rgb_array' needs a task with `picture` or `show`, and {self.task} has none")
             self.metadata = self.metadata | {"render_modes": RENDER_MODES[:-1]}
 
     def _repr_html_(self) -> str:

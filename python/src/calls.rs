@@ -54,9 +54,12 @@ pub(crate) fn analyze(
     policy: Option<String>,
     exploration: f64,
     planning_effort: Option<f64>,
+    report: Option<PathBuf>,
 ) -> PyResult<String> {
     let request = request.checked(py)?;
-    interruptible(py, move |call| call.analyze(request, &AnalyzeOptions { policy, exploration, planning_effort }))
+    interruptible(py, move |call| {
+        call.analyze(request, &AnalyzeOptions { policy, exploration, planning_effort, report })
+    })
 }
 
 #[pyfunction]

@@ -58,9 +58,15 @@ impl Acting {
 }
 
 #[pyfunction]
-pub(crate) fn sweep(py: Python<'_>, request: Request, values: String, timeout: Option<f64>) -> PyResult<String> {
+pub(crate) fn sweep(
+    py: Python<'_>,
+    request: Request,
+    values: String,
+    timeout: Option<f64>,
+    report: Option<PathBuf>,
+) -> PyResult<String> {
     let request = request.checked(py)?;
-    interruptible(py, move |call| call.sweep(request, &values, timeout))
+    interruptible(py, move |call| call.sweep(request, &values, timeout, report.as_deref()))
 }
 
 /// A log, how to read it, and the label of one of its episodes.

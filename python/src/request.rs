@@ -58,11 +58,12 @@ pub(crate) struct SolveOptions {
     plot: Option<PathBuf>,
     rules: Option<usize>,
     jobs: Option<NonZeroUsize>,
+    report: Option<PathBuf>,
 }
 
 impl From<SolveOptions> for binding::SolveOptions {
-    fn from(SolveOptions { precision, timeout, out, save, plot, rules, jobs }: SolveOptions) -> Self {
-        Self { precision, timeout, jobs, out, save, plot, rules, offers_rules: false }
+    fn from(SolveOptions { precision, timeout, out, save, plot, rules, jobs, report }: SolveOptions) -> Self {
+        Self { precision, timeout, jobs, out, save, plot, report, rules, offers_rules: false }
     }
 }
 

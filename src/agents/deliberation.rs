@@ -1,12 +1,22 @@
 //! What an agent weighed when it chose an action.
 
-use crate::interface::{Action, ObservationId};
+use crate::interface::{Action, Marginals, ObservationId};
 
 pub(crate) enum Deliberation {
     /// NSM's, with one vote for each allowed action.
     Votes(Vec<Vote>),
     /// The inputs that Lion gathered before an overt action, in the order in which they came.
     Buffer(Vec<Buffered>),
+}
+
+/// What an agent takes the hidden state to be.
+pub(crate) enum AgentBelief {
+    /// The one that the task's model and the history give.
+    Exact,
+    /// With some states drawn from it, in which only the variables of `slots` are filled in.
+    Sampled { marginals: Marginals, slots: Vec<usize>, states: Vec<Vec<i64>> },
+    /// The probability of each state of a model that it has learned.
+    Learned(Vec<(usize, f64)>),
 }
 
 pub(crate) struct Vote {

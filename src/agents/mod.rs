@@ -27,7 +27,7 @@ mod value_table;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub(crate) use deliberation::{Arrival, Buffered, Deliberation, Neighbour, Vote};
+pub(crate) use deliberation::{AgentBelief, Arrival, Buffered, Deliberation, Neighbour, Vote};
 pub(crate) use exploring::Exploring;
 pub(crate) use external::{CurveRow, DECLARATION, ExternalSource, OwnLoop};
 pub use external::{External, LoopProgress};
@@ -204,6 +204,11 @@ pub(crate) trait Actor: Send + Sync {
 
     /// Why a frozen agent chose its last action, if it can say.
     fn deliberation(&self) -> Option<Deliberation> {
+        None
+    }
+
+    /// What a frozen agent believed when it chose its last action, if it keeps a belief.
+    fn belief(&self) -> Option<AgentBelief> {
         None
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::settings::Choice;
-use super::{Actor, Agent, Algorithm, Build, Decision, Hyperparameter, Requirements, Settings};
+use super::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, Hyperparameter, Requirements, Settings};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::model::{Evidence, Step};
 use crate::plan::online::{Budget, Clock, Episode, OnlinePlanner};
@@ -78,6 +78,15 @@ impl Actor for OnlineActor<'_> {
     fn take_instead(&mut self, action: Action) -> bool {
         self.last_action = action;
         true
+    }
+
+    fn belief(&self) -> Option<AgentBelief> {
+        if !self.planner.has_code() {
+            return Some(AgentBelief::Exact);
+        }
+        let episode = self.episode.as_ref()?;
+        let (slots, states) = episode.drawn();
+        Some(AgentBelief::Sampled { marginals: episode.marginals(), slots, states })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Actor, Agent, Algorithm, Build, Decision, Requirements};
+use super::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, Requirements};
 use crate::interface::{Action, Ending, Interface, Observation, Reading};
 use crate::plan::{Memory, Policy, PolicyGraph, RewardObservations};
 use crate::random::Stream;
@@ -114,6 +114,10 @@ impl Actor for Planner {
     /// Its plan has no place for another action.
     fn take_instead(&mut self, _: Action) -> bool {
         false
+    }
+
+    fn belief(&self) -> Option<AgentBelief> {
+        Some(AgentBelief::Exact)
     }
 
     fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {

@@ -30,8 +30,13 @@ pub(crate) fn solve_for_policy(host: &Host<'_>, input: &Input, options: &SolveOp
         let tables = input.tables(host, remarks)?;
         let problem = Problem::new(&tables)?;
         let (solution, _) = search(host, &problem, options, remarks)?;
-        let summary =
-            summary([solution.lower, solution.upper], &thresholds(&solution, &problem), problem.horizon.is_some());
+        let summary = summary(
+            [solution.lower, solution.upper],
+            &thresholds(&solution, &problem),
+            None,
+            problem.horizon.is_some(),
+        )
+        .to_string();
         let fixed = Some(Policy::Solved(Arc::new(problem.solved(solution.policy)?)));
         let (name, made_for) = ("planner".to_owned(), problem.name.to_owned());
         let policy = NamedPolicy { name, made_for, rewards: Some(problem.rule()), fixed, saved: None };

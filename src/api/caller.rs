@@ -260,7 +260,7 @@ impl World for SuppliedWorld {
     }
 
     fn state(&mut self) -> State {
-        State { name: "unknown".to_owned(), place: None, drawing: None }
+        State { name: "unknown".to_owned(), values: Vec::new() }
     }
 
     fn bookmark(&mut self) -> Vec<i64> {

@@ -64,7 +64,7 @@ fn extended(batch: &Batch<'_>, folder: &Folder, recipe: &Recipe) -> Result<Recip
     if !loaded.is_language() && old.sources()[0].1 != recipe.sources()[0].1 {
         return Err("its model has changed".to_owned());
     }
-    check_definitions(loaded.project(), batch.project)?;
+    check_definitions(loaded.project(), batch.loaded.project())?;
     let old_designs = designs(&loaded, old.task.as_deref(), old.run_options(), remarks).map_err(unusable)?;
 
     let wanted: IndexMap<String, &Case> = identified(batch.designs).collect();

@@ -63,7 +63,7 @@ pub(crate) fn draw(host: &Host<'_>, input: &Input, view: &View) -> Reply<String>
             if groups.is_empty() {
                 remarks.note(format!("no two states of `{}` look alike", model.name));
             }
-            Ok(look_alikes::diagram(groups, pomdp, finite, &model))
+            Ok(look_alikes::diagram(&groups, pomdp, finite, &model))
         }
         View::Decisions { ref agent, steps, seed, until } => {
             with_trained(host, input, (agent, steps, 0), remarks, |trained| {
@@ -81,8 +81,8 @@ fn episode(trained: Trained<'_>, seed: u64, until: u64) -> Result<Option<String>
     let (mut session, mut actor, mut turns) = (Session::new(model, &mut observer, seed), agent.frozen(), Vec::new());
     session.begin()?;
     while session.ending == Ending::Continues && session.steps <= until {
-        let (moment, action) = (session.moment(), session.consult(&mut *actor)?);
-        turns.push(Turn { moment, deliberation: actor.deliberation(), action, reward: session.act(action)? });
+        let (state, seen, action) = (session.state(), session.seen(), session.consult(&mut *actor)?);
+        turns.push(Turn { state, seen, deliberation: actor.deliberation(), action, reward: session.act(action)? });
     }
     Ok(decisions::diagram(&turns, Names::new(&model.interface, session.observations()), model))
 }

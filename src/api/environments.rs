@@ -223,7 +223,7 @@ impl Environments {
         self.worlds.with_dependent_mut(|model, episodes| {
             let scene = |Episode { world, .. }: &mut Episode<'_>| {
                 let (seen, state) = (model.interface.describe_own(world.readings()), world.state());
-                format!("sees {seen}\n{}", scene::state(&state.name, state.place, state.drawing.as_deref(), model))
+                format!("sees {seen}\n{}", scene::state(&state, model))
             };
             episodes.iter_mut().map(scene).collect()
         })
@@ -231,12 +231,8 @@ impl Environments {
 
     /// The width of a copy's picture, and the red, green and blue of each pixel. An error says why there is none.
     pub fn pixels(&mut self, copy: usize) -> Result<(usize, Vec<u8>), String> {
-        self.worlds.with_dependent_mut(|model, episodes| {
-            let layout = &model.outline.picture.as_ref().ok_or("the task has no `picture`")?.layout;
-            let state = episodes[copy].world.state();
-            let picture = scene::picture(state.place, state.drawing.as_deref(), model).unwrap_or_default();
-            raster::pixels(&scene::squares(&picture, layout))
-        })
+        self.worlds
+            .with_dependent_mut(|model, episodes| raster::pixels(&scene::svg(&episodes[copy].world.state(), model)?))
     }
 
     pub fn save(&mut self) -> String {

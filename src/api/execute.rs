@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rayon::ThreadPool;
 
 use super::host::{Host, Progress};
-use super::load::{Input, reference};
+use super::load::{Input, Loaded, reference};
 use super::reply::Remarks;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{
@@ -53,7 +53,7 @@ impl Shard {
 /// The experiments of one call, ready to run.
 pub(super) struct Batch<'a> {
     pub host: &'a Host<'a>,
-    pub project: &'a Project,
+    pub loaded: &'a Arc<Loaded>,
     pub designs: &'a [Design<'a>],
     /// By default, a thread for each core.
     pub jobs: Option<NonZeroUsize>,
@@ -100,9 +100,9 @@ impl Batch<'_> {
     ) -> Result<Vec<(Runner, Vec<Failure>)>, Diagnostic> {
         let (threads, mut runners, mut results, mut every) =
             (threads(self.jobs)?, Vec::new(), 0, every_run(self.designs));
-        note_sampling(self.project, remarks);
+        note_sampling(self.loaded.project(), remarks);
         for design in self.designs {
-            remarks.warn(crate::lint::before_running(self.project, design));
+            remarks.warn(crate::lint::before_running(self.loaded.project(), design));
             let title = design.name.as_deref().unwrap_or("running");
             if !design.as_written && design.has_claims_or_tables() {
                 remarks.note(format!("the flags change `{title}`, so its claims and tables are left out"));

@@ -144,5 +144,6 @@ fn in_words(controller: &Controller, problem: &Problem<'_>) -> Rules {
         let text = policy_source::write(controller, &problem.solved(Policy::default()).ok()?, model, &is_free);
         Some(formatted(&Source::new("policy", &*text)).unwrap_or(text))
     });
-    Rules { value: controller.value, rules: rules::write(controller, problem.pomdp()), source }
+    let diagram = crate::present::controller::diagram(controller, problem.pomdp(), problem.name);
+    Rules { value: controller.value, rules: rules::write(controller, problem.pomdp()), source, diagram }
 }

@@ -47,7 +47,7 @@ pub struct ExportOptions {
 /// Gives the files that it wrote.
 pub(crate) fn export(host: &Host<'_>, folder: &Path, options: &ExportOptions) -> Reply<Vec<PathBuf>> {
     reply(|remarks| {
-        let (outcomes, _) = gather(host, &[folder.to_owned()], None, remarks)?;
+        let (outcomes, ..) = gather(host, &[folder.to_owned()], None, remarks)?;
         let (out, mut written) = (options.out.clone().unwrap_or_else(|| folder.join(EXPORT)), Vec::new());
         let mut write = |format, name: String, contents: &dyn Fn() -> Result<Vec<u8>, String>| {
             if options.formats.is_empty() || options.formats.contains(&format) {

@@ -8,7 +8,7 @@ use super::designs::designs;
 use super::execute::{Batch, Shard, every_run};
 use super::folder::Folder;
 use super::host::Host;
-use super::load::Origin;
+use super::load::{Loaded, Origin};
 use super::reply::{Remarks, Reply, reply};
 use super::run::{Ran, conclude};
 use crate::diagnostic::{Checked, Diagnostic, abridged, counted, listed};
@@ -19,8 +19,8 @@ const MOST_NAMED: usize = 8;
 /// Gives what one `run` would.
 pub(crate) fn merge(host: &Host<'_>, folders: &[PathBuf], out: &Path) -> Reply<Ran> {
     reply(|remarks| {
-        let (outcomes, whole) = gather(host, folders, Some(out), remarks)?;
-        Ok(conclude(host, outcomes, Some(&whole), remarks))
+        let (outcomes, whole, loaded) = gather(host, folders, Some(out), remarks)?;
+        Ok(conclude(host, &loaded, outcomes, Some(&whole), remarks))
     })
 }
 
@@ -30,7 +30,7 @@ pub(super) fn gather(
     folders: &[PathBuf],
     out: Option<&Path>,
     remarks: &mut Remarks,
-) -> Checked<(Vec<Outcome>, Arc<Folder>)> {
+) -> Checked<(Vec<Outcome>, Arc<Folder>, Arc<Loaded>)> {
     let shards = folders.iter().map(|path| Folder::open(host, path)).collect::<Result<Vec<_>, _>>()?;
     let Folder { recipe, path: first, .. } =
         shards.first().ok_or_else(|| Diagnostic::error("usage", "there is no folder to merge"))?;
@@ -46,7 +46,7 @@ pub(super) fn gather(
     check_each_run_is_there_once(&shards, designs, if out.is_some() { "merge" } else { "use the results" })?;
     out.map(|_| check_agents(&shards, designs)).transpose()?;
 
-    let batch = Batch { host, project: loaded.project(), designs, jobs: None };
+    let batch = Batch { host, loaded: &loaded, designs, jobs: None };
     let mut whole = match out {
         Some(out) => claim(&batch, out, &recipe.numbered(Vec::new(), false))?,
         None => Folder::open(host, first)?,
@@ -58,7 +58,7 @@ pub(super) fn gather(
         own.try_for_each(|(_, key, case)| whole.adopt(shard, key, case))?;
     }
     let whole = Arc::new(whole);
-    Ok((batch.complete(&(whole.clone() as _), remarks)?, whole))
+    Ok((batch.complete(&(whole.clone() as _), remarks)?, whole, loaded.clone()))
 }
 
 fn check_each_run_is_there_once(shards: &[Folder], designs: &[Design<'_>], verb: &str) -> Checked<()> {

@@ -30,6 +30,7 @@ mod lint;
 mod load;
 mod merge;
 mod observations;
+mod pages;
 mod play;
 mod policies;
 mod problem;

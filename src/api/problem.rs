@@ -3,6 +3,7 @@
 use super::load::Tables;
 use super::reply::Remarks;
 use crate::agents::SolvedPolicy;
+use crate::analysis::{Analysis, Options, analyze, analyze_seeing_rewards};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::experiment::{check_declared, limit_matters, undeclared_rule};
 use crate::interface::Rewards;
@@ -23,8 +24,12 @@ pub(super) struct Problem<'t> {
 
 impl<'t> Problem<'t> {
     pub fn new(tables: &'t Tables) -> Result<Self, Diagnostic> {
+        Self::under(tables, tables.clauses().rewards == Some(Rewards::Visible))
+    }
+
+    pub fn under(tables: &'t Tables, sees_rewards: bool) -> Result<Self, Diagnostic> {
         let ((name, hidden), clauses) = (tables.get()?, tables.clauses());
-        let visible = (clauses.rewards == Some(Rewards::Visible)).then(|| visible_rewards(hidden));
+        let visible = sees_rewards.then(|| visible_rewards(hidden));
         let (visible, pairings) = visible.map(|seen| (seen.pomdp, seen.reward_observations)).unzip();
         let pairings = pairings.unwrap_or_else(|| RewardObservations::hidden(hidden));
         Ok(Self { name, horizon: clauses.horizon, hidden, visible, pairings, tables })
@@ -41,6 +46,16 @@ impl<'t> Problem<'t> {
 
     pub fn pomdp(&self) -> &Pomdp {
         self.visible.as_ref().unwrap_or(self.hidden)
+    }
+
+    /// `model` is the task's, and fills in what `options` says of that.
+    pub fn analysis(&self, model: &Model, options: Options<'_>) -> Result<Analysis, Diagnostic> {
+        let perceptual = &Vec::from_iter(model.interface.actions.iter().map(|action| action.perceptual));
+        let options = Options { perceptual, horizon: self.horizon, noise: Some(&model.exact()?.noise), ..options };
+        Ok(match &self.visible {
+            Some(visible) => analyze_seeing_rewards(self.hidden, visible, options),
+            None => analyze(self.hidden, options),
+        })
     }
 
     /// Given bounds on its optimum, says where `run` would answer another question, and checks a declared optimum.

@@ -11,7 +11,7 @@ use super::designs::designs;
 use super::execute::{Batch, Shard, causes, complaints, every_run};
 use super::folder::Folder;
 use super::host::Host;
-use super::load::{Input, Origin};
+use super::load::{Input, Loaded, Origin};
 use super::publish::publish;
 use super::reply::{Remarks, Reply, reply};
 use super::scratch::Scratch;
@@ -45,13 +45,13 @@ pub(crate) fn run(host: &Host<'_>, input: &Input, options: &RunOptions, executio
     with_batch(host, input, options, *jobs, |batch, recipe, remarks| {
         let Some(path) = out else {
             let outcomes = batch.complete(&(Arc::new(Scratch::new(host)) as _), remarks)?;
-            return Ok(conclude(host, outcomes, None, remarks));
+            return Ok(conclude(host, batch.loaded, outcomes, None, remarks));
         };
         let mut folder = resume(batch, path, &recipe(), &|_| true, remarks)?;
         folder.keeps_failures = *keeps_failures;
         let folder = Arc::new(folder);
         let outcomes = batch.complete(&(folder.clone() as _), remarks)?;
-        Ok(conclude(host, outcomes, (!runs_only).then_some(&folder), remarks))
+        Ok(conclude(host, batch.loaded, outcomes, (!runs_only).then_some(&folder), remarks))
     })
 }
 
@@ -123,7 +123,7 @@ fn with_batch<T>(
                 loaded.recipe(task, options)
             }
         };
-        work(&Batch { host, project: loaded.project(), designs, jobs }, &recipe, remarks)
+        work(&Batch { host, loaded: &loaded, designs, jobs }, &recipe, remarks)
     })
 }
 
@@ -157,8 +157,15 @@ fn finished(batch: &Batch<'_>, folder: &Folder, wanted: &dyn Fn(usize) -> bool) 
     own.fold([0, 0], |[done, all], (_, key, _)| [done + usize::from(folder.has(key)), all + 1])
 }
 
-pub(super) fn conclude(host: &Host<'_>, outcomes: Vec<Outcome>, folder: Option<&Folder>, remarks: &mut Remarks) -> Ran {
+pub(super) fn conclude(
+    host: &Host<'_>,
+    loaded: &Arc<Loaded>,
+    outcomes: Vec<Outcome>,
+    folder: Option<&Folder>,
+    remarks: &mut Remarks,
+) -> Ran {
     remarks.fail(complaints(&outcomes));
-    let report = folder.and_then(|folder| publish(host, folder, &outcomes).map_err(|error| remarks.fail([error])).ok());
+    let report =
+        folder.and_then(|folder| publish(host, loaded, folder, &outcomes).map_err(|error| remarks.fail([error])).ok());
     Ran { outcomes, report }
 }

@@ -130,7 +130,7 @@ fn each_row(
                 Ok(taken) => taken,
                 Err(fault) => return Ok(Err(*fault)),
             };
-            let (state, ended) = (options.state.then(|| session.state()), session.ending == Ending::Terminal);
+            let (state, ended) = (options.state.then(|| session.state().name), session.ending == Ending::Terminal);
             take(
                 Row { episode, step: session.steps, taken, readings: session.readings(), ended, state }
                     .cells(&model.interface),

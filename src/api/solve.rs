@@ -1,17 +1,21 @@
 //! Bounds the optimal value, and keeps or explains the policy that was found.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::host::{Host, Progress};
-use super::load::Input;
+use super::load::{Input, Tables};
+use super::pages::{self, Page};
 use super::problem::Problem;
 use super::ranges::NOT_NEGATIVE;
 use super::reply::{Remarks, Reply, reply};
 use super::{explain_policy, write_policy};
 use crate::diagnostic::Diagnostic;
+use crate::formats::folder::Argument;
 use crate::formats::solution::{Solved, Stopped};
 use crate::plan::{self, Bounds, Ending, Settings, Solution, Threads};
+use crate::present::html::{Part, TaskSection};
+use crate::present::solution;
 
 pub(super) const DEFAULT_PRECISION: f64 = 1e-6;
 const DEFAULT_SECONDS: f64 = 10.0;
@@ -30,6 +34,8 @@ pub struct SolveOptions {
     pub save: Option<PathBuf>,
     /// Where to draw the value function.
     pub plot: Option<PathBuf>,
+    /// Where to write it all as a page.
+    pub report: Option<PathBuf>,
     /// Gives the best controller of at most so many nodes as rules, whatever it is worth.
     pub rules: Option<usize>,
     /// Without `rules`, gives a few rules if they are as good as the policy.
@@ -55,7 +61,7 @@ pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> R
             .out
             .iter()
             .flat_map(|prefix| ["alpha", "pg"].map(|extension| prefix.with_added_extension(extension)));
-        for path in paired.chain(options.save.clone()).chain(options.plot.clone()) {
+        for path in paired.chain(options.save.clone()).chain(options.plot.clone()).chain(options.report.clone()) {
             tables.loaded.check_output(host, &path)?;
         }
 
@@ -76,10 +82,35 @@ pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> R
         let thresholds = explain_policy::thresholds(&solution, &problem);
         remarks
             .fail(options.plot.as_ref().and_then(|path| explain_policy::plot(host, path, &thresholds, &problem).err()));
-        let controller = explain_policy::rules(&solution, &problem, options.rules, options.offers_rules, remarks);
+        let may_offer = options.offers_rules || options.report.is_some();
+        let controller = explain_policy::rules(&solution, &problem, options.rules, may_offer, remarks);
         let (task, horizon, Solution { lower, upper, .. }) = (problem.name.to_owned(), problem.horizon, solution);
-        Ok(Solved { task, lower, upper, seconds, load_seconds, stopped, thresholds, controller, horizon, written })
+        let solved =
+            Solved { task, lower, upper, seconds, load_seconds, stopped, thresholds, controller, horizon, written };
+        options
+            .report
+            .iter()
+            .for_each(|path| page(path, &solved, options, &tables).write(host, input, &tables.loaded, remarks));
+        Ok(solved)
     })
+}
+
+fn page<'a>(path: &'a Path, solved: &Solved, options: &SolveOptions, tables: &Tables) -> Page<'a> {
+    let mut parts = vec![Part::Prose(solution::write(solved))];
+    if solved.controller.is_none() {
+        parts.push(Part::Note(
+            "No few rules were found that earn as much. `--rules` gives the best small set.".to_owned(),
+        ));
+    }
+    parts.extend(pages::policy_pictures(&solved.task, &solved.thresholds, solved.controller.as_ref()));
+    parts.extend(tables.playable().iter().flat_map(|model| pages::world(model)));
+    let arguments = vec![
+        ("precision", Argument::number(options.precision)),
+        ("timeout", Argument::number(options.timeout)),
+        ("rules", Argument::Switch(options.rules.is_some())),
+        ("nodes", Argument::number(options.rules)),
+    ];
+    Page { path, verb: "solve", arguments, section: TaskSection { name: solved.task.clone(), parts } }
 }
 
 /// Gives the seconds that it took, too.

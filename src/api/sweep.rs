@@ -1,23 +1,28 @@
 //! Finds the best first action for each value of a parameter, and where it changes.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::host::{Host, Progress};
 use super::load::{Input, Loaded, Tables};
+use super::pages::Page;
 use super::problem::Problem;
 use super::reply::{Reply, reply};
 use super::solve::checked_timeout;
 use crate::compile::{Evaluator, Given, TaskCall, Value};
 use crate::diagnostic::{Checked, Diagnostic, Source, listed};
 use crate::experiment::check_horizon;
+use crate::formats::folder::Argument;
 use crate::formats::json;
 use crate::formats::scale::ends;
 use crate::formats::solution::{Change, SweepPoint, Swept};
 use crate::model::Pomdp;
 use crate::plan::{Bounds, Effort, action_values};
+use crate::present::html::{Part, TaskSection};
+use crate::present::solution;
 use crate::syntax::ast::Name;
 use crate::syntax::parse_sweep;
 
@@ -28,11 +33,18 @@ const MOST_FIRST_BELIEFS: usize = 16;
 const MOST_HALVINGS: u32 = 12;
 
 /// `text` is such as `cost in [1, 2, 5]`. `timeout` is for each value that is tried.
-pub(crate) fn sweep(host: &Host<'_>, input: &Input, text: &str, timeout: Option<f64>) -> Reply<Swept> {
+pub(crate) fn sweep(
+    host: &Host<'_>,
+    input: &Input,
+    text: &str,
+    timeout: Option<f64>,
+    report: Option<&Path>,
+) -> Reply<Swept> {
     reply(|remarks| {
         let seconds = checked_timeout(None, timeout.or(Some(DEFAULT_SECONDS)))?;
         let (name, values) = parse_sweep(&Source::new("--sweep", text))?;
         let loaded = input.origin.load(host, remarks)?;
+        report.iter().try_for_each(|path| loaded.check_output(host, path))?;
         if !input.origin.format().is_language() {
             return Err(Diagnostic::error("unknown-name", "only a .task file has parameters to sweep").into());
         }
@@ -68,7 +80,14 @@ pub(crate) fn sweep(host: &Host<'_>, input: &Input, text: &str, timeout: Option<
             .for_each(|pair| sweep.narrow([&pair[0], &pair[1]], MOST_HALVINGS, &mut changes));
         (host.progress)(Progress::Finished);
         let points = points?.into_iter().map(|(_, point)| point).collect();
-        Ok(Swept { task: sweep.call.name().text.to_string(), parameter: sweep.name.text.to_string(), points, changes })
+        let swept =
+            Swept { task: sweep.call.name().text.to_string(), parameter: sweep.name.text.to_string(), points, changes };
+        if let Some(path) = report {
+            let arguments = vec![("sweep", Argument::Text(text.to_owned())), ("timeout", Argument::number(timeout))];
+            let section = TaskSection { name: swept.task.clone(), parts: vec![Part::Prose(solution::sweep(&swept))] };
+            Page { path, verb: "solve", arguments, section }.write(host, input, &loaded, remarks);
+        }
+        Ok(swept)
     })
 }
 

@@ -60,14 +60,14 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
         }
         let designs = design_all(project, &project.experiments().map(Some).collect::<Vec<_>>(), &Overrides::default())?;
         let (timed, designs): (Vec<_>, Vec<_>) = designs.into_iter().partition(Design::is_timed);
-        let batch = Batch { host, project, designs: &designs, jobs: options.jobs };
+        let batch = Batch { host, loaded: &loaded, designs: &designs, jobs: options.jobs };
         let mut outcomes = batch.complete(&(Arc::new(Scratch::new(host)) as _), remarks)?;
         if outcomes.iter().any(|outcome| !outcome.failures.is_empty()) {
             return Err(complaints(&outcomes));
         }
         remarks.fail(complaints(&outcomes));
 
-        let (place, now) = (snapshot_of(path), report::render(&outcomes));
+        let (place, now) = (snapshot_of(path), report::snapshot(&outcomes));
         let snapshot = match pinned(host, &place)? {
             None if outcomes.is_empty() => SnapshotVerdict::NothingRan,
             Some((2.., pinned)) if pinned == now.trim_end() => SnapshotVerdict::Matches,
@@ -82,7 +82,7 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
                     outcomes.iter_mut().flat_map(|outcome| &mut outcome.results).flat_map(|result| &mut result.scale);
                 scales.for_each(|scale| scale.best_known = None);
                 let then =
-                    if format < 2 { report_format_1::render(&outcomes, &pinned) } else { report::render(&outcomes) };
+                    if format < 2 { report_format_1::render(&outcomes, &pinned) } else { report::snapshot(&outcomes) };
                 let mut changes = if format < 2 { report_format_1::corrections(&outcomes) } else { Vec::new() };
                 let mut results = outcomes.iter().flat_map(|outcome| &outcome.results);
                 if format < 3 && results.any(|result| result.case.algorithm.name == "belief_learner") {

@@ -162,5 +162,6 @@ pub fn catalogue() -> String {
 pub fn interface(Task { model, .. }: &Task) -> String {
     let mut interface = json::interface(&model.name, &model.interface, Limits::of(model).longest());
     interface["picture"] = model.outline.picture.as_ref().map(|picture| &*picture.layout).into();
+    interface["has_picture"] = model.drawn().is_some().into();
     interface.to_string()
 }

@@ -9,8 +9,8 @@ use crate::api;
 use crate::formats::json;
 
 impl Call {
-    pub fn sweep(&self, request: Request, sweep: &str, timeout: Option<f64>) -> Reply<String> {
-        self.on(request, |host, input| api::sweep(host, input, sweep, timeout).map(json::document))
+    pub fn sweep(&self, request: Request, sweep: &str, timeout: Option<f64>, report: Option<&Path>) -> Reply<String> {
+        self.on(request, |host, input| api::sweep(host, input, sweep, timeout, report).map(json::document))
     }
 
     pub fn advise(&self, request: Request, options: &AdviseOptions) -> Reply<String> {

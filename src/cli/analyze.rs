@@ -1,12 +1,13 @@
 //! `hidden-state analyze`.
 
+use std::path::PathBuf;
+
 use super::flags::{fraction, positive};
 use super::input::PlanningFlags;
 use super::{Status, host, terminal};
 use crate::api::{self, AnalyzeOptions};
-use crate::formats::analyzed::Analyzed;
 use crate::formats::json;
-use crate::present::{analysis, estimates};
+use crate::present::analysis;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -21,21 +22,18 @@ pub(super) struct Arguments {
     /// Spend this many times the usual work on each search
     #[arg(long, value_name = "X", value_parser = positive)]
     planning_effort: Option<f64>,
+    /// Also write it all as a page, with diagrams
+    #[arg(long, value_name = "HTML")]
+    report: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn run(Arguments { input, policy, exploration, planning_effort, json }: Arguments) -> Status {
-    let options = AnalyzeOptions { policy, exploration, planning_effort };
+pub(super) fn run(Arguments { input, policy, exploration, planning_effort, report, json }: Arguments) -> Status {
+    let options = AnalyzeOptions { policy, exploration, planning_effort, report };
     host::call(
         |host| api::analyze(host, &input.input(), &options),
-        |found| {
-            terminal::print(&match found {
-                _ if json => json::document(found),
-                Analyzed::Listed { task, analysis } => analysis::write(&analysis, &task),
-                Analyzed::Estimated(estimated) => estimates::write(&estimated),
-            })
-        },
+        |found| terminal::print(&if json { json::document(found) } else { analysis::of(&found).to_string() }),
     )
 }

@@ -176,15 +176,15 @@ impl Game<'_> {
     }
 
     fn show(&mut self, event: &str) -> Status {
-        let (moment, steps) = (self.session.moment(), self.session.steps);
-        let mut text = format!("{steps:>4}  {event}; sees {}\n", moment.seen);
+        let (seen, steps) = (self.session.seen(), self.session.steps);
+        let mut text = format!("{steps:>4}  {event}; sees {seen}\n");
         text += &self.allowed();
         text.extend(self.shows_state.then(|| self.state()));
         text.extend(self.shows_belief.then(|| self.belief()).transpose()?);
         let total = rounded(self.session.total, 6);
         text.extend(
-            moment
-                .ending
+            self.session
+                .ending_in_words()
                 .map(|ending| format!("      {ending} after {}, with a return of {total}\n", counted(steps, "step"))),
         );
         terminal::print(&text)
@@ -202,8 +202,7 @@ impl Game<'_> {
     }
 
     fn state(&mut self) -> String {
-        let moment = self.session.moment();
-        textwrap::indent(&scene::state(&moment.state, moment.place, moment.drawing.as_deref(), self.model), "      ")
+        textwrap::indent(&scene::state(&self.session.state(), self.model), "      ")
     }
 
     fn belief(&self) -> Result<String, Diagnostic> {

@@ -32,6 +32,9 @@ pub(super) struct Arguments {
     /// Draw the value function as SVG, if only two states look alike
     #[arg(long, value_name = "PATH")]
     plot: Option<PathBuf>,
+    /// Also write it all as a page, with diagrams
+    #[arg(long, value_name = "HTML")]
+    report: Option<PathBuf>,
     /// Print a controller as rules, even if they are many or lose value
     #[arg(long)]
     rules: bool,
@@ -50,21 +53,22 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Status {
-    let Arguments { input, precision, timeout, jobs, save, out, plot, rules, source, nodes, sweep, json } = arguments;
+    let Arguments { input, precision, timeout, jobs, save, out, plot, report, rules, source, nodes, sweep, json } =
+        arguments;
     if let Some(sweep) = sweep {
         return host::call(
-            |host| api::sweep(host, &input.input(), &sweep, timeout),
-            |swept| terminal::print(&if json { json::document(&swept) } else { solution::sweep(&swept) }),
+            |host| api::sweep(host, &input.input(), &sweep, timeout, report.as_deref()),
+            |swept| terminal::print(&if json { json::document(&swept) } else { solution::sweep(&swept).to_string() }),
         );
     }
     let rules = (rules || source).then_some(nodes.into());
-    let options = SolveOptions { precision, timeout, jobs, out, save, plot, rules, offers_rules: !json };
+    let options = SolveOptions { precision, timeout, jobs, out, save, plot, report, rules, offers_rules: !json };
     host::call(
         |host| api::solve(host, &input.input(), &options),
         |solved| {
             terminal::print(&match (&solved.controller, source) {
                 (_, false) if json => json::document(&solved),
-                (_, false) => solution::write(&solved),
+                (_, false) => solution::write(&solved).to_string(),
                 (None, true) => String::new(),
                 (Some(controller), true) => solution::source(controller)?,
             })?;

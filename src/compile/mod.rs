@@ -31,10 +31,12 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use bytecode::fault::{Fault, FaultCause};
-pub(crate) use bytecode::program::{Limit, Mark, Optimum, Outline, Program};
+pub(crate) use bytecode::program::{Limit, Mark, Optimum, Outline, Program, Show};
 pub(crate) use bytecode::{compute, counts, op, operands, register};
 pub(crate) use check::check_definitions;
 pub(crate) use evaluator::{Deferred, EXTERNAL, Evaluator, Host, Setting, SettingValue};
+pub(crate) use expression::aggregate::as_loop;
+pub(crate) use expression::builtin::is_aggregate;
 #[cfg(test)]
 pub(crate) use expression::builtin::names as builtin_names;
 pub(crate) use load::imports::{Loader, standard_modules};

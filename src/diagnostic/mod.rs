@@ -9,7 +9,7 @@ use std::fmt;
 
 pub(crate) use render::Renderer;
 pub(crate) use source::{Source, Span};
-pub(crate) use wording::{abridged, closest, counted, listed, rounded, spanned};
+pub(crate) use wording::{abridged, closest, counted, listed, rounded, shortened, spanned};
 
 /// A result that carries every independent error, not only the first.
 pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;

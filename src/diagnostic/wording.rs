@@ -44,6 +44,12 @@ pub(crate) fn abridged<T: Display>(items: impl IntoIterator<Item = T>, most: usi
     listed(named, "and")
 }
 
+/// On one line, and with an ellipsis if it has more than so many letters.
+pub(crate) fn shortened(text: &str, letters: usize) -> String {
+    let text = text.replace(char::is_control, " ");
+    if text.chars().count() <= letters { text } else { text.chars().take(letters - 1).chain(['…']).collect() }
+}
+
 /// `1 state`, `2 states`.
 pub(crate) fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
     let plural = if count == N::from(1) { "" } else { "s" };

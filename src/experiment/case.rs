@@ -71,7 +71,7 @@ impl Case {
     }
 
     /// On the same first task, and under the same rule for rewards.
-    pub(super) fn is_tested_as(&self, other: &Self) -> bool {
+    pub fn is_tested_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.tests[0], &other.tests[0]) && self.model.interface.rewards == other.model.interface.rewards
     }
 }

@@ -3,13 +3,14 @@
 use indexmap::IndexSet;
 
 use super::design::Design;
-use super::findings::{Claim, Findings, ResultTable};
+use super::findings::{Claim, Findings, Grounds, ResultTable};
+use super::grounds;
 use super::outcome::CaseResult;
 use super::queries::Queries;
 use crate::compile::{Evaluator, Value};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::interface::Word;
-use crate::syntax::ast::{self, ClauseKind, Expr, Form, Name};
+use crate::syntax::ast::{self, ClauseKind, Expr, ExprKind, Form, Name};
 
 /// How many of a claim's last calls are shown with it. A search stops at the call that decides it.
 const CALLS_SHOWN: usize = 4;
@@ -48,13 +49,19 @@ impl Design<'_> {
 
     fn evaluate(&self, queries: &Queries<'_>) -> Checked<Findings> {
         let sweeps: Vec<Value> = self.sweeps.iter().map(|(_, values)| Value::list(values.iter().cloned())).collect();
-        let mut evaluator = self.evaluator(Some(queries), &sweeps);
-        self.tuned.iter().for_each(|(name, values)| evaluator.bind(name, Value::list(values.iter().cloned())));
-        self.introduce(&mut evaluator);
+        let prepared = || {
+            let mut evaluator = self.evaluator(Some(queries), &sweeps);
+            self.tuned.iter().for_each(|(name, values)| evaluator.bind(name, Value::list(values.iter().cloned())));
+            self.introduce(&mut evaluator);
+            evaluator
+        };
+        let (mut evaluator, mut explainer) = (prepared(), queries.results.map(|_| prepared()));
         let mut findings = Findings::default();
         for clause in self.clauses {
             match &clause.kind {
-                ClauseKind::Expect(claim) => findings.claims.push(judge(claim, queries, &mut evaluator)),
+                ClauseKind::Expect(claim) => {
+                    findings.claims.push(judge(claim, queries, &mut evaluator, explainer.as_mut()))
+                }
                 ClauseKind::Exhibit(table) => findings.tables.push(fill(table, queries, &mut evaluator)),
                 _ => {}
             }
@@ -83,26 +90,47 @@ impl Design<'_> {
     }
 }
 
-fn judge(claim: &Expr, queries: &Queries<'_>, evaluator: &mut Evaluator<'_>) -> Claim {
+fn judge(
+    claim: &Expr,
+    queries: &Queries<'_>,
+    evaluator: &mut Evaluator<'_>,
+    explainer: Option<&mut Evaluator<'_>>,
+) -> Claim {
     queries.log.take();
-    let (holds, evidence) = match evaluator.attempt(claim) {
+    let verdict = evaluator.attempt(claim);
+    let (calls, rests_on_bounds) =
+        (Vec::from_iter(IndexSet::<_>::from_iter(queries.log.take())), queries.used_bounds.take());
+    let (holds, evidence) = match verdict {
         Ok(value) => {
             if value.kind() != Value::bool(true).kind() {
                 evaluator.mismatch("a claim that is true or false", &value, &claim.span);
             }
-            let calls: IndexSet<_> = queries.log.take().into_iter().collect();
             // A claim over many results that holds has no few calls that show why.
             let shown = if value == Value::bool(true) && calls.len() > CALLS_SHOWN { 0 } else { CALLS_SHOWN };
-            let skipped = calls.len().saturating_sub(shown);
-            (value == Value::bool(true), calls.into_iter().skip(skipped).collect())
+            (value == Value::bool(true), calls[calls.len().saturating_sub(shown)..].to_vec())
         }
         Err(fault) => (false, vec![fault.message.into()]),
     };
-    Claim { span: claim.span.clone(), holds, evidence, rests_on_bounds: queries.used_bounds.take() }
+    let explainer = explainer.filter(|_| calls.len() > CALLS_SHOWN || grounds::has_loops(claim));
+    let grounds = explainer.map(|explainer| Grounds { calls, ..grounds::of(claim, queries, explainer) });
+    Claim { span: claim.span.clone(), holds, evidence, rests_on_bounds, grounds: grounds.unwrap_or_default() }
+}
+
+/// The one that is written, or the heading of a plot's only line, or the function that all its lines call.
+fn y_label(ast::Exhibit { y_label, columns, .. }: &ast::Exhibit, headings: &[String]) -> String {
+    let function =
+        |(_, cell): &(_, Expr)| if let ExprKind::Call(name, _) = &cell.kind { Some(name.text.clone()) } else { None };
+    let functions = IndexSet::<_>::from_iter(columns.iter().skip(1).map(function));
+    match (y_label, headings, functions.first()) {
+        (Some(label), ..) => label.text.to_string(),
+        (_, [_, only], _) => only.clone(),
+        (.., Some(Some(function))) if functions.len() == 1 => function.replace('_', " "),
+        _ => "value".to_owned(),
+    }
 }
 
 fn fill(table: &ast::Exhibit, queries: &Queries<'_>, evaluator: &mut Evaluator<'_>) -> ResultTable {
-    let ast::Exhibit { form, title, generator, columns } = table;
+    let ast::Exhibit { form, title, generator, columns, .. } = table;
     let misshapen = match form {
         Form::Plot if columns.len() < 2 => Some("a plot takes a column for its x axis, and then one for each line"),
         Form::Grid if columns.len() != 1 || generator.len() != 2 => {
@@ -145,5 +173,12 @@ fn fill(table: &ast::Exhibit, queries: &Queries<'_>, evaluator: &mut Evaluator<'
         }
         Form::Table => {}
     }
-    ResultTable { form: *form, title: title.text.clone(), headings, rows, rests_on_bounds: queries.used_bounds.take() }
+    ResultTable {
+        form: *form,
+        title: title.text.clone(),
+        y_label: y_label(table, &headings),
+        headings,
+        rows,
+        rests_on_bounds: queries.used_bounds.take(),
+    }
 }

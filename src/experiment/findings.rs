@@ -22,9 +22,21 @@ pub(crate) struct Claim {
     pub evidence: Vec<Evidence>,
     /// Whether it used a figure that is taken from bounds that differ.
     pub rests_on_bounds: bool,
+    pub grounds: Grounds,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+/// What decided a claim that has more results than its evidence lists.
+#[derive(Default)]
+pub(crate) struct Grounds {
+    /// Such as `count(…): true for 17 of 20`.
+    pub summary: Vec<String>,
+    /// The last column of each holds the loop's items.
+    pub loops: Vec<ResultTable>,
+    /// Every result that it read.
+    pub calls: Vec<Evidence>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Evidence {
     pub text: String,
     /// Where the figure is taken from bounds that differ, what they allow, such as `at most 0.8`.
@@ -45,8 +57,14 @@ impl fmt::Display for Evidence {
 }
 
 impl Claim {
-    /// Its evidence, or else a caveat if that is due.
     pub fn remarks(&self) -> Vec<String> {
+        let pinned = self.pinned_remarks();
+        let summary = self.grounds.summary.iter().filter(|line| !pinned.iter().any(|own| own.starts_with(*line)));
+        summary.cloned().collect::<Vec<_>>().into_iter().chain(pinned).collect()
+    }
+
+    /// Those that a snapshot holds: its evidence, or else a caveat if that is due.
+    pub fn pinned_remarks(&self) -> Vec<String> {
         let is_unsaid = self.rests_on_bounds && self.evidence.iter().all(|line| line.range.is_none());
         self.evidence.iter().map(Evidence::to_string).chain(is_unsaid.then(|| BY_LOWER_BOUNDS.to_owned())).collect()
     }
@@ -55,6 +73,8 @@ impl Claim {
 pub(crate) struct ResultTable {
     pub form: Form,
     pub title: Word,
+    /// Of a plot.
+    pub y_label: String,
     /// A grid has none.
     pub headings: Vec<String>,
     /// `None` where there is no such result.
@@ -64,6 +84,12 @@ pub(crate) struct ResultTable {
 }
 
 impl ResultTable {
+    /// If the last column is true or false: in how many rows it is true, and how many rows there are.
+    pub fn tally(&self) -> Option<[usize; 2]> {
+        let count = |truth| self.rows.iter().filter(|row| row.last() == Some(&Some(Value::bool(truth)))).count();
+        (count(true) + count(false) > 0).then_some([count(true), self.rows.len()])
+    }
+
     pub fn caveat(&self) -> Option<&'static str> {
         self.rests_on_bounds.then_some(BY_LOWER_BOUNDS)
     }

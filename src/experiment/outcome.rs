@@ -93,11 +93,16 @@ impl Comparison {
         }
     }
 
-    /// Of each agent in one setting with each later one, by their last evaluations.
-    pub fn within(results: &[CaseResult]) -> impl Iterator<Item = (&CaseResult, &CaseResult, Self)> {
+    /// By their last evaluations.
+    pub fn between(one: &CaseResult, other: &CaseResult) -> Self {
         let returns = |result: &CaseResult| result.finals.iter().map(|last| last.mean_return).collect::<Vec<_>>();
+        Self::of(&returns(one), &returns(other))
+    }
+
+    /// Of each agent in one setting with each later one.
+    pub fn within(results: &[CaseResult]) -> impl Iterator<Item = (&CaseResult, &CaseResult, Self)> {
         results.iter().enumerate().flat_map(move |(position, one)| {
-            results[position + 1..].iter().map(move |other| (one, other, Self::of(&returns(one), &returns(other))))
+            results[position + 1..].iter().map(move |other| (one, other, Self::between(one, other)))
         })
     }
 }
@@ -175,6 +180,11 @@ impl CaseResult {
     pub fn chosen(&self) -> Option<impl Iterator<Item = (&Word, &Value)>> {
         let (tuning, tuned) = self.case.tuning.as_ref().zip(self.tuned.as_ref())?;
         Some(tuning.names.iter().zip(&tuning.candidates[tuned.chosen()].0))
+    }
+
+    /// How many runs its means leave out.
+    pub fn failed(&self) -> usize {
+        self.case.seeds.len() - self.runs.seeds.len()
     }
 
     pub fn last(&self, measure: impl Fn(&Evaluation) -> f64) -> Tally {

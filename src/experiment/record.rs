@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::episodes::Count;
 use crate::interface::{Action, Reading};
+use crate::model::Cell;
 use crate::stats::mean;
 
 /// What must be kept during training, beyond returns.
@@ -15,7 +16,7 @@ pub(super) struct Needs {
     pub timed: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Run {
     pub seed: u64,
     /// In order of time, each with its place on the learning curve.
@@ -66,18 +67,52 @@ pub(crate) struct FirstSeedDetails {
 }
 
 /// One moment of an episode.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Moment {
     pub state: String,
+    /// Where the picture differs from that of the moment before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<CellChange>,
+    /// In place of `cells`, earlier releases kept a place in the layout, or the whole picture as text.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<[i64; 2]>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// It also says why there is no picture, if drawing it meets a fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub drawing: Option<String>,
     pub seen: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub belief: Option<RecordedBelief>,
     /// What the agent then did, and its reward. The last moment has none.
     #[serde(rename = "deed")]
     pub taken: Option<(String, f64)>,
     /// How the episode ended here, if it did.
     pub ending: Option<String>,
+}
+
+/// A column and a row, and what is there now.
+pub(crate) type CellChange = ([i64; 2], Option<Cell>);
+
+/// What an agent believed when it chose.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct RecordedBelief {
+    pub kind: BeliefKind,
+    /// The likeliest things that it is unsure of, each with its probability unless it is a mean.
+    pub chances: Vec<(String, Option<f64>)>,
+    /// How many more there are.
+    pub more: usize,
+    /// Where its picture differs from that of the belief before.
+    pub cells: Vec<CellChange>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum BeliefKind {
+    Exact,
+    /// It is made of particles, or its picture is of states drawn from it.
+    Sampled,
+    /// Its states are those of a model that the agent learned.
+    Learned,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -201,31 +236,7 @@ impl Checkpoint {
 impl Run {
     /// Before anything has happened.
     pub(super) fn empty(seed: u64) -> Self {
-        let (
-            checkpoints,
-            phase_ends,
-            stopped,
-            perceptual_steps,
-            sensing_cost,
-            facts,
-            looks,
-            tuned,
-            limited_targets,
-            details,
-        ) = Default::default();
-        Self {
-            seed,
-            checkpoints,
-            phase_ends,
-            stopped,
-            perceptual_steps,
-            sensing_cost,
-            facts,
-            looks,
-            tuned,
-            limited_targets,
-            details,
-        }
+        Self { seed, ..Self::default() }
     }
 
     /// Whether a run that was read from a file can be asked about.

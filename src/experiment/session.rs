@@ -2,11 +2,10 @@
 
 use super::cut_off::{most_steps, too_long};
 use super::episodes::Limits;
-use super::record::Moment;
 use crate::agents::{Actor, Decision};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Allowed, Ending, Observer, Reading};
-use crate::model::{AnyWorld, Evidence, Filter, Model, Step, World};
+use crate::model::{AnyWorld, Evidence, Filter, Model, State, Step, World};
 use crate::random::{Purpose, Stream};
 
 pub(crate) struct Session<'m> {
@@ -77,16 +76,18 @@ impl<'m> Session<'m> {
         }
     }
 
-    pub fn moment(&mut self) -> Moment {
-        let readings = self.world.observation(self.observer).features();
-        let seen = self.model.interface.describe_own(readings);
-        let ending = match self.ending {
+    /// What the agent sees now, in words.
+    pub fn seen(&self) -> String {
+        self.model.interface.describe_own(self.readings())
+    }
+
+    /// How the episode has ended, if it has.
+    pub fn ending_in_words(&self) -> Option<&'static str> {
+        match self.ending {
             Ending::Continues => None,
-            Ending::Terminal => Some("the episode ends".to_owned()),
-            Ending::Truncated => Some("the episode is cut off".to_owned()),
-        };
-        let state = self.world.state();
-        Moment { state: state.name, place: state.place, drawing: state.drawing, seen, taken: None, ending }
+            Ending::Terminal => Some("the episode ends"),
+            Ending::Truncated => Some("the episode is cut off"),
+        }
     }
 
     /// What each sensor shows now.
@@ -98,9 +99,8 @@ impl<'m> Session<'m> {
         self.model.interface.allowed(self.readings())
     }
 
-    /// The name of the true state.
-    pub fn state(&mut self) -> String {
-        self.world.state().name
+    pub fn state(&mut self) -> State {
+        self.world.state()
     }
 
     /// Each observation that the agent met in training, in words, by its number.

@@ -7,11 +7,12 @@ use super::control_variates::ControlVariates;
 use super::episodes::{Count, Episodes};
 use super::record::{Evaluation, Moment};
 use super::recorder::Totals;
+use super::recording;
 use super::session::Session;
 use super::yardsticks::Yardsticks;
 use crate::agents::{Actor, Agent, Exploring};
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Ending, Observer, Rewards};
+use crate::interface::{Observer, Rewards};
 use crate::model::{Form, Model, SampledWorld, TableWorld, World};
 use crate::random::{Purpose, Stream};
 
@@ -119,17 +120,12 @@ impl TrainedAgent {
         episodes: usize,
         most_steps: usize,
     ) -> Fallible<Vec<Vec<Moment>>> {
-        let (mut actor, mut session) = (self.agent.frozen(), Session::new(test, &mut self.observer, seed));
-        let mut episode = || {
-            session.begin()?;
-            let mut moments = vec![session.moment()];
-            while session.ending == Ending::Continues && moments.len() <= most_steps {
-                let (action, last) = (session.consult(&mut *actor)?, moments.len() - 1);
-                moments[last].taken = Some((test.interface.actions[action].name.to_string(), session.act(action)?));
-                moments.push(session.moment());
-            }
-            Ok(moments)
-        };
-        (0..episodes).map(|_| episode()).collect()
+        recording::episodes(
+            &mut *self.agent.frozen(),
+            Session::new(test, &mut self.observer, seed),
+            test,
+            episodes,
+            most_steps,
+        )
     }
 }

@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::scale::ends;
 use crate::diagnostic::rounded;
+use crate::interface::Marginals;
 use crate::interface::{Interface, Scalar};
 use crate::model::Finite;
-use crate::plan::online::Marginals;
 use crate::plan::{ActionValues, Bounds};
 
 /// A task with no more states has them all in its belief. In any other, those that are ruled out are left out.

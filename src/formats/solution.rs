@@ -60,6 +60,9 @@ pub(crate) struct Rules {
     pub rules: Vec<String>,
     /// Only a task in the language has one.
     pub source: Option<String>,
+    /// In DOT.
+    #[serde(skip)]
+    pub diagram: String,
 }
 
 /// A controller that was written in pomdp-solve's formats.

@@ -91,7 +91,7 @@ impl Document<'_> {
             Rule::argument => (start, Indent::Under, &[Rule::generator]),
             Rule::list | Rule::set => (start + 1, Indent::Under, &[Rule::generator]),
             Rule::require | Rule::exhibit => (start, Indent::Deeper, &[Rule::generator, Rule::kw_else]),
-            Rule::show => (start, Indent::Deeper, &[Rule::kw_when, Rule::generator]),
+            Rule::show => (start, Indent::Deeper, &[Rule::colour, Rule::kw_when, Rule::generator]),
             Rule::action | Rule::reward | Rule::task => (start, Indent::Deeper, &[Rule::kw_when, Rule::kw_extends]),
             _ => return,
         };

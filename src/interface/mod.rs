@@ -20,6 +20,9 @@ pub(crate) const ALLOWED: &str = "allowed";
 /// A position in [`Interface::actions`].
 pub(crate) type Action = usize;
 
+/// What a belief says of each variable, in the task's order: each value that it may have, with its probability.
+pub(crate) type Marginals = Vec<(Word, Vec<(Scalar, f64)>)>;
+
 /// What one sensor shows: a position among its values, or the bits of a real.
 pub(crate) type Reading = i64;
 

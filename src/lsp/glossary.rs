@@ -64,7 +64,12 @@ pub(super) const KEYWORDS: &[Entry] = &[
     Entry("require condition else \"message\"", "Refuses parameters that make no sense."),
     Entry("needs memory", "Has lint check that no policy without memory is optimal."),
     Entry("picture layout at x, y", "Shows a state as a place in a text."),
-    Entry("show mark at x, y when condition", "Draws a text, a symbol or a number in the picture of a state."),
+    Entry(
+        "show mark at x, y colour \"red\" when condition",
+        "Draws a text, a symbol or a number in the picture of a state.",
+    ),
+    Entry("colour \"red\"", "Fills the cell of a `show`: red, orange, yellow, green, blue, purple, grey or white."),
+    Entry("color \"red\"", "The same as `colour`."),
     Entry("drop sensor s", "Removes an inherited part. `drop sensors` and the like remove all of a kind."),
     Entry("let v = value", "A local. It may be assigned later."),
     Entry("choose { p: a, else: b }", "A fresh draw, with these probabilities."),
@@ -90,7 +95,7 @@ pub(super) const KEYWORDS: &[Entry] = &[
     Entry("freeze model", "Orders agents to stop changing their model."),
     Entry("expect condition", "A claim. A false one fails `run` and `test`."),
     Entry("table \"title\" for … { \"heading\": value }", "Prints a row for each round of the loops."),
-    Entry("plot \"title\" for … { x, y1, y2 }", "Draws lines. The first column is the x axis."),
+    Entry("plot \"title\" as \"y label\" for … { x, y1, y2 }", "Draws lines. The first column is the x axis."),
     Entry("grid \"title\" for y in …, x in … { value }", "Prints a cell for each pair."),
 ];
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Finite, Outcome, Step};
-use crate::interface::{Action, Reading, Scalar, Word};
+use crate::interface::{Action, Marginals, Reading};
 
 /// A reward that a person has written may be off by this share of itself.
 const REWARD_ROUNDING: f64 = 1e-5;
@@ -115,8 +115,7 @@ impl<'m> Filter<'m> {
         states.into_iter().map(|(node, chance)| (self.finite.name(node as usize), chance))
     }
 
-    /// For each variable, the probability of each value that it may have.
-    pub fn marginals(&self) -> Vec<(Word, Vec<(Scalar, f64)>)> {
+    pub fn marginals(&self) -> Marginals {
         let variables = self.finite.variables();
         let mut chances = vec![BTreeMap::new(); variables.len()];
         for &(node, chance) in &self.belief {

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use indexmap::{IndexMap, IndexSet};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::drawing;
 use super::pomdp::Outcome;
 use super::table::Table;
 use super::world::State;
@@ -102,6 +101,10 @@ impl Finite {
         })
     }
 
+    pub(super) fn program(&self) -> Option<&Program> {
+        if let Origin::Program { program, .. } = &self.origin { Some(program) } else { None }
+    }
+
     pub fn name(&self, node: usize) -> String {
         match &self.origin {
             Origin::Program { program, packer, states } => program.state_name(packer.unpack(&states[node])),
@@ -132,10 +135,8 @@ impl Finite {
 
     pub fn state(&self, node: usize) -> State {
         match &self.origin {
-            Origin::Program { program, packer, states } => {
-                drawing::state(program, &packer.unpack(&states[node]).collect::<Vec<_>>())
-            }
-            Origin::Listed { .. } => State { name: self.name(node), place: None, drawing: None },
+            Origin::Program { program, packer, states } => State::of(program, packer.unpack(&states[node]).collect()),
+            Origin::Listed { .. } => State { name: self.name(node), values: Vec::new() },
         }
     }
 

@@ -7,12 +7,15 @@ use super::registers::{FEW_REGISTERS, Registers};
 use crate::compile::compute::finite;
 use crate::compile::op::Op;
 use crate::compile::register::{Register, real};
-use crate::compile::{Fault, FaultCause, Program};
-use crate::diagnostic::{Diagnostic, counted, rounded};
-use crate::interface::{Action, Reading, Scalar};
+use crate::compile::{Fault, FaultCause, Program, Show};
+use crate::diagnostic::{Diagnostic, counted};
+use crate::interface::{Action, Reading};
 
 /// How often the loops of one routine may go round. Every loop is bounded, but a bound may be astronomical.
 pub(super) const MOST_ITERATIONS: u32 = 20_000_000;
+
+/// A column and a row, and the register values of a mark and its colour.
+type Shown = ([i64; 2], i64, Option<i64>);
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
@@ -92,25 +95,17 @@ impl<'p> Machine<'p> {
         Ok(Some(self.registers[*holds as usize] != 0))
     }
 
-    /// What the task's `show` lines put in the picture of the state, each with its column and row.
-    pub fn shown(&mut self, random: &mut impl RandomSource) -> Result<Vec<([i64; 2], String)>, Fault> {
-        let mut shown = Vec::new();
-        for show in &self.program.shows {
-            if let Some((code, holds)) = &show.condition {
-                self.run(code, random)?;
-                if self.registers[*holds as usize] == 0 {
-                    continue;
-                }
+    /// What a `show` draws, if its condition holds.
+    pub fn shown(&mut self, show: &Show, random: &mut impl RandomSource) -> Result<Option<Shown>, Fault> {
+        if let Some((code, holds)) = &show.condition {
+            self.run(code, random)?;
+            if self.registers[*holds as usize] == 0 {
+                return Ok(None);
             }
-            self.run(&show.code, random)?;
-            let mark = match self.program.pool.decode(self.registers[show.mark.0 as usize], &show.mark.1) {
-                Scalar::Text(text) => text.to_string(),
-                Scalar::Real(number) => rounded(number, 3),
-                other => other.to_string(),
-            };
-            shown.push((show.place.map(|register| self.registers[register as usize]), mark));
         }
-        Ok(shown)
+        self.run(&show.code, random)?;
+        let value = |register: Register| self.registers[register as usize];
+        Ok(Some((show.place.map(value), value(show.mark.0), show.colour.map(value))))
     }
 
     #[inline(always)]

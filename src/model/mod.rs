@@ -43,6 +43,7 @@ mod world;
 use std::sync::OnceLock;
 
 pub(crate) use any_world::AnyWorld;
+pub(crate) use drawing::{Cell, Cells, PLACE_MARK, cells};
 pub(crate) use enumerate::readings_in;
 pub(crate) use external::ExternalTask;
 pub(crate) use factored::{Arrival, Factor, Factored, Kernel, Transition};
@@ -137,6 +138,26 @@ impl Model {
     }
 
     /// Only this one holds to the task's guards, which a bare `TableWorld` or `SampledWorld` does not.
+    /// The task's code, if that says how to draw a state.
+    pub fn drawn(&self) -> Option<&Program> {
+        let program = match &self.form {
+            Form::Finite(finite) => finite.program()?,
+            Form::Sampled(program, _) => program,
+            Form::External(_) => return None,
+        };
+        (self.outline.picture.is_some() || !program.shows.is_empty()).then_some(program)
+    }
+
+    /// What is drawn of a state, or why that fails, if the task has a picture.
+    pub fn cells(&self, state: &State) -> Option<Result<Cells, String>> {
+        Some(cells(self.drawn()?, &[(state.values.clone(), 1.0)], |_| true))
+    }
+
+    /// The text that a picture lies over. It is empty if there is none.
+    pub fn layout(&self) -> &str {
+        self.outline.picture.as_ref().map_or("", |picture| &picture.layout)
+    }
+
     pub fn world(&self) -> AnyWorld<'_> {
         let world = self.bare_world();
         match self.interface.has_guards {

@@ -171,7 +171,7 @@ impl World for SampledWorld<'_> {
     }
 
     fn state(&mut self) -> State {
-        super::drawing::state(self.program, &self.values())
+        State::of(self.program, self.values())
     }
 
     fn bookmark(&mut self) -> Vec<i64> {

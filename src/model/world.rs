@@ -1,5 +1,6 @@
 //! A task as something to act in.
 
+use crate::compile::Program;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Action, Observation, Observer, Reading};
 use crate::random::Stream;
@@ -13,10 +14,14 @@ pub(crate) struct Step {
 /// The true state, for a person to look at.
 pub(crate) struct State {
     pub name: String,
-    /// Its column and row in the task's picture.
-    pub place: Option<[i64; 2]>,
-    /// The whole picture as text, if the task has `show` lines.
-    pub drawing: Option<String>,
+    /// The register value of each variable, if the task has code.
+    pub values: Vec<i64>,
+}
+
+impl State {
+    pub(super) fn of(program: &Program, values: Vec<i64>) -> Self {
+        Self { name: program.state_name(values.iter().copied()), values }
+    }
 }
 
 /// Only a sampled world can fault: enumeration has ruled that out for the others.

@@ -1,18 +1,18 @@
-//! An analysis in plain words, for a terminal.
-
-use std::fmt;
+//! An analysis in plain words.
 
 use indexmap::IndexSet;
 
-use super::table;
+use super::estimates;
+use super::prose::Prose;
 use crate::analysis::{
     ActionChances, Analysis, Depth, FixedPoint, Group, History, ObservationValues, Perception, Values, Verdict, Witness,
 };
 use crate::diagnostic::{abridged, counted, listed, rounded, spanned};
-use crate::formats::spelling::{LINE_WIDTH, wrapped};
+use crate::formats::analyzed::Analyzed;
+use crate::formats::spelling::LINE_WIDTH;
 use crate::interface::Word;
 
-/// The JSON report has everything; a terminal gets this much.
+/// The JSON report has everything; a reader gets this much.
 const MOST_GROUPS: usize = 8;
 const MOST_NAMES: usize = 6;
 const MOST_STEPS: usize = 8;
@@ -22,27 +22,29 @@ const MOST_ACTIONS: usize = 6;
 const LONGEST_NAME: usize = 20;
 /// A less likely action is not shown.
 const LEAST_CHANCE: f64 = 5e-4;
-const NO_HEADINGS: [&str; 0] = [];
 
-pub(crate) fn write(analysis: &Analysis, title: &str) -> String {
-    fmt::from_fn(|f| {
-        let mut legend = Legend::default();
-        let within =
-            analysis.horizon.map_or(String::new(), |steps| format!(", in episodes of {}", counted(steps, "step")));
-        paragraph(
-            f,
-            "",
-            &format!("{title} has {}{within}. {}", counted(analysis.states, "reachable state"), summary(analysis)),
-        )?;
-        analysis.left_out.iter().try_for_each(|cause| paragraph(f, "", &format!("Note that {cause}.")))?;
-        groups(&analysis.groups, &mut legend, f)?;
-        values(analysis, f)?;
-        memoryless_policy(analysis, &mut legend, f)?;
-        measures(analysis, f)?;
-        analysis.q_learning.iter().try_for_each(|fixed_point| q_learning(fixed_point, &mut legend, f))?;
-        legend.explain(f)
-    })
-    .to_string()
+pub(crate) fn of(found: &Analyzed) -> Prose {
+    match found {
+        Analyzed::Listed { task, analysis } => write(analysis, task),
+        Analyzed::Estimated(estimated) => estimates::write(estimated),
+    }
+}
+
+pub(crate) fn write(analysis: &Analysis, title: &str) -> Prose {
+    let (mut prose, legend) = (Prose::default(), &mut Legend::default());
+    let within = analysis.horizon.map_or(String::new(), |steps| format!(", in episodes of {}", counted(steps, "step")));
+    prose.paragraph(
+        0,
+        &format!("{title} has {}{within}. {}", counted(analysis.states, "reachable state"), summary(analysis)),
+    );
+    analysis.left_out.iter().for_each(|cause| prose.paragraph(0, &format!("Note that {cause}.")));
+    groups(&analysis.groups, legend, &mut prose);
+    values(analysis, &mut prose);
+    memoryless_policy(analysis, legend, &mut prose);
+    measures(analysis, &mut prose);
+    analysis.q_learning.iter().for_each(|fixed_point| q_learning(fixed_point, legend, &mut prose));
+    legend.explain(&mut prose);
+    prose
 }
 
 /// The observations that are shown by number.
@@ -57,11 +59,11 @@ impl Legend {
         format!("#{}", self.0.insert_full(observation.clone()).0 + 1)
     }
 
-    fn explain(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn explain(&self, prose: &mut Prose) {
         if !self.0.is_empty() {
-            writeln!(f, "\nObservations")?;
+            prose.heading("Observations");
+            prose.terms(3, (1..).zip(&self.0).map(|(number, name)| [format!("#{number}"), name.to_string()]).collect());
         }
-        (1..).zip(&self.0).try_for_each(|(number, name)| writeln!(f, "  #{number:<2} {name}"))
     }
 }
 
@@ -95,11 +97,12 @@ fn open_question(Analysis { values, exact, left_out, .. }: &Analysis) -> String 
     )
 }
 
-fn groups(groups: &[Group], legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn groups(groups: &[Group], legend: &mut Legend, prose: &mut Prose) {
     if groups.is_empty() {
-        return writeln!(f, "\nNo two states look alike.");
+        prose.gap();
+        return prose.line(0, "No two states look alike.");
     }
-    writeln!(f, "\nStates that look alike")?;
+    prose.heading("States that look alike");
     let mut worst_first: Vec<&Group> = groups.iter().collect();
     worst_first.sort_by_key(|group| std::cmp::Reverse(group.verdict));
     let (shown, rest) = worst_first.split_at(groups.len().min(MOST_GROUPS));
@@ -112,8 +115,8 @@ fn groups(groups: &[Group], legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> 
         };
         let fitting = (2 * LINE_WIDTH / (group.states[0].len() + 4)).clamp(2, MOST_NAMES);
         let names = abridged(group.states.iter().map(|state| format!("`{state}`")), fitting);
-        paragraph(f, "  ", &format!("{verdict}: {names}."))?;
-        group.witness.iter().try_for_each(|one| witness(one, legend, f))?;
+        prose.paragraph(1, &format!("{verdict}: {names}."));
+        group.witness.iter().for_each(|one| witness(one, legend, prose));
     }
     if !rest.is_empty() {
         let verdicts = [
@@ -125,16 +128,18 @@ fn groups(groups: &[Group], legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> 
             let count = rest.iter().filter(|group| group.verdict == Some(verdict)).count();
             (count > 0).then(|| format!(", {count} {word}"))
         });
-        writeln!(f, "  {}{}; `--json` lists them all.", counted(rest.len(), "more group"), tally.collect::<String>())?;
+        prose.line(
+            1,
+            format!("{}{}; `--json` lists them all.", counted(rest.len(), "more group"), tally.collect::<String>()),
+        );
     }
-    Ok(())
 }
 
-fn witness(witness: &Witness, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    writeln!(f, "{}", wrapped("    - ", steps(&witness.history, legend), ",", "      "))?;
+fn witness(witness: &Witness, legend: &mut Legend, prose: &mut Prose) {
+    prose.item(2, steps(&witness.history, legend));
     let best = listed(witness.best_actions.iter().take(MOST_NAMES).map(|action| format!("`{action}`")), "or");
     let worth = witness.value.map(|value| format!(", which is worth {} by {best}", figure(value)));
-    paragraph(f, "      ", &format!("can be `{}`{}", witness.state, worth.unwrap_or_default()))
+    prose.paragraph(3, &format!("can be `{}`{}", witness.state, worth.unwrap_or_default()));
 }
 
 /// A long history keeps its two ends, where the cue and the confusion are.
@@ -156,7 +161,7 @@ fn steps(history: &History, legend: &mut Legend) -> Vec<String> {
     steps
 }
 
-fn values(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn values(analysis: &Analysis, prose: &mut Prose) {
     let (values, exact): (&Values, _) = (&analysis.values, analysis.exact);
     let was_searched = values.memoryless_upper.is_some();
     let mut rows = Vec::new();
@@ -190,23 +195,21 @@ fn values(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         add("any policy", values.optimal.upper, "upper bound");
     }
     add("fully observed", values.fully_observed, mark(true));
-    if rows.is_empty() {
-        return Ok(());
+    if !rows.is_empty() {
+        prose.heading("Values");
+        prose.table(&[], rows);
     }
-    writeln!(f, "\nValues")?;
-    f.write_str(&table(&NO_HEADINGS, &rows))
 }
 
-fn memoryless_policy(analysis: &Analysis, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn memoryless_policy(analysis: &Analysis, legend: &mut Legend, prose: &mut Prose) {
     let policy = &analysis.memoryless_policy;
     if policy.is_empty() {
-        return Ok(());
+        return;
     }
-    writeln!(
-        f,
-        "\nBest stochastic memoryless policy{}",
+    prose.heading(format!(
+        "Best stochastic memoryless policy{}",
         if analysis.exact.memoryless_stochastic { "" } else { " found" }
-    )?;
+    ));
     for ActionChances { observation, actions } in policy.iter().take(MOST_OBSERVATIONS) {
         let mut likely: Vec<_> = actions.iter().filter(|(_, chance)| **chance >= LEAST_CHANCE).collect();
         likely.sort_by(|a, b| b.1.total_cmp(a.1));
@@ -218,15 +221,14 @@ fn memoryless_policy(analysis: &Analysis, legend: &mut Legend, f: &mut fmt::Form
                 MOST_NAMES,
             ),
         };
-        paragraph(f, "  ", &format!("On seeing {}: {choice}", legend.short(observation)))?;
+        prose.paragraph(1, &format!("On seeing {}: {choice}", legend.short(observation)));
     }
-    match policy.len().saturating_sub(MOST_OBSERVATIONS) {
-        0 => Ok(()),
-        rest => writeln!(f, "  {}; `--json` lists them all.", counted(rest, "more observation")),
+    if let rest @ 1.. = policy.len().saturating_sub(MOST_OBSERVATIONS) {
+        prose.line(1, format!("{}; `--json` lists them all.", counted(rest, "more observation")));
     }
 }
 
-fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn measures(analysis: &Analysis, prose: &mut Prose) {
     let depth = match analysis.memory_depth_bounds {
         Depth { at_least, at_most: Some(most) } if at_least == most => counted(most, "step"),
         Depth { at_least, at_most: Some(most) } => format!("from {at_least} to {most} steps"),
@@ -266,19 +268,19 @@ fn measures(analysis: &Analysis, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Analysis { left_out: Some(_), .. } => &rows[2..],
         _ => &rows[..],
     };
-    writeln!(f, "\nMeasures")?;
-    known.iter().try_for_each(|(name, text)| writeln!(f, "  {name:<20} {text}"))
+    prose.heading("Measures");
+    prose.terms(20, known.iter().map(|(name, text)| [name.to_string(), text.clone()]).collect());
 }
 
-fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, prose: &mut Prose) {
     let FixedPoint { exploration, actions, observations, .. } = fixed_point;
     if observations.is_empty() {
-        return Ok(());
+        return;
     }
-    match exploration {
-        0.0 => writeln!(f, "\nQ-learning held to a memoryless policy, as exploration vanishes")?,
-        rate => writeln!(f, "\nQ-learning held to a memoryless policy, with exploration {}", rounded(*rate, 4))?,
-    }
+    prose.heading(match exploration {
+        0.0 => "Q-learning held to a memoryless policy, as exploration vanishes".to_owned(),
+        rate => format!("Q-learning held to a memoryless policy, with exploration {}", rounded(*rate, 4)),
+    });
     if observations.len() <= MOST_OBSERVATIONS && actions.len() <= MOST_ACTIONS {
         let heading =
             ["seen", "held"].map(String::from).into_iter().chain(actions.iter().map(|action| format!("Q({action})")));
@@ -292,7 +294,7 @@ fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Format
                 [legend.short(&settled.observation), settled.held.to_string()].into_iter().chain(numbers).collect(),
             );
         }
-        f.write_str(&table(&heading, &rows))?;
+        prose.table(&Vec::from_iter(heading.iter().map(String::as_str)), rows);
     }
     let switches: Vec<_> =
         observations.iter().filter_map(|settled| Some((settled, settled.preferred.as_ref()?))).collect();
@@ -306,7 +308,7 @@ fn q_learning(fixed_point: &FixedPoint, legend: &mut Legend, f: &mut fmt::Format
             format!("Once released, it would change its action on {count} of {} observations.", observations.len())
         }
     };
-    paragraph(f, "  ", &outcome)
+    prose.paragraph(1, &outcome);
 }
 
 fn figure(value: f64) -> String {
@@ -325,8 +327,4 @@ fn number(value: f64, digits: i32) -> String {
 /// What a vanishing exploration leaves in a value is shown as 0.
 fn short(value: f64) -> String {
     if value.abs() < 1e-9 { "0".to_owned() } else { number(value, 5) }
-}
-
-fn paragraph(f: &mut fmt::Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
-    writeln!(f, "{}", wrapped(indent, text.split(' '), "", indent))
 }

@@ -24,22 +24,25 @@ fn settled(bounds: Bounds) -> Option<String> {
 
 /// Such as `random -5, memoryless from 0.1 to 0.2, optimal 0.4`.
 pub(super) fn yardsticks(scale: &Scale) -> String {
+    Vec::from_iter(each_yardstick(scale).map(|(name, value)| format!("{name} {value}"))).join(", ")
+}
+
+/// The name and the value of each that is known.
+pub(super) fn each_yardstick(scale: &Scale) -> impl Iterator<Item = (&'static str, String)> + use<> {
     let random = match scale.random_margin {
-        Some(margin) => format!("random about {} ± {}", rounded(scale.random, 4), rounded(margin, 2)),
-        None => format!("random {}", rounded(scale.random, 4)),
+        Some(margin) => format!("about {} ± {}", rounded(scale.random, 4), rounded(margin, 2)),
+        None => rounded(scale.random, 4),
     };
-    let value = |bounds: Bounds, if_settled: &str, if_not: &str| match settled(bounds) {
-        Some(value) => Some(format!("{if_settled} {value}")),
+    let value = |bounds: Bounds, if_settled, if_not| match settled(bounds) {
+        Some(value) => Some((if_settled, value)),
         None if bounds == Bounds::default() => None,
-        None => Some(format!("{if_not} {}", spanned(printed(bounds, |end| rounded(end, 4))))),
+        None => Some((if_not, spanned(printed(bounds, |end| rounded(end, 4))))),
     };
     let optimal = value(scale.optimal, optimal_name(scale), "optimum");
-    let best_known = scale.best_known.map(|best| format!("best known about {}", rounded(best, 4)));
-    [Some(random), value(scale.memoryless, "memoryless", "memoryless"), optimal, best_known]
+    let best_known = scale.best_known.map(|best| ("best known", format!("about {}", rounded(best, 4))));
+    [Some(("random", random)), value(scale.memoryless, "memoryless", "memoryless"), optimal, best_known]
         .into_iter()
         .flatten()
-        .collect::<Vec<_>>()
-        .join(", ")
 }
 
 fn optimal_name(scale: &Scale) -> &'static str {

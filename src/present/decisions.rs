@@ -5,9 +5,8 @@ use super::dot::{PALETTE, left_aligned, quoted, with_body};
 use super::scene;
 use crate::agents::{Buffered, Deliberation, Vote};
 use crate::diagnostic::rounded;
-use crate::experiment::Moment;
 use crate::interface::Action;
-use crate::model::Model;
+use crate::model::{Model, State};
 
 const MOST_STAGES: usize = 12;
 const MOST_MOMENTS: usize = 6;
@@ -15,7 +14,8 @@ const SUPPRESSED: &str = "#DDDDDD";
 
 /// A moment, and what the agent made of it.
 pub(crate) struct Turn {
-    pub moment: Moment,
+    pub state: State,
+    pub seen: String,
     pub deliberation: Option<Deliberation>,
     pub action: Action,
     pub reward: f64,
@@ -34,7 +34,7 @@ fn neighbours(turns: &[Turn], votes: &[Vote], names: &mut Names<'_>) -> String {
     let mut body = "    edge [ dir = back ]\n    now [ label = \"now\", penwidth = 2.5 ]\n".to_owned();
     let arrival = |time: usize| {
         let step = time.checked_sub(1).map(|before| names.step(turns[before].action, turns[before].reward));
-        (step, names.short(&turns[time].moment.seen))
+        (step, names.short(&turns[time].seen))
     };
     let present: Vec<_> = (0..turns.len()).rev().take(MOST_MOMENTS).map(arrival).collect();
     body += &history("now", "query", "", &present, present.len(), PALETTE[0]);
@@ -91,16 +91,16 @@ fn stages(turns: &[Turn], names: &mut Names<'_>, model: &Model) -> String {
             if let Some(Deliberation::Buffer(buffer)) = &last.deliberation { buffer } else { &[] };
         body +=
             &format!("    subgraph cluster{number} {{\n    style = rounded\n    color = gray\n    {{ rank = same\n");
-        for (place, Turn { moment, .. }) in stage.iter().enumerate() {
-            let input = buffer.iter().find(|input| names.in_words(input.input) == Some(&moment.seen));
+        for (place, Turn { state, seen, .. }) in stage.iter().enumerate() {
+            let input = buffer.iter().find(|input| names.in_words(input.input) == Some(seen));
             let fill = input.map_or("white", |input| match (input.is_lion, input.is_suppressed) {
                 (true, _) => PALETTE[0],
                 (_, true) => SUPPRESSED,
                 _ => "white",
             });
             let standing = input.map_or("not met in training".to_owned(), |input| names.standing(input).join("\n"));
-            let picture = scene::picture(moment.place, moment.drawing.as_deref(), model);
-            let label = left_aligned(&format!("{}\n{standing}", picture.unwrap_or_else(|| names.short(&moment.seen))));
+            let picture = scene::picture(state, model);
+            let label = left_aligned(&format!("{}\n{standing}", picture.unwrap_or_else(|| names.short(seen))));
             body += &format!(
                 "    t{} [ label = {label}, fillcolor = \"{fill}\", fontname = Courier, fontsize = 9 ]\n",
                 time + place

@@ -1,11 +1,14 @@
 //! Chooses the figures of an experiment: learning curves, results against each sweep, and its own plots.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::bounds::{Level, levels};
 use super::report::{cell, setting_name};
 use crate::compile::Value;
-use crate::experiment::{CaseResult, Outcome, ResultTable, Scale};
+use crate::diagnostic::counted;
+use crate::experiment::{Case, CaseResult, CurvePoint, Failure, Outcome, ResultTable, Scale};
 use crate::stats::Tally;
 use crate::syntax::ast::Form;
 
@@ -13,7 +16,7 @@ use crate::syntax::ast::Form;
 pub(crate) struct Figure {
     pub title: String,
     pub(super) x_name: String,
-    pub(super) y_name: String,
+    pub y_name: String,
     /// Where the x axis has names in place of numbers, `x` is a position among them.
     pub(super) categories: Vec<String>,
     pub(super) lines: Vec<Line>,
@@ -61,8 +64,10 @@ pub(crate) fn all(outcomes: &[Outcome]) -> IndexMap<String, Figure> {
     for outcome in outcomes {
         let sweeps = against_sweeps(outcome).map(|figure| ("sweep", figure));
         let curves = outcome.by_setting().filter_map(|setting| Some(("curves", learning_curves(outcome, setting)?)));
+        let training =
+            outcome.by_setting().filter_map(|setting| Some(("training", training_curves(outcome, setting)?)));
         let plots = outcome.findings.tables.iter().filter_map(|table| Some(("plot", plot(table)?)));
-        for (kind, figure) in sweeps.chain(curves).chain(plots) {
+        for (kind, figure) in sweeps.chain(curves).chain(training).chain(plots) {
             all.insert(next_name(outcome, kind, all.keys()), figure);
         }
     }
@@ -105,19 +110,42 @@ fn references(scales: &[(f64, Scale)], height: fn(&Scale, f64) -> Option<f64>) -
     levels(&scales.iter().map(|(_, scale)| *scale).collect::<Vec<_>>()).into_iter().filter_map(line).collect()
 }
 
+/// A line's name says how many runs its means leave out.
+fn line_name(agent: &str, failed: usize) -> String {
+    if failed > 0 { format!("{agent} ({} failed)", counted(failed, "run")) } else { agent.to_owned() }
+}
+
 pub(super) fn learning_curves(outcome: &Outcome, results: &[CaseResult]) -> Option<Figure> {
-    let first = results.iter().find(|first| first.curve.len() > 1)?;
-    let line = |result: &CaseResult| Line {
-        name: result.case.agent.label.to_string(),
-        points: result.curve.iter().map(|point| Point::mean(point.at as f64, &point.returns)).collect(),
+    curves(outcome, results, "mean return", |point| &point.returns)
+}
+
+/// What the agents earned while they learned and explored. The yardsticks are for the task that they are tested on.
+pub(super) fn training_curves(outcome: &Outcome, results: &[CaseResult]) -> Option<Figure> {
+    let mut figure = curves(outcome, results, "return in training", |point| &point.training_returns)?;
+    figure.references.retain(|_| Arc::ptr_eq(&results[0].case.model, &results[0].case.tests[0]));
+    Some(figure)
+}
+
+fn curves(
+    outcome: &Outcome,
+    results: &[CaseResult],
+    y_name: &str,
+    returns: fn(&CurvePoint) -> &Tally,
+) -> Option<Figure> {
+    let line = |result: &CaseResult| {
+        let points = result.curve.iter().filter(|point| returns(point).count > 0);
+        let points = points.map(|point| Point::mean(point.at as f64, returns(point))).collect();
+        Line { name: line_name(&result.case.agent.label, result.failed()), points }
     };
-    let ends = [first.curve.first()?, first.curve.last()?].map(|point| Some((point.at as f64, first.scale?)));
+    let lines = Vec::from_iter(results.iter().map(line));
+    let (first, Line { points, .. }) = results.iter().zip(&lines).find(|(_, line)| line.points.len() > 1)?;
+    let ends = [points.first()?, points.last()?].map(|point| Some((point.x, first.scale?)));
     Some(Figure {
         title: setting_name(outcome, &first.case),
         x_name: format!("training {}s", first.case.schedule.unit.noun()),
-        y_name: "mean return".to_owned(),
-        lines: results.iter().map(line).collect(),
+        y_name: y_name.to_owned(),
         references: references(&ends.into_iter().flatten().collect::<Vec<_>>(), |_, value| Some(value)),
+        lines,
         ..Figure::default()
     })
 }
@@ -125,17 +153,22 @@ pub(super) fn learning_curves(outcome: &Outcome, results: &[CaseResult]) -> Opti
 /// For each sweep, one for each task and each point of the other sweeps.
 pub(super) fn against_sweeps(outcome: &Outcome) -> impl Iterator<Item = Figure> {
     (0..outcome.sweeps.len()).flat_map(move |sweep| {
-        let mut slices: IndexMap<String, Vec<&CaseResult>> = IndexMap::new();
-        for result in &outcome.results {
-            let others = outcome.sweeps.iter().zip(&result.case.point).enumerate().filter(|(other, _)| *other != sweep);
+        let slice = move |case: &Case| {
+            let others = outcome.sweeps.iter().zip(&case.point).enumerate().filter(|(other, _)| *other != sweep);
             let others: String = others.map(|(_, (name, value))| format!(", {name} = {value}")).collect();
-            slices.entry(format!("{}{others}", result.case.task.label)).or_default().push(result);
+            format!("{}{others}", case.task.label)
+        };
+        let mut slices: IndexMap<String, (Vec<&CaseResult>, Vec<&Case>)> = IndexMap::new();
+        outcome.results.iter().for_each(|result| slices.entry(slice(&result.case)).or_default().0.push(result));
+        for Failure { case, .. } in &outcome.failures {
+            slices.entry(slice(case)).and_modify(|(_, failed)| failed.push(case));
         }
-        slices.into_iter().map(move |(title, results)| against_sweep(title, &outcome.sweeps[sweep], sweep, &results))
+        slices.into_iter().map(move |(title, (results, failed))| against_sweep(title, &outcome.sweeps[sweep], sweep, &results, &failed))
     })
 }
 
-fn against_sweep(title: String, name: &str, sweep: usize, results: &[&CaseResult]) -> Figure {
+/// `failed` has the case of each run that did.
+fn against_sweep(title: String, name: &str, sweep: usize, results: &[&CaseResult], failed: &[&Case]) -> Figure {
     let mut values: Vec<&Value> = results.iter().map(|result| &result.case.point[sweep]).collect();
     values.dedup();
     let are_numbers = values.iter().all(|value| value.as_real().is_some());
@@ -167,7 +200,10 @@ fn against_sweep(title: String, name: &str, sweep: usize, results: &[&CaseResult
         }
         .to_owned(),
         categories: values.iter().filter(|_| !are_numbers).map(|value| cell(value)).collect(),
-        lines: lines.into_iter().map(|(name, points)| Line { name: name.to_owned(), points }).collect(),
+        lines: lines
+            .into_iter()
+            .map(|(name, points)| Line { name: line_name(name, failed.iter().filter(|case| *case.agent.label == *name).count()), points })
+            .collect(),
         references: references(
             &scales,
             if is_scored { |scale, value| scale.score(value).value } else { |_, value| Some(value) },
@@ -184,7 +220,7 @@ pub(super) fn plot(table: &ResultTable) -> Option<Figure> {
     (table.form == Form::Plot).then(|| Figure {
         title: table.title.to_string(),
         x_name: table.headings[0].clone(),
-        y_name: if let [_, only] = &table.headings[..] { only.clone() } else { String::new() },
+        y_name: table.y_label.clone(),
         lines: table.lines().into_iter().map(line).collect(),
         ..Figure::default()
     })

@@ -11,11 +11,12 @@ use crate::model::{Finite, Model, Pomdp};
 const MOST_GROUPS: usize = 3;
 
 /// One pair from each of the groups that matter most. `pomdp` lists the states of `finite`, in its order.
-pub(crate) fn diagram(mut groups: Vec<Group>, pomdp: &Pomdp, finite: &Finite, model: &Model) -> String {
+pub(crate) fn diagram(groups: &[Group], pomdp: &Pomdp, finite: &Finite, model: &Model) -> String {
+    let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|group| Reverse(group.verdict));
     let label = |witness: &Witness| {
         let state = pomdp.states.iter().position(|name| *name == witness.state).map(|node| finite.state(node));
-        let picture = state.and_then(|state| scene::picture(state.place, state.drawing.as_deref(), model));
+        let picture = state.and_then(|state| scene::picture(&state, model));
         let worth = witness.value.map(|value| {
             let best = textwrap::fill(&format!("best: {}", listed(witness.best_actions.iter(), "or")), 28);
             format!("\n \nworth {}\n{best}", rounded(value, 3))

@@ -1,4 +1,4 @@
-//! An experiment's results for a terminal. The same text is its snapshot.
+//! An experiment's results for a terminal. Its snapshot is the same text, with less under each claim.
 
 use super::bounds::{self, Level};
 use super::chart::Chart;
@@ -11,13 +11,18 @@ use crate::interface::Scalar;
 use crate::syntax::ast::Form;
 
 pub(super) const MISSING: &str = "–";
+pub(super) const FAILED_RUNS: &str = "failed runs";
 pub(super) const REWARDED_ENDING: &str = "rewarded ending";
 
 pub(crate) fn render(outcomes: &[Outcome]) -> String {
-    outcomes.iter().flat_map(sections).collect::<Vec<_>>().join("\n")
+    Vec::from_iter(outcomes.iter().flat_map(|outcome| sections(outcome, Claim::remarks))).join("\n")
 }
 
-fn sections(outcome: &Outcome) -> Vec<String> {
+pub(crate) fn snapshot(outcomes: &[Outcome]) -> String {
+    Vec::from_iter(outcomes.iter().flat_map(|outcome| sections(outcome, Claim::pinned_remarks))).join("\n")
+}
+
+fn sections(outcome: &Outcome, remarks: fn(&Claim) -> Vec<String>) -> Vec<String> {
     let mut sections = vec![opening(outcome)];
     for results in outcome.by_setting() {
         let (scale, (headings, rows)) = (results[0].scale, training(results));
@@ -28,7 +33,7 @@ fn sections(outcome: &Outcome) -> Vec<String> {
     }
     let caveat = |table: &ResultTable| table.caveat().map_or(String::new(), |caveat| format!("  ({caveat})\n"));
     sections.extend(outcome.findings.tables.iter().map(|table| result_table(table) + &caveat(table)));
-    sections.extend(claims(outcome, Claim::remarks));
+    sections.extend(claims(outcome, remarks));
     sections
 }
 
@@ -109,7 +114,7 @@ pub(super) fn heading(outcome: &Outcome, case: &Case, scale: Option<Scale>) -> S
 }
 
 type Column<'c> = (&'static str, &'c dyn Fn(&CaseResult) -> Option<String>);
-type Cells = (Vec<&'static str>, Vec<Vec<String>>);
+pub(super) type Cells = (Vec<&'static str>, Vec<Vec<String>>);
 
 /// A row for each agent. A column that is empty for every agent is left out.
 fn by_agent(results: &[CaseResult], columns: &[Column<'_>]) -> Cells {
@@ -140,9 +145,12 @@ pub(super) fn summary(results: &[CaseResult], scale: Option<Scale>, endings: &'s
         own.filter(|_| results.iter().any(|result| result.last(measure).mean() > 0.0)).map(|mean| fixed(mean, 1))
     };
     let share = |share| bounds::share(share, |end| fixed(end, 3));
-    let columns: [Column<'_>; 9] = [
+    let columns: [Column<'_>; 10] = [
         ("mean return", &|result| Some(fixed(returns(result).mean(), decimals))),
         ("95% interval", &|result| Some(format!("± {}", fixed(returns(result).margin()?, decimals)))),
+        (FAILED_RUNS, &|result| {
+            (result.failed() > 0).then(|| format!("{} of {}", result.failed(), result.case.seeds.len()))
+        }),
         ("score", &|result| share(scale?.score(returns(result).mean()))),
         ("score against best known", &|result| Some(fixed(scale?.best_known_score(returns(result).mean())?, 3))),
         ("memory gain", &|result| share(scale.filter(Scale::memory_matters)?.memory_gain(returns(result).mean()))),

@@ -1,42 +1,56 @@
-//! Bounds on the optimal value and what to do, for a terminal.
+//! Bounds on the optimal value and what to do.
 
 use serde_json::Value as Json;
 
-use super::{bounds, table};
+use super::bounds;
+use super::prose::Prose;
 use crate::diagnostic::{Diagnostic, counted, rounded};
 use crate::formats::solution::{Change, Region, Rules, Solved, Stopped, Swept, Thresholds, WrittenPolicy};
 
 /// The others are in the JSON.
-const MOST_THRESHOLDS: usize = 24;
+pub(crate) const MOST_THRESHOLDS: usize = 24;
 
-pub(crate) fn write(solved: &Solved) -> String {
-    let mut text = value(solved) + &what_to_do(&solved.thresholds, solved.horizon.is_some());
-    if let Some(Rules { value, rules, source }) = &solved.controller {
-        let rules: String = rules.iter().map(|rule| format!("  {rule}\n")).collect();
-        text += &format!("\nRules that earn {} from the start\n{rules}", rounded(*value, 7));
-        text.extend(source.as_ref().map(|_| "`--source` prints them as a `policy`.\n"));
+pub(crate) fn write(solved: &Solved) -> Prose {
+    let mut prose = Prose::default();
+    value(solved, &mut prose);
+    what_to_do(&solved.thresholds, solved.horizon.is_some(), &mut prose);
+    if let Some(rules) = &solved.controller {
+        in_rules(rules, &mut prose);
+        rules.source.iter().for_each(|_| prose.line(0, "`--source` prints them as a `policy`."));
     }
-    text
+    prose
 }
 
-/// A policy that was solved for another program to run.
-pub(crate) fn summary([lower, upper]: [f64; 2], by_belief: &[Thresholds], has_horizon: bool) -> String {
-    format!(
-        "It earns at least {lower:.7}. No policy earns more than {upper:.7}.\n{}",
-        what_to_do(by_belief, has_horizon)
-    )
+/// A policy that was solved along the way, for another program to run or for a report.
+pub(crate) fn summary(
+    [lower, upper]: [f64; 2],
+    by_belief: &[Thresholds],
+    rules: Option<&Rules>,
+    has_horizon: bool,
+) -> Prose {
+    let mut prose = Prose::default();
+    prose.line(0, format!("It earns at least {lower:.7}. No policy earns more than {upper:.7}."));
+    what_to_do(by_belief, has_horizon, &mut prose);
+    rules.iter().for_each(|rules| in_rules(rules, &mut prose));
+    prose
 }
 
-fn what_to_do(by_belief: &[Thresholds], has_horizon: bool) -> String {
-    let (mut text, first_step) = (String::new(), if has_horizon { " first" } else { "" });
+fn in_rules(Rules { value, rules, .. }: &Rules, prose: &mut Prose) {
+    prose.heading(format!("Rules that earn {} from the start", rounded(*value, 7)));
+    rules.iter().for_each(|rule| prose.line(1, rule));
+}
+
+fn what_to_do(by_belief: &[Thresholds], has_horizon: bool, prose: &mut Prose) {
+    let first_step = if has_horizon { " first" } else { "" };
     for own in by_belief.iter().take(MOST_THRESHOLDS) {
         let given = if own.given.is_empty() { String::new() } else { format!(" where {}", own.given) };
-        text += &format!("\nWhat to do{first_step}{given}, by the belief\n{}", thresholds(own));
+        prose.heading(format!("What to do{first_step}{given}, by the belief"));
+        prose.table(&[], thresholds(own));
     }
     if let Some(more @ 1..) = by_belief.len().checked_sub(MOST_THRESHOLDS) {
-        text += &format!("\n`--json` has {more} more of these.\n");
+        prose.gap();
+        prose.line(0, format!("`--json` has {more} more of these."));
     }
-    text
 }
 
 pub(crate) fn source(Rules { value, source, .. }: &Rules) -> Result<String, Diagnostic> {
@@ -50,7 +64,7 @@ pub(crate) fn source(Rules { value, source, .. }: &Rules) -> Result<String, Diag
         .ok_or_else(refusal)
 }
 
-fn thresholds(thresholds: &Thresholds) -> String {
+fn thresholds(thresholds: &Thresholds) -> Vec<Vec<String>> {
     let (event, belief) = (&thresholds.event, |belief: f64| threshold(belief, thresholds));
     let row = |Region { action, from, to }: &Region| {
         let when = match (*from == 0.0, *to == 1.0) {
@@ -61,14 +75,14 @@ fn thresholds(thresholds: &Thresholds) -> String {
         };
         vec![action.clone(), when]
     };
-    table(&[""; 0], &thresholds.regions.iter().map(row).collect::<Vec<_>>())
+    thresholds.regions.iter().map(row).collect()
 }
 
 pub(super) fn threshold(belief: f64, thresholds: &Thresholds) -> String {
     if thresholds.is_rough { format!("about {}", rounded(belief, 3)) } else { rounded(belief, 5) }
 }
 
-pub(crate) fn sweep(Swept { task, parameter, points, changes }: &Swept) -> String {
+pub(crate) fn sweep(Swept { task, parameter, points, changes }: &Swept) -> Prose {
     let shown = |value: &Json| match value {
         Json::String(word) => word.clone(),
         _ => value.as_f64().map_or(value.to_string(), |number| rounded(number, 6)),
@@ -77,19 +91,22 @@ pub(crate) fn sweep(Swept { task, parameter, points, changes }: &Swept) -> Strin
         let doubt = if point.is_proved { "" } else { " (not proved)" };
         vec![shown(&point.value), format!("{}{doubt}", point.first_action), bounds::range(point.optimal_bounds, 5)]
     });
-    let rows = table(&[parameter, "best first action", "best return"], &rows.collect::<Vec<_>>());
-    let change = |Change { between: [low, high], before, after }: &Change| {
-        format!("It changes from {before} to {after} between {parameter} = {} and {}.\n", shown(low), shown(high))
-    };
-    let changes = if changes.is_empty() {
-        "It is the same at each of these.\n".to_owned()
-    } else {
-        changes.iter().map(change).collect()
-    };
-    format!("The best first action in {task}\n{rows}{changes}")
+    let mut prose = Prose::default();
+    prose.heading(format!("The best first action in {task}"));
+    prose.table(&[parameter, "best first action", "best return"], rows.collect());
+    for Change { between: [low, high], before, after } in changes {
+        prose.line(
+            0,
+            format!("It changes from {before} to {after} between {parameter} = {} and {}.", shown(low), shown(high)),
+        );
+    }
+    if changes.is_empty() {
+        prose.line(0, "It is the same at each of these.");
+    }
+    prose
 }
 
-fn value(Solved { task, lower, upper, seconds, stopped, horizon, .. }: &Solved) -> String {
+fn value(Solved { task, lower, upper, seconds, stopped, horizon, .. }: &Solved, prose: &mut Prose) {
     let over = horizon.map_or(String::new(), |steps| format!(" over {}", counted(steps, "step")));
     let gap = rounded(upper - lower, 3);
     let reason = match stopped {
@@ -98,10 +115,10 @@ fn value(Solved { task, lower, upper, seconds, stopped, horizon, .. }: &Solved) 
         Stopped::Timeout => "the time ran out; `--timeout` gives it more",
         Stopped::Stalled => "the bounds stopped moving",
     };
-    format!(
-        "The optimal value of {task}{over}\n  at least  {lower:.7}\n  at most   {upper:.7}\n  gap       {gap}\n\
-         After {seconds:.2} s, {reason}.\n"
-    )
+    prose.heading(format!("The optimal value of {task}{over}"));
+    let rows = [("at least", format!("{lower:.7}")), ("at most", format!("{upper:.7}")), ("gap", gap)];
+    prose.terms(9, rows.map(|(name, value)| [name.to_owned(), value]).into());
+    prose.line(0, format!("After {seconds:.2} s, {reason}."));
 }
 
 pub(crate) fn written(WrittenPolicy { prefix, nodes, value }: &WrittenPolicy) -> String {

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::figure::{Figure, Line, Point};
 use super::template::fill;
-use crate::diagnostic::rounded;
+use crate::diagnostic::{rounded, shortened};
 
 pub(super) const WIDTH: f64 = 560.0;
 /// The frame of the plot: left and right, then bottom and top.
@@ -106,11 +106,6 @@ fn y_axis(points: &[Point], is_logarithmic: bool) -> Axis {
     let room = Axis::over(points.iter().map(|point| point.y), UP).widened(0.2);
     let ends = points.iter().flat_map(|point| [-1.0, 1.0].map(|side| point.y + side * point.margin.unwrap_or(0.0)));
     Axis::over(ends.map(|end| room.clamp(end)), UP).widened(0.04)
-}
-
-pub(super) fn shortened(text: &str, letters: usize) -> String {
-    let text = text.replace(char::is_control, " ");
-    if text.chars().count() <= letters { text } else { text.chars().take(letters - 1).chain(['…']).collect() }
 }
 
 pub(crate) fn draw(figure: &Figure) -> String {

@@ -4,8 +4,9 @@ use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 
 use super::solution::threshold;
-use super::svg::{ACROSS, Axis, COLOURS, LETTER, MOST_LETTERS, UP, WIDTH, shortened};
+use super::svg::{ACROSS, Axis, COLOURS, LETTER, MOST_LETTERS, UP, WIDTH};
 use super::template::fill;
+use crate::diagnostic::shortened;
 use crate::formats::solution::{Thresholds, Vector};
 
 /// More vectors than this are drawn only where they are the best.

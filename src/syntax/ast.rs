@@ -152,11 +152,12 @@ pub(crate) enum MemberKind {
     Drop(Dropped),
 }
 
-/// `show mark at x, y when condition for …`.
+/// `show mark at x, y colour c when condition for …`.
 #[derive(Debug)]
 pub(crate) struct Show {
     pub mark: Expr,
     pub place: [Expr; 2],
+    pub colour: Option<Expr>,
     pub condition: Option<Expr>,
     pub generator: Generator,
 }
@@ -356,6 +357,8 @@ pub(crate) enum Directive {
 pub(crate) struct Exhibit {
     pub form: Form,
     pub title: Name,
+    /// Only a plot can have one.
+    pub y_label: Option<Name>,
     pub generator: Generator,
     pub columns: Vec<(Option<Name>, Expr)>,
 }

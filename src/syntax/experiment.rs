@@ -68,11 +68,12 @@ impl Builder {
             _ => Form::Grid,
         };
         let title = self.quoted(&node.child(Rule::text));
+        let y_label = node.optional(Rule::text).map(|label| self.quoted(&label));
         let generator = self.optional_generator(&mut node);
         let columns = node.every(Rule::column).map(|mut column| {
             let heading = column.optional(Rule::text).map(|heading| self.quoted(&heading));
             (heading, self.next_expression(&mut column))
         });
-        Exhibit { form, title, generator, columns: columns.collect() }
+        Exhibit { form, title, y_label, generator, columns: columns.collect() }
     }
 }

@@ -173,6 +173,7 @@ impl Builder {
             Rule::show => MemberKind::Show(Box::new(Show {
                 mark: self.next_expression(&mut node),
                 place: [self.next_expression(&mut node), self.next_expression(&mut node)],
+                colour: node.optional(Rule::colour).map(|mut colour| self.next_expression(&mut colour)),
                 condition: self.optional_expression(&mut node),
                 generator: self.optional_generator(&mut node),
             })),

@@ -15,7 +15,7 @@ use super::ranges::Ranges;
 use super::schedule::{EARLY, Schedule};
 use crate::agents::reward_cues::sees_rewards;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Actor, Agent, Algorithm, Build, Decision, LearnedStructure, Requirements};
+use crate::agents::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, LearnedStructure, Requirements};
 use crate::fit::{Belief, Experience, Hmm, Rivals, Search, to_pomdp};
 use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
@@ -327,6 +327,10 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
+    fn belief(&self) -> Option<AgentBelief> {
+        self.learner.model.as_ref().map(|_| AgentBelief::Learned(self.belief.states().collect()))
+    }
+
     fn take_instead(&mut self, action: Action) -> bool {
         self.action = action;
         true

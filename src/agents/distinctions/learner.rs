@@ -5,7 +5,7 @@ use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_allowed, greedy};
 use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
-use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings};
+use crate::agents::{Actor, Agent, AgentBelief, Decision, LearnedStructure, Settings};
 use crate::fit::{BEGIN, Belief, END, Experience, Hmm, to_pomdp};
 use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
@@ -217,6 +217,10 @@ impl Frozen<'_> {
 }
 
 impl Actor for Frozen<'_> {
+    fn belief(&self) -> Option<AgentBelief> {
+        self.hmm.map(|_| AgentBelief::Learned(self.memory.belief.states().collect()))
+    }
+
     fn take_instead(&mut self, action: Action) -> bool {
         self.memory.action = action;
         true

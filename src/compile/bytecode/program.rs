@@ -1,5 +1,6 @@
 //! A checked task with its parameters fixed, ready to run.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use indexmap::IndexSet;
@@ -82,6 +83,8 @@ pub(crate) struct Show {
     pub mark: (Register, Type),
     /// Its column and row.
     pub place: [Register; 2],
+    /// It holds a word.
+    pub colour: Option<Register>,
 }
 
 /// What a piece of code depends on, besides chance.
@@ -131,7 +134,7 @@ pub(crate) struct Outline {
 pub(crate) struct Picture {
     pub layout: Word,
     /// Of the variables that hold the column and the row.
-    pub(in crate::compile) slots: [usize; 2],
+    pub slots: [usize; 2],
 }
 
 #[derive(Clone)]
@@ -224,9 +227,11 @@ impl Program {
         if self.slots.is_empty() { "only_state".to_owned() } else { parts.collect::<Vec<_>>().join(",") }
     }
 
-    /// The column and the row of a state in the task's picture.
-    pub fn place(&self, values: &[i64]) -> Option<[i64; 2]> {
-        Some(self.outline.picture.as_ref()?.slots.map(|slot| values[slot]))
+    /// The variables that some code reads, or that are among its results.
+    pub fn slots_read(&self, code: &[Op], results: impl IntoIterator<Item = Register>) -> BTreeSet<usize> {
+        let registers = code.iter().flat_map(|op| op.inputs().into_iter().flatten().chain(op.array().unwrap_or(0..0)));
+        let read = registers.chain(results).map(|register| register as usize).filter(|at| self.state.contains(at));
+        read.map(|at| at - self.state.start).collect()
     }
 
     /// The slot of the variable that `states` declares.

@@ -89,6 +89,10 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     BUILTINS.iter().map(|(name, _)| *name)
 }
 
+pub(crate) fn is_aggregate(name: &str) -> bool {
+    BUILTINS.iter().any(|(own, builtin)| *own == name && matches!(builtin, Builtin::Aggregate(_)))
+}
+
 impl Compiler<'_> {
     pub fn builtin(&mut self, name: &Name, arguments: &[Argument], span: &Span) -> Option<Value> {
         let (_, builtin) = BUILTINS.iter().find(|(builtin, _)| **builtin == *name.text)?;

@@ -1,6 +1,6 @@
 //! Checks and compiles an expression.
 
-mod aggregate;
+pub(super) mod aggregate;
 mod argmax;
 mod arithmetic;
 mod branch;

@@ -4,9 +4,11 @@ use crate::compile::bytecode::op::Op;
 use crate::compile::bytecode::program::{Picture, Show, Slot};
 use crate::compile::names::scope::Namespace;
 use crate::compile::{Compiler, Context, Type, Value};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, listed};
 use crate::interface::Scalar;
 use crate::syntax::ast::{self, Name};
+
+const COLOURS: [&str; 8] = ["red", "orange", "yellow", "green", "blue", "purple", "grey", "white"];
 
 impl Compiler<'_> {
     pub fn picture(&mut self, picture: &ast::Picture, namespace: Namespace, slots: &[Slot]) -> Option<Picture> {
@@ -37,10 +39,11 @@ impl Compiler<'_> {
     fn show_one(&mut self, show: &ast::Show) -> Option<Show> {
         self.reads = Default::default();
         let condition = show.condition.as_ref().map(|condition| self.test(condition));
-        let (code, (mark, place)) = self.capture(|compiler| {
+        let (code, (mark, place, colour)) = self.capture(|compiler| {
             compiler.in_context(Context::AfterAction, |compiler| {
                 let mark = compiler.expression(&show.mark);
-                (mark, show.place.each_ref().map(|coordinate| compiler.typed(coordinate, &Type::ANY_INT)))
+                let place = show.place.each_ref().map(|coordinate| compiler.typed(coordinate, &Type::ANY_INT));
+                (mark, place, show.colour.as_ref().and_then(|colour| compiler.colour(colour)))
             })
         });
         let is_steady = condition.as_ref().is_none_or(|(.., of_state_alone)| *of_state_alone);
@@ -56,6 +59,20 @@ impl Compiler<'_> {
             code,
             mark: (self.operand(&mark), kind),
             place: place.map(|coordinate| self.operand(&coordinate)),
+            colour: colour.map(|colour| self.operand(&colour)),
         })
+    }
+
+    fn colour(&mut self, expr: &ast::Expr) -> Option<Value> {
+        let colour = self.expression(expr);
+        let Some(Type::Symbol(words) | Type::Text(words)) = colour.kind() else {
+            self.mismatch("a colour, such as \"red\"", &colour, &expr.span);
+            return None;
+        };
+        if let Some(word) = words.iter().flat_map(|words| words.iter()).find(|word| !COLOURS.contains(&&***word)) {
+            let error = Diagnostic::error("type", format!("`{word}` is not a colour")).at(&expr.span);
+            self.error(error.help(format!("the colours are {}", listed(COLOURS, "and"))));
+        }
+        Some(colour)
     }
 }

@@ -1,13 +1,15 @@
 //! A result folder: its recipe, a file for each finished run, any saved agents, and what is made from those.
 
+mod command;
 mod options;
 mod recipe;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use command::{Argument, Command, quoted};
 pub use options::{LoadOptions, RunOptions, ScoringOptions};
-pub(crate) use recipe::{Recipe, quoted};
+pub(crate) use recipe::Recipe;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,10 +1,12 @@
 //! All that decides a command's results: its files and its flags. A result folder stores this as `recipe.json`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::command::{Argument, Command, flags};
 use super::{LoadOptions, RunOptions};
 use crate::agents::External;
 use crate::compile::{Library, Loader};
@@ -118,13 +120,20 @@ impl Recipe {
         }
     }
 
-    /// The command that gives these results.
-    pub fn command(&self) -> String {
-        let command = format!("hidden-state run {} {}", quoted(self.file()), self.flags()).trim_end().to_owned();
+    /// The one that gives these results, in a folder named for the file.
+    pub fn command(&self) -> Command {
+        let stem = Path::new(self.file()).file_stem().unwrap_or_default().to_string_lossy();
+        let out = ("out", Argument::Text(format!("{}-results", stem.trim_start_matches(['-', '.']))));
+        let arguments = Vec::from_iter(self.arguments().into_iter().chain([out]));
         match self.reading.environment.is_some() || self.reading.externals.iter().any(External::is_python) {
-            true => format!("# From Python, by `hidden_state.run` with the arguments of these names:\n{command}"),
-            false => command,
+            true => Command::in_python(self.file(), &self.reading, &arguments),
+            false => Command::in_shell("run", self.file(), &arguments),
         }
+    }
+
+    /// Another command, on the same task. Its `own` arguments follow those that say how to read the file.
+    pub fn command_for(&self, verb: &str, own: impl IntoIterator<Item = (&'static str, Argument)>) -> Command {
+        Command::in_shell(verb, self.file(), &Vec::from_iter(self.arguments().into_iter().chain(own)))
     }
 
     /// The name and the text of each file.
@@ -157,41 +166,34 @@ impl Recipe {
     }
 
     fn flags(&self) -> String {
+        flags(&self.arguments())
+    }
+
+    fn arguments(&self) -> Vec<(&'static str, Argument)> {
         let LoadOptions { discount, horizon, rewards, first_observation, constants, capacity, limit, .. } =
             &self.load_options();
         let RunOptions { experiment, agents, steps, seeds, save_agents, curves, scoring } = self.run_options();
-        fn number(number: &Option<impl ToString>) -> Vec<String> {
-            number.iter().map(ToString::to_string).collect()
-        }
-        let valued = [
-            ("task", Vec::from_iter(self.task.clone())),
-            ("discount", number(discount)),
-            ("horizon", number(horizon)),
-            ("rewards", number(&rewards.map(Rewards::word))),
-            ("set", constants.clone()),
-            ("experiment", Vec::from_iter(experiment.clone())),
-            ("agent", agents.clone()),
-            ("curves", curves.iter().map(|path| path.display().to_string()).collect()),
-            ("steps", number(steps)),
-            ("seeds", number(seeds)),
-            ("limit", number(limit)),
-            ("planning-effort", number(&scoring.planning_effort)),
-            ("evaluation-exploration", number(&scoring.evaluation_exploration)),
+        let arguments = [
+            ("task", Argument::text(self.task.as_ref())),
+            ("discount", Argument::number(*discount)),
+            ("horizon", Argument::number(*horizon)),
+            ("rewards", Argument::text(rewards.map(Rewards::word))),
+            ("set", Argument::Each(constants.clone())),
+            ("experiment", Argument::text(experiment.as_ref())),
+            ("agent", Argument::Each(agents.clone())),
+            ("curves", Argument::Each(curves.iter().map(|path| path.display().to_string()).collect())),
+            ("steps", Argument::number(*steps)),
+            ("seeds", Argument::number(*seeds)),
+            ("limit", Argument::number(*limit)),
+            ("planning-effort", Argument::number(scoring.planning_effort)),
+            ("evaluation-exploration", Argument::number(scoring.evaluation_exploration)),
         ];
-        let valued = valued
-            .iter()
-            .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag} {}", quoted(value))));
+        let limits = capacity.changes().map(|(quota, most)| (quota.info().flag, Argument::number(Some(most))));
         let switches = [
-            (*first_observation, "--first-observation"),
-            (scoring.control_variates, "--control-variates"),
-            (*save_agents, "--save-agents --out results"),
+            ("first-observation", Argument::Switch(*first_observation)),
+            ("control-variates", Argument::Switch(scoring.control_variates)),
+            ("save-agents", Argument::Switch(*save_agents)),
         ];
-        let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
-        let limits = capacity.changes().map(|(quota, most)| format!("--{} {most}", quota.info().flag));
-        valued.chain(limits).chain(switches).collect::<Vec<_>>().join(" ")
+        arguments.into_iter().chain(limits).chain(switches).collect()
     }
-}
-
-pub(crate) fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }

@@ -4,7 +4,6 @@ mod slicing;
 mod stepper;
 mod tape;
 
-use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 pub(crate) use stepper::Stepper;
@@ -67,6 +66,11 @@ impl Simulator {
         &self.program.interface
     }
 
+    /// Those that cannot matter are counted too.
+    pub fn slot_count(&self) -> usize {
+        self.program.slots.len()
+    }
+
     /// In bytes.
     pub fn state_size(&self) -> usize {
         self.packing.size
@@ -102,11 +106,8 @@ impl Simulator {
     }
 
     fn slots_read(&self, sensor: usize) -> Vec<usize> {
-        let (state, sensor) = (&self.program.state, &self.program.sensors[sensor]);
-        let registers =
-            sensor.code.iter().flat_map(|op| op.inputs().into_iter().flatten().chain(op.array().unwrap_or(0..0)));
-        let read = registers.chain([sensor.reading]).map(|register| register as usize).filter(|at| state.contains(at));
-        Vec::from_iter(BTreeSet::from_iter(read.map(|at| at - state.start)))
+        let sensor = &self.program.sensors[sensor];
+        Vec::from_iter(self.program.slots_read(&sensor.code, [sensor.reading]))
     }
 
     /// Whether the next state or the reward can be left to chance.

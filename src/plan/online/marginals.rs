@@ -1,14 +1,14 @@
-//! What an episode's belief says of each variable.
+//! What an episode's belief says of each variable that matters, and states drawn from it.
 
 use std::collections::BTreeMap;
 
 use super::exact::ExactBelief;
 use super::particles::ParticleBelief;
-use crate::interface::{Scalar, Word};
+use crate::interface::Marginals;
 use crate::model::{Factored, Simulator};
+use crate::random::{Stream, evenly_drawn};
 
-/// For each variable that matters, in the task's order: each value that it may have, with its probability.
-pub(crate) type Marginals = Vec<(Word, Vec<(Scalar, f64)>)>;
+const STATES_DRAWN: usize = 200;
 
 pub(super) fn of_exact(simulator: &Simulator, tables: &Factored, belief: &ExactBelief) -> Marginals {
     let (known, mut chances) = (vec![(belief.known, 1.0)], Chances::default());
@@ -27,6 +27,30 @@ pub(super) fn of_particles(simulator: &Simulator, belief: &ParticleBelief) -> Ma
         simulator.slots.iter().for_each(|slot| chances.add(*slot, simulator.value(belief.state(particle), *slot), 1.0));
     }
     chances.named(simulator, belief.len() as f64)
+}
+
+/// Factors are independent, so each is drawn apart from the others.
+pub(super) fn drawn_from_exact(simulator: &Simulator, tables: &Factored, belief: &ExactBelief) -> Vec<Vec<i64>> {
+    let (known, stream) = (vec![(belief.known, 1.0)], &mut Stream::seeded(0));
+    let mut states = vec![vec![0; simulator.slot_count()]; STATES_DRAWN];
+    for (factor, marginal) in tables.factors.iter().zip(&belief.marginals).chain([(&tables.known, &known)]) {
+        let mut drawn = Vec::from_iter(evenly_drawn(marginal, STATES_DRAWN));
+        for state in &mut states {
+            let own = drawn.swap_remove(stream.below(drawn.len()));
+            factor
+                .slots
+                .iter()
+                .zip(&factor.states.rows()[own as usize])
+                .for_each(|(slot, value)| state[*slot] = *value);
+        }
+    }
+    states
+}
+
+pub(super) fn drawn_from_particles(simulator: &Simulator, belief: &ParticleBelief) -> Vec<Vec<i64>> {
+    let count = STATES_DRAWN.min(belief.len());
+    let values = |state: &[u8]| (0..simulator.slot_count()).map(|slot| simulator.value(state, slot)).collect();
+    (0..count).map(|draw| values(belief.state(draw * belief.len() / count))).collect()
 }
 
 #[derive(Default)]

@@ -20,11 +20,10 @@ use std::sync::Arc;
 
 use budget::Allowance;
 pub(crate) use budget::{Budget, Clock};
-pub(crate) use marginals::Marginals;
 pub(crate) use memoryless::Memoryless;
 
 use crate::compile::PolicyProgram;
-use crate::interface::{Action, Rewards};
+use crate::interface::{Action, Marginals, Rewards};
 use crate::model::{Evidence, Factored, Model, Simulator};
 use crate::random::Stream;
 use exact::{ExactBelief, ExactPlanner};
@@ -127,6 +126,10 @@ impl OnlinePlanner {
         }
     }
 
+    pub fn has_code(&self) -> bool {
+        self.simulator.is_some()
+    }
+
     /// Whether its beliefs are.
     pub fn is_exact(&self) -> bool {
         matches!(self.method, Method::Exact(_))
@@ -184,6 +187,15 @@ impl Episode<'_> {
             Belief::Exact(planner, belief) => marginals::of_exact(self.code(), &planner.tables, belief),
             Belief::Particles(_, episode) => marginals::of_particles(self.code(), &episode.belief),
         }
+    }
+
+    /// The variables that matter, and some states drawn from the belief. The task must have code.
+    pub fn drawn(&self) -> (Vec<usize>, Vec<Vec<i64>>) {
+        let states = match &self.belief {
+            Belief::Exact(planner, belief) => marginals::drawn_from_exact(self.code(), &planner.tables, belief),
+            Belief::Particles(_, episode) => marginals::drawn_from_particles(self.code(), &episode.belief),
+        };
+        (self.code().slots.clone(), states)
     }
 
     fn code(&self) -> &Simulator {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::exact::ExactBelief;
-use super::marginals::{Marginals, of_exact, of_particles};
+use super::marginals::{of_exact, of_particles};
 use super::particles::ParticleBelief;
 use crate::compile::register::{bits, real};
+use crate::interface::Marginals;
 use crate::interface::{Action, Rewards};
 use crate::model::tests::model;
 use crate::model::{Evidence, Factored, Filter, Model, Simulator, Stepper, World};
