@@ -92,3 +92,13 @@ fn long_labels_are_shortened() {
         assert!(labels(&drawn(&named, &["a.task", "--view", view])["objects"]).iter().all(|label| label.len() < 400));
     }
 }
+
+#[test]
+fn a_diagram_is_written_as_dot_or_as_a_picture() {
+    let desk = Desk::new("");
+    let draw = |flags: &[&str]| desk.command(&[&["dot", "@tasks/tiger.task"], flags].concat());
+    ["a.dot", "a.svg"].into_iter().for_each(|name| _ = draw(&["-o", name]).ok());
+    assert_eq!(desk.read("a.dot"), draw(&[]).ok().stdout);
+    assert!(desk.read("a.svg").contains(">tiger=left</text>"));
+    draw(&["-o", "a.task"]).fails(1, "its name must end in .svg");
+}

@@ -57,7 +57,7 @@ fn a_folder_with_a_sweep_opens_whole() {
     for name in ["learned-2.dot", "learned-5.task"] {
         assert_eq!(desk.read(&format!("merged/{name}")), desk.read(&format!("results/{name}")));
     }
-    assert!(desk.read("merged/report.html").contains("belief_learner, seed 0, episode 3"));
+    assert!(desk.read("merged/report.html").contains("belief_learner, seed 0&quot;,&quot;episodes&quot;:[[{"));
 }
 
 #[test]

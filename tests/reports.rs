@@ -1,4 +1,4 @@
-//! Sweeps, comparisons, figures and the report. `tests/browser.rs` opens the report itself.
+//! Sweeps, comparisons, figures and the report. `tests/browser/` opens the report itself.
 
 use crate::support::{Desk, assert_near, command, finish, prepared, read};
 
@@ -91,6 +91,19 @@ fn a_figure_puts_each_mean_where_its_axis_says() {
 }
 
 #[test]
+fn a_plots_y_axis_has_the_label_that_is_given_or_else_the_function_that_it_draws() {
+    let lines = "for p in odds { p, score(Bold, odds = p), score(Shy, odds = p) }";
+    let plots = format!("plot \"A\" as \"merit\" {lines}\n  plot \"B\" {lines}\n  table");
+    let desk = Desk::new(GAMBLE.replace("table", &plots));
+    desk.command(&["run", "a.task", "--out", "out"]).ok();
+    for (number, label) in [(1, "merit"), (2, "score")] {
+        assert!(
+            desk.read(&format!("out/figures/odds-plot-{number}.svg")).contains(&format!("\"middle\">{label}</text>"))
+        );
+    }
+}
+
+#[test]
 fn users_text_stays_text_in_figures_and_tables() {
     let desk = Desk::new(read("tests/examples/hostile.task"));
     desk.command(&["run", "a.task", "--out", "out"]).ok();
@@ -120,9 +133,10 @@ fn without_graphviz_a_report_draws_small_diagrams_and_says_what_it_left_out() {
     finish(prepared(&desk.path(""), &["run", "a.task", "--out", "bare"]).env("PATH", "")).ok();
     desk.command(&["run", "a.task", "--out", "full"]).ok();
     let count = |folder: &str, text: &str| desk.read(&format!("{folder}/report.html")).matches(text).count();
+    // Each of the two tasks has a world and a policy.
     assert_eq!(
         [count("bare", "A diagram of"), count("bare", "which is not installed"), count("full", "A diagram of")],
-        [1, 1, 2]
+        [3, 1, 4]
     );
 }
 

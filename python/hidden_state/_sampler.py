@@ -56,7 +56,9 @@ class Sampler:
         self.max_episode_steps: int | None = _longest_episode(interface)
         if not interface["has_picture"]:
             if render_mode == "rgb_array":
-                raise ValueError(f"render_mode='rgb_array' needs a task with `picture` or `show`, and {self.task} has none")
+                raise ValueError(
+                    f"render_mode='rgb_array' needs a task with `picture` or `show`, and {self.task} has none"
+                )
             self.metadata = self.metadata | {"render_modes": RENDER_MODES[:-1]}
 
     def _repr_html_(self) -> str:

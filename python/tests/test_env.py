@@ -236,7 +236,7 @@ def test_misuse_is_refused():
     with pytest.raises(TypeError):
         env.step(0.5)
     with pytest.raises(ValueError, match="render_mode"):
-        hs.make(TIGER, render_mode="rgb_array")
+        hs.make("@tasks/gift.task", render_mode="rgb_array")
 
 
 def test_a_fault_in_a_step_is_an_exception_with_its_place(write):

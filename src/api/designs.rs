@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::load::{Loaded, reference};
+use super::load::{Loaded, agent_reference};
 use super::ranges::check_count;
 use super::reply::Remarks;
 use super::{RunOptions, ScoringOptions};
@@ -28,7 +28,7 @@ pub(super) fn designs<'p>(
         return Err(taken);
     }
     let agents = options.agents.iter().filter(|_| !only_supplies(project, options));
-    let agents = agents.map(|agent| reference("--agent", agent)).collect::<Checked<_>>()?;
+    let agents = agents.map(|agent| agent_reference(agent)).collect::<Checked<_>>()?;
     let experiments = experiments(project, options)?;
     let task = if experiments.iter().all(Option::is_none) { Some(loaded.pick(task, remarks)?) } else { named };
     let designs = design_all(project, &experiments, &Overrides { task, agents, schedule, seeds })?;

@@ -1,5 +1,7 @@
 //! Draws a task, its best policy, or what an agent learns of it.
 
+use std::path::Path;
+
 use super::execute::with_trained;
 use super::host::Host;
 use super::load::{Input, Tables};
@@ -73,6 +75,25 @@ pub(crate) fn draw(host: &Host<'_>, input: &Input, view: &View) -> Reply<String>
                 Ok(episode(trained, seed, until.unwrap_or(MOST_STEPS)).map_err(|fault| *fault)?.ok_or(silent)?)
             })
         }
+    })
+}
+
+/// A file whose name ends in `.svg` gets the picture itself.
+pub(crate) fn draw_to(host: &Host<'_>, input: &Input, view: &View, out: &Path) -> Reply<()> {
+    let refusal = |cause: &str| Diagnostic::error("io", format!("cannot write {}: {cause}", out.display()));
+    let is_svg = match out.extension().map(|own| own.to_string_lossy().to_lowercase()).as_deref() {
+        Some("svg") => true,
+        Some("dot" | "gv") => false,
+        _ => {
+            let error = refusal("its name must end in .svg, .dot or .gv");
+            return reply(|_| {
+                Err(error.help("Graphviz makes the others: `hidden-state dot FILE | dot -Tpng > a.png`").into())
+            });
+        }
+    };
+    draw(host, input, view).and_then(|dot| {
+        let text = if is_svg { (host.drawer)(&dot).map_err(|cause| refusal(&cause))? } else { dot };
+        host.files.write(out, &text)
     })
 }
 

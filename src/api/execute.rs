@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rayon::ThreadPool;
 
 use super::host::{Host, Progress};
-use super::load::{Input, Loaded, reference};
+use super::load::{Input, Loaded, agent_reference};
 use super::reply::Remarks;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::experiment::{
@@ -141,7 +141,7 @@ pub(super) fn with_trained<T>(
     use_it: impl FnOnce(Trained<'_>) -> Checked<T>,
 ) -> Checked<T> {
     let loaded = input.origin.load(host, remarks)?;
-    let (task, agents) = (loaded.pick(input.task.as_deref(), remarks)?, vec![reference("--agent", agent)?]);
+    let (task, agents) = (loaded.pick(input.task.as_deref(), remarks)?, vec![agent_reference(agent)?]);
     let project = loaded.project();
     let design = project.design(
         None,

@@ -14,6 +14,8 @@ pub(crate) fn explain(name: Option<&str>) -> Result<String, Diagnostic> {
     rule.or(algorithm).ok_or_else(|| {
         let names = RULES.iter().map(|rule| rule.name).chain(ALGORITHMS.iter().map(|algorithm| &*algorithm.name));
         let error = Diagnostic::error("unknown-name", format!("there is no lint rule or algorithm `{name}`"));
-        error.suggest(name, names).help("`hidden-state explain` lists them all")
+        error.suggest(name, names).help(
+            "`hidden-state explain` lists them all; `tasks NAME` prints a task, and `help NAME` explains a command",
+        )
     })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::files::{Files, Writing};
 use super::host::Host;
+use super::misplaced::{Kind, redirected};
 use crate::diagnostic::Diagnostic;
 use crate::experiment::{Archive, Case, Run, RunKey, Trained};
 use crate::formats::folder::{
@@ -28,7 +29,8 @@ pub(super) struct Folder {
 impl Folder {
     pub fn open(host: &Host<'_>, path: &Path) -> Result<Self, Diagnostic> {
         let place = path.join(RECIPE);
-        let recipe = Recipe::read(host.files.read(&place)?.text())
+        let stored = host.files.read(&place).map_err(|error| redirected(host, path, Kind::Results, error))?;
+        let recipe = Recipe::read(stored.text())
             .map_err(|cause| Diagnostic::error("results", format!("cannot use {}: {cause}", place.display())))?;
         Ok(Self { path: path.to_owned(), recipe: Arc::new(recipe), keeps_failures: false, files: host.files.clone() })
     }

@@ -36,7 +36,8 @@ pub(crate) fn format_bytes(name: &Path, input: impl Read, capacity: Capacity) ->
 pub(crate) fn format_file(host: &Host<'_>, path: &Path, capacity: Capacity, rewrite: bool) -> Reply<Reformatted> {
     reply(|remarks| {
         if !ModelFormat::for_reading(path).is_language() {
-            return Err(Diagnostic::error("format", format!("{} is not a .task file", path.display())).into());
+            let error = Diagnostic::error("format", format!("{} is not a .task file", path.display()));
+            return Err(error.help("`hidden-state convert FILE -o NAME.task` makes one of it").into());
         }
         let result = reformat(path, &host.files.bytes_within(path, capacity)?, capacity, remarks)?;
         if rewrite && result.differs {

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::bundled::imported_path;
 use super::caller::{self, FromCaller};
 use super::host::Host;
+use super::misplaced::{Kind, redirect};
 use super::ranges::{FRACTION, check_count};
 use super::reply::{Remarks, Reply, reply};
 use super::{LoadOptions, RunOptions};
@@ -97,6 +98,16 @@ impl Origin {
 
     /// As much of the project as can be read, and what is wrong with it.
     pub(super) fn open(&self, host: &Host<'_>) -> Checked<(Arc<Loaded>, Vec<Diagnostic>)> {
+        let mut opened = self.read(host);
+        if let (Self::Path(path, _), Ok((_, errors)) | Err(errors)) = (self, &mut opened)
+            && !errors.is_empty()
+        {
+            redirect(host, path, Kind::Model, errors);
+        }
+        opened
+    }
+
+    fn read(&self, host: &Host<'_>) -> Checked<(Arc<Loaded>, Vec<Diagnostic>)> {
         let (root, mut loader, options) = match self {
             Self::Loaded(loaded) => return Ok((loaded.clone(), Vec::new())),
             Self::Path(path, options) => {
@@ -349,4 +360,12 @@ impl Tables {
 /// `option` is what messages give as the place of the text.
 pub(super) fn reference(option: &str, text: &str) -> Checked<Reference> {
     parse_reference(&Source::new(option, text))
+}
+
+/// One that `--agent` gives.
+pub(super) fn agent_reference(text: &str) -> Checked<Reference> {
+    let is_path = text.contains(['.', '/']) && !text.contains('(');
+    let advice = "this looks like a file: `evaluate POLICY FILE` measures one, and `play` and `simulate` take `--load`";
+    reference("--agent", text)
+        .map_err(|errors| errors.into_iter().map(|error| if is_path { error.help(advice) } else { error }).collect())
 }

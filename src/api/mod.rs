@@ -29,6 +29,7 @@ mod host;
 mod lint;
 mod load;
 mod merge;
+mod misplaced;
 mod observations;
 mod pages;
 mod play;
@@ -62,7 +63,7 @@ pub use caller::{Caller, CallersAgent, CallersWorld, Exception, Lender, Raised, 
 pub(crate) use catalogue::{bundled_file, catalogue};
 pub(crate) use convert::{convert, matrices};
 pub(crate) use digest::digest;
-pub(crate) use draw::{View, draw};
+pub(crate) use draw::{View, draw, draw_to};
 pub use environments::{Environments, Fault, Halt, Transition};
 pub use evaluate::EvaluateOptions;
 pub(crate) use evaluate::evaluate;

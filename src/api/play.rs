@@ -12,11 +12,9 @@ use crate::agents::{Actor, Agent};
 use crate::diagnostic::Checked;
 use crate::experiment::{Session, TrainedAgent, check_horizon, checks_rule, undeclared_rule};
 use crate::interface::{Observer, Rewards};
-use crate::model::Model;
+use crate::model::{Filter, Model};
 
 pub enum Player {
-    /// The caller chooses each action.
-    Caller,
     /// It is trained first, with seed 0.
     Agent { agent: String, steps: u64 },
     /// A path, or the name of a written policy with any arguments.
@@ -26,13 +24,13 @@ pub enum Player {
 pub(crate) struct Play {
     pub(super) model: Arc<Model>,
     /// Whether the player's belief draws on rewards.
-    pub sees_rewards: bool,
+    sees_rewards: bool,
     agent: Option<Box<dyn Agent>>,
     observer: Observer,
 }
 
-/// A caller that `shows_belief` is warned if the task does not say whether that may draw on rewards.
-pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player, shows_belief: bool) -> Reply<Play> {
+/// With no player, the caller chooses each action. A caller that `shows_belief` is warned if the task does not say whether that may draw on rewards.
+pub(crate) fn play(host: &Host<'_>, input: &Input, player: Option<&Player>, shows_belief: bool) -> Reply<Play> {
     reply(|remarks| {
         let play = prepare(host, input, player, remarks)?;
         let Model { name, interface, outline, .. } = &*play.model;
@@ -49,7 +47,7 @@ pub(crate) fn play(host: &Host<'_>, input: &Input, player: &Player, shows_belief
     })
 }
 
-pub(super) fn prepare(host: &Host<'_>, input: &Input, player: &Player, remarks: &mut Remarks) -> Checked<Play> {
+pub(super) fn prepare(host: &Host<'_>, input: &Input, player: Option<&Player>, remarks: &mut Remarks) -> Checked<Play> {
     let ready = |model: Arc<Model>, rule: Option<Rewards>, agent, observer| Play {
         sees_rewards: rule.or(model.interface.rewards) != Some(Rewards::Hidden),
         model,
@@ -57,16 +55,16 @@ pub(super) fn prepare(host: &Host<'_>, input: &Input, player: &Player, remarks: 
         observer,
     };
     match player {
-        Player::Caller => {
+        None => {
             let (_, model) = input.model(host, remarks)?;
             check_horizon(&model)?;
             Ok(ready(model.clone(), None, None, Observer::new(&model.interface)))
         }
-        Player::Agent { agent, steps } => with_trained(host, input, (agent, *steps, 0), remarks, |trained| {
+        Some(Player::Agent { agent, steps }) => with_trained(host, input, (agent, *steps, 0), remarks, |trained| {
             let TrainedAgent { agent, observer } = trained.trained_agent;
             Ok(ready(trained.case.model.clone(), None, Some(agent), observer))
         }),
-        Player::Policy(policy) => {
+        Some(Player::Policy(policy)) => {
             let (_, model, policy) = policies::open(host, input, policy, remarks)?;
             policy.check_episodes_end(&model)?;
             let TrainedAgent { agent, observer } = policy.agent(&model.interface);
@@ -76,9 +74,16 @@ pub(super) fn prepare(host: &Host<'_>, input: &Input, player: &Player, remarks: 
 }
 
 impl Play {
-    /// The task, its episodes from this seed, and the agent if there is one.
-    pub fn start(&mut self, seed: u64) -> (&Model, Session<'_>, Option<Box<dyn Actor + '_>>) {
+    pub fn has_agent(&self) -> bool {
+        self.agent.is_some()
+    }
+
+    /// The task, its episodes from this seed, and the agent if there is one. Only a listed task can keep a belief.
+    pub fn start(&mut self, seed: u64, keeps_belief: bool) -> (&Model, Session<'_>, Option<Box<dyn Actor + '_>>) {
         let actor = self.agent.as_ref().map(|agent| agent.frozen());
-        (&self.model, Session::new(&self.model, &mut self.observer, seed), actor)
+        let mut session = Session::new(&self.model, &mut self.observer, seed);
+        session.filter =
+            self.model.finite().ok().filter(|_| keeps_belief).map(|finite| Filter::new(finite, self.sees_rewards));
+        (&self.model, session, actor)
     }
 }

@@ -7,6 +7,7 @@ use super::files::too_large;
 use super::host::{Host, Progress};
 use super::load::{Input, Loaded, Tables, reference};
 use super::reply::Remarks;
+use crate::agents::ALGORITHMS;
 use crate::agents::online_budget;
 use crate::capacity::Quota;
 use crate::compile::PolicyCall;
@@ -229,10 +230,18 @@ fn not_found(host: &Host<'_>, loaded: &Loaded, path: &Path) -> Diagnostic {
     let text = path.to_string_lossy();
     let items = loaded.is_language().then(|| loaded.project().library.visible(0)).into_iter().flatten();
     let names: Vec<_> = items.filter(|item| matches!(item, Item::Policy(_))).map(|item| &item.name().text).collect();
+    let name = text.split('(').next().unwrap_or_default();
     match host.files.read(path) {
+        _ if ALGORITHMS.iter().any(|algorithm| algorithm.name == name) => Diagnostic::error(
+            "unknown-name",
+            format!("`{text}` is an agent, and is neither a file nor a written policy"),
+        )
+        .help(
+            "`run`, `play` and `simulate` take it as `--agent`, and `run --save-agents --out DIR` saves what it learns",
+        ),
         Err(error) if names.is_empty() || text.contains(['/', '.']) && !text.contains('(') => error,
         _ => Diagnostic::error("unknown-name", format!("`{text}` is neither a file nor a written policy"))
-            .offer(text.split('(').next().unwrap_or_default(), names),
+            .offer(name, names),
     }
 }
 

@@ -18,7 +18,6 @@ use crate::formats::log::{self, Row, Writer};
 use crate::interface::{Ending, Rewards};
 
 pub struct SimulateOptions {
-    /// Not the caller.
     pub player: Player,
     pub episodes: u64,
     pub seed: u64,
@@ -90,12 +89,12 @@ fn ready(
     let mut input = input.clone();
     if let Player::Agent { agent, .. } = &options.player {
         if written_call(&loaded, agent)?.is_some() {
-            return prepare(host, &input, &Player::Policy(agent.into()), remarks);
+            return prepare(host, &input, Some(&Player::Policy(agent.into())), remarks);
         } else if loaded.model(input.task.as_deref(), &mut unsaid)?.interface.rewards.is_none() {
             input.origin = input.origin.with_rewards(Rewards::Hidden);
         }
     }
-    prepare(host, &input, &options.player, remarks)
+    prepare(host, &input, Some(&options.player), remarks)
 }
 
 /// The outer error is that of `output`.
@@ -117,8 +116,8 @@ fn each_row(
     options: &SimulateOptions,
     take: &mut dyn FnMut(Vec<Json>) -> io::Result<()>,
 ) -> io::Result<Result<(), Diagnostic>> {
-    let (model, mut session, actor) = play.start(options.seed);
-    let mut actor = actor.expect("the caller is not the player");
+    let (model, mut session, actor) = play.start(options.seed, false);
+    let mut actor = actor.expect("it has a player");
     take(log::headings(&model.interface, options.state).into_iter().map(Json::from).collect())?;
     for episode in 0..options.episodes {
         let mut step = session.begin().map(|()| None);

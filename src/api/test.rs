@@ -67,7 +67,7 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
         }
         remarks.fail(complaints(&outcomes));
 
-        let (place, now) = (snapshot_of(path), report::snapshot(&outcomes));
+        let (place, now) = (snapshot_of(path), report::render(&outcomes));
         let snapshot = match pinned(host, &place)? {
             None if outcomes.is_empty() => SnapshotVerdict::NothingRan,
             Some((2.., pinned)) if pinned == now.trim_end() => SnapshotVerdict::Matches,
@@ -82,7 +82,7 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
                     outcomes.iter_mut().flat_map(|outcome| &mut outcome.results).flat_map(|result| &mut result.scale);
                 scales.for_each(|scale| scale.best_known = None);
                 let then =
-                    if format < 2 { report_format_1::render(&outcomes, &pinned) } else { report::snapshot(&outcomes) };
+                    if format < 2 { report_format_1::render(&outcomes, &pinned) } else { report::render(&outcomes) };
                 let mut changes = if format < 2 { report_format_1::corrections(&outcomes) } else { Vec::new() };
                 let mut results = outcomes.iter().flat_map(|outcome| &outcome.results);
                 if format < 3 && results.any(|result| result.case.algorithm.name == "belief_learner") {

@@ -7,6 +7,7 @@ use super::{Command, Status, terminal};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
+    /// The shell that is to read the script
     shell: Shell,
 }
 

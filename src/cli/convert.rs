@@ -17,7 +17,7 @@ pub(super) struct Arguments {
 }
 
 fn destination(text: &str) -> Result<PathBuf, String> {
-    ModelFormat::for_writing(Path::new(text)).map(|_| text.into())
+    ModelFormat::for_writing(Path::new(text)).map(|_| text.into()).map_err(|cause| cause + "; for a picture, use `dot`")
 }
 
 pub(super) fn run(Arguments { input, out }: Arguments) -> Status {

@@ -1,5 +1,7 @@
 //! `hidden-state dot`.
 
+use std::path::PathBuf;
+
 use super::flags::whole_number;
 use super::input::PlanningFlags;
 use super::{Status, host, terminal};
@@ -10,6 +12,7 @@ use crate::present::dot::Options;
 pub(super) struct Arguments {
     #[command(flatten)]
     input: PlanningFlags,
+    /// What to draw
     #[arg(long, value_enum, default_value = "world")]
     view: View,
     /// Also draw the moves that go nowhere and gain nothing
@@ -30,6 +33,9 @@ pub(super) struct Arguments {
     /// For `decisions`: the last step to draw, counted from 0
     #[arg(long, value_name = "STEP", value_parser = clap::value_parser!(u64).range(..=100_000))]
     until: Option<u64>,
+    /// Write to this file: a picture if its name ends in .svg, or DOT if in .dot
+    #[arg(short, long, value_name = "PATH")]
+    out: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,7 +54,7 @@ enum View {
     Decisions,
 }
 
-pub(super) fn run(Arguments { input, view, self_loops, nodes, agent, steps, seed, until }: Arguments) -> Status {
+pub(super) fn run(Arguments { input, view, self_loops, nodes, agent, steps, seed, until, out }: Arguments) -> Status {
     let view = match view {
         View::World => api::View::World(Options { self_loops }),
         View::Perceived => api::View::Perceived(Options { self_loops }),
@@ -57,5 +63,8 @@ pub(super) fn run(Arguments { input, view, self_loops, nodes, agent, steps, seed
         View::LookAlikes => api::View::LookAlikes,
         View::Decisions => api::View::Decisions { agent: agent.unwrap_or_default(), steps, seed, until },
     };
-    host::call(|host| api::draw(host, &input.input(), &view), |dot| terminal::print(&dot))
+    match out {
+        Some(out) => host::call(|host| api::draw_to(host, &input.input(), &view, &out), Ok),
+        None => host::call(|host| api::draw(host, &input.input(), &view), |dot| terminal::print(&dot)),
+    }
 }

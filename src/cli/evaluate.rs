@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::flags::at_least_one;
 use super::input::{EpisodeFlags, ScoringFlags};
 use super::{Status, host, terminal};
 use crate::api::{self, EvaluateOptions};
@@ -14,9 +15,10 @@ pub(super) struct Arguments {
     policy: PathBuf,
     #[command(flatten)]
     input: EpisodeFlags,
-    #[arg(long, value_name = "N", default_value = "1000", value_parser = clap::value_parser!(u64).range(1..))]
+    /// How many episodes to play
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = at_least_one)]
     episodes: u64,
-    /// [default: 0, or a saved agent's own, which repeats its last evaluation]
+    /// The seed of the episodes [default: 0, or a saved agent's own, which repeats its last evaluation]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     #[command(flatten)]

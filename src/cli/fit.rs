@@ -24,7 +24,7 @@ pub(super) struct Arguments {
     /// The share of the rows to score it on, and not learn from [default: 0.1]
     #[arg(long, value_name = "SHARE", value_parser = share, conflicts_with_all = ["model", "held_out"])]
     set_aside: Option<f64>,
-    /// Of the search for it
+    /// The seed of the search for it
     #[arg(long, value_name = "N", default_value = "0", conflicts_with = "model")]
     seed: u64,
     /// Score the log under this written task, in place of learning one

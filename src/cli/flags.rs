@@ -22,6 +22,10 @@ fn within(range: &Range, text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value| (range.holds)(*value)).ok_or(range.complaint)
 }
 
+pub(super) fn at_least_one(text: &str) -> Result<u64, &'static str> {
+    Some(whole_number(text)?).filter(|number| *number > 0).ok_or("expected at least 1")
+}
+
 /// As a file would have it: `5000`, `5_000` or `5e3`.
 pub(super) fn whole_number(text: &str) -> Result<u64, &'static str> {
     let number = text

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::flags::{fraction, positive};
-use crate::api::{Input, LoadOptions, Origin, ScoringOptions};
+use super::flags::{at_least_one, fraction, positive, whole_number};
+use crate::api::{Input, LoadOptions, Origin, Player, ScoringOptions};
 use crate::capacity::Capacity;
 use crate::interface::Rewards;
 
@@ -27,7 +27,7 @@ pub(super) struct EpisodeFlags {
     #[command(flatten)]
     input: InputFlags,
     /// Cut episodes off after this many steps, in place of the task's own limit
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
     limit: Option<u64>,
 }
 
@@ -76,6 +76,20 @@ pub(super) struct ScoringFlags {
     evaluation_exploration: Option<f64>,
 }
 
+/// For a command that lets an agent or a policy act.
+#[derive(clap::Args)]
+pub(super) struct PlayerFlags {
+    /// Train this agent, and let it act
+    #[arg(long, group = "player")]
+    agent: Option<String>,
+    /// How many steps to train it for, with seed 0
+    #[arg(long, value_name = "N", default_value = "10000", value_parser = whole_number, requires = "agent")]
+    steps: u64,
+    /// Let a policy act: a saved one, a saved agent, or a written one by its name
+    #[arg(long, value_name = "POLICY", group = "player")]
+    load: Option<PathBuf>,
+}
+
 #[derive(clap::Args)]
 pub(super) struct Jobs {
     /// How many threads to use; results do not depend on it [default: one for each core]
@@ -115,6 +129,12 @@ impl PlanningFlags {
     pub fn input(mut self) -> Input {
         self.input.load.rewards = self.input.load.rewards.or(self.observe_reward.then_some(Rewards::Visible));
         self.input.input()
+    }
+}
+
+impl PlayerFlags {
+    pub fn player(self) -> Option<Player> {
+        self.agent.map(|agent| Player::Agent { agent, steps: self.steps }).or(self.load.map(Player::Policy))
     }
 }
 

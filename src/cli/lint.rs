@@ -14,6 +14,7 @@ use crate::system;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
+    /// Each a .task, .POMDP or .pomdpx file
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]

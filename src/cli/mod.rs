@@ -12,6 +12,7 @@ mod export;
 mod fit;
 mod flags;
 mod fmt;
+mod help;
 mod host;
 mod input;
 mod limits;
@@ -29,11 +30,11 @@ mod test;
 
 use std::{ffi::OsString, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::diagnostic::Checked;
 
-/// Write, run, check and draw reinforcement-learning tasks with hidden state.
+/// Write, solve and learn reinforcement-learning tasks in which the agent cannot see the whole state.
 #[derive(Parser)]
 #[command(name = "hidden-state", version)]
 enum Command {
@@ -43,7 +44,7 @@ enum Command {
     Lint(lint::Arguments),
     /// Lay files out in the one style
     Fmt(fmt::Arguments),
-    /// Write a transition diagram for Graphviz
+    /// Draw a task, its best policy, or what an agent learned
     Dot(dot::Arguments),
     /// Check claims and snapshots
     Test(test::Arguments),
@@ -86,7 +87,9 @@ type Status = Checked<()>;
 ///
 /// The status is 0 for success, 1 for bad input or a failed claim, and 2 for a wrong call.
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    ExitCode::from(match Command::try_parse_from(arguments) {
+    let mut program = help::by_job(Command::command());
+    let parsed = program.try_get_matches_from_mut(arguments).and_then(|matches| Command::from_arg_matches(&matches));
+    ExitCode::from(match parsed.map_err(|error| help::with_owners(error, &program)) {
         Ok(command) => dispatch(command).map_err(terminal::report).map_or(1, |()| 0),
         Err(usage) => {
             _ = usage.print();

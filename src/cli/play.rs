@@ -1,17 +1,15 @@
 //! `hidden-state play`.
 
-use std::path::PathBuf;
-
 use super::flags::whole_number;
-use super::input::EpisodeFlags;
+use super::input::{EpisodeFlags, PlayerFlags};
 use super::{Status, host, terminal};
 use crate::agents::Actor;
-use crate::api::{self, Player};
+use crate::api;
 use crate::diagnostic::{Diagnostic, Span, abridged, counted, rounded};
 use crate::experiment::Session;
 use crate::formats::history;
 use crate::interface::{Action, Ending};
-use crate::model::{Filter, Model};
+use crate::model::Model;
 use crate::present::deliberation::Names;
 use crate::present::scene;
 
@@ -22,26 +20,19 @@ const HELP: &str = "Type an action's name or number. `:state` and `:belief` show
 const MOST_NAMED: usize = 12;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("player").args(["actions", "agent", "load"]))]
+#[command(group = clap::ArgGroup::new("player").arg("actions"))]
 pub(super) struct Arguments {
     #[command(flatten)]
     input: EpisodeFlags,
     /// Take these actions, such as 'listen, open(left)'
     #[arg(long, value_name = "LIST")]
     actions: Option<String>,
-    /// Train this agent, and watch it
-    #[arg(long)]
-    agent: Option<String>,
-    /// How many steps to train it for, with seed 0
-    #[arg(long, value_name = "N", default_value = "10000", value_parser = whole_number, requires = "agent")]
-    steps: u64,
-    /// Watch a policy: a saved one, a saved agent, or a written one by its name
-    #[arg(long, value_name = "POLICY")]
-    load: Option<PathBuf>,
+    #[command(flatten)]
+    player: PlayerFlags,
     /// How many episodes to watch
-    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = whole_number)]
     episodes: u64,
-    /// Of the episodes
+    /// The seed of the episodes
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
     /// Show the true state at every step
@@ -55,21 +46,12 @@ pub(super) struct Arguments {
     brief: bool,
 }
 
-pub(super) fn run(
-    Arguments { input, actions, agent, steps, load, episodes, seed, state, belief, brief }: Arguments,
-) -> Status {
-    let player = agent.map(|agent| Player::Agent { agent, steps }).or(load.map(Player::Policy));
+pub(super) fn run(Arguments { input, actions, player, episodes, seed, state, belief, brief }: Arguments) -> Status {
     host::call(
-        |host| api::play(host, &input.input(), &player.unwrap_or(Player::Caller), belief),
+        |host| api::play(host, &input.input(), player.player().as_ref(), belief),
         |mut play| {
-            let sees_rewards = play.sees_rewards;
-            let (model, mut session, actor) = play.start(seed);
-            let is_interactive = actions.is_none() && actor.is_none();
-            session.filter = model
-                .finite()
-                .ok()
-                .filter(|_| belief || is_interactive)
-                .map(|finite| Filter::new(finite, sees_rewards));
+            let is_interactive = actions.is_none() && !play.has_agent();
+            let (model, session, actor) = play.start(seed, belief || is_interactive);
             let mut game =
                 Game { model, session, shows_state: state, shows_belief: belief, is_interactive, episodes: 0 };
             belief.then(|| game.belief()).transpose()?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::flags::whole_number;
+use super::flags::{at_least_one, whole_number};
 use super::input::{EpisodeFlags, Jobs, ScoringFlags};
 use super::{Status, host, terminal};
 use crate::api::{self, Execution, Ran, RunOptions, Shard};
@@ -21,13 +21,13 @@ pub(super) struct Arguments {
     #[arg(long = "agent", value_name = "AGENT")]
     agents: Vec<String>,
     /// Add the learning curves in this CSV file, which were made elsewhere
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "CSV")]
     curves: Vec<PathBuf>,
     /// Train for this many steps
     #[arg(long, value_name = "N", value_parser = whole_number)]
     steps: Option<u64>,
     /// Run the seeds 0 to N - 1
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
     seeds: Option<u64>,
     #[command(flatten)]
     scoring: ScoringFlags,
@@ -37,7 +37,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     jobs: Jobs,
     /// Keep each run in this folder, to resume from, and write tables, figures and a report there
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Make only the Kth of N shares of the runs, for `merge` to join
     #[arg(long, value_name = "K/N", requires = "out", conflicts_with = "json")]

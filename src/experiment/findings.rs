@@ -57,14 +57,15 @@ impl fmt::Display for Evidence {
 }
 
 impl Claim {
-    pub fn remarks(&self) -> Vec<String> {
-        let pinned = self.pinned_remarks();
-        let summary = self.grounds.summary.iter().filter(|line| !pinned.iter().any(|own| own.starts_with(*line)));
-        summary.cloned().collect::<Vec<_>>().into_iter().chain(pinned).collect()
+    /// The summary of its grounds, and then its remarks. A snapshot holds only those.
+    pub fn reasons(&self) -> Vec<String> {
+        let remarks = self.remarks();
+        let summary = self.grounds.summary.iter().filter(|line| !remarks.iter().any(|own| own.starts_with(*line)));
+        summary.chain(&remarks).cloned().collect()
     }
 
-    /// Those that a snapshot holds: its evidence, or else a caveat if that is due.
-    pub fn pinned_remarks(&self) -> Vec<String> {
+    /// Its evidence, or else a caveat if that is due.
+    pub fn remarks(&self) -> Vec<String> {
         let is_unsaid = self.rests_on_bounds && self.evidence.iter().all(|line| line.range.is_none());
         self.evidence.iter().map(Evidence::to_string).chain(is_unsaid.then(|| BY_LOWER_BOUNDS.to_owned())).collect()
     }

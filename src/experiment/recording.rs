@@ -81,7 +81,8 @@ fn belief(own: AgentBelief, filter: Option<&Filter<'_>>, model: &Model, before: 
             (BeliefKind::Sampled, doubts(marginals), picture)
         }
     };
-    let (count, mut likeliest) = (chances.len(), Vec::from_iter(chances.iter().map(|(_, chance)| chance.unwrap_or(1.0))));
+    let (count, mut likeliest) =
+        (chances.len(), Vec::from_iter(chances.iter().map(|(_, chance)| chance.unwrap_or(1.0))));
     likeliest.sort_by(|a, b| b.total_cmp(a));
     let least = likeliest.get(MOST_CHANCES - 1).copied().unwrap_or(0.0);
     chances.retain(|(_, chance)| chance.unwrap_or(1.0) >= least);

@@ -79,7 +79,8 @@ impl Prepared {
             Ok(planned) => Ok(planned.policy.clone()),
             Err(cause) => {
                 let message = format!("the planner cannot play `{}`: {cause}", case.model.name);
-                Err(Diagnostic::error("unplannable", message).at(&case.agent.name.span))
+                let error = Diagnostic::error("unplannable", message).at(&case.agent.name.span);
+                Err(case.model.flat().err().into_iter().fold(error, |error, cause| error.help(cause.instead())))
             }
         });
         let prepared = Self {

@@ -127,7 +127,7 @@ fn settings<'a>(named: impl Iterator<Item = (&'a Word, &'a Value)>) -> Map<Strin
 fn claims(outcome: &Outcome) -> impl Iterator<Item = Json> {
     outcome.findings.claims.iter().map(|claim| {
         let (text, line) = (claim.span.one_line(), claim.span.line_and_column().0);
-        json!({ "experiment": outcome.name, "claim": text, "line": line, "holds": claim.holds, "evidence": claim.remarks() })
+        json!({ "experiment": outcome.name, "claim": text, "line": line, "holds": claim.holds, "evidence": claim.reasons() })
     })
 }
 

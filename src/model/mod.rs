@@ -211,8 +211,10 @@ impl Model {
 
     /// As `finite`, for a command that needs a belief.
     pub fn listed(&self) -> Result<&Finite, Diagnostic> {
-        self.finite()
-            .map_err(|cause| Diagnostic::error("too-large", format!("`{}` has no exact belief, as {cause}", self.name)))
+        self.finite().map_err(|cause| {
+            Diagnostic::error("too-large", format!("`{}` has no exact belief, as {cause}", self.name))
+                .help(cause.instead())
+        })
     }
 
     /// Whether a sensor can say anything about the world.
@@ -235,7 +237,7 @@ impl Model {
     pub fn exact(&self) -> Result<&Flat, Diagnostic> {
         self.flat().map_err(|cause| {
             let error = Diagnostic::error("too-large", format!("`{}` has no exact model, as {cause}", self.name));
-            error.at(&self.outline.name.span).help(cause.remedy())
+            error.at(&self.outline.name.span).help(cause.instead()).help(cause.remedy())
         })
     }
 

@@ -26,6 +26,16 @@ impl TooLarge {
         }
     }
 
+    /// The commands that need no exact form.
+    pub fn instead(self) -> &'static str {
+        match self {
+            Self::External => "`run` trains agents in it as it is",
+            _ => {
+                "as it is, `analyze` estimates its values, and `advise --history` and `run --agent online_planner` plan in it"
+            }
+        }
+    }
+
     pub fn remedy(self) -> String {
         let smaller = "if it has a size, ask for a small one, as in `--task 'Name(size = 3)'`";
         match (self, self.quota()) {

@@ -99,7 +99,7 @@ pub(crate) fn perceived(model: &Model, options: Options) -> Result<String, Diagn
 
 pub(crate) fn undrawable(model: &Model, cause: impl std::fmt::Display, kind: TooLarge) -> Diagnostic {
     let error = Diagnostic::error("too-large", format!("`{}` cannot be drawn, as {cause}", model.name));
-    error.at(&model.outline.name.span).help(kind.remedy())
+    error.at(&model.outline.name.span).help("`play --state` shows one state at a time").help(kind.remedy())
 }
 
 pub(super) fn check_size(model: &Model, nodes: usize) -> Result<(), Diagnostic> {

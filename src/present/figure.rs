@@ -163,7 +163,9 @@ pub(super) fn against_sweeps(outcome: &Outcome) -> impl Iterator<Item = Figure> 
         for Failure { case, .. } in &outcome.failures {
             slices.entry(slice(case)).and_modify(|(_, failed)| failed.push(case));
         }
-        slices.into_iter().map(move |(title, (results, failed))| against_sweep(title, &outcome.sweeps[sweep], sweep, &results, &failed))
+        slices.into_iter().map(move |(title, (results, failed))| {
+            against_sweep(title, &outcome.sweeps[sweep], sweep, &results, &failed)
+        })
     })
 }
 
@@ -202,7 +204,10 @@ fn against_sweep(title: String, name: &str, sweep: usize, results: &[&CaseResult
         categories: values.iter().filter(|_| !are_numbers).map(|value| cell(value)).collect(),
         lines: lines
             .into_iter()
-            .map(|(name, points)| Line { name: line_name(name, failed.iter().filter(|case| *case.agent.label == *name).count()), points })
+            .map(|(name, points)| Line {
+                name: line_name(name, failed.iter().filter(|case| *case.agent.label == *name).count()),
+                points,
+            })
             .collect(),
         references: references(
             &scales,

@@ -1,4 +1,4 @@
-//! An experiment's results for a terminal. Its snapshot is the same text, with less under each claim.
+//! An experiment's results for a terminal. The same text is its snapshot.
 
 use super::bounds::{self, Level};
 use super::chart::Chart;
@@ -15,14 +15,10 @@ pub(super) const FAILED_RUNS: &str = "failed runs";
 pub(super) const REWARDED_ENDING: &str = "rewarded ending";
 
 pub(crate) fn render(outcomes: &[Outcome]) -> String {
-    Vec::from_iter(outcomes.iter().flat_map(|outcome| sections(outcome, Claim::remarks))).join("\n")
+    outcomes.iter().flat_map(sections).collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) fn snapshot(outcomes: &[Outcome]) -> String {
-    Vec::from_iter(outcomes.iter().flat_map(|outcome| sections(outcome, Claim::pinned_remarks))).join("\n")
-}
-
-fn sections(outcome: &Outcome, remarks: fn(&Claim) -> Vec<String>) -> Vec<String> {
+fn sections(outcome: &Outcome) -> Vec<String> {
     let mut sections = vec![opening(outcome)];
     for results in outcome.by_setting() {
         let (scale, (headings, rows)) = (results[0].scale, training(results));
@@ -33,7 +29,7 @@ fn sections(outcome: &Outcome, remarks: fn(&Claim) -> Vec<String>) -> Vec<String
     }
     let caveat = |table: &ResultTable| table.caveat().map_or(String::new(), |caveat| format!("  ({caveat})\n"));
     sections.extend(outcome.findings.tables.iter().map(|table| result_table(table) + &caveat(table)));
-    sections.extend(claims(outcome, remarks));
+    sections.extend(claims(outcome, Claim::remarks));
     sections
 }
 

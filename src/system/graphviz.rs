@@ -15,7 +15,7 @@ pub(super) fn svg(dot: &str) -> Result<String, String> {
     let edges = dot.matches(" -> ").count();
     if edges > MOST_FOR_GRAPHVIZ {
         return Err(format!(
-            "it has {edges} edges, and a report draws {MOST_FOR_GRAPHVIZ}; `hidden-state dot` writes it"
+            "it has {edges} edges, and at most {MOST_FOR_GRAPHVIZ} are drawn; `hidden-state dot FILE | dot -Tsvg` draws any number"
         ));
     }
     match by_graphviz(dot) {

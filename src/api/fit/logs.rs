@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::api::host::Host;
+use crate::api::misplaced::{Kind, redirected};
 use crate::api::reply::Remarks;
 use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Severity, Source, counted};
@@ -67,7 +68,10 @@ impl Logs {
         remarks: &mut Remarks,
     ) -> Result<(Opened, Option<Opened>), Diagnostic> {
         let mut open = |source: &LogSource| {
-            let log = source.read(host, capacity, &self.options, task)?;
+            let log = source.read(host, capacity, &self.options, task).map_err(|error| match source {
+                LogSource::Path(path) => redirected(host, path, Kind::Log, error),
+                LogSource::Text(..) => error,
+            })?;
             log.notes().into_iter().for_each(|note| remarks.note(note));
             Ok::<_, Diagnostic>(Opened { steps: log.steps()?, log })
         };

@@ -58,7 +58,7 @@ fn claim(claim: &Claim) -> Json {
     json!({
         "text": claim.span.one_line(),
         "holds": claim.holds,
-        "evidence": claim.remarks(),
+        "evidence": claim.reasons(),
         "loops": Json::from_iter(grounds.loops.iter().map(|own| result_table(own, MOST_ROWS))),
         "more_calls": calls.clone().count().saturating_sub(MOST_ROWS),
         "calls": Json::from_iter(calls.take(MOST_ROWS)),
