@@ -62,6 +62,11 @@ impl Stream {
         pick_weighted(weights, self.unit() * total)
     }
 
+    /// By Fisher and Yates.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).for_each(|place| items.swap(place, self.below(place + 1)));
+    }
+
     pub fn normal(&mut self) -> f64 {
         normal_of([self.unit(), self.unit()])
     }

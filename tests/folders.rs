@@ -215,7 +215,10 @@ fn a_folder_of_format_1_opens_whole() {
         let rounded = |cell: &String| cell.parse().map_or(cell.clone(), |number: f64| format!("{number:.12}"));
         assert!(now.iter().map(rounded).eq(then.iter().map(rounded)), "{heading}: {now:?}");
     }
-    assert!(desk.read("out/report.html").contains("usm, seed 0&quot;,&quot;episodes&quot;:[[{") && desk.path("out/learned-1.dot").exists());
+    assert!(
+        desk.read("out/report.html").contains("usm, seed 0&quot;,&quot;episodes&quot;:[[{")
+            && desk.path("out/learned-1.dot").exists()
+    );
 }
 
 #[test]

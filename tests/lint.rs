@@ -104,3 +104,11 @@ fn long_state_names_are_cut_down_to_what_tells_them_apart() {
     let report = desk.command(&["lint", "a.task"]).ok().stderr.replace("9, 9", "9,9");
     assert!(report.contains("states: `cell[9,9]=false,…` and `cell[9,9]=true,…`\n"), "{report}");
 }
+
+#[test]
+fn a_function_that_only_a_filtered_table_calls_is_used() {
+    let experiment = "experiment E { agents random\n fn doubled(n) = 2 * n\n \
+        table \"T\" for n in 1..2 if mean_return(random) < 0 { doubled(n) } }";
+    let desk = Desk::new(crate::support::read("tests/examples/tmaze.task") + experiment);
+    assert!(!desk.command(&["lint", "a.task"]).ok().stderr.contains("`doubled` is never used"));
+}

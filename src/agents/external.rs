@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Algorithm, Build, Requirements};
 use crate::compile::{EXTERNAL, Setting, SettingValue, Value};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 
 /// For `explain` and the editor. Each agent that is declared with it gets an algorithm of its own.
 pub(crate) static DECLARATION: Algorithm = Algorithm {
@@ -92,7 +92,7 @@ impl External {
 /// An agent that runs its own loop of training, in worlds that it has been lent.
 pub(crate) trait OwnLoop {
     /// Lets it go on until it has taken so many steps, or finished so many episodes, in all.
-    fn advance(&mut self, steps: u64, episodes: u64) -> Result<LoopProgress, Box<Diagnostic>>;
+    fn advance(&mut self, steps: u64, episodes: u64) -> Fallible<LoopProgress>;
 }
 
 #[derive(Default)]

@@ -39,7 +39,7 @@ pub(crate) use settings::{DISCOUNT_UNDER_HORIZON, Hyperparameter, Paper, Setting
 use tabular::q_learning::Steady;
 
 use crate::compile::PolicyCall;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::interface::{Action, Ending, Interface, Observation, ObservationId, Reading, Values};
 use crate::random::{Purpose, Stream};
 use crate::stored::{Restored, Stored};
@@ -184,8 +184,8 @@ impl Algorithm {
     }
 }
 
-/// An action, or why there is none, which fails the run. The error is boxed to keep the training loop's results small.
-pub(crate) type Decision = Result<Action, Box<Diagnostic>>;
+/// An action, or why there is none, which fails the run.
+pub(crate) type Decision = Fallible<Action>;
 
 /// Something that chooses actions, whether it learns or not. It must choose one that the observation allows.
 pub(crate) trait Actor: Send + Sync {
@@ -274,6 +274,42 @@ pub(crate) trait Agent: Actor {
     /// `None` for an agent whose values depend on more than the observation.
     fn action_values(&self, _: ObservationId) -> Option<&[f64]> {
         None
+    }
+}
+
+/// An actor that learns nothing, and remembers its last action.
+pub(crate) trait Stateful: Send + Sync {
+    fn last_action(&mut self) -> &mut Action;
+
+    /// `last_step` is an action and its reward. There is none at the start of an episode.
+    fn decide(&mut self, last_step: Option<(Action, f64)>, seen: &mut Observation<'_>, stream: &mut Stream)
+    -> Decision;
+
+    fn held_belief(&self) -> Option<AgentBelief> {
+        None
+    }
+}
+
+impl<T: Stateful> Actor for T {
+    fn begin(&mut self, seen: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        self.decide(None, seen, stream).inspect(|action| *self.last_action() = *action)
+    }
+
+    fn step(&mut self, reward: f64, ending: Ending, seen: &mut Observation<'_>, stream: &mut Stream) -> Decision {
+        if ending != Ending::Continues {
+            return Ok(0);
+        }
+        let last_step = Some((*self.last_action(), reward));
+        self.decide(last_step, seen, stream).inspect(|action| *self.last_action() = *action)
+    }
+
+    fn take_instead(&mut self, action: Action) -> bool {
+        *self.last_action() = action;
+        true
+    }
+
+    fn belief(&self) -> Option<AgentBelief> {
+        self.held_belief()
     }
 }
 

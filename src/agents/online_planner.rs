@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::settings::Choice;
-use super::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, Hyperparameter, Requirements, Settings};
+use super::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, Hyperparameter, Requirements, Settings, Stateful};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::model::{Evidence, Step};
 use crate::plan::online::{Budget, Clock, Episode, OnlinePlanner};
@@ -55,32 +55,29 @@ impl<'p> OnlineActor<'p> {
     pub fn new(planner: &'p OnlinePlanner) -> Self {
         Self { planner, episode: None, last_action: 0, lost: 0 }
     }
-
-    fn decide(&mut self, last_action: Option<Action>, reward: f64, observation: &mut Observation<'_>) -> Decision {
-        let episode = self.episode.as_mut().expect("an episode has begun");
-        let evidence = Evidence::whole(last_action, Step { reward, terminal: false }, observation.features());
-        self.lost += u64::from(!episode.update(&evidence));
-        self.last_action = observation.allowed().or_substitute(episode.advise().action);
-        Ok(self.last_action)
-    }
 }
 
-impl Actor for OnlineActor<'_> {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        self.episode = Some(self.planner.begin(self.planner.budget, stream.bits()));
-        self.decide(None, 0.0, observation)
+impl Stateful for OnlineActor<'_> {
+    fn last_action(&mut self) -> &mut Action {
+        &mut self.last_action
     }
 
-    fn step(&mut self, reward: f64, ending: Ending, observation: &mut Observation<'_>, _: &mut Stream) -> Decision {
-        if ending == Ending::Continues { self.decide(Some(self.last_action), reward, observation) } else { Ok(0) }
+    fn decide(
+        &mut self,
+        last_step: Option<(Action, f64)>,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
+        if last_step.is_none() {
+            self.episode = Some(self.planner.begin(self.planner.budget, stream.bits()));
+        }
+        let (episode, (action, reward)) = (self.episode.as_mut().expect("an episode has begun"), last_step.unzip());
+        let step = Step { reward: reward.unwrap_or(0.0), terminal: false };
+        self.lost += u64::from(!episode.update(&Evidence::whole(action, step, observation.features())));
+        Ok(observation.allowed().or_substitute(episode.advise().action))
     }
 
-    fn take_instead(&mut self, action: Action) -> bool {
-        self.last_action = action;
-        true
-    }
-
-    fn belief(&self) -> Option<AgentBelief> {
+    fn held_belief(&self) -> Option<AgentBelief> {
         if !self.planner.has_code() {
             return Some(AgentBelief::Exact);
         }

@@ -1,17 +1,11 @@
-//! When an agent's memory takes in rewards. It always learns from them.
+//! Whether rewards are cues that an agent's memory should take in.
 
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::interface::{Interface, Rewards};
-
 /// Steps show that rewards follow from percepts only if at least one in so many repeats an earlier step.
 const ONE_REPEAT_IN: usize = 4;
-
-pub(super) fn sees_rewards(interface: &Interface) -> bool {
-    interface.rewards != Some(Rewards::Hidden)
-}
 
 /// Whether a reward may say something that its action and the percepts on either side of it do not. If not, testing it
 /// as a cue could only raise false alarms.

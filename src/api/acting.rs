@@ -10,8 +10,8 @@ use super::explain_policy::thresholds;
 use super::host::Host;
 use super::load::Input;
 use super::observations::{mask, readings};
-use super::policies::{self, NamedPolicy, Stored, unusable};
-use super::problem::Problem;
+use super::policies::{self, NamedPolicy, PolicyFile, unusable};
+use super::problem::PlanningTask;
 use super::reply::{Reply, reply};
 use super::solve::{SolveOptions, search};
 use crate::agents::{Actor, Agent};
@@ -28,7 +28,7 @@ use crate::random::{Purpose, Stream};
 pub(crate) fn solve_for_policy(host: &Host<'_>, input: &Input, options: &SolveOptions, seed: u64) -> Reply<Acting> {
     reply(|remarks| {
         let tables = input.tables(host, remarks)?;
-        let problem = Problem::new(&tables)?;
+        let problem = PlanningTask::new(&tables)?;
         let (solution, _) = search(host, &problem, options, remarks)?;
         let summary = summary(
             [solution.lower, solution.upper],
@@ -56,12 +56,14 @@ pub(crate) fn load_policy(host: &Host<'_>, path: &Path, input: Option<&Input>, s
         if policy_formats::reader(path, source.text()).is_some() {
             return Err(unusable(source.name(), "it does not say what its task is".to_owned()).help(advice).into());
         }
-        match Stored::read(&source)? {
-            Stored::Agent(saved) => Ok(Acting::of_agent(*saved, seed).map_err(|cause| unusable(source.name(), cause))?),
-            Stored::Policy(saved) => {
+        match PolicyFile::read(&source)? {
+            PolicyFile::Agent(saved) => {
+                Ok(Acting::of_agent(*saved, seed).map_err(|cause| unusable(source.name(), cause))?)
+            }
+            PolicyFile::Policy(saved) => {
                 let recipe = Recipe::read(&saved.recipe.write()).map_err(|cause| unusable(source.name(), cause))?;
                 let (_, model) = Input::from_recipe(recipe).model(host, remarks)?;
-                Ok(Acting::new(Stored::Policy(saved).fit(source.name(), &model, remarks)?, model, seed))
+                Ok(Acting::new(PolicyFile::Policy(saved).fit(source.name(), &model, remarks)?, model, seed))
             }
         }
     })
@@ -171,7 +173,7 @@ impl Acting {
             None => actor.begin(observation, stream),
             Some(_) => actor.step(reward, Ending::Continues, observation, stream),
         });
-        let chosen = chosen.map_err(|fault| *fault)?;
+        let chosen = chosen?;
         self.unfiltered.extend(self.model.is_some().then(|| Evidence::whole(self.last_action, step, &readings)));
         self.steps += usize::from(self.last_action.replace(chosen).is_some());
         Ok(chosen)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::advise_online;
 use super::fit::LogSource;
-use super::host::{Host, Progress};
+use super::host::Host;
 use super::load::{Input, Tables};
 use super::policies::{self, NamedPolicy};
 use super::problem::ignored_limit;
@@ -91,11 +91,11 @@ pub(crate) fn advise(host: &Host<'_>, input: &Input, options: &AdviseOptions) ->
         }
         if model.interface.rewards.is_none() && policy.is_none() {
             let warning = undeclared_rule(&model.name, &flat.pomdp, model.interface.horizon.map(u64::from), rule, None);
-            remarks.warn(Vec::from_iter(warning.map(|warning| warning.at(&model.outline.name.span))));
+            remarks.warn(warning.map(|warning| warning.at(&model.outline.name.span)));
         }
-        (host.progress)(Progress::Started { title: "planning", ticks: None, notices: &remarks.notices });
-        let values = action_values(host, &model, rule, (&belief, steps), [options.precision, options.timeout]);
-        (host.progress)(Progress::Finished);
+        let values = host.during("planning", None, remarks, || {
+            action_values(host, &model, rule, (&belief, steps), [options.precision, options.timeout])
+        });
         let (values, name) = (values?, |action: Action| model.interface.actions[action].name.to_string());
         let action = chosen.unwrap_or(values.best());
         Ok(Advice {
@@ -152,9 +152,7 @@ fn ask(
         _ => policy.rule() == Rewards::Visible,
     };
     let answer = match replay {
-        Some(replay) => {
-            replay.action(model, &mut policy.agent(&model.interface), reads_rewards).map_err(|fault| *fault)?
-        }
+        Some(replay) => replay.action(model, &mut policy.agent(&model.interface), reads_rewards)?,
         None => Err("it acts on a history, and not on a belief".to_owned()),
     };
     match (answer, &policy.fixed) {

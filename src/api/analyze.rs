@@ -7,7 +7,7 @@ use super::execute::monitored;
 use super::host::Host;
 use super::load::{Input, Loaded, Tables, reference};
 use super::pages::{self, Page};
-use super::problem::Problem;
+use super::problem::PlanningTask;
 use super::ranges::{FRACTION, POSITIVE};
 use super::reply::{Remarks, Reply, reply};
 use crate::analysis::Options;
@@ -84,11 +84,11 @@ fn find(
         }
         let (rule, effort) = (model.interface.rewards.unwrap_or(Rewards::Hidden), planning_effort.unwrap_or(1.0));
         let work = |monitor: Monitor<'_>| estimate(model, rule, effort, (monitor, TICKS_PER_RUN));
-        let estimates = monitored(host, "estimating", 1, remarks, work).map_err(|fault| *fault)?;
+        let estimates = monitored(host, "estimating", 1, remarks, work)?;
         return Ok(Analyzed::Estimated(Box::new(Estimated::new(model, cause.to_string(), estimates))));
     }
     let tables = Tables::of(loaded.clone(), model.clone());
-    let problem = Problem::new(&tables)?;
+    let problem = PlanningTask::new(&tables)?;
     let policy = policy.as_ref().map(|policy| {
         let agent = reference("--policy", &format!("q_learning(policy = {policy})"))?;
         loaded.project().policy_by_observation(&agent, model)

@@ -8,7 +8,7 @@ use super::environments::{Environments, Transition};
 use super::observations::{Observations, mask, readings};
 use crate::agents::{Actor, Agent, Decision, LoopProgress, OwnLoop};
 use crate::compile::Limit;
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Fallible, Source};
 use crate::experiment::{Case, Limits, Supplier};
 use crate::formats::environment::Environment;
 use crate::formats::folder::LoadOptions;
@@ -82,7 +82,7 @@ fn raised(name: &str, Exception { summary, traceback }: Exception) -> Box<Diagno
 pub(super) struct FromCaller(pub Arc<dyn Caller>);
 
 impl Supplier for FromCaller {
-    fn agent(&self, case: &Case, seed: u64) -> Result<Box<dyn Agent>, Box<Diagnostic>> {
+    fn agent(&self, case: &Case, seed: u64) -> Fallible<Box<dyn Agent>> {
         let keywords = case.settings.keywords.iter().map(|(name, value)| (name.to_string(), json::value(value)));
         let json = serde_json::json!({
             "name": case.algorithm.name,
@@ -103,7 +103,7 @@ impl Supplier for FromCaller {
 
 struct SuppliedAgent {
     /// A copy that could not be made says so when it is asked to act.
-    own: Result<Box<dyn CallersAgent>, Box<Diagnostic>>,
+    own: Fallible<Box<dyn CallersAgent>>,
     name: String,
     interface: Interface,
     shown: Observations,
@@ -159,7 +159,7 @@ impl Agent for SuppliedAgent {
 }
 
 impl OwnLoop for SuppliedAgent {
-    fn advance(&mut self, steps: u64, episodes: u64) -> Result<LoopProgress, Box<Diagnostic>> {
+    fn advance(&mut self, steps: u64, episodes: u64) -> Fallible<LoopProgress> {
         let own = self.own.as_mut().map_err(|fault| fault.clone())?;
         own.advance(steps, episodes).map_err(|exception| raised(&self.name, exception))
     }
@@ -207,7 +207,7 @@ struct SuppliedWorld {
 }
 
 impl SuppliedWorld {
-    fn arrive(&mut self, made: Transition, shown: &[f64]) -> Result<Step, Box<Diagnostic>> {
+    fn arrive(&mut self, made: Transition, shown: &[f64]) -> Fallible<Step> {
         let (name, interface, _) = &*self.about;
         let fault =
             |cause: String| Box::new(Diagnostic::error("fault", format!("`{name}` gave what cannot be used: {cause}")));
@@ -232,7 +232,7 @@ impl SuppliedWorld {
 
 impl World for SuppliedWorld {
     /// Only its first episode is seeded, as Gymnasium asks.
-    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn reset(&mut self, stream: &mut Stream) -> Fallible<Step> {
         let ((name, _, caller), seed) = (&*self.about, self.own.is_none().then(|| stream.bits() >> 33));
         let caller =
             caller.as_ref().ok_or_else(|| Diagnostic::error("usage", format!("only Python can play `{name}`")))?;
@@ -241,7 +241,7 @@ impl World for SuppliedWorld {
         self.arrive(Transition::default(), &shown)
     }
 
-    fn step(&mut self, action: Action, _: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn step(&mut self, action: Action, _: &mut Stream) -> Fallible<Step> {
         let stepped = self.own.as_mut().expect("it has been reset").step(action);
         let (made, shown) = stepped.map_err(|exception| raised(&self.about.0, exception))?;
         self.arrive(made, &shown)
@@ -271,7 +271,7 @@ impl World for SuppliedWorld {
         None
     }
 
-    fn succeeded(&mut self, _: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
+    fn succeeded(&mut self, _: &mut Stream) -> Fallible<Option<bool>> {
         Ok(None)
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn convert(host: &Host<'_>, input: &Input, out: &Path) -> Reply<()> {
         };
         remarks.warn(written.warnings);
         write_model(host, out, &written.text, remarks)?;
-        if let Some(lost) = Some(losses(&tables, format.extension == "matrices")).filter(|lost| !lost.is_empty()) {
+        if let Some(lost) = Some(losses(&tables, format.holds_horizon, false)).filter(|lost| !lost.is_empty()) {
             remarks.note(format!("{} leaves out {}", out.display(), listed(lost, "and")));
         }
         Ok(())
@@ -41,12 +41,12 @@ pub(crate) fn matrices(host: &Host<'_>, input: &Input) -> Reply<Matrices> {
     })
 }
 
-pub(super) fn losses(tables: &Tables, holds_horizon: bool) -> Vec<&'static str> {
+pub(super) fn losses(tables: &Tables, holds_horizon: bool, holds_rule: bool) -> Vec<&'static str> {
     let (clauses, model) = (tables.clauses(), tables.model.as_deref());
     // A task that reads `elapsed` has the time in its states, and so keeps its horizon.
     let keeps_time = holds_horizon || model.is_some_and(Model::keeps_time);
     let horizon = (clauses.horizon.is_some() && !keeps_time).then_some("the horizon");
-    let rule = clauses.rewards.map(|rule| match rule {
+    let rule = clauses.rewards.filter(|_| !holds_rule).map(|rule| match rule {
         Rewards::Hidden => "that rewards are hidden",
         Rewards::Visible => "that rewards are visible",
     });

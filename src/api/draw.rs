@@ -5,10 +5,10 @@ use std::path::Path;
 use super::execute::with_trained;
 use super::host::Host;
 use super::load::{Input, Tables};
-use super::problem::Problem;
+use super::problem::PlanningTask;
 use super::reply::{Remarks, Reply, reply};
 use crate::analysis::judged_groups;
-use crate::diagnostic::{Diagnostic, rounded};
+use crate::diagnostic::{Diagnostic, Fallible, rounded};
 use crate::experiment::{Session, Trained, TrainedAgent};
 use crate::interface::Ending;
 use crate::plan::{Bounds, Controller, Settings, allowance_for, fully_observed, solve};
@@ -49,7 +49,7 @@ pub(crate) fn draw(host: &Host<'_>, input: &Input, view: &View) -> Reply<String>
         View::Perceived(options) => Ok(dot::perceived(&input.model(host, remarks)?.1, options)?),
         View::Policy { most_nodes } => {
             let (loaded, model) = input.model(host, remarks)?;
-            Ok(policy(&Problem::new(&Tables::of(loaded, model))?, most_nodes, remarks)?)
+            Ok(policy(&PlanningTask::new(&Tables::of(loaded, model))?, most_nodes, remarks)?)
         }
         View::Learned { ref agent, steps } => with_trained(host, input, (agent, steps, 0), remarks, |trained| {
             let nothing = Diagnostic::error("experiment", "this agent has learned no tree or model to draw")
@@ -72,7 +72,7 @@ pub(crate) fn draw(host: &Host<'_>, input: &Input, view: &View) -> Reply<String>
                 let silent = Diagnostic::error("experiment", "this agent gave no reasons for its actions")
                     .at(&trained.case.agent.name.span)
                     .help("`nsm` does at every step, and `lion` at each overt one");
-                Ok(episode(trained, seed, until.unwrap_or(MOST_STEPS)).map_err(|fault| *fault)?.ok_or(silent)?)
+                Ok(episode(trained, seed, until.unwrap_or(MOST_STEPS))?.ok_or(silent)?)
             })
         }
     })
@@ -97,7 +97,7 @@ pub(crate) fn draw_to(host: &Host<'_>, input: &Input, view: &View, out: &Path) -
     })
 }
 
-fn episode(trained: Trained<'_>, seed: u64, until: u64) -> Result<Option<String>, Box<Diagnostic>> {
+fn episode(trained: Trained<'_>, seed: u64, until: u64) -> Fallible<Option<String>> {
     let (model, TrainedAgent { agent, mut observer }) = (&trained.case.model, trained.trained_agent);
     let (mut session, mut actor, mut turns) = (Session::new(model, &mut observer, seed), agent.frozen(), Vec::new());
     session.begin()?;
@@ -108,7 +108,7 @@ fn episode(trained: Trained<'_>, seed: u64, until: u64) -> Result<Option<String>
     Ok(decisions::diagram(&turns, Names::new(&model.interface, session.observations()), model))
 }
 
-fn policy(problem: &Problem<'_>, most_nodes: usize, remarks: &mut Remarks) -> Result<String, Diagnostic> {
+fn policy(problem: &PlanningTask<'_>, most_nodes: usize, remarks: &mut Remarks) -> Result<String, Diagnostic> {
     let (pomdp, horizon) = (problem.pomdp(), problem.horizon);
     let settings = Settings { precision: 1e-7, horizon, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
     let solution = solve(pomdp, &settings, &mut |_| false)?;

@@ -135,7 +135,7 @@ impl Environments {
         let worlds = Worlds::new(model.clone(), |model| {
             (0..count).map(|_| Episode { world: model.world(), position: position.clone() }).collect()
         });
-        let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
+        let perceptual = model.interface.perceptual();
         Self { worlds, limits: Limits::of(model), perceptual, observations: Observations::new(&model.interface, count) }
     }
 

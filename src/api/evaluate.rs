@@ -39,7 +39,7 @@ pub(crate) fn evaluate(host: &Host<'_>, input: &Input, options: &EvaluateOptions
         let basis = Basis::new(policy.rewards, scoring.planning_effort.unwrap_or(1.0));
         let yardsticks = loaded.project().yardsticks(&model, basis, host.is_cancelled)?;
         remarks.warn(before_scoring(loaded.project(), &model));
-        remarks.warn(Vec::from_iter(yardsticks.warning.clone().filter(|_| model.interface.rewards.is_none())));
+        remarks.warn(yardsticks.warning.clone().filter(|_| model.interface.rewards.is_none()));
         scoring.control_variates.then(|| note_plain_means(&model, remarks));
         let mut scale = yardsticks.scale.clone().ok();
         scale.iter_mut().zip(exact_return).for_each(|(scale, exact)| scale.raise(exact));
@@ -56,8 +56,8 @@ pub(crate) fn evaluate(host: &Host<'_>, input: &Input, options: &EvaluateOptions
                 .evaluate(&model, &method, seed, steps)
                 .map(|evaluation| (evaluation, None)),
         };
-        let (evaluation, lost_beliefs) = played.map_err(|fault| *fault)?;
-        remarks.warn(Vec::from_iter(scale.and_then(|scale| beaten(&model, &scale, &policy.name, &evaluation))));
+        let (evaluation, lost_beliefs) = played?;
+        remarks.warn(scale.and_then(|scale| beaten(&model, &scale, &policy.name, &evaluation)));
         let margin = evaluation
             .standard_error
             .zip(student_quantile(episodes as f64 - 1.0))

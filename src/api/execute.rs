@@ -77,7 +77,7 @@ impl Batch<'_> {
         let too_good = |result: &CaseResult| {
             beaten(&result.case.tests[0], &result.scale?, &result.case.agent.label, &result.mean_evaluation())
         };
-        remarks.warn(outcomes.iter().flat_map(|outcome| &outcome.results).filter_map(too_good).collect());
+        remarks.warn(outcomes.iter().flat_map(|outcome| &outcome.results).filter_map(too_good));
         Ok(outcomes)
     }
 
@@ -156,7 +156,7 @@ pub(super) fn with_trained<T>(
     remarks.warn(crate::lint::before_running(project, &design));
     let runner = Runner::new(&design, 0, threads(None)?, false, host.is_cancelled)?;
     let trained = monitored(host, "training", 1, remarks, |monitor| runner.train(0, seed, monitor));
-    use_it(trained.map_err(|fault| *fault)?)
+    use_it(trained?)
 }
 
 /// The runs that failed, and the claims that do not hold.
@@ -199,10 +199,7 @@ pub(super) fn monitored<T>(
     remarks: &Remarks,
     work: impl FnOnce(Monitor<'_>) -> T,
 ) -> T {
-    let (progress, ticks) = (host.progress, Some(runs as u64 * TICKS_PER_RUN));
-    progress(Progress::Started { title, ticks, notices: &remarks.notices });
-    let advance = |ticks| progress(Progress::Advanced(ticks));
-    let result = work(Monitor { progress: &advance, clock: host.clock.thread, is_cancelled: host.is_cancelled });
-    progress(Progress::Finished);
-    result
+    let advance = |ticks| (host.progress)(Progress::Advanced(ticks));
+    let monitor = Monitor { progress: &advance, clock: host.clock.thread, is_cancelled: host.is_cancelled };
+    host.during(title, Some(runs as u64 * TICKS_PER_RUN), remarks, || work(monitor))
 }

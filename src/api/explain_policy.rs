@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::host::Host;
-use super::problem::Problem;
+use super::problem::PlanningTask;
 use super::reply::Remarks;
 use super::write_policy::weak;
 use crate::diagnostic::{Diagnostic, Source};
@@ -23,7 +23,7 @@ const MOST_OFFERED_RULES: usize = 12;
 /// They must also be proved to lose no more than this share of the optimum.
 const MOST_OFFERED_LOSS: f64 = 1e-4;
 
-pub(super) fn thresholds(solution: &Solution, problem: &Problem<'_>) -> Vec<Thresholds> {
+pub(super) fn thresholds(solution: &Solution, problem: &PlanningTask<'_>) -> Vec<Thresholds> {
     let (pomdp, model) = (problem.pomdp(), problem.tables.model.as_deref());
     let horizon = problem.horizon.filter(|_| !model.is_some_and(Model::keeps_time));
     // States that a horizon leaves no time to go on from count as endings, which is right only for a belief at the start.
@@ -40,7 +40,7 @@ pub(super) fn thresholds(solution: &Solution, problem: &Problem<'_>) -> Vec<Thre
 }
 
 /// Gives the positions of the first state's values too, to sort by. The second state has the later values.
-fn named(function: ValueFunction, problem: &Problem<'_>, finite: Option<&Finite>) -> (Vec<i64>, Thresholds) {
+fn named(function: ValueFunction, problem: &PlanningTask<'_>, finite: Option<&Finite>) -> (Vec<i64>, Thresholds) {
     let (ValueFunction { mut states, mut segments, is_rough }, pomdp) = (function, problem.pomdp());
     let variables = finite.map(Finite::variables).unwrap_or_default();
     let mut positions =
@@ -95,7 +95,7 @@ pub(super) fn plot(
     host: &Host<'_>,
     path: &Path,
     thresholds: &[Thresholds],
-    problem: &Problem<'_>,
+    problem: &PlanningTask<'_>,
 ) -> Result<(), Diagnostic> {
     if thresholds.is_empty() {
         let error = Diagnostic::error("undrawable", format!("`{}` has no value function to draw", problem.name));
@@ -106,7 +106,7 @@ pub(super) fn plot(
 
 pub(super) fn rules(
     solution: &Solution,
-    problem: &Problem<'_>,
+    problem: &PlanningTask<'_>,
     most_nodes: Option<usize>,
     may_offer: bool,
     remarks: &mut Remarks,
@@ -126,11 +126,11 @@ pub(super) fn rules(
         remarks.fail([error.help("allow more with `--nodes`")]);
         return None;
     };
-    remarks.warn(Vec::from_iter(weak(&controller, solution, "`--nodes` allows a larger one")));
+    remarks.warn(weak(&controller, solution, "`--nodes` allows a larger one"));
     Some(in_words(&controller, problem))
 }
 
-fn in_words(controller: &Controller, problem: &Problem<'_>) -> Rules {
+fn in_words(controller: &Controller, problem: &PlanningTask<'_>) -> Rules {
     let loaded = &problem.tables.loaded;
     // A policy cannot read the mask if a sensor of the task's own has taken its name.
     let can_be_written = |model: &&Model| {

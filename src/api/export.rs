@@ -7,7 +7,7 @@ use super::files::Writing;
 use super::host::Host;
 use super::merge::gather;
 use super::reply::{Reply, reply};
-use crate::diagnostic::{Diagnostic, Severity, counted};
+use crate::diagnostic::{Diagnostic, counted};
 use crate::formats::folder::EXPORT;
 use crate::present::figure::{self, Style};
 use crate::present::{markup, raster, svg};
@@ -63,7 +63,7 @@ pub(crate) fn export(host: &Host<'_>, folder: &Path, options: &ExportOptions) ->
             let left_out = figure.restyle(&options.style);
             if left_out > 0 {
                 let message = format!("{name} leaves out {} that a log axis cannot show", counted(left_out, "point"));
-                remarks.warn(vec![Diagnostic::error("log-axis", message).with_severity(Severity::Warning)]);
+                remarks.warn(vec![Diagnostic::warning("log-axis", message)]);
             }
             let svg = svg::draw(&figure);
             write(ExportFormat::Pdf, format!("{name}.pdf"), &|| raster::pdf(&svg))?;

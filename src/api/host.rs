@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::caller::Caller;
 use super::files::Files;
-use super::reply::Notice;
+use super::reply::{Notice, Remarks};
 use crate::diagnostic::Source;
 use crate::present::html::Drawer;
 
@@ -21,6 +21,16 @@ pub(crate) struct Host<'a> {
     pub drawer: Drawer<'a>,
     /// The program whose agents and worlds are to be run, if there are any.
     pub caller: Option<Arc<dyn Caller>>,
+}
+
+impl Host<'_> {
+    /// Shows the work as under way until it is done, whether or not it fails.
+    pub(super) fn during<T>(&self, title: &str, ticks: Option<u64>, remarks: &Remarks, work: impl FnOnce() -> T) -> T {
+        (self.progress)(Progress::Started { title, ticks, notices: &remarks.notices });
+        let result = work();
+        (self.progress)(Progress::Finished);
+        result
+    }
 }
 
 /// Each gives seconds since some fixed moment.

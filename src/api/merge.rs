@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::claim::claim;
 use super::designs::designs;
 use super::execute::{Batch, Shard, every_run};
 use super::folder::Folder;
 use super::host::Host;
 use super::load::{Loaded, Origin};
 use super::reply::{Remarks, Reply, reply};
+use super::resume::open_for;
 use super::run::{Ran, conclude};
 use crate::diagnostic::{Checked, Diagnostic, abridged, counted, listed};
 use crate::experiment::{Archive, Design, Outcome};
@@ -48,7 +48,7 @@ pub(super) fn gather(
 
     let batch = Batch { host, loaded: &loaded, designs, jobs: None };
     let mut whole = match out {
-        Some(out) => claim(&batch, out, &recipe.numbered(Vec::new(), false))?,
+        Some(out) => open_for(&batch, out, &recipe.numbered(Vec::new(), false))?,
         None => Folder::open(host, first)?,
     };
     whole.keeps_failures = true;

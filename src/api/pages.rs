@@ -7,14 +7,13 @@ use super::RunOptions;
 use super::explain_policy;
 use super::host::Host;
 use super::load::{Input, Loaded, Tables};
-use super::problem::Problem;
+use super::problem::PlanningTask;
 use super::reply::{Notice, Remarks};
 use crate::analysis::Options;
 use crate::diagnostic::Diagnostic;
 use crate::experiment::limit_matters;
 use crate::formats::folder::Argument;
 use crate::formats::solution::{Rules, Thresholds};
-use crate::interface::Rewards;
 use crate::model::Model;
 use crate::plan::{Settings, allowance_for, rewards_inform, solve};
 use crate::present::html::{self, Contents, DiagramKind, Part, TaskSection};
@@ -90,8 +89,8 @@ pub(super) fn task_section(loaded: &Arc<Loaded>, model: &Arc<Model>) -> TaskSect
 fn solved(loaded: &Arc<Loaded>, model: &Arc<Model>) -> Result<Vec<Part>, Diagnostic> {
     let tables = Tables::of(loaded.clone(), model.clone());
     // As the scores do, it lets policies see rewards unless the task hides them.
-    let sees_rewards = model.interface.rewards != Some(Rewards::Hidden) && rewards_inform(&model.exact()?.pomdp);
-    let problem = Problem::under(&tables, sees_rewards)?;
+    let sees_rewards = model.interface.sees_rewards() && rewards_inform(&model.exact()?.pomdp);
+    let problem = PlanningTask::under(&tables, sees_rewards)?;
     let limit = limit_matters(model)
         .then(|| Part::Note("Unlike the scores above, these values ignore the task's limit.".to_owned()));
     let mut parts = Vec::from_iter(limit);

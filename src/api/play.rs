@@ -41,7 +41,7 @@ pub(crate) fn play(host: &Host<'_>, input: &Input, player: Option<&Player>, show
             && let Ok(flat) = play.model.flat()
         {
             let warning = undeclared_rule(name, &flat.pomdp, interface.horizon.map(u64::from), Rewards::Visible, None);
-            remarks.warn(Vec::from_iter(warning.map(|warning| warning.at(&outline.name.span))));
+            remarks.warn(warning.map(|warning| warning.at(&outline.name.span)));
         }
         Ok(play)
     })

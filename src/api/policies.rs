@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::files::too_large;
-use super::host::{Host, Progress};
+use super::host::Host;
 use super::load::{Input, Loaded, Tables, reference};
 use super::reply::Remarks;
 use crate::agents::ALGORITHMS;
@@ -35,7 +35,7 @@ pub(super) struct NamedPolicy {
 }
 
 /// A file of our own, before it meets a task.
-pub(super) enum Stored {
+pub(super) enum PolicyFile {
     Agent(Box<Saved>),
     Policy(Box<SavedPolicy>),
 }
@@ -44,7 +44,7 @@ pub(super) fn unusable(source: &str, cause: String) -> Diagnostic {
     Diagnostic::error("saved-agent", format!("cannot use {source}: {cause}"))
 }
 
-impl Stored {
+impl PolicyFile {
     pub fn read(source: &Source) -> Result<Self, Diagnostic> {
         let read = |text| {
             saved_policy::read(text)?.map_or_else(
@@ -207,9 +207,9 @@ fn online(
     let (rollout, rewards) =
         (loaded.project().rollout(&settings, &model)?, model.interface.rewards.or(Some(Rewards::Hidden)));
     let (clock, begun) = (host.clock.thread, (host.clock.thread)());
-    (host.progress)(Progress::Started { title: "preparing", ticks: None, notices: &remarks.notices });
-    let planner = OnlinePlanner::prepare(&model, rewards, online_budget(&settings, clock), rollout, host.is_cancelled);
-    (host.progress)(Progress::Finished);
+    let planner = host.during("preparing", None, remarks, || {
+        OnlinePlanner::prepare(&model, rewards, online_budget(&settings, clock), rollout, host.is_cancelled)
+    });
     remarks.note(prepared_note(text, &model, &planner, clock() - begun));
     let (made_for, fixed) = (model.name.clone(), Some(Policy::Online(Arc::new(planner))));
     Ok(Some((model, NamedPolicy { name: text.into(), made_for, rewards, fixed, saved: None })))
@@ -258,7 +258,7 @@ fn from_file(
         return Err(error.help("a written policy goes by its name, with the file that has it as the task's file"));
     }
     let Some(read) = policy_formats::reader(path, source.text()) else {
-        return Stored::read(&source)?.fit(source.name(), model, remarks);
+        return PolicyFile::read(&source)?.fit(source.name(), model, remarks);
     };
     if source.text().len() > model.capacity.of(Quota::FileSize) {
         return Err(too_large(path, model.capacity));
@@ -269,7 +269,7 @@ fn from_file(
     // Such a file does not say whether it was made to see rewards.
     if model.interface.rewards.is_none() && rule == Rewards::Hidden {
         let warning = undeclared_rule(&model.name, tables.get()?.1, model.interface.horizon.map(u64::from), rule, None);
-        remarks.warn(Vec::from_iter(warning.map(|warning| warning.at(&model.outline.name.span))));
+        remarks.warn(warning.map(|warning| warning.at(&model.outline.name.span)));
     }
     Ok(NamedPolicy {
         name: source.name().to_owned(),

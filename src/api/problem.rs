@@ -11,7 +11,7 @@ use crate::model::{Model, Pomdp};
 use crate::plan::{Bounds, Policy, RewardObservations, visible_rewards};
 
 /// It follows the task's horizon, but not its limit. Rewards are hidden unless they are said to be visible.
-pub(super) struct Problem<'t> {
+pub(super) struct PlanningTask<'t> {
     pub name: &'t str,
     pub horizon: Option<u32>,
     pub hidden: &'t Pomdp,
@@ -22,7 +22,7 @@ pub(super) struct Problem<'t> {
     pub tables: &'t Tables,
 }
 
-impl<'t> Problem<'t> {
+impl<'t> PlanningTask<'t> {
     pub fn new(tables: &'t Tables) -> Result<Self, Diagnostic> {
         Self::under(tables, tables.clauses().rewards == Some(Rewards::Visible))
     }
@@ -50,7 +50,7 @@ impl<'t> Problem<'t> {
 
     /// `model` is the task's, and fills in what `options` says of that.
     pub fn analysis(&self, model: &Model, options: Options<'_>) -> Result<Analysis, Diagnostic> {
-        let perceptual = &Vec::from_iter(model.interface.actions.iter().map(|action| action.perceptual));
+        let perceptual = &model.interface.perceptual();
         let options = Options { perceptual, horizon: self.horizon, noise: Some(&model.exact()?.noise), ..options };
         Ok(match &self.visible {
             Some(visible) => analyze_seeing_rewards(self.hidden, visible, options),
@@ -66,7 +66,7 @@ impl<'t> Problem<'t> {
         });
         let placed =
             |warning: Diagnostic| model.iter().fold(warning, |warning, model| warning.at(&model.outline.name.span));
-        remarks.warn(Vec::from_iter(undeclared.flatten().map(placed)));
+        remarks.warn(undeclared.flatten().map(placed));
         let Some(model) = model else { return };
         match ignored_limit(model) {
             Some(note) => remarks.note(note),

@@ -47,7 +47,8 @@ impl Remarks {
         self.notices.push(Notice::Note(text.into()));
     }
 
-    pub fn warn(&mut self, mut warnings: Vec<Diagnostic>) {
+    pub fn warn(&mut self, warnings: impl IntoIterator<Item = Diagnostic>) {
+        let mut warnings = Vec::from_iter(warnings);
         tidy(&mut warnings);
         self.notices.extend(warnings.into_iter().map(Notice::Warning));
     }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::RunOptions;
-use super::claim::claim;
 use super::designs::designs;
 use super::execute::{Batch, Shard, causes, complaints, every_run};
 use super::folder::Folder;
@@ -14,6 +13,7 @@ use super::host::Host;
 use super::load::{Input, Loaded, Origin};
 use super::publish::publish;
 use super::reply::{Remarks, Reply, reply};
+use super::resume::open_for;
 use super::scratch::Scratch;
 use crate::diagnostic::{Checked, Diagnostic, counted};
 use crate::experiment::{Archive, Outcome};
@@ -74,7 +74,7 @@ pub(crate) fn run_shard(
     })
 }
 
-/// Claims the folder, and gives its recipe and the turns of the runs that it lacks, for workers to make.
+/// Opens the folder, and gives its recipe and the turns of the runs that it lacks, for workers to make.
 pub(crate) fn unfinished(
     host: &Host<'_>,
     input: &Input,
@@ -135,7 +135,7 @@ fn resume(
     wanted: &dyn Fn(usize) -> bool,
     remarks: &mut Remarks,
 ) -> Result<Folder, Diagnostic> {
-    let folder = claim(batch, path, recipe)?;
+    let folder = open_for(batch, path, recipe)?;
     // Another release could not make a run again, so it leaves those whose agents are lost as they are.
     let own = every_run(batch.designs).filter(|(turn, ..)| wanted(*turn) && folder.recipe.release == RELEASE);
     let lost =

@@ -35,12 +35,12 @@ pub(crate) fn simulate(host: &Host<'_>, input: &Input, options: &SimulateOptions
         }
         let play = RefCell::new(ready(host, input, options, Some(out), remarks)?);
         let (fault, ticks) = (RefCell::new(None), Some(options.episodes));
-        (host.progress)(Progress::Started { title: "simulating", ticks, notices: &remarks.notices });
-        let written = host.files.write_with(out, Writing::Replace, &|output| {
-            let logged = write_log(host, &mut play.borrow_mut(), options, output)?;
-            logged.map_err(|cause| io::Error::other(fault.borrow_mut().insert(cause).message.clone()))
+        let written = host.during("simulating", ticks, remarks, || {
+            host.files.write_with(out, Writing::Replace, &|output| {
+                let logged = write_log(host, &mut play.borrow_mut(), options, output)?;
+                logged.map_err(|cause| io::Error::other(fault.borrow_mut().insert(cause).message.clone()))
+            })
         });
-        (host.progress)(Progress::Finished);
         written.map_err(|error| fault.into_inner().unwrap_or(error))?;
         remarks.note(format!("wrote {} to {}", counted(options.episodes, "episode"), out.display()));
         Ok(())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::host::{Host, Progress};
 use super::load::{Input, Tables};
 use super::pages::{self, Page};
-use super::problem::Problem;
+use super::problem::PlanningTask;
 use super::ranges::NOT_NEGATIVE;
 use super::reply::{Remarks, Reply, reply};
 use super::{explain_policy, write_policy};
@@ -55,7 +55,7 @@ pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> R
         checked_timeout(options.precision, options.timeout)?;
         let opened = (host.clock.wall)();
         let tables = input.tables(host, remarks)?;
-        let problem = Problem::new(&tables)?;
+        let problem = PlanningTask::new(&tables)?;
         let load_seconds = (host.clock.wall)() - opened;
         let paired = options
             .out
@@ -116,7 +116,7 @@ fn page<'a>(path: &'a Path, solved: &Solved, options: &SolveOptions, tables: &Ta
 /// Gives the seconds that it took, too.
 pub(super) fn search(
     host: &Host<'_>,
-    problem: &Problem<'_>,
+    problem: &PlanningTask<'_>,
     &SolveOptions { precision, timeout, jobs, .. }: &SolveOptions,
     remarks: &mut Remarks,
 ) -> Result<(Solution, f64), Diagnostic> {

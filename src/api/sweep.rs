@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::host::{Host, Progress};
 use super::load::{Input, Loaded, Tables};
 use super::pages::Page;
-use super::problem::Problem;
+use super::problem::PlanningTask;
 use super::reply::{Reply, reply};
 use super::solve::checked_timeout;
 use crate::compile::{Evaluator, Given, TaskCall, Value};
@@ -110,7 +110,7 @@ impl Sweep<'_> {
         let model = self.loaded.project().build(&call)?;
         check_horizon(&model)?;
         let tables = Tables::of(self.loaded.clone(), model);
-        let problem = Problem::new(&tables)?;
+        let problem = PlanningTask::new(&tables)?;
         let (pomdp, now) = (problem.pomdp(), self.host.clock.wall);
         let beliefs = first_beliefs(pomdp);
         if beliefs.len() > MOST_FIRST_BELIEFS {

@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::experiment::{Design, Overrides};
 use crate::formats::snapshot;
 use crate::interface::Word;
-use crate::present::{report, report_format_1};
+use crate::present::{corrections, report, report_format_1};
 
 pub(crate) struct TestOptions {
     /// Whether to write the results as the snapshot.
@@ -83,13 +83,7 @@ pub(crate) fn test(host: &Host<'_>, path: &Path, options: &TestOptions) -> Reply
                 scales.for_each(|scale| scale.best_known = None);
                 let then =
                     if format < 2 { report_format_1::render(&outcomes, &pinned) } else { report::render(&outcomes) };
-                let mut changes = if format < 2 { report_format_1::corrections(&outcomes) } else { Vec::new() };
-                let mut results = outcomes.iter().flat_map(|outcome| &outcome.results);
-                if format < 3 && results.any(|result| result.case.algorithm.name == "belief_learner") {
-                    changes.push(
-                        "`belief_learner` trains differently: it searches more models, and explores less as it learns",
-                    );
-                }
+                let changes = corrections::since(format, &outcomes);
                 match pinned == then.trim_end() {
                     true => SnapshotVerdict::Matches,
                     false => SnapshotVerdict::Differs(

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::RunOptions;
 use super::convert::losses;
 use super::host::Host;
-use super::problem::Problem;
+use super::problem::PlanningTask;
 use super::reply::Remarks;
-use crate::diagnostic::{Checked, Diagnostic, Severity, listed, rounded};
+use crate::diagnostic::{Checked, Diagnostic, listed, rounded};
 use crate::formats::saved_policy::{self, Findings};
 use crate::formats::scale::ends;
 use crate::formats::solution::WrittenPolicy;
@@ -23,7 +23,7 @@ pub(super) fn save(
     path: &Path,
     task: Option<&str>,
     solution: &Solution,
-    problem: &Problem<'_>,
+    problem: &PlanningTask<'_>,
     remarks: &mut Remarks,
 ) -> Checked<()> {
     let model = problem.tables.playable()?;
@@ -44,7 +44,7 @@ pub(super) fn export(
     host: &Host<'_>,
     prefix: &Path,
     solution: &Solution,
-    problem: &Problem<'_>,
+    problem: &PlanningTask<'_>,
     remarks: &mut Remarks,
 ) -> Result<WrittenPolicy, Diagnostic> {
     let missing = || {
@@ -66,12 +66,12 @@ pub(super) fn export(
     for (extension, text) in ["alpha", "pg"].into_iter().zip(texts) {
         host.files.write(&prefix.with_added_extension(extension), &text)?;
     }
-    let lost: Vec<_> =
-        losses(problem.tables, false).into_iter().filter(|lost| !lost.starts_with("that rewards")).collect();
+    // The model's observations include the rewards if those are visible.
+    let lost = losses(problem.tables, false, true);
     if !lost.is_empty() {
         remarks.note(format!("{} leaves out {}", model_path.display(), listed(lost, "and")));
     }
-    remarks.warn(Vec::from_iter(weak(&controller, solution, "`--save` keeps the whole policy")));
+    remarks.warn(weak(&controller, solution, "`--save` keeps the whole policy"));
     Ok(WrittenPolicy { prefix: prefix.to_owned(), nodes: controller.nodes.len(), value: controller.value })
 }
 
@@ -81,6 +81,6 @@ pub(super) fn weak(controller: &Controller, solution: &Solution, advice: &str) -
         let [value, lower] = [controller.value, solution.lower].map(|value| rounded(value, 5));
         let message =
             format!("the controller earns {value}, but the policy that it was cut down from earns at least {lower}");
-        Diagnostic::error("weak-controller", message).with_severity(Severity::Warning).help(advice)
+        Diagnostic::warning("weak-controller", message).help(advice)
     })
 }

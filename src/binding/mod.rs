@@ -121,7 +121,7 @@ impl Call {
         self.hosted(|host| api::export(host, folder, options)).into()
     }
 
-    /// Claims the folder, and gives the recipe and the turns of the runs that the folder lacks.
+    /// Opens the folder, and gives the recipe and the turns of the runs that the folder lacks.
     pub fn unfinished(&self, request: Request, options: &RunOptions, folder: &Path) -> Reply<(String, Vec<usize>)> {
         self.on(request, |host, input| api::unfinished(host, input, options, folder)).without_warnings()
     }

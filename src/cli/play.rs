@@ -137,7 +137,7 @@ impl Game<'_> {
 
     fn begin(&mut self) -> Status {
         self.episodes += 1;
-        self.session.begin().map_err(|fault| *fault)?;
+        self.session.begin()?;
         terminal::print(&format!("Episode {}\n", self.episodes))?;
         self.show("start")
     }
@@ -152,7 +152,7 @@ impl Game<'_> {
         }
         let reward = match self.session.act(action) {
             Err(refusal) if self.is_interactive && refusal.code == "forbidden" => return forgive(*refusal),
-            taken => taken.map_err(|fault| *fault)?,
+            taken => taken?,
         };
         self.show(&format!("{}: reward {}", self.model.interface.actions[action].name, rounded(reward, 6)))
     }

@@ -12,7 +12,7 @@ use crate::interface::{Interface, Word};
 use crate::syntax::ast::{self, Argument, Binder, Expr, ExprKind, Item, Name, Reference};
 
 /// Supplies the functions that give an experiment's results.
-pub(crate) trait Host {
+pub(crate) trait ResultFunctions {
     fn functions(&self) -> &'static [&'static str];
 
     /// Is told of every call that is written, even one that is not made.
@@ -59,7 +59,7 @@ pub(crate) struct Evaluator<'a>(Compiler<'a>);
 
 impl<'a> Evaluator<'a> {
     /// Sees what the user's file sees.
-    pub fn new(library: &'a Library, host: Option<&'a dyn Host>) -> Self {
+    pub fn new(library: &'a Library, host: Option<&'a dyn ResultFunctions>) -> Self {
         let mut compiler = Compiler::new(library, host);
         compiler.names.layers.push(Vec::new());
         compiler.names.symbols = library.root().all_symbols.clone();
@@ -154,6 +154,11 @@ impl<'a> Evaluator<'a> {
                 rows.push(columns.iter().map(cell).collect());
                 true
             });
+            if rows.is_empty() {
+                compiler.check_body(binders, span, |compiler| {
+                    columns.iter().for_each(|column| drop(compiler.expression(column)))
+                });
+            }
             Value::Unknown
         })?;
         Ok(rows)

@@ -34,7 +34,7 @@ pub(crate) use bytecode::fault::{Fault, FaultCause};
 pub(crate) use bytecode::program::{Limit, Mark, Optimum, Outline, Program, Show};
 pub(crate) use bytecode::{compute, counts, op, operands, register};
 pub(crate) use check::check_definitions;
-pub(crate) use evaluator::{Deferred, EXTERNAL, Evaluator, Host, Setting, SettingValue};
+pub(crate) use evaluator::{Deferred, EXTERNAL, Evaluator, ResultFunctions, Setting, SettingValue};
 pub(crate) use expression::aggregate::as_loop;
 pub(crate) use expression::builtin::is_aggregate;
 #[cfg(test)]
@@ -58,7 +58,7 @@ use register::Register;
 struct Compiler<'a> {
     library: &'a Library,
     /// Answers the calls that only an experiment can.
-    host: Option<&'a dyn Host>,
+    host: Option<&'a dyn ResultFunctions>,
     errors: Vec<Diagnostic>,
     reported: FxHashSet<Span>,
     /// The locals and parameters whose use the library has been told of. It spares a lock at each later use.
@@ -108,7 +108,7 @@ enum Context {
 }
 
 impl<'a> Compiler<'a> {
-    fn new(library: &'a Library, host: Option<&'a dyn Host>) -> Self {
+    fn new(library: &'a Library, host: Option<&'a dyn ResultFunctions>) -> Self {
         Self {
             library,
             host,

@@ -13,7 +13,7 @@ use super::op::Op;
 use super::register::Register;
 use super::{Compiler, Context, Family, Given, Library, Outline, Program, Type, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Span, abridged};
-use crate::interface::{Interface, Reading, Rewards, Scalar, Values};
+use crate::interface::{Interface, Reading, Scalar, Values};
 use crate::syntax::ast::{self, Item, MemberKind, Name};
 
 /// A policy, with the arguments that it is asked for with.
@@ -223,7 +223,7 @@ impl<'a> Compiler<'a> {
             inputs.push(Local { name: family.name.clone(), value, assignable: false });
         }
         let last_reward = self.register();
-        if interface.rewards != Some(Rewards::Hidden) {
+        if interface.sees_rewards() {
             let name = Name { text: "last_reward".into(), span: span.clone() };
             inputs.push(Local { name, value: Value::Runtime(last_reward, Type::Real), assignable: false });
         }

@@ -14,6 +14,9 @@ pub(crate) use wording::{abridged, closest, counted, listed, rounded, shortened,
 /// A result that carries every independent error, not only the first.
 pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
 
+/// For what runs at each step. The error is boxed to keep the result small.
+pub(crate) type Fallible<T> = Result<T, Box<Diagnostic>>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Severity {
     Note,
@@ -54,6 +57,10 @@ impl Diagnostic {
             labels: Vec::new(),
             related: Vec::new(),
         }
+    }
+
+    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        Self::error(code, message).with_severity(Severity::Warning)
     }
 
     pub fn with_severity(mut self, severity: Severity) -> Self {
@@ -127,6 +134,18 @@ pub(crate) fn tidy(diagnostics: &mut Vec<Diagnostic>) {
 impl From<Diagnostic> for Vec<Diagnostic> {
     fn from(diagnostic: Diagnostic) -> Self {
         vec![diagnostic]
+    }
+}
+
+impl From<Box<Self>> for Diagnostic {
+    fn from(fault: Box<Self>) -> Self {
+        *fault
+    }
+}
+
+impl From<Box<Diagnostic>> for Vec<Diagnostic> {
+    fn from(fault: Box<Diagnostic>) -> Self {
+        vec![*fault]
     }
 }
 

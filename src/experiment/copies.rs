@@ -2,7 +2,7 @@
 
 use super::episodes::{Count, Episodes, Recorder};
 use crate::agents::{Actor, VectorActor};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::interface::{Action, Observer};
 use crate::model::{Model, World};
 use crate::random::{Purpose, Stream};
@@ -41,7 +41,7 @@ impl<W: World> Copies<W> {
         observer: &mut Observer,
         recorder: &mut impl Recorder,
         stop: Count,
-    ) -> Result<(), Box<Diagnostic>> {
+    ) -> Fallible<()> {
         self.worlds[0].run(actor, observer, recorder, stop).map(|()| self.done = self.worlds[0].done)
     }
 
@@ -51,7 +51,7 @@ impl<W: World> Copies<W> {
         observer: &mut Observer,
         recorder: &mut impl Recorder,
         stop: Count,
-    ) -> Result<(), Box<Diagnostic>> {
+    ) -> Fallible<()> {
         while !self.done.reaches(stop) {
             let (count, copy) = (self.worlds.len(), self.turn % self.worlds.len());
             let world = &mut self.worlds[copy];

@@ -3,7 +3,7 @@
 use super::cut_off::NEGLIGIBLE_WEIGHT;
 use super::record::Evaluation;
 use super::scale::{OptimalSource, Scale, exceeds};
-use crate::diagnostic::{Diagnostic, Severity, rounded};
+use crate::diagnostic::{Diagnostic, rounded};
 use crate::model::Model;
 use crate::plan::Bounds;
 
@@ -44,7 +44,7 @@ pub(crate) fn beaten(model: &Model, scale: &Scale, agent: &str, evaluation: &Eva
         let [earned, value] = [evaluation.mean_return, declared.value].map(|value| rounded(value, 4));
         let message =
             format!("`{agent}` earns {earned} on `{}`, which beats its declared optimum of {value}", model.name);
-        let warning = Diagnostic::error("wrong-optimum", message).with_severity(Severity::Warning);
+        let warning = Diagnostic::warning("wrong-optimum", message);
         warning.at(&declared.span).help("scores are measured against the declared value, so they are too high")
     })
 }

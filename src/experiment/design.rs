@@ -8,7 +8,7 @@ use super::project::Project;
 use super::record::Needs;
 use super::training_schedule::ScheduleOverrides;
 use crate::capacity::Quota;
-use crate::compile::{Evaluator, Host, Value, repeated};
+use crate::compile::{Evaluator, ResultFunctions, Value, repeated};
 use crate::diagnostic::{Checked, Diagnostic, Source, Span};
 use crate::interface::Word;
 use crate::syntax::ast::{Clause, ClauseKind, Experiment, Expr, Item, Name, Reference};
@@ -118,7 +118,7 @@ impl<'a> Design<'a> {
     }
 
     /// Sees the experiment's own definitions, and a value for each sweep.
-    pub(super) fn evaluator<'e>(&self, host: Option<&'e dyn Host>, sweeps: &[Value]) -> Evaluator<'e>
+    pub(super) fn evaluator<'e>(&self, host: Option<&'e dyn ResultFunctions>, sweeps: &[Value]) -> Evaluator<'e>
     where
         'a: 'e,
     {

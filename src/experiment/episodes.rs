@@ -2,7 +2,7 @@
 
 use super::cut_off::{implicit_cut_off, most_steps, too_long};
 use crate::agents::Actor;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::interface::{Action, Ending, Observation, Observer};
 use crate::model::{Model, Step, World};
 use crate::plan::EpisodeLength;
@@ -165,7 +165,7 @@ struct UnderWay {
 
 impl<W: World> Episodes<W> {
     pub fn new(world: W, model: &Model, [world_stream, actor_stream]: [Stream; 2]) -> Self {
-        let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
+        let perceptual = model.interface.perceptual();
         let (mut limits, too_long) = (Limits::of(model), too_long(model, &model.outline.name.span));
         if too_long.is_some() {
             limits.cut_offs[0] = most_steps(model);
@@ -190,7 +190,7 @@ impl<W: World> Episodes<W> {
         observer: &mut Observer,
         recorder: &mut impl Recorder,
         stop: Count,
-    ) -> Result<(), Box<Diagnostic>> {
+    ) -> Fallible<()> {
         while !self.done.reaches(stop) {
             let episode = match self.under_way.take() {
                 Some(episode) => episode,
@@ -216,7 +216,7 @@ impl<W: World> Episodes<W> {
     }
 
     /// For a caller that chooses the actions itself. It says whether the episode goes on.
-    pub fn begin(&mut self, recorder: &mut impl Recorder) -> Result<bool, Box<Diagnostic>> {
+    pub fn begin(&mut self, recorder: &mut impl Recorder) -> Fallible<bool> {
         self.under_way = self.reset(recorder)?.then(UnderWay::default);
         Ok(self.is_under_way())
     }
@@ -227,7 +227,7 @@ impl<W: World> Episodes<W> {
         action: Action,
         observer: &mut Observer,
         recorder: &mut impl Recorder,
-    ) -> Result<(f64, Ending), Box<Diagnostic>> {
+    ) -> Fallible<(f64, Ending)> {
         let mut episode = self.under_way.take().expect("it has begun");
         recorder.chose(&mut self.world.observation(observer), action);
         let Step { reward, terminal } = self.world.step(action, &mut self.world_stream)?;
@@ -241,7 +241,7 @@ impl<W: World> Episodes<W> {
     }
 
     #[inline(always)]
-    fn reset(&mut self, recorder: &mut impl Recorder) -> Result<bool, Box<Diagnostic>> {
+    fn reset(&mut self, recorder: &mut impl Recorder) -> Fallible<bool> {
         let is_over = self.world.reset(&mut self.world_stream)?.terminal;
         if is_over {
             // It counts as a step, or a budget of steps might never be spent.
@@ -274,7 +274,7 @@ impl<W: World> Episodes<W> {
         observer: &mut Observer,
         recorder: &mut impl Recorder,
         stop: u64,
-    ) -> Result<(), Box<Diagnostic>> {
+    ) -> Fallible<()> {
         while self.done.steps < stop {
             // Before the last of these steps only an ending can interrupt, so nothing else is looked for.
             let span = self.limits.room(episode.steps, episode.perceptual_steps).min(stop - self.done.steps);
@@ -303,7 +303,7 @@ impl<W: World> Episodes<W> {
     }
 
     #[inline(always)]
-    fn finish(&mut self, ending: Ending, ran_out: bool, recorder: &mut impl Recorder) -> Result<(), Box<Diagnostic>> {
+    fn finish(&mut self, ending: Ending, ran_out: bool, recorder: &mut impl Recorder) -> Fallible<()> {
         if let (Some(error), Ending::Truncated) = (&self.too_long, ending)
             && !self.world.is_cut_off()
         {

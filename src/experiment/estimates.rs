@@ -6,7 +6,7 @@ use super::record::Evaluation;
 use super::run::Monitor;
 use super::trained::{EvaluationMethod, evaluate};
 use crate::agents::{Actor, Reactive, random_actor};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::interface::{Observation, Observer, Rewards};
 use crate::model::Model;
 use crate::plan::online::{Budget, Memoryless, OnlinePlanner};
@@ -56,11 +56,7 @@ fn method(episodes: u64) -> EvaluationMethod {
 }
 
 /// Also gives the mean length of its episodes.
-fn quickly<'a>(
-    model: &Model,
-    effort: f64,
-    actor: impl Fn() -> Box<dyn Actor + 'a>,
-) -> Result<(Estimate, f64), Box<Diagnostic>> {
+fn quickly<'a>(model: &Model, effort: f64, actor: impl Fn() -> Box<dyn Actor + 'a>) -> Fallible<(Estimate, f64)> {
     let play =
         |episodes, seed| evaluate(actor(), &mut Observer::new(&model.interface), model, &method(episodes), [seed, 0]);
     let length = |evaluation: Evaluation| (evaluation.overt_steps + evaluation.perceptual_steps).max(1.0);
@@ -74,7 +70,7 @@ pub(crate) fn estimate(
     rule: Rewards,
     effort: f64,
     (monitor, ticks): (Monitor<'_>, u64),
-) -> Result<Estimates, Box<Diagnostic>> {
+) -> Fallible<Estimates> {
     check_episodes_end(model, &model.outline.name.span)?;
     let (random, random_length) = quickly(model, effort, || Box::new(random_actor(model.interface.actions.len())))?;
     let policy = Memoryless::learn(model, Budget::simulations((effort * SIMULATIONS) as u64), monitor.is_cancelled);

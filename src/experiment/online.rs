@@ -10,14 +10,12 @@ use super::record::{Checkpoint, Evaluation, Run};
 use super::run::{Job, Monitor, TICKS_PER_RUN};
 use super::trained::{EvaluationMethod, Trained, TrainedAgent, evaluate};
 use crate::agents::{Actor, Decision, Online, OnlineActor, online_budget};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::interface::{Action, Ending, Observation, Observer};
 use crate::model::Model;
 use crate::plan::online::OnlinePlanner;
 use crate::random::Stream;
 use crate::stats::Tally;
-
-type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 /// A case's planner and the processor time that it took, once some run has needed it.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use super::label::Label;
 use super::outcome::CaseResult;
 use super::pooled;
 use super::record::Needs;
-use crate::compile::{Given, Host, Value};
+use crate::compile::{Given, ResultFunctions, Value};
 use crate::diagnostic::{Diagnostic, Span, abridged, rounded, spanned};
 use crate::interface::{Interface, Reading, Scalar};
 
@@ -75,7 +75,7 @@ pub(super) struct Queries<'q> {
     pub used_bounds: Cell<bool>,
 }
 
-impl Host for Queries<'_> {
+impl ResultFunctions for Queries<'_> {
     fn functions(&self) -> &'static [&'static str] {
         FUNCTIONS
     }

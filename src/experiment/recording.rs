@@ -3,8 +3,8 @@
 use super::record::{BeliefKind, CellChange, Moment, RecordedBelief};
 use super::session::Session;
 use crate::agents::{Actor, AgentBelief};
-use crate::diagnostic::{Diagnostic, rounded};
-use crate::interface::{Ending, Marginals, Rewards, Scalar};
+use crate::diagnostic::{Fallible, rounded};
+use crate::interface::{Ending, Marginals, Scalar};
 use crate::model::{Cells, Filter, Model, cells};
 use crate::random::evenly_drawn;
 
@@ -20,9 +20,9 @@ pub(super) fn episodes<'m>(
     model: &'m Model,
     count: usize,
     most_steps: usize,
-) -> Result<Vec<Vec<Moment>>, Box<Diagnostic>> {
+) -> Fallible<Vec<Vec<Moment>>> {
     let tracked = model.finite().ok().filter(|_| matches!(actor.belief(), Some(AgentBelief::Exact)));
-    session.filter = tracked.map(|finite| Filter::new(finite, model.interface.rewards != Some(Rewards::Hidden)));
+    session.filter = tracked.map(|finite| Filter::new(finite, model.interface.sees_rewards()));
     let mut episode = || {
         let (mut moments, mut shown, mut believed) = (Vec::new(), Cells::new(), Cells::new());
         session.begin()?;

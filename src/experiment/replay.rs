@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::trained::TrainedAgent;
-use crate::diagnostic::{Diagnostic, Span, counted};
+use crate::diagnostic::{Diagnostic, Fallible, Span, counted};
 use crate::interface::{Action, Ending, Observation, Reading, Rewards, UNNUMBERED};
 use crate::model::{Evidence, Filter, Finite, Model};
 use crate::random::{Purpose, Stream};
@@ -93,7 +93,7 @@ impl Replay {
         model: &Model,
         agent: &mut TrainedAgent,
         reads_rewards: bool,
-    ) -> Result<Result<Action, String>, Box<Diagnostic>> {
+    ) -> Fallible<Result<Action, String>> {
         let finite = model.listed()?;
         let later: Result<Vec<_>, String> =
             (1..self.steps.len()).map(|step| self.step(step, finite, reads_rewards)).collect();

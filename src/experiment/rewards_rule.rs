@@ -1,7 +1,7 @@
 //! Warns where a task does not say whether policies see their rewards, and that changes its optimum.
 
 use super::scale::exceeds;
-use crate::diagnostic::{Diagnostic, Severity, rounded};
+use crate::diagnostic::{Diagnostic, rounded};
 use crate::interface::Rewards;
 use crate::model::Pomdp;
 use crate::plan::{Bounds, Settings, YARDSTICK_PRECISION, rewards_inform, solve, visible_rewards};
@@ -43,8 +43,7 @@ pub(crate) fn undeclared_rule(
         let (with, without) = (rounded(with, 5), rounded(without, 5));
         let here = assumed.word();
         let message = format!("`{task}` does not say whether a policy may use its past rewards, and that changes the optimum");
-        Diagnostic::error("undeclared-rewards", message)
-            .with_severity(Severity::Warning)
+        Diagnostic::warning("undeclared-rewards", message)
             .help(format!("with rewards visible it is at least {with}, and with them hidden at most {without}; here they are {here}"))
             .help("write `rewards hidden` or `rewards visible` in the task, or pass `--rewards hidden` or `--rewards visible`")
     })

@@ -9,7 +9,7 @@ use super::recorder::{Returns, SampledValues};
 use super::scale::Scale;
 use super::trained::{EvaluationMethod, Trained, TrainedAgent};
 use crate::agents::{Actor, Agent, LearnedStructure, LoopProgress};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::interface::{ObservationId, Observer};
 use crate::model::{Form, SampledWorld, TableWorld, World};
 
@@ -18,8 +18,6 @@ pub(crate) const TICKS_PER_RUN: u64 = 1000;
 
 /// How many steps pass between reports.
 const STEPS_PER_REPORT: u64 = 4096;
-
-type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 /// How runs keep in touch with the world outside.
 #[derive(Clone, Copy)]

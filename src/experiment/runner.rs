@@ -23,10 +23,8 @@ use super::supplier::Supplier;
 use super::trained::{EvaluationMethod, Trained};
 use super::yardsticks::Basis;
 use crate::agents::{Build, ExternalSource, Planner, SolvedPolicy};
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Diagnostic, Fallible};
 use crate::random::{Purpose, Stream};
-
-type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 /// A case, and then one of its candidates and a seed.
 type TuningRun = (usize, (usize, u64));

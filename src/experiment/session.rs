@@ -3,7 +3,7 @@
 use super::cut_off::{most_steps, too_long};
 use super::episodes::Limits;
 use crate::agents::{Actor, Decision};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::interface::{Action, Allowed, Ending, Observer, Reading};
 use crate::model::{AnyWorld, Evidence, Filter, Model, State, Step, World};
 use crate::random::{Purpose, Stream};
@@ -48,7 +48,7 @@ impl<'m> Session<'m> {
         }
     }
 
-    pub fn begin(&mut self) -> Result<(), Box<Diagnostic>> {
+    pub fn begin(&mut self) -> Fallible<()> {
         (self.steps, self.perceptual_steps, self.total, self.weight) = (0, 0, 0.0, 1.0);
         let step = self.world.reset(&mut self.world_stream)?;
         self.arrive(None, step);
@@ -56,7 +56,7 @@ impl<'m> Session<'m> {
     }
 
     /// Gives the reward. The episode must not have ended.
-    pub fn act(&mut self, action: Action) -> Result<f64, Box<Diagnostic>> {
+    pub fn act(&mut self, action: Action) -> Fallible<f64> {
         let (step, interface) = (self.world.step(action, &mut self.world_stream)?, &self.model.interface);
         self.steps += 1;
         self.perceptual_steps += u64::from(interface.actions[action].perceptual);

@@ -11,12 +11,10 @@ use super::recording;
 use super::session::Session;
 use super::yardsticks::Yardsticks;
 use crate::agents::{Actor, Agent, Exploring};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::interface::{Observer, Rewards};
 use crate::model::{Form, Model, SampledWorld, TableWorld, World};
 use crate::random::{Purpose, Stream};
-
-type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 /// An agent, with the numbering of observations that what it has learned is in terms of.
 pub(crate) struct TrainedAgent {

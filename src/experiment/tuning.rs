@@ -8,12 +8,12 @@ use super::case::{Case, Tuning};
 use super::design::Design;
 use super::record::Tuned;
 use crate::compile::Value;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::stats::mean;
 
 impl Tuned {
     /// `runs` has each candidate's seeds in turn. If every candidate fails, so does the choice.
-    pub(super) fn of(tuning: &Tuning, runs: Vec<Result<f64, Box<Diagnostic>>>) -> Result<Self, Box<Diagnostic>> {
+    pub(super) fn of(tuning: &Tuning, runs: Vec<Fallible<f64>>) -> Fallible<Self> {
         let means = runs
             .chunks(tuning.seeds.len())
             .map(|own| Some(mean(&own.iter().map(|run| run.clone().ok()).collect::<Option<Vec<_>>>()?)));

@@ -104,7 +104,7 @@ impl Yardsticks {
         Basis { rewards, effort, any_size }: Basis,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Self, Diagnostic> {
-        let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
+        let perceptual = model.interface.perceptual();
         let (length, rewards_visible) = (Limits::length(model, &perceptual), rewards != Some(Rewards::Hidden));
         let (mut random, mut memoryless, mut optimal, mut warning) = (None, Bounds::default(), Bounds::default(), None);
         let planning = if any_size { model.flat() } else { model.flat_within(MOST_STATES) };
@@ -131,7 +131,7 @@ impl Yardsticks {
 
         let mut source = (optimal != Bounds::default()).then_some(OptimalSource::Planner);
         // What is declared under one rule says nothing of the other.
-        let is_own_rule = rewards_visible == (model.interface.rewards != Some(Rewards::Hidden));
+        let is_own_rule = rewards_visible == (model.interface.sees_rewards());
         if let Some(declared) = model.optimum.as_ref().filter(|_| is_own_rule) {
             check_declared(model, optimal)?;
             if optimal.lower.zip(optimal.upper).is_none_or(|(lower, upper)| exceeds(upper, lower)) {

@@ -5,7 +5,7 @@ use super::structure::{Fit, Rivals, Search};
 use crate::random::Stream;
 
 /// The most states of a model whose size is not given.
-const MOST_STATES: usize = 256;
+pub const MOST_STATES: usize = 256;
 
 /// The work of one round of search, for each step, as if there were `EXTRA_STEPS` more. Fuzzing needs many inputs a second.
 const EFFORT: u64 = if cfg!(fuzzing) { 5 } else { 5000 };

@@ -30,7 +30,7 @@ pub(crate) use counts::{Counts, Edge};
 pub(crate) use experience::{ALWAYS, BEGIN, END, Experience, MISSING, UNREAD};
 pub(crate) use filter::Belief;
 pub(crate) use hmm::Hmm;
-pub(crate) use learn::learn;
+pub(crate) use learn::{MOST_STATES, learn};
 pub(crate) use prior::Prior;
 pub(crate) use reward_classes::RewardClasses;
 pub(crate) use smoothing::{PairPosterior, baum_welch};

@@ -19,6 +19,7 @@ pub(crate) struct ModelFormat {
     pub extension: &'static str,
     /// Those of files that are read, but never written.
     pub other_extensions: &'static [&'static str],
+    pub holds_horizon: bool,
     pub reader: Reader,
     pub write: fn(Original<'_>) -> Result<Written, Diagnostic>,
 }

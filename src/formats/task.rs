@@ -12,6 +12,7 @@ use crate::model::Pomdp;
 pub(crate) static FORMAT: ModelFormat = ModelFormat {
     extension: "task",
     other_extensions: &[],
+    holds_horizon: false,
     reader: Reader::Language,
     write: |original| Ok(Written { text: write(original.pomdp, original.title), warnings: Vec::new() }),
 };

@@ -105,6 +105,16 @@ pub(crate) enum Ending {
 }
 
 impl Interface {
+    /// Whether an agent's memory may take in rewards. It always learns from them.
+    pub fn sees_rewards(&self) -> bool {
+        self.rewards != Some(Rewards::Hidden)
+    }
+
+    /// For each action, whether it is perceptual.
+    pub fn perceptual(&self) -> Vec<bool> {
+        self.actions.iter().map(|action| action.perceptual).collect()
+    }
+
     pub fn action_named(&self, name: &str) -> Option<Action> {
         self.actions.iter().position(|action| *action.name == *name)
     }

@@ -4,7 +4,7 @@ use super::guarded::Guarded;
 use super::sampled_world::SampledWorld;
 use super::table_world::TableWorld;
 use super::world::{State, Step, World};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::interface::{Action, Observation, Observer, Reading};
 use crate::random::Stream;
 
@@ -27,12 +27,12 @@ macro_rules! either {
 }
 
 impl World for AnyWorld<'_> {
-    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn reset(&mut self, stream: &mut Stream) -> Fallible<Step> {
         either!(self, world => world.reset(stream))
     }
 
     #[inline(always)]
-    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Fallible<Step> {
         either!(self, world => world.step(action, stream))
     }
 
@@ -61,7 +61,7 @@ impl World for AnyWorld<'_> {
         either!(self, world => world.resume(bookmark))
     }
 
-    fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
+    fn succeeded(&mut self, stream: &mut Stream) -> Fallible<Option<bool>> {
         either!(self, world => world.succeeded(stream))
     }
 }

@@ -4,7 +4,7 @@ use super::backtracker::Backtracker;
 use super::machine::Machine;
 use super::{State, Step, World};
 use crate::compile::{Fault, Outline};
-use crate::diagnostic::{Diagnostic, counted};
+use crate::diagnostic::{Diagnostic, Fallible, counted};
 use crate::interface::{Action, Allowed, Interface, Observation, Observer, Reading};
 use crate::random::Stream;
 
@@ -28,7 +28,7 @@ impl<'m, W: World> Guarded<'m, W> {
         self.interface.allowed(self.world.readings())
     }
 
-    fn arrive(&mut self, step: Step, steps: i64) -> Result<Step, Box<Diagnostic>> {
+    fn arrive(&mut self, step: Step, steps: i64) -> Fallible<Step> {
         self.steps = steps;
         if step.terminal || self.interface.horizon.map(i64::from) == Some(steps) || !self.allowed().is_none() {
             return Ok(step);
@@ -40,13 +40,13 @@ impl<'m, W: World> Guarded<'m, W> {
 
 impl<W: World> World for Guarded<'_, W> {
     #[inline(never)]
-    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn reset(&mut self, stream: &mut Stream) -> Fallible<Step> {
         self.world.reset(stream).and_then(|step| self.arrive(step, 0))
     }
 
     /// A forbidden action leaves the world as it is.
     #[inline(never)]
-    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Fallible<Step> {
         if !self.allowed().has(action) {
             let error = Diagnostic::error("forbidden", self.interface.refusal(action, self.allowed()));
             let guard = self.outline.guards[action].iter();
@@ -82,7 +82,7 @@ impl<W: World> World for Guarded<'_, W> {
         self.world.resume(rest)
     }
 
-    fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
+    fn succeeded(&mut self, stream: &mut Stream) -> Fallible<Option<bool>> {
         self.world.succeeded(stream)
     }
 }

@@ -6,7 +6,7 @@ use super::random::RandomSource;
 use crate::compile::op::Op;
 use crate::compile::register::bits;
 use crate::compile::{Fault, PolicyProgram};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::interface::{Action, Allowed, Reading};
 use crate::random::Stream;
 
@@ -34,7 +34,7 @@ impl<'p> PolicyMachine<'p> {
         Self { policy, machine: Machine::new(&policy.program) }
     }
 
-    pub fn decide(&mut self, situation: Situation<'_>, stream: &mut Stream) -> Result<Action, Box<Diagnostic>> {
+    pub fn decide(&mut self, situation: Situation<'_>, stream: &mut Stream) -> Fallible<Action> {
         self.run(situation, stream)
     }
 
@@ -54,7 +54,7 @@ impl<'p> PolicyMachine<'p> {
         &mut self,
         variables: &[i64],
         situation: Situation<'_>,
-        mut visit: impl FnMut(Result<Action, Box<Diagnostic>>, &[i64], f64, u64) -> bool,
+        mut visit: impl FnMut(Fallible<Action>, &[i64], f64, u64) -> bool,
     ) -> Option<u64> {
         let routines = || self.policy.program.routines();
         if routines().flatten().any(Op::draws_real) {
@@ -88,7 +88,7 @@ impl<'p> PolicyMachine<'p> {
         Ok(observed.and_then(|()| machine.sense(0, random))? as Action)
     }
 
-    fn run(&mut self, situation: Situation<'_>, random: &mut impl RandomSource) -> Result<Action, Box<Diagnostic>> {
+    fn run(&mut self, situation: Situation<'_>, random: &mut impl RandomSource) -> Fallible<Action> {
         let PolicyProgram { program, act, .. } = self.policy;
         let action = self.choose(situation, random).map_err(|fault| Box::new(program.pool.explain(fault)))?;
         if situation.allowed.has(action) {

@@ -4,7 +4,7 @@ use super::cost::{Costs, ITERATION};
 use super::guarded::Guarded;
 use super::{SampledWorld, World};
 use crate::compile::Program;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::random::{Purpose, Stream};
 
 const EPISODES: usize = 100;
@@ -13,7 +13,7 @@ const STEPS: u64 = 200;
 const MOST_WORK: u64 = 1_000_000_000;
 
 /// The lowest reward that it meets, or 0, unless it meets a fault.
-pub(super) fn lowest_reward(program: &Program) -> Result<f64, Box<Diagnostic>> {
+pub(super) fn lowest_reward(program: &Program) -> Fallible<f64> {
     let (world, mut stream) = (SampledWorld::new(program, None), Stream::new(0, Purpose::Search));
     let mut world = Guarded::new(world, &program.interface, &program.outline);
     let ends = [program.limit.map(|limit| limit.steps), program.interface.horizon.map(u64::from)];

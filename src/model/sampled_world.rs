@@ -4,7 +4,7 @@ use super::machine::{Machine, explain};
 use super::native::{Native, NativeState, WarmUp};
 use super::{State, Step, World};
 use crate::compile::{Fault, Program};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
 use crate::random::Stream;
 
@@ -109,7 +109,7 @@ impl<'m> SampledWorld<'m> {
     }
 
     #[inline(never)]
-    fn interpret(&mut self, action: Option<Action>, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn interpret(&mut self, action: Option<Action>, stream: &mut Stream) -> Fallible<Step> {
         let interpreter = self.interpreter.get_or_insert_with(|| Interpreter::new(self.program));
         let step = interpreter.step(action, &mut self.readings, stream);
         let native = self.warm_up.and_then(|warm_up| interpreter.ask(warm_up, self.program));
@@ -134,7 +134,7 @@ impl<'m> SampledWorld<'m> {
 }
 
 impl World for SampledWorld<'_> {
-    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn reset(&mut self, stream: &mut Stream) -> Fallible<Step> {
         self.actions.clear();
         (self.has_trace, self.id) = (true, UNNUMBERED);
         if let Some((native, state)) = &mut self.native {
@@ -151,7 +151,7 @@ impl World for SampledWorld<'_> {
     }
 
     #[inline(always)]
-    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Fallible<Step> {
         self.has_trace &= self.actions.len() < MOST_ACTIONS_KEPT && action <= u16::MAX.into();
         if self.has_trace {
             self.actions.push(action as u16);
@@ -185,7 +185,7 @@ impl World for SampledWorld<'_> {
         (readings.len() == self.readings.len()).then(|| self.readings.copy_from_slice(readings))
     }
 
-    fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
+    fn succeeded(&mut self, stream: &mut Stream) -> Fallible<Option<bool>> {
         let succeeded = match &mut self.native {
             Some((native, state)) => native.succeeded(self.program, state, &mut self.readings, stream),
             None => self.machine().succeeded(stream),

@@ -2,7 +2,7 @@
 
 use super::table::{Cell, Successor, Table};
 use super::{Finite, Outcome, State, Step, World};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::interface::{Action, Observation, ObservationId, Observer, Reading, UNNUMBERED};
 use crate::random::Stream;
 
@@ -104,12 +104,12 @@ impl<'m> TableWorld<'m> {
 
 impl World for TableWorld<'_> {
     #[inline]
-    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn reset(&mut self, stream: &mut Stream) -> Fallible<Step> {
         Ok(self.enter(self.table.cells.len() - 1, stream))
     }
 
     #[inline(always)]
-    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>> {
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Fallible<Step> {
         Ok(self.enter(self.row as usize + action, stream))
     }
 
@@ -148,7 +148,7 @@ impl World for TableWorld<'_> {
     }
 
     #[inline]
-    fn succeeded(&mut self, _: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>> {
+    fn succeeded(&mut self, _: &mut Stream) -> Fallible<Option<bool>> {
         Ok(self.finite.node(self.row as usize / self.finite.actions).success)
     }
 }

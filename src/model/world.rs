@@ -1,7 +1,7 @@
 //! A task as something to act in.
 
 use crate::compile::Program;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Fallible;
 use crate::interface::{Action, Observation, Observer, Reading};
 use crate::random::Stream;
 
@@ -27,9 +27,9 @@ impl State {
 /// Only a sampled world can fault: enumeration has ruled that out for the others.
 pub(crate) trait World {
     /// Starts an episode, which may be over at once.
-    fn reset(&mut self, stream: &mut Stream) -> Result<Step, Box<Diagnostic>>;
+    fn reset(&mut self, stream: &mut Stream) -> Fallible<Step>;
 
-    fn step(&mut self, action: Action, stream: &mut Stream) -> Result<Step, Box<Diagnostic>>;
+    fn step(&mut self, action: Action, stream: &mut Stream) -> Fallible<Step>;
 
     /// Whether the last step was terminal only in that the world's own limit cut the episode off.
     #[inline(always)]
@@ -52,5 +52,5 @@ pub(crate) trait World {
     fn resume(&mut self, bookmark: &[i64]) -> Option<()>;
 
     /// `None` where the task does not say what success is.
-    fn succeeded(&mut self, stream: &mut Stream) -> Result<Option<bool>, Box<Diagnostic>>;
+    fn succeeded(&mut self, stream: &mut Stream) -> Fallible<Option<bool>>;
 }

@@ -4,9 +4,9 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::belief::{dot, mass};
-use super::finite_history::budget::Budget;
-use super::finite_history::markov;
+use super::budget::Budget;
 use super::length::{EpisodeLength, ReturnRange};
+use super::markov;
 use super::outcomes::{expected_reward, possible};
 use super::policy::{Memory, Policy};
 use super::rounding::{RELATIVE_ERROR, without_residue};

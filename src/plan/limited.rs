@@ -8,8 +8,8 @@ use std::borrow::Cow;
 
 use super::bounds::induction::LONG_HORIZON;
 use super::bounds::lower::LowerBound;
+use super::budget::Budget;
 use super::expected_return::expected_return;
-use super::finite_history::budget::Budget;
 use super::fully_observed::fully_observed;
 use super::length::{EpisodeLength, ReturnRange};
 use super::monitor::{Monitor, Progress};

@@ -5,10 +5,10 @@
 //! left is a stochastic shortest path problem (Bertsekas and Tsitsiklis, 1991), once each component of gain 0 is
 //! taken as one state.
 
+use super::budget::Budget;
 use super::end_components::EndComponents;
-use super::finite_history::budget::Budget;
 use super::finite_history::evaluate::state_values;
-use super::finite_history::markov::Chain;
+use super::markov::Chain;
 use super::monitor::Monitor;
 use super::outcomes::{mean, possible};
 use super::problem::{Problem, closure, reversed};

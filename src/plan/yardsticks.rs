@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
 use super::belief_values::BeliefValues;
+use super::budget::{Budget, allowance_for};
 use super::expected_return::expected_return;
-use super::finite_history::budget::{Budget, allowance_for};
 use super::finite_history::evaluate::random_value;
 use super::finite_history::lifting::{Choices, LIFTING_WORK, memoryless_upper_bound};
 use super::finite_history::memoryless::{MEMORYLESS_WORK, search_memoryless};

@@ -6,6 +6,7 @@ mod bounds;
 pub(crate) mod catalogue;
 mod chart;
 pub(crate) mod controller;
+pub(crate) mod corrections;
 pub(crate) mod decisions;
 pub(crate) mod deliberation;
 pub(crate) mod digest;

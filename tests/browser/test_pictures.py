@@ -1,8 +1,9 @@
 """The episode viewer, figures and diagrams, at the widths of a desktop and a phone."""
 
 import base64
+import json
 import re
-from pathlib import Path
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -76,10 +77,17 @@ def test_a_learned_belief_names_the_states_of_the_learned_model(report, browse):
     assert all(f'"{state}\\n' in (folder / "learned-1.dot").read_text() for state in shares)
 
 
-def test_an_earlier_releases_episodes_are_still_drawn(command, browse, tmp_path):
-    stored = Path(__file__).parents[1] / "stored/0.1.0/results"
-    assert command(tmp_path, "merge", stored, "-o", "out").returncode == 0
-    expect(browse(tmp_path / "out").locator(".time").first).to_contain_text("Step 0 of")
+def test_an_earlier_releases_episodes_are_still_drawn(report, command, browse, tmp_path):
+    shutil.copytree(report(BEND), tmp_path / "old")
+    path = tmp_path / "old/runs/0-seed0.json"
+    run = json.loads(path.read_text())
+    moments = [{"state": "s", "place": at, "seen": "o", "deed": ["east", 0], "ending": None} for at in [[0, 0], [1, 1]]]
+    run["showcase"]["episodes"] = [moments] * 3
+    path.write_text(json.dumps(run))
+    assert command(tmp_path, "merge", "old", "-o", "out").returncode == 0
+    page = browse(tmp_path / "out")
+    page.locator(".next").click()
+    assert place(page) == "1,1"
 
 
 @pytest.mark.parametrize("width", [1280, 360])

@@ -13,9 +13,8 @@ use super::exploration::Explorer;
 use super::policy::{Policy, with_excess};
 use super::ranges::Ranges;
 use super::schedule::{EARLY, Schedule};
-use crate::agents::reward_cues::sees_rewards;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter};
-use crate::agents::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, LearnedStructure, Requirements};
+use crate::agents::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, LearnedStructure, Requirements, Stateful};
 use crate::fit::{Belief, Experience, Hmm, Rivals, Search, to_pomdp};
 use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
 use crate::plan::Pomdp;
@@ -63,7 +62,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
             unfitted: 0,
             fit: None,
             model: None,
-            belief: Belief::new(sees_rewards(interface)),
+            belief: Belief::new(interface.sees_rewards()),
             explorer: Explorer::default(),
             bout: (Behaviour::ExploreNearby, 0),
             action: 0,
@@ -181,7 +180,7 @@ impl Learner {
         let (hmm, learned) = (fit.hmm(experience), to_pomdp(&fit.counts, &fit.prior, experience, &interface));
         let (planned, excess) =
             (Pomdp { discount: self.discount, ..learned.clone() }, self.ranges.excess_rewards(&hmm, experience));
-        let policy = Policy::new(&planned, &excess, sees_rewards(&interface), effort.saturating_mul(PLANNING));
+        let policy = Policy::new(&planned, &excess, interface.sees_rewards(), effort.saturating_mul(PLANNING));
         let availability = |state, action| {
             let Some(sensor) = self.interface.mask_sensors().nth(action) else { return 1.0 };
             let times = |holds| experience.symbol(sensor, holds).map_or(0.0, |own| fit.counts.times_shown(state, own));
@@ -278,7 +277,7 @@ impl Actor for Learner {
 
 impl Agent for Learner {
     fn frozen(&self) -> Box<dyn Actor + '_> {
-        Box::new(Frozen { learner: self, belief: Belief::new(sees_rewards(&self.interface)), action: 0 })
+        Box::new(Frozen { learner: self, belief: Belief::new(self.interface.sees_rewards()), action: 0 })
     }
 
     fn store(&self, stored: &mut Stored) {
@@ -311,54 +310,29 @@ struct Frozen<'a> {
     action: Action,
 }
 
-impl Frozen<'_> {
-    fn update_and_act(
+impl Stateful for Frozen<'_> {
+    fn last_action(&mut self) -> &mut Action {
+        &mut self.action
+    }
+
+    fn decide(
         &mut self,
-        follow: impl FnOnce(&mut Belief, &Hmm, &Experience),
-        allowed: Allowed<'_>,
-        stream: &mut Stream,
-    ) -> Action {
-        let Learner { model, experience, .. } = self.learner;
-        let Some(model) = model else { return allowed.draw(experience.actions, stream) };
-        follow(&mut self.belief, &model.hmm, experience);
-        self.action = model.policy.action(&self.belief, experience.actions, allowed, stream);
-        self.action
-    }
-}
-
-impl Actor for Frozen<'_> {
-    fn belief(&self) -> Option<AgentBelief> {
-        self.learner.model.as_ref().map(|_| AgentBelief::Learned(self.belief.states().collect()))
-    }
-
-    fn take_instead(&mut self, action: Action) -> bool {
-        self.action = action;
-        true
-    }
-
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        let (allowed, buffer) = (observation.allowed(), &mut Vec::new());
-        let readings = self.learner.ranges.readings(observation.features(), buffer);
-        Ok(self.update_and_act(|belief, hmm, known| belief.begin(hmm, known, readings), allowed, stream))
-    }
-
-    fn step(
-        &mut self,
-        reward: f64,
-        ending: Ending,
+        last_step: Option<(Action, f64)>,
         observation: &mut Observation<'_>,
         stream: &mut Stream,
     ) -> Decision {
-        if ending != Ending::Continues {
-            return Ok(0);
+        let Learner { model, experience, ranges, .. } = self.learner;
+        let (allowed, buffer) = (observation.allowed(), &mut Vec::new());
+        let readings = ranges.readings(observation.features(), buffer);
+        let Some(PlannedModel { hmm, policy }) = model else { return Ok(allowed.draw(experience.actions, stream)) };
+        match last_step {
+            None => self.belief.begin(hmm, experience, readings),
+            Some((action, reward)) => _ = self.belief.step(hmm, experience, action, ranges.reward(reward), readings),
         }
-        let (action, allowed, buffer) = (self.action, observation.allowed(), &mut Vec::new());
-        let ranges = &self.learner.ranges;
-        let (reward, readings) = (ranges.reward(reward), ranges.readings(observation.features(), buffer));
-        Ok(self.update_and_act(
-            |belief, hmm, known| _ = belief.step(hmm, known, action, reward, readings),
-            allowed,
-            stream,
-        ))
+        Ok(policy.action(&self.belief, experience.actions, allowed, stream))
+    }
+
+    fn held_belief(&self) -> Option<AgentBelief> {
+        self.learner.model.as_ref().map(|_| AgentBelief::Learned(self.belief.states().collect()))
     }
 }

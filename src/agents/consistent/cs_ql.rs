@@ -50,7 +50,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         Hyperparameter {
             name: "expect",
             meaning: "if `true`, it does not sense at all where its last state and action have always led to one state",
-            default: Choice::Word("false", &["true", "false"]),
+            default: Choice::flag(false),
         },
         Hyperparameter {
             name: "new_leaves",
@@ -92,7 +92,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
             "auto" if !statistical => NewLeaves::Retract,
             _ => NewLeaves::Inherit,
         },
-        expectations: (settings.word("expect") == "true").then(Expectations::default),
+        expectations: settings.flag("expect").then(Expectations::default),
     };
     let controller =
         Controller::new((0..interface.actions.len()).collect(), settings.rate("learning_rate"), settings, interface);

@@ -3,9 +3,8 @@
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY};
 use crate::agents::explore::{Explore, best_allowed, greedy};
-use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
-use crate::agents::{Actor, Agent, AgentBelief, Decision, LearnedStructure, Settings};
+use crate::agents::{Actor, Agent, AgentBelief, Decision, LearnedStructure, Settings, Stateful};
 use crate::fit::{BEGIN, Belief, END, Experience, Hmm, to_pomdp};
 use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
 use crate::random::Stream;
@@ -28,7 +27,7 @@ struct ShortTermMemory {
 
 impl ShortTermMemory {
     fn new(interface: &Interface) -> Self {
-        Self { belief: Belief::new(sees_rewards(interface)), values: vec![0.0; interface.actions.len()], action: 0 }
+        Self { belief: Belief::new(interface.sees_rewards()), values: vec![0.0; interface.actions.len()], action: 0 }
     }
 
     /// An episode begins without a reward. Before the first batch there is no model, and so no belief.
@@ -78,7 +77,7 @@ impl<S: Splitter> Learner<S> {
             before: Vec::new(),
             batch: settings.count(BATCH.name),
             capacity: settings.size(CAPACITY.name),
-            replays: settings.word(REPLAY.name) == "true",
+            replays: settings.flag(REPLAY.name),
             learning_rate: settings.rate(LEARNING_RATE.name),
             explore: settings.explore(EXPLORE.name),
             discount: settings.discount(interface),
@@ -208,35 +207,22 @@ struct Frozen<'a> {
     memory: ShortTermMemory,
 }
 
-impl Frozen<'_> {
-    fn act(&mut self, reward: Option<f64>, observation: &mut Observation<'_>, stream: &mut Stream) -> Action {
-        self.memory.observe(self.hmm, self.model, reward, observation.features());
-        self.memory.action = greedy(&self.memory.values, observation.allowed(), stream);
-        self.memory.action
-    }
-}
-
-impl Actor for Frozen<'_> {
-    fn belief(&self) -> Option<AgentBelief> {
-        self.hmm.map(|_| AgentBelief::Learned(self.memory.belief.states().collect()))
+impl Stateful for Frozen<'_> {
+    fn last_action(&mut self) -> &mut Action {
+        &mut self.memory.action
     }
 
-    fn take_instead(&mut self, action: Action) -> bool {
-        self.memory.action = action;
-        true
-    }
-
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(self.act(None, observation, stream))
-    }
-
-    fn step(
+    fn decide(
         &mut self,
-        reward: f64,
-        ending: Ending,
+        last_step: Option<(Action, f64)>,
         observation: &mut Observation<'_>,
         stream: &mut Stream,
     ) -> Decision {
-        Ok(if ending == Ending::Continues { self.act(Some(reward), observation, stream) } else { 0 })
+        self.memory.observe(self.hmm, self.model, last_step.map(|(_, reward)| reward), observation.features());
+        Ok(greedy(&self.memory.values, observation.allowed(), stream))
+    }
+
+    fn held_belief(&self) -> Option<AgentBelief> {
+        self.hmm.map(|_| AgentBelief::Learned(self.memory.belief.states().collect()))
     }
 }

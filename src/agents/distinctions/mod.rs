@@ -58,7 +58,7 @@ const LEARNING_RATE: Hyperparameter = Hyperparameter {
 const REPLAY: Hyperparameter = Hyperparameter {
     name: "replay",
     meaning: "whether it learns its values again from the steps that it keeps, after each refit",
-    default: Choice::Word("true", &["true", "false"]),
+    default: Choice::flag(true),
 };
 
 const EXPLORE: Hyperparameter =

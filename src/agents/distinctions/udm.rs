@@ -14,7 +14,7 @@ use super::learner::{Learner, Splitter};
 use super::split_model::SplitModel;
 use super::{BATCH, CAPACITY, EXPLORE, LEARNING_RATE, MOST_STATES, REPLAY, SIGNIFICANCE, upper_tail};
 use crate::agents::explore::{best_among, best_value};
-use crate::agents::reward_cues::{may_be_cues, sees_rewards};
+use crate::agents::reward_cues::may_be_cues;
 use crate::agents::settings::{Choice, DISCOUNT, Hyperparameter, Paper};
 use crate::agents::{Algorithm, Build, Requirements, discrete_sensors};
 use crate::fit::{BEGIN, END, PairPosterior};
@@ -63,7 +63,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
                 significance,
                 lambda,
                 discount: settings.discount(interface),
-                sees_rewards: sees_rewards(interface),
+                sees_rewards: interface.sees_rewards(),
                 mask_sensors: interface.mask_sensors(),
             },
             settings,

@@ -8,7 +8,6 @@ use std::collections::VecDeque;
 
 use super::network::Input;
 use crate::agents::DISCOUNT_UNDER_HORIZON;
-use crate::agents::reward_cues::sees_rewards;
 use crate::interface::{Action, Interface, Reading, Scalar, Values};
 use crate::stats::Spread;
 use crate::stored::{Restored, Stored};
@@ -100,7 +99,7 @@ impl Encoder {
             sensation: sensation as usize,
             actions,
             history,
-            sees_rewards: sees_rewards(interface) && !history.is_plain,
+            sees_rewards: interface.sees_rewards() && !history.is_plain,
             horizon: interface.horizon.filter(|_| !history.is_plain && (history.window > 0 || history.last_action)),
             elapsed: 0,
             calibrates: true,

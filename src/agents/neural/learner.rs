@@ -5,7 +5,7 @@ use super::q_function::{Errors, Pass, QFunction, Update};
 use super::replay::{ReplayBuffer, Segment};
 use crate::agents::explore::Explore;
 use crate::agents::schedule::Schedule;
-use crate::agents::{Actor, Agent, Decision, Settings};
+use crate::agents::{Actor, Agent, Decision, Settings, Stateful};
 use crate::interface::{Action, Allowed, Ending, Interface, Observation};
 use crate::lanes::Lanes;
 use crate::random::Stream;
@@ -104,7 +104,7 @@ impl Learner {
                 values,
                 action: 0,
                 scale: f64::MIN_POSITIVE,
-                scales_rewards: settings.word("scale_rewards") == "true",
+                scales_rewards: settings.flag("scale_rewards"),
             },
             segment: Segment::default(),
             replay: ReplayBuffer::new(settings.count("capacity") as usize),
@@ -251,36 +251,27 @@ struct Frozen<'a> {
     memory: ShortTermMemory,
 }
 
-impl Frozen<'_> {
-    fn act(&mut self, observation: &mut Observation<'_>, reward: Option<f64>, stream: &mut Stream) -> Action {
+impl Stateful for Frozen<'_> {
+    fn last_action(&mut self) -> &mut Action {
+        &mut self.memory.action
+    }
+
+    fn decide(
+        &mut self,
+        last_step: Option<(Action, f64)>,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let Self { q_function, memory } = self;
-        memory.perceive(q_function, observation, reward.map(|reward| reward.clamp(-memory.scale, memory.scale)));
+        memory.perceive(
+            q_function,
+            observation,
+            last_step.map(|(_, reward)| reward.clamp(-memory.scale, memory.scale)),
+        );
         if memory.steps == memory.longest {
             q_function.keep_context(&memory.pass, &mut memory.context);
             memory.carry_over(q_function);
         }
-        memory.action = Explore::Greedy.choose(&memory.values, observation.allowed(), None, 0, stream);
-        memory.action
-    }
-}
-
-impl Actor for Frozen<'_> {
-    fn take_instead(&mut self, action: Action) -> bool {
-        self.memory.action = action;
-        true
-    }
-
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(self.act(observation, None, stream))
-    }
-
-    fn step(
-        &mut self,
-        reward: f64,
-        ending: Ending,
-        observation: &mut Observation<'_>,
-        stream: &mut Stream,
-    ) -> Decision {
-        Ok(if ending == Ending::Continues { self.act(observation, Some(reward), stream) } else { 0 })
+        Ok(Explore::Greedy.choose(&memory.values, observation.allowed(), None, 0, stream))
     }
 }

@@ -101,7 +101,7 @@ const INPUTS: Hyperparameter = Hyperparameter {
 const SCALE_REWARDS: Hyperparameter = Hyperparameter {
     name: "scale_rewards",
     meaning: "if `true`, rewards are divided by the largest seen so far",
-    default: Choice::Word("true", &["true", "false"]),
+    default: Choice::flag(true),
 };
 
 /// The rows of `paper = true` that the three architectures share, and then an architecture's own.

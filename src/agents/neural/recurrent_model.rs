@@ -45,7 +45,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         Hyperparameter {
             name: "shared",
             meaning: "if `true`, the Q-network's errors train the context units too",
-            default: Choice::Word("false", &["true", "false"]),
+            default: Choice::flag(false),
         },
         WINDOW,
         LEARNING_RATE,
@@ -73,7 +73,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
     },
     build: Build::Seeded(|settings, interface, stream| {
         let (encoder, shapes) = layout(settings, interface);
-        let q_function = QFunction::modelled(shapes, settings.word("shared") == "true", training(settings), stream);
+        let q_function = QFunction::modelled(shapes, settings.flag("shared"), training(settings), stream);
         Box::new(Learner::new(q_function, encoder, Some(settings.rate("model_learning_rate")), settings, interface))
     }),
 };

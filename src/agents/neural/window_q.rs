@@ -37,7 +37,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         Hyperparameter {
             name: "tabular",
             meaning: "if `true`, one-step Q-learning with a table row for each window, and the defaults of `q_learning`",
-            default: Choice::Word("false", &["true", "false"]),
+            default: Choice::flag(false),
         },
         Hyperparameter { default: Choice::Size(64, [1, 1024]), ..UNITS },
         LEARNING_RATE,
@@ -63,7 +63,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         ..Requirements::NONE
     },
     build: Build::Seeded(|settings, interface, stream| {
-        if settings.word("tabular") == "true" {
+        if settings.flag("tabular") {
             return Box::new(WindowTable::new(settings, interface));
         }
         let (encoder, shape) = layout(settings, interface);

@@ -1,7 +1,6 @@
 //! Window-Q with a table in place of the network: one-step Q-learning, with each window as a state.
 
 use crate::agents::explore::{Explore, best_allowed};
-use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::value_table::ValueTable;
 use crate::agents::{Actor, Agent, Decision, Settings};
@@ -36,7 +35,7 @@ impl WindowTable {
             windows: RowSet::default(),
             table: ValueTable::new(interface.actions.len(), 0.0),
             recent: Vec::new(),
-            rewards: sees_rewards(interface).then(RewardClasses::default),
+            rewards: interface.sees_rewards().then(RewardClasses::default),
             longest: 2 * settings.size("window") + 1,
             learning_rate: Some(if settings.is_given("learning_rate") {
                 settings.rate("learning_rate")

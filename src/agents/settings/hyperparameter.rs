@@ -42,6 +42,10 @@ pub(in crate::agents) enum Choice {
 const TRUTHS: &[&str] = &["true", "false"];
 
 impl Choice {
+    pub const fn flag(is_on: bool) -> Self {
+        Self::Word(if is_on { "true" } else { "false" }, TRUTHS)
+    }
+
     pub fn is_in_range(self) -> bool {
         match self {
             Self::Real(value) => value.is_finite(),

@@ -67,6 +67,10 @@ impl Settings {
         own_discount: Choice::Discount(value) => value as Option<f64>;
     }
 
+    pub(super) fn flag(&self, name: &str) -> bool {
+        self.word(name) == "true"
+    }
+
     pub(super) fn discount(&self, interface: &Interface) -> f64 {
         self.discount_or(DISCOUNT_UNDER_HORIZON, interface)
     }

@@ -49,7 +49,7 @@ pub(crate) fn compiled(text: &str) -> (Pomdp, Vec<bool>) {
     let call = Evaluator::new(&library, None).task(&parse_reference(&name).unwrap()).unwrap();
     let model = compile(&library, &call).and_then(|program| Model::build(String::new(), program));
     let model = model.unwrap_or_else(|errors| panic!("{errors:?} in\n{text}"));
-    let perceptual = model.interface.actions.iter().map(|action| action.perceptual).collect();
+    let perceptual = model.interface.perceptual();
     (model.flat().ok().unwrap().pomdp.clone(), perceptual)
 }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::logs::{Logs, Opened, warning};
-use crate::api::host::{Host, Progress};
+use crate::api::host::Host;
 use crate::api::load::Input;
 use crate::api::reply::{Remarks, Reply, reply};
 use crate::compile::{Given, Library, TaskCall, Value, compile};
@@ -42,9 +42,7 @@ pub(crate) fn estimate(host: &Host<'_>, input: &Input, logs: &Logs, free: &[Stri
         warn_of_limits(&scorer, &opened, remarks);
         let mut parameters = IndexMap::new();
         if let Some(family) = family {
-            (host.progress)(Progress::Started { title: "fitting", ticks: None, notices: &remarks.notices });
-            let maximum = family.maximise(host, &opened, &records);
-            (host.progress)(Progress::Finished);
+            let maximum = host.during("fitting", None, remarks, || family.maximise(host, &opened, &records));
             let maximum = maximum?;
             scorer = family.member(&Vec::from_iter(maximum.estimates.iter().map(|estimate| estimate.value)))?;
             parameters = family.report(maximum, remarks);

@@ -9,7 +9,7 @@ use super::experience::experience;
 use super::logs::{LogSource, Logs, Opened, Score, warning};
 use super::set_aside;
 use crate::api::LoadOptions;
-use crate::api::host::{Host, Progress};
+use crate::api::host::Host;
 use crate::api::load::Origin;
 use crate::api::ranges::{SHARE, check_count};
 use crate::api::replace::{check_writable, write_model};
@@ -28,7 +28,6 @@ use crate::random::{Purpose, Stream};
 
 const DISCOUNT: f64 = 0.95;
 const SET_ASIDE: f64 = 0.1;
-const MOST_STATES: usize = 256;
 /// A length is taken for a horizon if so many episodes reach it, all of which end there.
 const EPISODES_AT_A_HORIZON: usize = 10;
 /// Held-out rows fit much worse if they do so by this many nats a row, and by this many standard errors.
@@ -74,20 +73,20 @@ pub(crate) fn learn(host: &Host<'_>, logs: &Logs, options: &LearnOptions) -> Rep
         let (_, reader) = options.compile(host, &LearnedTask::new(&names, &blank, &clauses), &clauses)?;
         let records = both.iter().map(|own| own.log.records(&own.steps, &reader)).collect::<Result<Vec<_>, _>>()?;
         let (experience, last_readings) = experience(&opened, &records[0], &set_aside.steps, &names, clauses.horizon)?;
-        if let Some(states) = options.states.filter(|states| *states > rows.min(MOST_STATES)) {
+        if let Some(states) = options.states.filter(|states| *states > rows.min(fit::MOST_STATES)) {
             let cause = if states > rows {
                 format!("there are only {}", counted(rows, "row"))
             } else {
-                format!("the most is {MOST_STATES}")
+                format!("the most is {}", fit::MOST_STATES)
             };
             return Err(Diagnostic::error("usage", format!("cannot fit {states} states: {cause}")).into());
         }
 
-        (host.progress)(Progress::Started { title: "fitting", ticks: None, notices: &remarks.notices });
-        let fit = fit::learn(&experience, options.states, &mut Stream::new(options.seed, Purpose::Search), &mut || {
-            (host.is_cancelled)()
+        let fit = host.during("fitting", None, remarks, || {
+            fit::learn(&experience, options.states, &mut Stream::new(options.seed, Purpose::Search), &mut || {
+                (host.is_cancelled)()
+            })
         });
-        (host.progress)(Progress::Finished);
         let fit = fit.ok_or_else(|| Diagnostic::error("interrupted", "the fit was stopped before it had a model"))?;
         let sizes = Vec::from_iter(names.sensors.iter().map(|(_, values)| values.len()));
         let may_end = both
@@ -109,7 +108,7 @@ pub(crate) fn learn(host: &Host<'_>, logs: &Logs, options: &LearnOptions) -> Rep
             [unseen, _] = held_out.score(&scorer, &records[1], |_| false)?;
         }
         let unseen = Some(unseen).filter(|score| score.rows > 0);
-        remarks.warn(Vec::from_iter(unseen.and_then(|unseen| much_worse(unseen, score))));
+        remarks.warn(unseen.and_then(|unseen| much_worse(unseen, score)));
         let fitted = Fitted {
             task: model.name.clone(),
             states: Some(tables.shares.len()),

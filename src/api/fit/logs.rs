@@ -6,7 +6,7 @@ use crate::api::host::Host;
 use crate::api::misplaced::{Kind, redirected};
 use crate::api::reply::Remarks;
 use crate::capacity::Capacity;
-use crate::diagnostic::{Diagnostic, Severity, Source, counted};
+use crate::diagnostic::{Diagnostic, Source, counted};
 use crate::formats::log::{Log, LogOptions, Step};
 use crate::interface::Interface;
 use crate::model::{Cause, Model, Records, RuledOut, Scorer};
@@ -40,7 +40,7 @@ pub(super) struct Score {
 }
 
 pub(super) fn warning(message: String) -> Diagnostic {
-    Diagnostic::error("fit", message).with_severity(Severity::Warning)
+    Diagnostic::warning("fit", message)
 }
 
 impl LogSource {

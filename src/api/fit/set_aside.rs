@@ -33,8 +33,7 @@ pub(super) fn pick(steps: &[Step], share: f64) -> SetAside {
     if wanted < 1.0 {
         return SetAside { steps: is_set_aside, description: None };
     }
-    let stream = &mut Stream::seeded(0);
-    (1..episodes.len()).for_each(|at| episodes.swap(at, stream.below(at + 1)));
+    Stream::seeded(0).shuffle(&mut episodes);
     let (mut taken, mut count) = (0, 0);
     for episode in episodes.iter().filter(|episode| episode.len() > 1) {
         let more = taken + episode.len() - 1;

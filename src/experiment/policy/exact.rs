@@ -40,7 +40,7 @@ pub(super) fn value(
     stop: &dyn Fn() -> bool,
 ) -> Result<Option<f64>, Diagnostic> {
     let (Ok(finite), Ok(flat)) = (model.finite(), model.flat()) else { return Ok(None) };
-    let perceptual: Vec<bool> = model.interface.actions.iter().map(|action| action.perceptual).collect();
+    let perceptual = model.interface.perceptual();
     let (mut fault, known, successors) = Default::default();
     let most_work = most_for_a_step(work) as usize;
     let product = InTask { finite, most_work, sensors: policy.sensors(), policy, fault: &mut fault, known, successors };

@@ -44,8 +44,8 @@ impl<'a> Search<'a> {
         }
         let mut dense = self.spread(counts, &fit.prior, states);
         dense.train((updates(states) / 2).clamp(updates(states).min(UPDATES), MOST_UPDATES) as usize, 1.0, self.stream);
-        let dearness = exp(2.0 * self.stream.unit() - 1.0);
-        while let Some(counts) = merged(&mut dense, experience, Goal::Worth(dearness), self.stream) {
+        let penalty = exp(2.0 * self.stream.unit() - 1.0);
+        while let Some(counts) = merged(&mut dense, experience, Goal::Worth(penalty), self.stream) {
             dense = dense.with(&counts);
             dense.train(SETTLING, 0.3, self.stream);
         }
@@ -177,7 +177,7 @@ fn merged(dense: &mut Dense<'_>, experience: &Experience, goal: Goal, stream: &m
     for (loss, one, other) in losses {
         let pair = [one as usize, other as usize];
         let is_wanted = match goal {
-            Goal::Worth(dearness) => loss < dearness * costs[pair[0]].min(costs[pair[1]]),
+            Goal::Worth(penalty) => loss < penalty * costs[pair[0]].min(costs[pair[1]]),
             Goal::States(states) => merges < dense.states.saturating_sub(states).div_ceil(2),
         };
         if is_wanted && !pair.iter().any(|state| is_used[*state]) {

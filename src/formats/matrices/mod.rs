@@ -16,6 +16,7 @@ use crate::model::{Outcome, Pomdp};
 pub(super) static FORMAT: ModelFormat = ModelFormat {
     extension: "matrices",
     other_extensions: &[],
+    holds_horizon: true,
     reader: Reader::Tables(read::read),
     write: |original| {
         let matrices = Matrices::of(original.title.to_owned(), original.pomdp, original.horizon);

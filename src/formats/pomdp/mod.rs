@@ -12,6 +12,7 @@ use super::{ModelFormat, Reader};
 pub(super) static FORMAT: ModelFormat = ModelFormat {
     extension: "POMDP",
     other_extensions: &["MDP"],
+    holds_horizon: false,
     reader: Reader::Tables(read),
     write: |original| write(original.pomdp, original.title),
 };

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::formats::Written;
 use crate::formats::layout::{Layout, Payment, Repeats};
 use crate::formats::spelling::{Naming, banner, decimal, wrapped};
@@ -30,8 +30,7 @@ pub(crate) fn write(pomdp: &Pomdp, title: &str) -> Result<Written, Diagnostic> {
 
 pub(in crate::formats) fn undiscounted(pomdp: &Pomdp) -> Option<Diagnostic> {
     (pomdp.discount == 1.0).then(|| {
-        Diagnostic::error("undiscounted-export", "the discount is 1, which SARSOP and ZMDP refuse")
-            .with_severity(Severity::Warning)
+        Diagnostic::warning("undiscounted-export", "the discount is 1, which SARSOP and ZMDP refuse")
             .help("it is kept, since another would change the value; pass `--discount` to lower it")
     })
 }

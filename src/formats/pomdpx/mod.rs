@@ -16,6 +16,7 @@ use super::{ModelFormat, Reader};
 pub(super) static FORMAT: ModelFormat = ModelFormat {
     extension: "pomdpx",
     other_extensions: &[],
+    holds_horizon: false,
     reader: Reader::Translated(translate::translate),
     write: write::write,
 };

@@ -9,7 +9,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::factors::{Factor, Factors};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::formats::pomdp::undiscounted;
 use crate::formats::spelling::{Naming, banner, decimal};
 use crate::formats::{Original, Written};
@@ -59,8 +59,7 @@ pub(super) fn write(original: Original<'_>) -> Result<Written, Diagnostic> {
 
     let is_tiny = |&(value, bits): &(u32, u64)| value != KEEP && f64::from_bits(bits) <= LEAST_PROBABILITY;
     let tiny = file.rows.rows().iter().flatten().any(is_tiny).then(|| {
-        Diagnostic::error("tiny-probability", "some probabilities are 1e-6 or less, which SARSOP takes for 0")
-            .with_severity(Severity::Warning)
+        Diagnostic::warning("tiny-probability", "some probabilities are 1e-6 or less, which SARSOP takes for 0")
     });
     Ok(Written {
         text: file.text + "</pomdpx>\n",

@@ -9,7 +9,7 @@ use petgraph::unionfind::UnionFind;
 use super::residual::{Abstract, ENDED, Evaluator, REWARD, Term};
 use crate::compile::op::Code;
 use crate::compile::register::Register;
-use crate::interface::{Action, Reading, Rewards};
+use crate::interface::{Action, Reading};
 use crate::model::Simulator;
 use crate::model::backtracker::Backtracker;
 use crate::rows::{RowSet, Rows};
@@ -255,7 +255,7 @@ impl Finder<'_> {
             }
         }
         results.push((links.tie(None, ended.terms()), Share { decides_ending: true, ..Share::default() }));
-        let is_visible = goes_on && program.interface.rewards != Some(Rewards::Hidden);
+        let is_visible = goes_on && program.interface.sees_rewards();
         for terms in reward.terms().chunks(if is_visible { usize::MAX } else { 1 }) {
             results.push((links.tie(None, terms), Share { decides_reward: true, ..Share::default() }));
         }

@@ -10,7 +10,7 @@ use super::independence::{Share, StepCode, Structure};
 use super::{Arrival, Factor, Factored, Kernel, Transition};
 use crate::compile::counts::Counts;
 use crate::compile::op::Op;
-use crate::interface::{Action, Rewards};
+use crate::interface::Action;
 use crate::model::backtracker::Backtracker;
 use crate::model::cost::ITERATION;
 use crate::model::distribution::Distribution;
@@ -161,7 +161,7 @@ impl<'s> Tabulator<'s> {
                 self.base = self.machine.state().to_vec();
             }
         }
-        let is_visible = self.simulator.interface().rewards != Some(Rewards::Hidden);
+        let is_visible = self.simulator.interface().sees_rewards();
         for share in &step.shares {
             let (noisy, sure) = share.sensors.iter().partition(|sensor| self.simulator.noisy.contains(sensor));
             let shows_reward = is_visible && share.decides_reward;

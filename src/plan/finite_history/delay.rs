@@ -3,10 +3,10 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::budget::Budget;
-use super::markov::Chain;
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::dot;
+use crate::plan::budget::Budget;
+use crate::plan::markov::Chain;
 use crate::plan::outcomes::possible;
 use crate::plan::policy::{Policy, edge};
 

@@ -1,12 +1,11 @@
 //! The exact values of given policies.
 
-use super::budget::Budget;
-use super::markov::Chain;
-use super::policy_search::best_action;
 use super::window_model::{ContextPolicy, WindowModel};
 use super::window_policy::WindowPolicy;
 use crate::model::{Outcome, Pomdp};
-use crate::plan::belief::{ROUNDING, dot};
+use crate::plan::belief::{ROUNDING, argmax, dot};
+use crate::plan::budget::Budget;
+use crate::plan::markov::Chain;
 use crate::plan::outcomes::{expected_reward, largest_reward, mean, possible};
 use crate::plan::rounding::{RELATIVE_ERROR, without_residue};
 
@@ -45,7 +44,7 @@ pub(crate) fn policy_iteration_values(pomdp: &Pomdp) -> Option<Vec<f64>> {
         budget.spend(pomdp.transitions.iter().map(|row| 10 + 4 * row.len()).sum());
         let mut is_stable = true;
         for ((row, value), action) in table.chunks(pomdp.actions.len()).zip(values).zip(&mut policy) {
-            let best = best_action(row) as usize;
+            let best = argmax(row);
             if row[best] > value + ROUNDING * value.abs() && *action != Some(best) {
                 (*action, is_stable) = (Some(best), false);
             }

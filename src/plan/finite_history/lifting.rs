@@ -8,9 +8,9 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::budget::{Budget, allowance_with};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::dot;
+use crate::plan::budget::{Budget, allowance_with};
 use crate::plan::fully_observed::{FullyObserved, largest};
 use crate::plan::monitor::Monitor;
 use crate::plan::outcomes::{expected_reward, possible};

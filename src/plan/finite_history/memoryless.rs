@@ -3,12 +3,13 @@
 //! The best deterministic policy is NP-hard to find (Littman, 1994), and a stochastic one may be much better (Singh,
 //! Jaakkola and Jordan, 1994). We search for the first by branch and bound, and for the second by gradient ascent.
 
-use super::budget::{Budget, allowance_with};
 use super::evaluate::Gradient;
-use super::policy_search::{PolicySearch, best_action, just_above};
+use super::policy_search::{PolicySearch, just_above};
 use super::window_model::{ContextPolicy, WindowModel};
 use super::window_policy::WindowPolicy;
 use crate::model::Pomdp;
+use crate::plan::belief::argmax;
+use crate::plan::budget::{Budget, allowance_with};
 use crate::plan::fully_observed::{FullyObserved, largest};
 use crate::plan::outcomes::possible;
 use crate::random::{Purpose, Stream};
@@ -99,7 +100,7 @@ fn first_guess(pomdp: &Pomdp, mdp: &FullyObserved) -> Vec<u32> {
     for (emission, values) in pomdp.emissions.iter().zip(by_emission.chunks(actions)) {
         emission.iter().for_each(|&(observation, chance)| add(&mut by_observation, observation, chance, values));
     }
-    by_observation.chunks(actions).map(best_action).collect()
+    by_observation.chunks(actions).map(|values| argmax(values) as u32).collect()
 }
 
 /// The random policy, then the best deterministic one with some randomness, then policies drawn at random.

@@ -2,11 +2,9 @@
 //!
 //! `window_model` joins a model with a window on the past. A policy makes that a chain, which `markov` solves.
 
-pub(super) mod budget;
 pub(super) mod delay;
 pub(super) mod evaluate;
 pub(super) mod lifting;
-pub(super) mod markov;
 pub(super) mod memoryless;
 pub(super) mod opening;
 mod policy_search;

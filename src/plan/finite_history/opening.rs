@@ -3,9 +3,9 @@
 //! Let the agent see the state once the first few steps are over. That can only raise its value, and leaves a small
 //! model, the *opening*, however large the whole is. A task that needs memory mostly shows it early.
 
-use super::budget::{Budget, allowance_with};
 use super::lifting::{Choices, memoryless_upper_bound};
 use crate::model::Pomdp;
+use crate::plan::budget::{Budget, allowance_with};
 use crate::plan::fully_observed::{FullyObserved, fully_observed, largest};
 use crate::plan::length::EpisodeLength;
 

@@ -8,10 +8,10 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::budget::Budget;
 use super::window_model::{ContextPolicy, OPEN, WindowModel, choose, chosen};
 use super::window_policy::Choice;
-use crate::plan::belief::dot;
+use crate::plan::belief::{argmax, dot};
+use crate::plan::budget::Budget;
 use crate::plan::fully_observed::{FullyObserved, largest};
 use crate::random::{Purpose, Stream};
 
@@ -149,7 +149,7 @@ impl<'a> PolicySearch<'a> {
             self.keep(&actions, gradient.value);
             let mut switches = Vec::new();
             for (context, values) in (0..).zip(gradient.action_values.chunks(count)) {
-                let (now, best) = (values[self.model.action(&actions, context) as usize], best_action(values));
+                let (now, best) = (values[self.model.action(&actions, context) as usize], argmax(values) as u32);
                 if values[best as usize] > just_above(now) {
                     switches.push((context, best, values[best as usize] - now));
                 }
@@ -201,16 +201,11 @@ impl Frontier {
             shares.iter().filter(|share| self.bound - (best - **share) > threshold).count() == 1
         };
         let forced = self.contexts.iter().filter(|(_, (_, shares))| is_forced(shares));
-        forced.map(|(&context, (_, shares))| (context, best_action(shares))).collect()
+        forced.map(|(&context, (_, shares))| (context, argmax(shares) as u32)).collect()
     }
 
     fn likeliest(&self, depth: usize) -> Option<Branch> {
         let (&context, (_, shares)) = self.contexts.iter().rev().max_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
         Some(Branch { context, untried: self.options(shares), depth })
     }
-}
-
-/// The first of the largest.
-pub(super) fn best_action(values: &[f64]) -> u32 {
-    (1..values.len()).fold(0, |best, action| if values[action] > values[best] { action } else { best }) as u32
 }

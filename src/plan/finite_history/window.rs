@@ -1,11 +1,11 @@
 //! The best deterministic policies that see the current observation and the last few observations and actions.
 
-use super::budget::{Budget, allowance_with};
 use super::memoryless::Memoryless;
 use super::policy_search::PolicySearch;
 use super::window_model::WindowModel;
 use super::window_policy::WindowPolicy;
 use crate::model::Pomdp;
+use crate::plan::budget::{Budget, allowance_with};
 use crate::plan::fully_observed::FullyObserved;
 
 /// On a small model, the work for settling which windows are enough to be optimal, and as much again for finding

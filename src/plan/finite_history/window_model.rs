@@ -6,11 +6,11 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::budget::Budget;
-use super::markov::Chain;
 use super::window_policy::{WindowPolicy, latest};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::belief::dot;
+use crate::plan::budget::Budget;
+use crate::plan::markov::Chain;
 use crate::plan::outcomes::{expected_reward, possible};
 use crate::rows::{RowSet, Rows};
 

@@ -25,7 +25,7 @@ const RISE: f64 = 0.6;
 const OBSERVATIONS_SAMPLED: usize = 6;
 /// Each episode draws its own chance of a random action, and its temperature in errors of a backup, from 0 to these.
 const MOST_EXPLORATION: f64 = 0.08;
-const MOST_WARMTH: f64 = 2.0;
+const MOST_TEMPERATURE: f64 = 2.0;
 /// How long a random action may be repeated.
 const LONGEST_RUN: f64 = 30.0;
 
@@ -131,7 +131,8 @@ impl<S: BeliefSpace> Learner<'_, S> {
         let Self { space, outlook, trainer: Trainer { network, .. }, work, stream, .. } = self;
         let (mut episode, mut expansion, mut features, mut values) = <(Vec<_>, Expansion, Vec<_>, Vec<_>)>::default();
         let (mut next, exploration) = (space.restart(stream), MOST_EXPLORATION * stream.unit() * stream.unit());
-        let (warmth, mut repeated, mut repeats) = (MOST_WARMTH * stream.unit() * self.squared_error.sqrt(), 0, 0_usize);
+        let (relative_temperature, mut repeated, mut repeats) =
+            (MOST_TEMPERATURE * stream.unit() * self.squared_error.sqrt(), 0, 0_usize);
         *work += 1000;
         while let Some(belief) = next.filter(|_| episode.len() < outlook.length as usize) {
             expansion.clear();
@@ -150,10 +151,11 @@ impl<S: BeliefSpace> Learner<'_, S> {
                 repeated = expansion.choices[stream.below(values.len())].action;
                 repeats = LONGEST_RUN.min(1.0 / (1.0 - stream.unit())) as usize;
             }
-            let temperature = (warmth * bounds.map_or(1.0, |[least, most]| most - least)).max(f64::MIN_POSITIVE);
-            let appeal = || values.iter().map(|value| libm::exp((value - backup) / temperature));
+            let temperature =
+                (relative_temperature * bounds.map_or(1.0, |[least, most]| most - least)).max(f64::MIN_POSITIVE);
+            let weights = || values.iter().map(|value| libm::exp((value - backup) / temperature));
             let again = expansion.choices.iter().position(|choice| repeats > 0 && choice.action == repeated);
-            let taken = again.unwrap_or_else(|| stream.weighted(appeal(), appeal().sum()));
+            let taken = again.unwrap_or_else(|| stream.weighted(weights(), weights().sum()));
             repeats = repeats.saturating_sub(1);
 
             let (estimate, was_greedy) =

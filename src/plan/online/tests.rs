@@ -6,8 +6,8 @@ use super::exact::ExactBelief;
 use super::marginals::{of_exact, of_particles};
 use super::particles::ParticleBelief;
 use crate::compile::register::{bits, real};
+use crate::interface::Action;
 use crate::interface::Marginals;
-use crate::interface::{Action, Rewards};
 use crate::model::tests::model;
 use crate::model::{Evidence, Factored, Filter, Model, Simulator, Stepper, World};
 use crate::random::Stream;
@@ -51,7 +51,7 @@ fn simulator(model: &Model) -> Simulator {
 /// Random actions, until the episode ends. Each step comes with the exact filter after it.
 fn history(model: &Model, steps: usize, seed: u64) -> Vec<(Evidence, Filter<'_>)> {
     let (mut world, stream, mut history) = (model.world(), &mut Stream::seeded(seed), Vec::new());
-    let mut filter = Filter::new(model.finite().unwrap(), model.interface.rewards != Some(Rewards::Hidden));
+    let mut filter = Filter::new(model.finite().unwrap(), model.interface.sees_rewards());
     let (mut action, mut step) = (None, world.reset(stream).unwrap());
     while history.len() <= steps && !step.terminal {
         let evidence = Evidence::whole(action, step, world.readings());

@@ -36,7 +36,6 @@ use self::index::Index;
 use self::scan::{Exact, Scan};
 use self::search::{LastStep, Parameters, Search, Triple};
 use crate::agents::explore::{best_allowed, greedy};
-use crate::agents::reward_cues::sees_rewards;
 use crate::agents::schedule::Schedule;
 use crate::agents::settings::{Choice, DISCOUNT, EXPLORE, Hyperparameter, Paper};
 use crate::agents::{Actor, Agent, Algorithm, Build, Decision, Deliberation, Neighbour, Requirements, Settings, Vote};
@@ -145,7 +144,7 @@ fn build(settings: &Settings, interface: &Interface) -> Box<dyn Agent> {
         literal: settings.word("reading") == "literal",
         lags: settings.word("query") == "previous",
         joins_episodes: settings.word("chain") == "single",
-        sees_rewards: sees_rewards(interface),
+        sees_rewards: interface.sees_rewards(),
         learning_rate: settings.rate("learning_rate"),
         explore: settings.explore("explore"),
         discount: settings.discount(interface),

@@ -31,8 +31,7 @@ use self::hyperparameters::{CAPACITY, EXPLORE, MOST_NODES, SIGNIFICANCE, STATIST
 use self::tree::{State, Tree};
 use self::values::{Arrival, Values};
 use crate::agents::explore::{Explore, greedy};
-use crate::agents::reward_cues::sees_rewards;
-use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings, TreeNode};
+use crate::agents::{Actor, Agent, Decision, LearnedStructure, Settings, Stateful, TreeNode};
 use crate::fit::RewardClasses;
 use crate::interface::{Action, Allowed, Ending, Interface, Observation};
 use crate::random::Stream;
@@ -88,7 +87,7 @@ impl SuffixLearner {
             transitions: Vec::new(),
             states: Vec::new(),
             allowed: Vec::new(),
-            rewards: sees_rewards(interface).then(RewardClasses::default),
+            rewards: interface.sees_rewards().then(RewardClasses::default),
             tree: Tree::new(),
             values: Values::new(interface.actions.len(), settings.discount(interface)),
             fringe: Fringe {
@@ -265,13 +264,17 @@ struct Frozen<'a> {
     action: Action,
 }
 
-impl Frozen<'_> {
-    fn act(
+impl Stateful for Frozen<'_> {
+    fn last_action(&mut self) -> &mut Action {
+        &mut self.action
+    }
+
+    fn decide(
         &mut self,
         last_step: Option<(Action, f64)>,
         observation: &mut Observation<'_>,
         stream: &mut Stream,
-    ) -> Action {
+    ) -> Decision {
         let SuffixLearner { tree, values, fringe, rewards, .. } = self.learner;
         if self.history.len() > 2 * fringe.most_lag as usize {
             self.history.forget_oldest(self.history.len() - fringe.most_lag as usize);
@@ -279,28 +282,6 @@ impl Frozen<'_> {
         let class = |reward| rewards.as_ref().map_or(0, |rewards| rewards.nearest(reward));
         self.history.push(last_step.map(|(action, reward)| (action, class(reward))), observation);
         let state = tree.classify(0, &self.history, self.history.len() - 1);
-        self.action = greedy(values.row(state), observation.allowed(), stream);
-        self.action
-    }
-}
-
-impl Actor for Frozen<'_> {
-    fn take_instead(&mut self, action: Action) -> bool {
-        self.action = action;
-        true
-    }
-
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(self.act(None, observation, stream))
-    }
-
-    fn step(
-        &mut self,
-        reward: f64,
-        ending: Ending,
-        observation: &mut Observation<'_>,
-        stream: &mut Stream,
-    ) -> Decision {
-        Ok(if ending == Ending::Continues { self.act(Some((self.action, reward)), observation, stream) } else { 0 })
+        Ok(greedy(values.row(state), observation.allowed(), stream))
     }
 }

@@ -7,7 +7,7 @@ use super::rollout::{Step, Stretch};
 use super::update::{Loss, Workspace};
 use super::{DISCOUNT_UNDER_HORIZON, layout};
 use crate::agents::neural::encoder::Encoder;
-use crate::agents::{Actor, Agent, Decision, Settings, VectorActor};
+use crate::agents::{Actor, Agent, Decision, Settings, Stateful, VectorActor};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::lanes::Lanes;
 use crate::random::Stream;
@@ -81,7 +81,7 @@ impl Learner {
             blank,
             stretches: vec![Stretch::default(); copies],
             length: settings.size("rollout"),
-            scale: if settings.word("scale_values") == "true" { 0.0 } else { 1.0 },
+            scale: if settings.flag("scale_values") { 0.0 } else { 1.0 },
             largest_reward: f64::MIN_POSITIVE,
             workspaces: Default::default(),
             steps: 0,
@@ -99,7 +99,7 @@ impl Learner {
     fn update(&mut self, stream: &mut Stream) {
         let Self { network, settings, stretches, .. } = self;
         stretches.iter_mut().for_each(|stretch| stretch.estimate_advantages(self.discount, settings.real("lambda")));
-        if settings.word("scale_values") == "true" {
+        if settings.flag("scale_values") {
             let targets =
                 stretches.iter().flat_map(|stretch| &stretch.steps).map(|step| step.target() / self.largest_reward);
             let now = mean(&Vec::from_iter(targets.map(|target| target * target)));
@@ -111,12 +111,12 @@ impl Learner {
         }
         let [rate, entropy] = ["learning_rate", "entropy"].map(|name| settings.rate(name).at(self.steps, || 1) as f32);
         let [clip, value_weight] = ["clip", "value_weight"].map(|name| settings.real(name) as f32);
-        let least_deviation = if settings.word("scale_values") == "true" { LEAST_DEVIATION } else { 1e-8 };
+        let least_deviation = if settings.flag("scale_values") { LEAST_DEVIATION } else { 1e-8 };
         let loss = Loss { clip, entropy, value_weight, least_deviation, scale: self.scale.max(f64::MIN_POSITIVE) };
         let (mut order, count) = (Vec::from_iter(&*stretches), stretches.len());
         let minibatches = settings.size("minibatches").min(count);
         for _ in 0..settings.count("epochs") {
-            (1..count).for_each(|place| order.swap(place, stream.below(place + 1)));
+            stream.shuffle(&mut order);
             for group in 0..minibatches {
                 let own = &order[group * count / minibatches..(group + 1) * count / minibatches];
                 loss.backward(network, own, &mut self.workspaces[1]);
@@ -246,30 +246,23 @@ struct Frozen<'a> {
     workspace: Workspace,
 }
 
-impl Frozen<'_> {
-    fn act(&mut self, observation: &mut Observation<'_>, reward: Option<f64>, stream: &mut Stream) -> Action {
+impl Stateful for Frozen<'_> {
+    fn last_action(&mut self) -> &mut Action {
+        &mut self.memory.action
+    }
+
+    fn decide(
+        &mut self,
+        last_step: Option<(Action, f64)>,
+        observation: &mut Observation<'_>,
+        stream: &mut Stream,
+    ) -> Decision {
         let Self { learner: Learner { network, largest_reward, .. }, memory, workspace, .. } = self;
-        memory.perceive(observation, reward.map(|reward| (reward / largest_reward).clamp(-1.0, 1.0)));
+        memory.perceive(observation, last_step.map(|(_, reward)| (reward / largest_reward).clamp(-1.0, 1.0)));
         forward(network, std::slice::from_ref(memory), ACTOR, workspace);
         let Workspace { pass, policy, .. } = workspace;
         pass.keep_state(0, &mut memory.state);
         policy.read(&pass.outputs[ACTOR], 0, network.shape.actions, &memory.mask);
-        memory.action = if self.samples { policy.draw(stream) } else { policy.likeliest() };
-        memory.action
-    }
-}
-
-impl Actor for Frozen<'_> {
-    fn take_instead(&mut self, action: Action) -> bool {
-        self.memory.action = action;
-        true
-    }
-
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(self.act(observation, None, stream))
-    }
-
-    fn step(&mut self, reward: f64, ending: Ending, seen: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        Ok(if ending == Ending::Continues { self.act(seen, Some(reward), stream) } else { 0 })
+        Ok(if self.samples { policy.draw(stream) } else { policy.likeliest() })
     }
 }

@@ -129,7 +129,7 @@ pub(in crate::agents) static ALGORITHM: Algorithm = Algorithm {
         Hyperparameter {
             name: "scale_values",
             meaning: "if `true`, the critic works in units of the recent returns, so that the size of rewards does not matter",
-            default: Choice::Word("true", &["true", "false"]),
+            default: Choice::flag(true),
         },
         Hyperparameter {
             name: "evaluation",

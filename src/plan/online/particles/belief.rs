@@ -74,7 +74,7 @@ impl Tries {
     }
 
     /// The effective sample size.
-    fn worth(&self) -> f64 {
+    fn effective_sample_size(&self) -> f64 {
         let weights = self.weights();
         let total: f64 = weights.iter().sum();
         if self.misfits() > 0 { 0.0 } else { total * total / weights.iter().map(|weight| weight * weight).sum::<f64>() }
@@ -161,7 +161,7 @@ impl ParticleBelief {
                     self.readings.clone_from(&stepper.readings);
                 }
             }
-            if tries.worth() >= 0.5 * self.count as f64 {
+            if tries.effective_sample_size() >= 0.5 * self.count as f64 {
                 break;
             }
         }

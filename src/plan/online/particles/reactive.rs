@@ -124,9 +124,9 @@ impl Reactive {
             .filter(|action| allowed.has(*action))
             .map(|action| at(sums, action))
             .fold(f32::MIN, f32::max);
-        let appeal = |action| if allowed.has(action) { f64::from(libm::expf(at(sums, action) - highest)) } else { 0.0 };
+        let weight = |action| if allowed.has(action) { f64::from(libm::expf(at(sums, action) - highest)) } else { 0.0 };
         chances.clear();
-        chances.extend((0..self.actions).map(appeal));
+        chances.extend((0..self.actions).map(weight));
         let share = 1.0 / chances.iter().sum::<f64>().max(1.0);
         chances.iter_mut().for_each(|chance| *chance *= share);
         *value = self.value_size * f64::from(at(sums, self.actions));

@@ -3,7 +3,7 @@
 use std::ops::Add;
 
 use crate::compile::register::real;
-use crate::interface::{Action, Reading, Rewards, Values};
+use crate::interface::{Action, Reading, Values};
 use crate::model::{Evidence, Step, Stepper};
 
 /// An episode that ends when it should not, or the reverse, counts as this many misfits.
@@ -68,7 +68,7 @@ impl Record {
                 Err(_) => reals.push(SeenReal { sensor: Some(sensor), value: real(reading), width: None }),
             }
         }
-        let paid = evidence.reward.filter(|_| evidence.action.is_some() && interface.rewards != Some(Rewards::Hidden));
+        let paid = evidence.reward.filter(|_| evidence.action.is_some() && interface.sees_rewards());
         reals.extend(paid.map(|value| SeenReal { sensor: None, value, width: None }));
         Self { action: evidence.action, is_terminal: evidence.terminal == Some(true), sure, noisy, reals }
     }

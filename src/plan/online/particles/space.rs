@@ -9,7 +9,7 @@ use rustc_hash::FxHasher;
 
 use super::belief::ParticleBelief;
 use super::pilot::{Pilot, Ranges};
-use crate::interface::{Action, Reading, Rewards};
+use crate::interface::{Action, Reading};
 use crate::model::{Evidence, Stepper};
 use crate::plan::online::outlook::{Outlook, later, time_features};
 use crate::plan::online::space::{BeliefId, BeliefSpace, Expansion, Feature};
@@ -136,7 +136,7 @@ impl<'s, 'p> ParticleSpace<'s, 'p> {
     fn step_all(&mut self, particles: &[u32], action: Action, seed: u64) -> (f64, Vec<Stepped>, Rows<Reading>) {
         let (mut reward, mut stepped, mut readings, stream) =
             (0.0, Vec::new(), Rows::default(), &mut Stream::seeded(seed));
-        let shows_reward = self.stepper.simulator.interface().rewards != Some(Rewards::Hidden);
+        let shows_reward = self.stepper.simulator.interface().sees_rewards();
         for particle in particles {
             let step = self.stepper.step_from(&self.states[*particle as usize], action, stream);
             reward += step.reward / particles.len() as f64;

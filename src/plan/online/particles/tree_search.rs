@@ -91,12 +91,12 @@ impl Tree {
     fn select(&self, node: u32, is_allowed: impl Fn(Action) -> bool) -> Option<usize> {
         let Node { visits, mean, edges } = &self.nodes[node as usize];
         let spread = (self.returns.scatter / self.returns.count.max(1.0)).sqrt().max(1e-9 * mean.abs()).max(1e-100);
-        let urge = EXPLORATION * spread * f64::from(*visits + 1).sqrt();
-        let appeal = |at: usize| {
+        let bonus = EXPLORATION * spread * f64::from(*visits + 1).sqrt();
+        let puct = |at: usize| {
             let edge = &self.edges[at];
-            (at, if edge.visits == 0 { *mean } else { edge.mean } + urge * edge.prior / f64::from(1 + edge.visits))
+            (at, if edge.visits == 0 { *mean } else { edge.mean } + bonus * edge.prior / f64::from(1 + edge.visits))
         };
-        let open = edges.clone().filter(|at| is_allowed(self.edges[*at].action)).map(appeal);
+        let open = edges.clone().filter(|at| is_allowed(self.edges[*at].action)).map(puct);
         open.reduce(|best, other| if other.1 > best.1 { other } else { best }).map(|best| best.0)
     }
 }

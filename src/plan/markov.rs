@@ -4,9 +4,9 @@
 //! As in the method of Grassmann, Taksar and Heyman, a pivot is a sum of ways out and never `1 - p`,
 //! so a discount near 1 costs no accuracy.
 
+use super::belief::dot;
 use super::budget::Budget;
-use crate::plan::belief::dot;
-use crate::plan::rounding::without_residue;
+use super::rounding::without_residue;
 use crate::rows::Rows;
 
 /// The most numbers that elimination may store, over all blocks.
@@ -17,13 +17,13 @@ const SETTLED: f64 = 1e-14;
 const VANISHING: f64 = 1e-100;
 
 #[derive(Default)]
-pub(in crate::plan) struct Chain {
+pub(super) struct Chain {
     edges: Rows<(u32, f64)>,
     stops: Vec<f64>,
 }
 
 /// A chain made ready to answer questions.
-pub(in crate::plan) struct Factorised<'a> {
+pub(super) struct Factorised<'a> {
     chain: &'a Chain,
     /// Edges lead only within a block or to an earlier one.
     blocks: Rows<u32>,

@@ -20,7 +20,7 @@ use crate::syntax::ast::Item;
 use crate::syntax::tokens;
 
 /// Opens the folder for the batch's results, unless it holds any others.
-pub(super) fn claim(
+pub(super) fn open_for(
     batch @ Batch { host, .. }: &Batch<'_>,
     path: &Path,
     recipe: &Recipe,
@@ -33,7 +33,7 @@ pub(super) fn claim(
     let (files, place) = (&*host.files, path.join(RECIPE));
     if files.size(&place).is_none() {
         let ours = files.names_in(path).into_iter().filter(|name| is_reserved(name));
-        // Another shard may have claimed the folder since the first look.
+        // Another shard may have taken the folder since the first look.
         if let Some(name) = ours.min().filter(|_| files.size(&place).is_none()) {
             return Err(refusal(format!("`{name}`, but no {RECIPE} to say where it came from"), ""));
         }

@@ -1,7 +1,7 @@
 //! A budget of work that searches can share out. A unit takes about a nanosecond.
 
+use super::monitor::WORK_BETWEEN_REPORTS;
 use crate::model::Pomdp;
-use crate::plan::monitor::WORK_BETWEEN_REPORTS;
 
 /// An allowance grows by its least amount for each so many outcomes, up to a limit.
 const OUTCOMES_PER_SHARE: u64 = 1000;
@@ -19,7 +19,7 @@ pub(crate) fn allowance_with(pomdp: &Pomdp, least: u64, effort: f64) -> u64 {
 }
 
 #[derive(Clone)]
-pub(in crate::plan) struct Budget<'a> {
+pub(super) struct Budget<'a> {
     left: u64,
     /// Asked now and then whether to give up early, next when so much is left.
     stop: Option<&'a dyn Fn() -> bool>,
