@@ -7,7 +7,7 @@ use super::settings::Choice;
 use super::{Actor, Agent, AgentBelief, Algorithm, Build, Decision, Hyperparameter, Requirements, Settings, Stateful};
 use crate::interface::{Action, Ending, Interface, Observation};
 use crate::model::{Evidence, Step};
-use crate::plan::online::{Budget, Clock, Episode, OnlinePlanner};
+use crate::plan::online::{Clock, DecisionBudget, Episode, OnlinePlanner};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored};
 
@@ -38,9 +38,9 @@ pub(super) static ALGORITHM: Algorithm = Algorithm {
     build: Build::Online,
 };
 
-pub(crate) fn online_budget(settings: &Settings, clock: Clock) -> Budget {
-    let counted = Budget::simulations(settings.count("simulations"));
-    settings.seconds("seconds").map_or(counted, |seconds| Budget::seconds(seconds, clock))
+pub(crate) fn online_budget(settings: &Settings, clock: Clock) -> DecisionBudget {
+    let counted = DecisionBudget::simulations(settings.count("simulations"));
+    settings.seconds("seconds").map_or(counted, |seconds| DecisionBudget::seconds(seconds, clock))
 }
 
 pub(crate) struct OnlineActor<'p> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::memoryless::{BestMemoryless, without_noise};
 use crate::model::{Noise, Pomdp};
 use crate::plan::{
-    Bounds, Choices, FullyObserved, OptimalityThresholds, Rounding, Settings, Solution, Unplannable, WindowValue,
+    Bounds, Choices, FullyObserved, OptimalityThresholds, Rounding, Solution, SolverSettings, Unplannable, WindowValue,
     allowance_with, best_windows, bound_by_openings, bound_memoryless, is_state_tracked, largest_reward, payoff_delay,
     solve, sure_chances, without_residue,
 };
@@ -137,8 +137,11 @@ impl<'a> Optimum<'a> {
         // An optimum near 0 says nothing of how large a difference matters.
         let from_random = (RANDOM_SHARE * random.map_or(0.0, f64::abs)).min(largest_reward(pomdp));
         let size = fully_observed.abs().max(from_random).max(f64::MIN_POSITIVE);
-        let settings =
-            Settings { precision: PRECISION * size, horizon, work: Some(allowance_with(pomdp, PLANNING_WORK, effort)) };
+        let settings = SolverSettings {
+            precision: PRECISION * size,
+            horizon,
+            work: Some(allowance_with(pomdp, PLANNING_WORK, effort)),
+        };
         let mut solution = solve(pomdp, &settings, &mut |_| false)?;
         let rounding = Rounding::new(pomdp, horizon.map(u64::from));
         (_, solution.upper) = rounding.ordered(solution.lower, solution.upper.min(fully_observed))?;

@@ -7,7 +7,7 @@ use crate::experiment::{check_goes_on, impossible_step};
 use crate::formats::advice::{self, Advice};
 use crate::interface::{Action, Rewards};
 use crate::model::{Evidence, Model};
-use crate::plan::online::{Budget, OnlinePlanner};
+use crate::plan::online::{DecisionBudget, OnlinePlanner};
 
 /// For each second of the timeout, the simulations by which the planner prepares. That takes most of the time.
 const SIMULATIONS_A_SECOND: f64 = 300.0;
@@ -24,7 +24,8 @@ pub(super) fn advise(
     remarks: &mut Remarks,
 ) -> Result<Advice, Diagnostic> {
     steps.iter().enumerate().try_for_each(|(number, (evidence, span))| check_goes_on(model, number, evidence, span))?;
-    let budget = |share: f64| Budget::simulations((share * SIMULATIONS_A_SECOND * seconds).ceil().max(1.0) as u64);
+    let budget =
+        |share: f64| DecisionBudget::simulations((share * SIMULATIONS_A_SECOND * seconds).ceil().max(1.0) as u64);
     (host.progress)(Progress::Started { title: "planning", ticks: None, notices: &remarks.notices });
     let planner = OnlinePlanner::prepare(model, Some(rule), budget(1.0), None, host.is_cancelled);
     let (mut episode, name) =

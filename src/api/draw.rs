@@ -11,7 +11,7 @@ use crate::analysis::judged_groups;
 use crate::diagnostic::{Diagnostic, Fallible, rounded};
 use crate::experiment::{Session, Trained, TrainedAgent};
 use crate::interface::Ending;
-use crate::plan::{Bounds, Controller, Settings, allowance_for, fully_observed, solve};
+use crate::plan::{Bounds, Controller, SolverSettings, allowance_for, fully_observed, solve};
 use crate::present::decisions::{self, Turn};
 use crate::present::deliberation::Names;
 use crate::present::dot::{self, Options};
@@ -110,7 +110,7 @@ fn episode(trained: Trained<'_>, seed: u64, until: u64) -> Fallible<Option<Strin
 
 fn policy(problem: &PlanningTask<'_>, most_nodes: usize, remarks: &mut Remarks) -> Result<String, Diagnostic> {
     let (pomdp, horizon) = (problem.pomdp(), problem.horizon);
-    let settings = Settings { precision: 1e-7, horizon, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
+    let settings = SolverSettings { precision: 1e-7, horizon, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
     let solution = solve(pomdp, &settings, &mut |_| false)?;
     problem.review(Bounds::between(solution.lower, solution.upper), remarks);
     let controller = solution.controller(pomdp, most_nodes, Controller::AMPLE_WORK).ok_or_else(|| {

@@ -15,7 +15,7 @@ use crate::experiment::limit_matters;
 use crate::formats::folder::Argument;
 use crate::formats::solution::{Rules, Thresholds};
 use crate::model::Model;
-use crate::plan::{Settings, allowance_for, rewards_inform, solve};
+use crate::plan::{SolverSettings, allowance_for, rewards_inform, solve};
 use crate::present::html::{self, Contents, DiagramKind, Part, TaskSection};
 use crate::present::{analysis, dot, solution, value_function};
 
@@ -97,7 +97,7 @@ fn solved(loaded: &Arc<Loaded>, model: &Arc<Model>) -> Result<Vec<Part>, Diagnos
     parts.push(Part::Prose(analysis::write(&problem.analysis(model, Options::default())?, &model.name)));
 
     let (pomdp, horizon) = (problem.pomdp(), problem.horizon);
-    let settings = Settings { precision: 1e-6, horizon, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
+    let settings = SolverSettings { precision: 1e-6, horizon, work: Some(allowance_for(pomdp, PLANNING_WORK)) };
     // The analysis has said why a task has no best policy.
     let Ok(found) = solve(pomdp, &settings, &mut |_| false) else { return Ok(parts) };
     let thresholds = explain_policy::thresholds(&found, &problem);

@@ -13,7 +13,7 @@ use super::{explain_policy, write_policy};
 use crate::diagnostic::Diagnostic;
 use crate::formats::folder::Argument;
 use crate::formats::solution::{Solved, Stopped};
-use crate::plan::{self, Bounds, Ending, Settings, Solution, Threads};
+use crate::plan::{self, Bounds, Solution, SolverSettings, StopReason, Threads};
 use crate::present::html::{Part, TaskSection};
 use crate::present::solution;
 
@@ -67,10 +67,10 @@ pub(crate) fn solve(host: &Host<'_>, input: &Input, options: &SolveOptions) -> R
 
         let (solution, seconds) = search(host, &problem, options, remarks)?;
         let stopped = match solution.ending {
-            Ending::Converged => Stopped::Precision,
-            Ending::Stopped if (host.is_cancelled)() => Stopped::Interrupt,
-            Ending::Stopped | Ending::OutOfWork => Stopped::Timeout,
-            Ending::Stalled => Stopped::Stalled,
+            StopReason::Converged => Stopped::Precision,
+            StopReason::Stopped if (host.is_cancelled)() => Stopped::Interrupt,
+            StopReason::Stopped | StopReason::OutOfWork => Stopped::Timeout,
+            StopReason::Stalled => Stopped::Stalled,
         };
         if let Some(path) = &options.save {
             let saved = write_policy::save(host, path, input.task.as_deref(), &solution, &problem, remarks);
@@ -99,7 +99,8 @@ fn page<'a>(path: &'a Path, solved: &Solved, options: &SolveOptions, tables: &Ta
     let mut parts = vec![Part::Prose(solution::write(solved))];
     if solved.controller.is_none() {
         parts.push(Part::Note(
-            "No few rules were found that earn as much. `--rules` gives the best small set.".to_owned(),
+            "No short list of rules was found that earns as much. `--rules` gives the best that can be found."
+                .to_owned(),
         ));
     }
     parts.extend(pages::policy_pictures(&solved.task, &solved.thresholds, solved.controller.as_ref()));
@@ -121,7 +122,8 @@ pub(super) fn search(
     remarks: &mut Remarks,
 ) -> Result<(Solution, f64), Diagnostic> {
     let (timeout, now) = (checked_timeout(precision, timeout)?, host.clock.wall);
-    let settings = Settings { precision: precision.unwrap_or(DEFAULT_PRECISION), horizon: problem.horizon, work: None };
+    let settings =
+        SolverSettings { precision: precision.unwrap_or(DEFAULT_PRECISION), horizon: problem.horizon, work: None };
     (host.progress)(Progress::Started { title: "planning", ticks: None, notices: &remarks.notices });
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
     let (threads, begun) = (if jobs.is_some_and(|jobs| jobs.get() > 1) { Threads::Two } else { Threads::One }, now());

@@ -7,7 +7,7 @@ use crate::agents::Actor;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Span, abridged, counted, rounded};
 use crate::experiment::Session;
-use crate::formats::history;
+use crate::formats::words;
 use crate::interface::{Action, Ending};
 use crate::model::Model;
 use crate::present::deliberation::Names;
@@ -66,7 +66,7 @@ pub(super) fn run(Arguments { input, actions, player, episodes, seed, state, bel
 
 /// The names in a list, which commas or spaces divide outside brackets.
 fn names(flag: &str, list: &str) -> Vec<Span> {
-    history::split(&history::whole(flag, list), |letter| letter == ',' || letter.is_whitespace())
+    words::split(&words::whole(flag, list), |letter| letter == ',' || letter.is_whitespace())
 }
 
 struct Game<'m> {
@@ -132,7 +132,7 @@ impl Game<'_> {
         let count = self.model.interface.actions.len();
         let numbered =
             word.text().parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(|action| *action < count);
-        history::action(self.model, word.text(), word).or_else(|unknown| numbered.ok_or(unknown))
+        words::action(self.model, word.text(), word).or_else(|unknown| numbered.ok_or(unknown))
     }
 
     fn begin(&mut self) -> Status {

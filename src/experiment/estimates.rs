@@ -9,7 +9,7 @@ use crate::agents::{Actor, Reactive, random_actor};
 use crate::diagnostic::Fallible;
 use crate::interface::{Observation, Observer, Rewards};
 use crate::model::Model;
-use crate::plan::online::{Budget, Memoryless, OnlinePlanner};
+use crate::plan::online::{DecisionBudget, Memoryless, OnlinePlanner};
 use crate::random::Stream;
 use crate::stats::student_quantile;
 
@@ -73,7 +73,8 @@ pub(crate) fn estimate(
 ) -> Fallible<Estimates> {
     check_episodes_end(model, &model.outline.name.span)?;
     let (random, random_length) = quickly(model, effort, || Box::new(random_actor(model.interface.actions.len())))?;
-    let policy = Memoryless::learn(model, Budget::simulations((effort * SIMULATIONS) as u64), monitor.is_cancelled);
+    let policy =
+        Memoryless::learn(model, DecisionBudget::simulations((effort * SIMULATIONS) as u64), monitor.is_cancelled);
     let (memoryless, length) = quickly(model, effort, || {
         let mut act = policy.player();
         Box::new(Reactive(move |seen: &mut Observation<'_>, stream: &mut Stream| act(seen.features(), stream)))
@@ -89,7 +90,7 @@ pub(crate) fn estimate(
     }
     let simulations = simulations as u64;
     let planner =
-        OnlinePlanner::prepare(model, Some(rule), Budget::simulations(simulations), None, monitor.is_cancelled);
+        OnlinePlanner::prepare(model, Some(rule), DecisionBudget::simulations(simulations), None, monitor.is_cancelled);
     let played = evaluate_online(&planner, model, &method(episodes), 0, (monitor, ticks))?;
     let (estimate, lost_beliefs) = (Estimate::of(played.evaluation, episodes), played.lost_beliefs);
     Ok(Estimates { random, memoryless, online: Some(OnlineEstimate { estimate, simulations, lost_beliefs }) })

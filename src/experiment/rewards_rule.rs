@@ -4,7 +4,7 @@ use super::scale::exceeds;
 use crate::diagnostic::{Diagnostic, rounded};
 use crate::interface::Rewards;
 use crate::model::Pomdp;
-use crate::plan::{Bounds, Settings, YARDSTICK_PRECISION, rewards_inform, solve, visible_rewards};
+use crate::plan::{Bounds, SolverSettings, YARDSTICK_PRECISION, rewards_inform, solve, visible_rewards};
 
 /// The question is a side issue, so it gets a fraction of a second, and only on a model that is cheap to copy.
 const WORK: u64 = 60_000_000;
@@ -33,7 +33,7 @@ pub(crate) fn undeclared_rule(
     }
     let (visible, horizon) = (visible_rewards(pomdp).pomdp, steps.map(u32::try_from).transpose().ok()?);
     let work = Some(if known.is_some() { WORK } else { QUICK_WORK });
-    let settings = Settings { precision: YARDSTICK_PRECISION, horizon, work };
+    let settings = SolverSettings { precision: YARDSTICK_PRECISION, horizon, work };
     let bounds = |pomdp, rule| match known.filter(|_| rule == assumed) {
         Some(known) => Some((known.lower?, known.upper?)),
         None => solve(pomdp, &settings, &mut |_| false).ok().map(|solution| (solution.lower, solution.upper)),

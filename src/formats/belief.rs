@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::history::{number, part, split, squeezed, whole};
+use super::words::{number, part, split, squeezed, whole};
 use crate::diagnostic::{Diagnostic, Span, abridged, counted, rounded};
 use crate::interface::Word;
 use crate::model::Finite;

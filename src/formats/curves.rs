@@ -5,8 +5,8 @@ use std::sync::Arc;
 use csv::StringRecord;
 use indexmap::IndexMap;
 
-use super::history::number;
 use super::log::{RowReader, check_row_count, line_at, line_from};
+use super::words::number;
 use crate::agents::{CurveRow, External, ExternalSource};
 use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::{Diagnostic, Source, counted};

@@ -32,6 +32,7 @@ pub(crate) mod spelling;
 mod target;
 pub(crate) mod task;
 pub(crate) mod text;
+pub(crate) mod words;
 #[cfg(test)]
 mod written_tests;
 mod xml;

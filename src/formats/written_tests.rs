@@ -8,7 +8,7 @@ use crate::analysis::tests::{assert_near, compiled, t_maze};
 use crate::diagnostic::Source;
 use crate::model::Pomdp;
 use crate::plan::tests::models::{Rules, random_model};
-use crate::plan::{Settings, fully_observed, random_value, solve};
+use crate::plan::{SolverSettings, fully_observed, random_value, solve};
 
 const LISTENING: &str = "discount: 0.95  values: reward
 states: tiger-left tiger-right  actions: listen open-left open-right  observations: hear-left hear-right
@@ -29,7 +29,7 @@ fn as_pomdp(model: &Pomdp) -> String {
 }
 
 fn bounds(model: &Pomdp) -> (f64, f64) {
-    let settings = Settings { precision: 1e-8, horizon: None, work: Some(20_000_000) };
+    let settings = SolverSettings { precision: 1e-8, horizon: None, work: Some(20_000_000) };
     solve(model, &settings, &mut |_| false).map(|solution| (solution.lower, solution.upper)).unwrap()
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use roxmltree::{Document, Node};
 
-use super::history::part;
+use super::words::part;
 use crate::capacity::{Capacity, Quota};
 use crate::diagnostic::{Diagnostic, Source, Span};
 

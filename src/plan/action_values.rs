@@ -12,8 +12,8 @@ use super::monitor::{Monitor, Progress};
 use super::outcomes::{expected_reward, largest_reward, possible};
 use super::problem::{Problem, longest_horizon};
 use super::rounding::Rounding;
-use super::solution::Ending;
-use super::solve::{Settings, solve};
+use super::solution::StopReason;
+use super::solve::{SolverSettings, solve};
 use super::solver::Solver;
 use super::unplannable::Unplannable;
 use crate::model::{Outcome, Pomdp};
@@ -140,13 +140,13 @@ impl Search<'_> {
                     continue;
                 }
                 self.start_after(&[action]);
-                let settings = Settings { precision: self.precision, horizon: self.horizon, work: Some(share) };
+                let settings = SolverSettings { precision: self.precision, horizon: self.horizon, work: Some(share) };
                 match solve(&self.after, &settings, &mut |_| (self.stop)()) {
                     Err(Unplannable::EndlessCost) => *future = [f64::NEG_INFINITY; 2],
                     solution => {
                         let solution = solution?;
                         *future = [future[0].max(solution.lower), future[1].min(solution.upper)];
-                        could_go_on |= solution.ending == Ending::OutOfWork;
+                        could_go_on |= solution.ending == StopReason::OutOfWork;
                     }
                 }
             }
@@ -176,7 +176,7 @@ impl Search<'_> {
             let future = &mut futures[taken[*seen as usize - self.pomdp.observations.len()]];
             *future = [0, 1].map(|end| future[end] + count * shares[end]);
         }
-        Ok((!solution.shares.is_empty()).then_some((futures, solution.ending == Ending::OutOfWork)))
+        Ok((!solution.shares.is_empty()).then_some((futures, solution.ending == StopReason::OutOfWork)))
     }
 
     /// Each action is equally likely. Gives, for each new observation, the position of its action.

@@ -9,7 +9,7 @@ use crate::model::Pomdp;
 
 /// Why planning ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum StopReason {
     Converged,
     Stopped,
     OutOfWork,
@@ -22,7 +22,7 @@ pub(crate) struct Solution {
     /// At discount 1, a bound may be infinite if planning ends very early.
     pub lower: f64,
     pub upper: f64,
-    pub ending: Ending,
+    pub ending: StopReason,
     /// Earns at least `lower`.
     pub policy: Policy,
     pub(super) work: u64,
@@ -41,7 +41,7 @@ impl Solution {
         Self {
             lower,
             upper,
-            ending: Ending::Stalled,
+            ending: StopReason::Stalled,
             policy,
             work: 0,
             horizon,
@@ -55,10 +55,10 @@ impl Solution {
     pub(super) fn concluded(self, precision: f64, monitor: &Monitor) -> Result<Self, Unplannable> {
         let Progress { lower, upper, work } = monitor.checked()?;
         let ending = match () {
-            () if monitor.gap() <= precision => Ending::Converged,
-            () if monitor.stopped() => Ending::Stopped,
-            () if monitor.halted() => Ending::OutOfWork,
-            () => Ending::Stalled,
+            () if monitor.gap() <= precision => StopReason::Converged,
+            () if monitor.stopped() => StopReason::Stopped,
+            () if monitor.halted() => StopReason::OutOfWork,
+            () => StopReason::Stalled,
         };
         Ok(Self { lower, upper, ending, work, ..self })
     }

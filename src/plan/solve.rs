@@ -12,7 +12,7 @@ use super::unplannable::Unplannable;
 use crate::model::Pomdp;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct SolverSettings {
     /// The gap between the bounds at which to stop.
     pub precision: f64,
     /// The number of steps that count, if not all.
@@ -24,7 +24,7 @@ pub(crate) struct Settings {
 /// Bounds the optimal value from the start, given the first observation. Ends early once `stop` says so.
 pub(crate) fn solve(
     pomdp: &Pomdp,
-    settings: &Settings,
+    settings: &SolverSettings,
     stop: &mut dyn FnMut(&Progress) -> bool,
 ) -> Result<Solution, Unplannable> {
     solve_on(None, pomdp, settings, stop)
@@ -34,7 +34,7 @@ pub(crate) fn solve(
 pub(crate) fn solve_on(
     threads: Option<Threads>,
     pomdp: &Pomdp,
-    settings: &Settings,
+    settings: &SolverSettings,
     stop: &mut dyn FnMut(&Progress) -> bool,
 ) -> Result<Solution, Unplannable> {
     let length = EpisodeLength::steps(settings.horizon.map(u64::from));

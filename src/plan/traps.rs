@@ -11,7 +11,7 @@ use super::outcomes::largest_reward;
 use super::policy::Policy;
 use super::problem::Problem;
 use super::rounding::Rounding;
-use super::solution::{Ending, Solution};
+use super::solution::{Solution, StopReason};
 use super::solver::Solver;
 use super::unplannable::Unplannable;
 use crate::model::{Outcome, Pomdp};
@@ -64,7 +64,7 @@ fn solve_with_traps(solver: Solver, problem: &Problem, monitor: &mut Monitor) ->
         let controller = found.controller(pomdp, MOST_NODES, CONTROLLER_WORK + found.work / 4);
         let controller = controller.filter(|controller| controller.value > monitor.progress().lower);
         monitor.tighten(controller.as_ref().map_or(f64::NEG_INFINITY, |found| found.value), upper(found.upper));
-        let is_stuck = penalty.is_some() && found.ending != Ending::Converged;
+        let is_stuck = penalty.is_some() && found.ending != StopReason::Converged;
         if let Some(controller) = controller {
             best = Solution { policy: controller.policy(problem.actions), is_of_stand_in: true, ..found };
         }

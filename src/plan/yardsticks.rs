@@ -14,7 +14,7 @@ use super::length::{EpisodeLength, ReturnRange};
 use super::monitor::Progress;
 use super::policy::Policy;
 use super::rounding::{Bounds, CANCELLED, RELATIVE_ERROR, Rounding};
-use super::solution::{Ending, Solution};
+use super::solution::{Solution, StopReason};
 use super::solve::solve_within;
 use super::solver::Solver;
 use super::unplannable::Unplannable;
@@ -70,7 +70,7 @@ pub(crate) fn yardsticks(
     let solution = plan(visible.as_ref().map_or(pomdp, |visible| &visible.pomdp), length, work, stop)?;
 
     let progress = Progress { lower: solution.lower, upper: solution.upper, work: solution.work };
-    let (stop, stopped) = (RefCell::new(stop), Cell::new(solution.ending == Ending::Stopped));
+    let (stop, stopped) = (RefCell::new(stop), Cell::new(solution.ending == StopReason::Stopped));
     let stop = || {
         stopped.set(stopped.get() || stop.borrow_mut()(&progress));
         stopped.get()
@@ -109,7 +109,7 @@ fn plan(
     let mut solve = |precision, work| solve_within(Solver::new(precision), pomdp, length, Some(work), stop);
     let first = solve(YARDSTICK_PRECISION, work)?;
     let gap = first.upper - first.lower;
-    if first.ending != Ending::Converged || gap == 0.0 || first.lower > 0.0 || first.upper < 0.0 {
+    if first.ending != StopReason::Converged || gap == 0.0 || first.lower > 0.0 || first.upper < 0.0 {
         return Ok(first);
     }
     let second = solve(NEAR_ZERO * gap, work.saturating_sub(first.work) / 8)?;

@@ -4,7 +4,7 @@
 
 use crate::fit::Belief;
 use crate::interface::{Action, Allowed};
-use crate::plan::{Outcome, Pomdp, Settings, solve, visible_rewards};
+use crate::plan::{Outcome, Pomdp, SolverSettings, solve, visible_rewards};
 use crate::random::Stream;
 use crate::stored::{Restored, Stored, require};
 
@@ -26,7 +26,7 @@ impl Policy {
     /// It has no vectors if the planner refuses the model. `excess` is as for [`with_excess`].
     pub fn new(learned: &Pomdp, excess: &[f64], sees_rewards: bool, work: u64) -> Self {
         let largest = learned.transitions.iter().flatten().fold(0.0, |most, step| step.reward.abs().max(most));
-        let settings = Settings { precision: PRECISION * largest, horizon: None, work: Some(work) };
+        let settings = SolverSettings { precision: PRECISION * largest, horizon: None, work: Some(work) };
         // The agent sees only the range of a reward, so the excess must not tell states apart.
         let pomdp = if sees_rewards { visible_rewards(learned).pomdp } else { learned.clone() };
         let pomdp = starting_anywhere(with_excess(pomdp, excess));

@@ -9,7 +9,7 @@ use crate::analysis::{Options, analyze, judged_groups, look_alikes};
 use crate::model::{Outcome, Pomdp};
 use crate::plan::tests::models::{Rules, random_model};
 use crate::plan::{
-    Choices, Settings, best_memoryless, bound_by_openings, evaluate_memoryless, fully_observed, is_state_tracked,
+    Choices, SolverSettings, best_memoryless, bound_by_openings, evaluate_memoryless, fully_observed, is_state_tracked,
     random_value, solve,
 };
 
@@ -99,7 +99,7 @@ proptest! {
 
     #[test]
     fn a_state_that_is_tracked_is_as_good_as_one_in_view(pomdp in models().prop_filter("tracked", is_state_tracked)) {
-        let settings = Settings { precision: 1e-6, horizon: None, work: Some(10_000_000) };
+        let settings = SolverSettings { precision: 1e-6, horizon: None, work: Some(10_000_000) };
         let upper = solve(&pomdp, &settings, &mut |_| false).unwrap().upper;
         prop_assert!(upper >= fully_observed(&pomdp, None).unwrap().value - SLACK);
     }

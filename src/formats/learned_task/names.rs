@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::formats::history::folded;
 use crate::formats::task::OWN_NAMING;
+use crate::formats::words::folded;
 use crate::interface::Scalar;
 use crate::syntax::composed;
 

@@ -6,7 +6,7 @@ use super::layout::{self, Layout, LogOptions, Seen};
 use super::sheet::{Sheet, is_blank, mistake};
 use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span, abridged, counted};
-use crate::formats::history::{number, truth};
+use crate::formats::words::{number, truth};
 use crate::interface::Interface;
 
 const WHEN_SEEN: &str =

@@ -3,7 +3,8 @@
 use super::episodes::{Log, Step};
 use super::sheet::is_blank;
 use crate::diagnostic::Diagnostic;
-use crate::formats::history::{Entry, action, mask, number, reading, whole};
+use crate::formats::history::{Entry, mask};
+use crate::formats::words::{action, number, reading, whole};
 use crate::interface::{ALLOWED, Action, Reading};
 use crate::model::{Evidence, Model, Records};
 

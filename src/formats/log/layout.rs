@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::sheet::{Sheet, mistake};
 use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, abridged, listed};
-use crate::formats::history::folded;
+use crate::formats::words::folded;
 use crate::interface::{ALLOWED, Interface};
 use crate::syntax::composed;
 

@@ -10,7 +10,7 @@ use super::header::{self, Header, filled};
 use super::rows::{RowReader, check_row_count};
 use crate::capacity::Capacity;
 use crate::diagnostic::{Diagnostic, Source, Span, counted};
-use crate::formats::history::number;
+use crate::formats::words::number;
 
 /// How people and programs write a cell that is empty.
 const BLANKS: [&str; 8] = ["", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "null"];

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Source, counted};
 use crate::experiment::{AlphaVector, Policy};
-use crate::formats::history::parts;
 use crate::formats::spelling::decimal;
 use crate::formats::target::{Target, damaged, finite_number};
+use crate::formats::words::parts;
 use crate::interface::Rewards;
 use crate::model::Pomdp;
 use crate::plan::Controller;

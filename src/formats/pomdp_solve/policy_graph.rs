@@ -7,9 +7,9 @@ use std::sync::Arc;
 use crate::capacity::Quota;
 use crate::diagnostic::{Diagnostic, Source, Span, counted};
 use crate::experiment::Policy;
-use crate::formats::history::parts;
 use crate::formats::pomdp::as_written;
 use crate::formats::target::{MOST_NODES, Target, damaged};
+use crate::formats::words::parts;
 use crate::interface::Rewards;
 use crate::model::Pomdp;
 use crate::plan::{Controller, ControllerNode};
@@ -130,7 +130,7 @@ mod tests {
     use crate::formats::ReadOptions;
     use crate::formats::pomdp::{as_written, read};
     use crate::formats::pomdp_solve::{most_alpha_vectors, write};
-    use crate::plan::{Settings, solve};
+    use crate::plan::{SolverSettings, solve};
 
     const PEEK_THEN_PICK: &str = "
         discount: 0.5  values: reward  states: left right done  actions: peek go-left go-right  observations: l r dark
@@ -143,7 +143,8 @@ mod tests {
     #[test]
     fn both_files_list_the_same_nodes() {
         let pomdp = read(&Source::new("peek.POMDP", PEEK_THEN_PICK), ReadOptions::default()).unwrap().pomdp;
-        let solution = solve(&pomdp, &Settings { precision: 1e-9, horizon: None, work: None }, &mut |_| false).unwrap();
+        let solution =
+            solve(&pomdp, &SolverSettings { precision: 1e-9, horizon: None, work: None }, &mut |_| false).unwrap();
         let controller = solution.controller(&pomdp, most_alpha_vectors(&pomdp), u64::MAX).unwrap();
         let [vectors, graph] = write(&controller, &as_written(&pomdp).unwrap(), None).unwrap();
         assert_eq!(graph, "0 0  1 2 0\n1 1  - - 1\n2 2  - - 2\n");

@@ -17,12 +17,12 @@ const TRIALS_BETWEEN_CLOCKS: u64 = 4;
 pub(crate) type Clock = fn() -> f64;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Budget {
+pub(crate) struct DecisionBudget {
     simulations: u64,
     time: Option<(f64, Clock)>,
 }
 
-impl Budget {
+impl DecisionBudget {
     pub fn simulations(simulations: u64) -> Self {
         Self { simulations, time: None }
     }

@@ -1,6 +1,6 @@
 //! A good policy without memory, for a task that can only be sampled.
 
-use super::budget::Budget;
+use super::budget::DecisionBudget;
 use super::outlook::Outlook;
 use super::particles::{Pilot, Reaction, Reactive, Stimulus};
 use crate::interface::{Action, Interface, Reading};
@@ -14,7 +14,7 @@ pub(crate) struct Memoryless {
 
 impl Memoryless {
     /// The task must have code.
-    pub fn learn(model: &Model, budget: Budget, is_cancelled: &dyn Fn() -> bool) -> Self {
+    pub fn learn(model: &Model, budget: DecisionBudget, is_cancelled: &dyn Fn() -> bool) -> Self {
         let simulator = model.simulator(None).expect("only a task with code is sampled");
         let (stepper, outlook) = (&mut Stepper::new(&simulator), Outlook::new(&model.interface, model.limit));
         let pilot = Pilot::fly(stepper, outlook);

@@ -19,7 +19,7 @@ mod tests;
 use std::sync::Arc;
 
 use budget::Allowance;
-pub(crate) use budget::{Budget, Clock};
+pub(crate) use budget::{Clock, DecisionBudget};
 pub(crate) use memoryless::Memoryless;
 
 use crate::compile::PolicyProgram;
@@ -35,7 +35,7 @@ pub(crate) struct OnlinePlanner {
     /// A model that was read from a file of tables has none.
     simulator: Option<Simulator>,
     method: Method,
-    pub budget: Budget,
+    pub budget: DecisionBudget,
 }
 
 enum Method {
@@ -46,7 +46,7 @@ enum Method {
 /// One episode of a planner.
 pub(crate) struct Episode<'p> {
     simulator: Option<&'p Simulator>,
-    budget: Budget,
+    budget: DecisionBudget,
     belief: Belief<'p>,
     /// At the last step.
     was_kept: bool,
@@ -87,7 +87,7 @@ impl OnlinePlanner {
     pub fn prepare(
         model: &Model,
         rule: Option<Rewards>,
-        budget: Budget,
+        budget: DecisionBudget,
         rollout: Option<Arc<PolicyProgram>>,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Self {
@@ -107,7 +107,7 @@ impl OnlinePlanner {
     }
 
     /// The episode must be shown its start before it can advise.
-    pub fn begin(&self, budget: Budget, seed: u64) -> Episode<'_> {
+    pub fn begin(&self, budget: DecisionBudget, seed: u64) -> Episode<'_> {
         let belief = match (&self.method, &self.simulator) {
             (Method::Exact(planner), _) => Belief::Exact(planner, ExactBelief::new(&planner.tables)),
             (Method::Particles(planner), simulator) => {

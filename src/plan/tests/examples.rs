@@ -4,7 +4,7 @@ use super::models::{model, t_maze, tiger};
 use super::oracles::policy_value;
 use super::{settings, solved};
 use crate::model::Pomdp;
-use crate::plan::{Ending, Solution, Unplannable, fully_observed, solve, visible_rewards};
+use crate::plan::{Solution, StopReason, Unplannable, fully_observed, solve, visible_rewards};
 use crate::random::{Purpose, Stream};
 
 /// A few tens of milliseconds.
@@ -13,7 +13,7 @@ const QUICK: u64 = 20_000_000;
 #[track_caller]
 fn converged(pomdp: &Pomdp, optimum: f64) -> Solution {
     let solution = solved(pomdp, None, QUICK);
-    assert_eq!(solution.ending, Ending::Converged, "{} to {}", solution.lower, solution.upper);
+    assert_eq!(solution.ending, StopReason::Converged, "{} to {}", solution.lower, solution.upper);
     assert!((solution.lower - optimum).abs() < 1e-6, "{} is not {optimum}", solution.lower);
     solution
 }
@@ -83,15 +83,15 @@ fn odd_models_are_planned_or_refused() {
 
 #[test]
 fn a_precision_beyond_rounding_still_ends() {
-    let settings = crate::plan::Settings { precision: -1.0, horizon: None, work: None };
-    assert_eq!(solve(&tiger(0.95), &settings, &mut |_| false).unwrap().ending, Ending::Stalled);
+    let settings = crate::plan::SolverSettings { precision: -1.0, horizon: None, work: None };
+    assert_eq!(solve(&tiger(0.95), &settings, &mut |_| false).unwrap().ending, StopReason::Stalled);
 }
 
 #[test]
 fn stopping_at_once_leaves_sound_bounds() {
     let pomdp = tiger(0.95);
     let solution = solve(&pomdp, &settings(None, QUICK), &mut |_| true).unwrap();
-    assert_eq!(solution.ending, Ending::Stopped);
+    assert_eq!(solution.ending, StopReason::Stopped);
     assert!(solution.lower <= policy_value(&pomdp, None, &solution.policy) && solution.upper > 19.38);
 }
 

@@ -3,7 +3,7 @@
 use super::models::{t_maze, tiger};
 use super::oracles::policy_value;
 use super::solved;
-use crate::plan::Ending;
+use crate::plan::StopReason;
 
 /// Tiger's optimal value, by dynamic programming over the steps left and the lead of one side's growls.
 fn tiger_value(discount: f64, steps: usize) -> f64 {
@@ -37,7 +37,7 @@ fn a_limit_that_the_discount_hides_costs_no_more_work() {
     let unlimited = solved(&tiger(0.95), None, u64::MAX);
     for steps in [1000, 1_000_000, u32::MAX] {
         let limited = solved(&tiger(0.95), Some(steps), u64::MAX);
-        assert_eq!(limited.ending, Ending::Converged);
+        assert_eq!(limited.ending, StopReason::Converged);
         assert!((limited.lower - tiger_value(0.95, 1000)).abs() < 2e-7 && limited.work <= unlimited.work);
     }
 }
@@ -46,7 +46,7 @@ fn a_limit_that_the_discount_hides_costs_no_more_work() {
 fn a_limit_that_a_good_policy_never_meets_needs_no_tables() {
     for (discount, step_reward) in [(0.99999_f64, 0.0), (1.0, 0.0)] {
         let solution = solved(&t_maze(5, discount, step_reward), Some(500_000), 20_000_000);
-        assert_eq!(solution.ending, Ending::Converged);
+        assert_eq!(solution.ending, StopReason::Converged);
         assert!((solution.lower - 4.0 * discount.powi(6)).abs() < 1e-6);
     }
 }

@@ -7,11 +7,11 @@ mod properties;
 mod undiscounted;
 mod yardsticks;
 
-use super::{Settings, Solution, solve};
+use super::{Solution, SolverSettings, solve};
 use crate::model::Pomdp;
 
-fn settings(horizon: Option<u32>, work: u64) -> Settings {
-    Settings { precision: 1e-7, horizon, work: Some(work) }
+fn settings(horizon: Option<u32>, work: u64) -> SolverSettings {
+    SolverSettings { precision: 1e-7, horizon, work: Some(work) }
 }
 
 fn solved(pomdp: &Pomdp, horizon: Option<u32>, work: u64) -> Solution {

@@ -11,7 +11,9 @@ use crate::model::{Outcome, Pomdp};
 use crate::plan::bounds::table::Table;
 use crate::plan::solve::solve_within;
 use crate::plan::solver::Solver;
-use crate::plan::{Ending, EpisodeLength, Settings, Threads, fully_observed, solve, solve_on, visible_rewards};
+use crate::plan::{
+    EpisodeLength, SolverSettings, StopReason, Threads, fully_observed, solve, solve_on, visible_rewards,
+};
 
 const SLACK: f64 = 1e-9;
 
@@ -42,7 +44,7 @@ proptest! {
     fn finite_horizons_converge_to_brute_force(seed: u64, discount in prop_oneof![Just(1.0), 0.0..1.0], horizon in 0..5_u32) {
         let pomdp = random_model(seed, discount, Rules::Ending(0.0));
         let (solution, optimum) = (solved(&pomdp, Some(horizon), 100_000_000), brute_force(&pomdp, horizon));
-        prop_assert_eq!(solution.ending, Ending::Converged);
+        prop_assert_eq!(solution.ending, StopReason::Converged);
         prop_assert!(solution.lower - SLACK <= optimum && optimum <= solution.upper + SLACK);
     }
 
@@ -92,7 +94,7 @@ proptest! {
         let (solution, value) = (solved(&pomdp, horizon, 20_000_000), fully_observed(&pomdp, horizon).unwrap().value);
         prop_assert!(solution.lower - SLACK <= value && value <= solution.upper + SLACK);
         // At discount 1, the best policy may idle for ever in a way that no policy graph expresses.
-        prop_assert!(solution.ending == Ending::Converged || (pomdp.discount == 1.0 && horizon.is_none()));
+        prop_assert!(solution.ending == StopReason::Converged || (pomdp.discount == 1.0 && horizon.is_none()));
     }
 
     #[test]
@@ -131,9 +133,9 @@ fn two_workers_give_true_bounds_and_the_same_on_one_thread_as_on_two() {
             [(0.9, Rules::Ending(0.0), None), (1.0, Rules::Ending(0.0), Some(25)), (1.0, Rules::Ending(0.1), None)]
                 [seed % 3];
         let pomdp = random_model(seed as u64, discount, rules);
-        let settings = Settings { precision: 1e-9, horizon, work: Some(25_000_000) };
+        let settings = SolverSettings { precision: 1e-9, horizon, work: Some(25_000_000) };
         let alone = solve(&pomdp, &settings, &mut |_| false).unwrap();
-        if alone.ending != Ending::OutOfWork {
+        if alone.ending != StopReason::OutOfWork {
             continue;
         }
         let [one, two] = [Threads::One, Threads::Two]

@@ -7,12 +7,12 @@ use super::models::{Way, model};
 use super::oracles::policy_value;
 use super::settings;
 use crate::model::Pomdp;
-use crate::plan::{Ending, Unplannable, fully_observed, solve};
+use crate::plan::{StopReason, Unplannable, fully_observed, solve};
 use crate::random::{Purpose, Stream};
 
 fn value(pomdp: &Pomdp) -> Result<f64, Unplannable> {
     let solution = solve(pomdp, &settings(None, 100_000_000), &mut |_| false)?;
-    assert_eq!(solution.ending, Ending::Converged, "{} to {}", solution.lower, solution.upper);
+    assert_eq!(solution.ending, StopReason::Converged, "{} to {}", solution.lower, solution.upper);
     assert!(policy_value(pomdp, None, &solution.policy) >= solution.lower - 1e-8);
     Ok((solution.lower * 1e6).round() / 1e6)
 }

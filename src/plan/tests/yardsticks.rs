@@ -134,7 +134,7 @@ fn a_task_with_its_own_clock_is_solved_from_the_last_step_back() {
         let next = |bit: usize| (state / 2 * 2 + 2 + bit).min(800);
         (0..2).map(|bit| (0.5, next(bit), next(bit) % 800, f64::from(action == state % 2))).collect()
     });
-    let settings = crate::plan::Settings { precision: 1e-7, horizon: Some(400), work: Some(30_000_000) };
+    let settings = crate::plan::SolverSettings { precision: 1e-7, horizon: Some(400), work: Some(30_000_000) };
     assert_eq!(crate::plan::solve(&pomdp, &settings, &mut |_| false).unwrap().lower, 400.0);
 }
 

@@ -16,7 +16,7 @@ use super::graph_search::GraphSearch;
 use super::outlook::Outlook;
 use super::self_play::{LearnedValue, learn};
 use super::space::BeliefSpace;
-use super::{Advice, Allowance, Budget, typical_size};
+use super::{Advice, Allowance, DecisionBudget, typical_size};
 use crate::diagnostic::counted;
 use crate::model::Factored;
 use crate::random::Stream;
@@ -42,7 +42,12 @@ pub(super) struct ExactPlanner {
 }
 
 impl ExactPlanner {
-    pub fn prepare(tables: Factored, outlook: Outlook, budget: Budget, is_cancelled: &dyn Fn() -> bool) -> Self {
+    pub fn prepare(
+        tables: Factored,
+        outlook: Outlook,
+        budget: DecisionBudget,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Self {
         let state_values = tables.is_whole().then(|| StateValues::new(&tables, outlook));
         let inputs = Inputs::new(&tables);
         let mut planner = Self { tables, outlook, inputs, state_values, learned: None, remembered: Mutex::default() };
@@ -66,7 +71,7 @@ impl ExactPlanner {
         ExactSpace::new(&self.tables, &self.inputs, self.state_values.as_ref(), self.outlook)
     }
 
-    fn solves_start(&self, seed: u64, budget: Budget) -> bool {
+    fn solves_start(&self, seed: u64, budget: DecisionBudget) -> bool {
         let mut space = self.space();
         space.restart(&mut Stream::seeded(seed)).is_none_or(|first| {
             space.bounds(first).is_some()

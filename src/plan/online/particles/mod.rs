@@ -22,7 +22,7 @@ pub(super) use reactive::{Reaction, Reactive, Stimulus};
 use super::graph_search::GraphSearch;
 use super::outlook::Outlook;
 use super::self_play::{LearnedValue, learn};
-use super::{Advice, Allowance, Budget};
+use super::{Advice, Allowance, DecisionBudget};
 use crate::compile::PolicyProgram;
 use crate::interface::Action;
 use crate::model::{Evidence, Simulator, Stepper};
@@ -88,7 +88,7 @@ impl ParticlePlanner {
         simulator: &Simulator,
         outlook: Outlook,
         written: Option<Arc<PolicyProgram>>,
-        budget: Budget,
+        budget: DecisionBudget,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Self {
         let stepper = &mut Stepper::new(simulator);
@@ -115,7 +115,7 @@ impl ParticlePlanner {
         race(rivals, simulator, budget, is_cancelled)
     }
 
-    pub fn begin<'p>(&self, simulator: &'p Simulator, budget: Budget) -> ParticleEpisode<'p> {
+    pub fn begin<'p>(&self, simulator: &'p Simulator, budget: DecisionBudget) -> ParticleEpisode<'p> {
         let belief = ParticleBelief::new(budget.particles(simulator.state_size()));
         ParticleEpisode { belief, stepper: Stepper::new(simulator), memory: Vec::new(), last: None }
     }
@@ -146,7 +146,7 @@ impl ParticlePlanner {
         &self,
         episode: &mut ParticleEpisode<'_>,
         evidence: &Evidence,
-        budget: Budget,
+        budget: DecisionBudget,
         stream: &mut Stream,
     ) -> bool {
         if evidence.action.is_some() {
@@ -185,7 +185,7 @@ impl ParticlePlanner {
     }
 
     /// The return of a simulated episode, and its work.
-    fn play(&self, simulator: &Simulator, budget: Budget, seed: u64) -> (f64, u64) {
+    fn play(&self, simulator: &Simulator, budget: DecisionBudget, seed: u64) -> (f64, u64) {
         let (mut world, mut episode) = (Stepper::new(simulator), self.begin(simulator, budget));
         let [chance, own] = &mut [0, 1].map(|part| Stream::seeded(2 * seed + part));
         let (mut step, mut action, mut total, mut weight) = (world.start(&mut Vec::new(), chance), None, 0.0, 1.0);
@@ -205,7 +205,7 @@ impl ParticlePlanner {
 fn race(
     rivals: Vec<ParticlePlanner>,
     simulator: &Simulator,
-    budget: Budget,
+    budget: DecisionBudget,
     is_cancelled: &dyn Fn() -> bool,
 ) -> ParticlePlanner {
     let (mut rivals, mut work) = (Vec::from_iter(rivals.into_iter().map(|rival| (rival, Vec::new()))), 0);
