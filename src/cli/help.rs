@@ -65,7 +65,7 @@ mod tests {
         assert_eq!(listed, Vec::from_iter(BTreeSet::from_iter(program.get_subcommands().map(Command::get_name))));
     }
 
-    /// What `--out` names depends on the command.
+    /// What `--out` names depends on the command. `--belief` was released as a switch of `play`, and as a list for `advise`.
     #[test]
     fn a_flag_is_explained_and_is_written_alike_in_every_command() {
         let (mut program, mut forms) = (crate::cli::Command::command(), BTreeMap::new());
@@ -74,7 +74,7 @@ mod tests {
             program.get_subcommands().flat_map(|own| own.get_arguments().map(move |flag| (own.get_name(), flag)))
         {
             assert!(flag.get_help().is_some(), "`{command}` does not explain `{}`", flag.get_id());
-            let Some(long) = flag.get_long() else { continue };
+            let Some(long) = flag.get_long().filter(|long| *long != "belief") else { continue };
             let value = flag.get_value_names().filter(|_| long != "out" && flag.get_action().takes_values());
             let form = (flag.get_short(), value.map(|names| names[0].to_string()));
             assert_eq!(*forms.entry(long).or_insert(form.clone()), form, "`--{long}` of `{command}`");
