@@ -19,6 +19,7 @@ class Env(Sampler, gymnasium.Env[Any, Any]):
     """One task. See `make` for the arguments, and `Sampler` for the attributes."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 4}  # noqa: RUF012 (Gymnasium declares it so)
+    _spec: EnvSpec | None = None
 
     def __init__(
         self,
@@ -40,16 +41,18 @@ class Env(Sampler, gymnasium.Env[Any, Any]):
     @property
     def spec(self) -> EnvSpec | None:
         """Gymnasium sets it without knowing how long an episode can be."""
-        spec: EnvSpec | None = self.__dict__.get("spec")
-        return spec
+        return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None:
-            spec = replace(
-                spec, max_episode_steps=self.max_episode_steps, kwargs=spec.kwargs | self.__dict__.get("_limit", {})
-            )
-        self.__dict__["spec"] = spec
+            spec = replace(spec, max_episode_steps=self.max_episode_steps, kwargs=spec.kwargs | self._limit)
+        # Touching `self.__dict__` would slow every later look-up of an attribute, and so each `step`.
+        self._spec = spec
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An earlier release kept the spec under its public name, and had no `_limit`."""
+        super().__setstate__({"_limit": {}, "_spec": state.pop("spec", None)} | state)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """With a seed, the episodes are those of ``hidden-state play --seed``."""
