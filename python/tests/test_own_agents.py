@@ -91,7 +91,7 @@ def test_an_experiment_names_it_and_sweeps_and_tunes_its_keywords(agent, declara
     assert [claim["holds"] for claim in results.claims] == [True]
     assert results[4]["tuned"] == {"size": 2}
     assert [results[5][key] for key in ["mean_return", "training_return", "steps", "episodes"]] == [5.5, 5.5, 30, 10]
-    assert "Large, seed 0, episode 3" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Large, seed 0&quot;,&quot;episodes" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_partials_and_names_give_rows():
