@@ -55,7 +55,7 @@ function picture({ columns, rows, width }, layout, cells, visited) {
       if (mark !== "@") text(mark, 0.45, 0.45);
       text(`${percent}%`, mark === "@" ? 0.64 : 0.87, 0.4);
     } else if (mark === "@") cell.append(shape("circle", { cx: x + wide / 2, cy: y + 0.5, r: 0.33, fill: "#0072b2" }));
-    else if (mark !== "#" && mark !== ".") text(mark, 0.7, 0.56);
+    else if (mark !== "#") text(mark, 0.7, 0.56);
     svg.append(cell);
   }
   return svg;
