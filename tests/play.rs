@@ -70,3 +70,10 @@ fn a_closed_pipe_ends_an_endless_game_quietly() {
     assert_eq!(BufReader::new(game.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "Episode 1");
     assert!(game.wait().unwrap().success());
 }
+
+#[test]
+fn a_limit_may_be_the_largest_count_or_be_written_with_an_exponent() {
+    for limit in ["18446744073709551615", "1e3"] {
+        crate::support::command(&["play", "@tasks/tiger.task", "--actions", "listen", "--limit", limit]).ok();
+    }
+}

@@ -29,7 +29,8 @@ pub(crate) struct Play {
     observer: Observer,
 }
 
-/// With no player, the caller chooses each action. A caller that `shows_belief` is warned if the task does not say whether that may draw on rewards.
+/// With no player, the caller chooses each action.
+/// A caller that `shows_belief` is warned if the task does not say whether that may draw on rewards.
 pub(crate) fn play(host: &Host<'_>, input: &Input, player: Option<&Player>, shows_belief: bool) -> Reply<Play> {
     reply(|remarks| {
         let play = prepare(host, input, player, remarks)?;

@@ -23,7 +23,12 @@ fn within(range: &Range, text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn at_least_one(text: &str) -> Result<u64, &'static str> {
-    Some(whole_number(text)?).filter(|number| *number > 0).ok_or("expected at least 1")
+    Some(any_count(text)?).filter(|number| *number > 0).ok_or("expected at least 1")
+}
+
+/// As `whole_number`, but plain digits may go up to the largest count, which stands for no limit.
+pub(super) fn any_count(text: &str) -> Result<u64, &'static str> {
+    text.parse().or_else(|_| whole_number(text))
 }
 
 /// As a file would have it: `5000`, `5_000` or `5e3`.

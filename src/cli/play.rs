@@ -1,6 +1,6 @@
 //! `hidden-state play`.
 
-use super::flags::whole_number;
+use super::flags::any_count;
 use super::input::{EpisodeFlags, PlayerFlags};
 use super::{Status, host, terminal};
 use crate::agents::Actor;
@@ -30,7 +30,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     player: PlayerFlags,
     /// How many episodes to watch
-    #[arg(long, value_name = "N", default_value = "1", value_parser = whole_number)]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = any_count)]
     episodes: u64,
     /// The seed of the episodes
     #[arg(long, value_name = "N", default_value = "0")]

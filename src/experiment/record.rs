@@ -68,11 +68,10 @@ pub(crate) struct FirstSeedDetails {
 
 /// One moment of an episode.
 #[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
 pub(crate) struct Moment {
     pub state: String,
     /// Where the picture differs from that of the moment before.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cells: Vec<CellChange>,
     /// In place of `cells`, earlier releases kept a place in the layout, or the whole picture as text.
     #[serde(skip_serializing_if = "Option::is_none")]

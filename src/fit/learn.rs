@@ -4,7 +4,7 @@ use super::experience::Experience;
 use super::structure::{Fit, Rivals, Search};
 use crate::random::Stream;
 
-/// The most states of a model whose size is not given.
+/// The most states of a model.
 pub const MOST_STATES: usize = 256;
 
 /// The work of one round of search, for each step, as if there were `EXTRA_STEPS` more. Fuzzing needs many inputs a second.

@@ -83,7 +83,7 @@ fn exercise(model: &Model) {
             Ok(step) => has_ended = step.terminal,
             Err(fault) => return show([*fault]),
         }
-        world.state();
+        model.cells(&world.state());
         for (reading, sensor) in world.observation(&mut observer).features().iter().zip(&model.interface.sensors) {
             let (least, most) = sensor.values.bounds();
             assert!((least..=most).contains(reading), "`{}` shows {reading}", sensor.name);

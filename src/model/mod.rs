@@ -137,7 +137,6 @@ impl Model {
         self.code().map(|program| Simulator::new(program, rule))
     }
 
-    /// Only this one holds to the task's guards, which a bare `TableWorld` or `SampledWorld` does not.
     /// The task's code, if that says how to draw a state.
     pub fn drawn(&self) -> Option<&Program> {
         let program = match &self.form {
@@ -158,6 +157,7 @@ impl Model {
         self.outline.picture.as_ref().map_or("", |picture| &picture.layout)
     }
 
+    /// Only this one holds to the task's guards, which a bare `TableWorld` or `SampledWorld` does not.
     pub fn world(&self) -> AnyWorld<'_> {
         let world = self.bare_world();
         match self.interface.has_guards {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::exact::{Numbered, most_for_a_step};
-use crate::agents::{Actor, Agent, Decision};
+use crate::agents::{Actor, Agent, Decision, Stateful};
 use crate::compile::PolicyProgram;
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Action, Allowed, Ending, Interface, Observation, Reading};
+use crate::interface::{Action, Allowed, Interface, Observation, Reading};
 use crate::model::{PolicyMachine, Situation};
 use crate::random::Stream;
 use crate::rows::RowSet;
@@ -34,46 +34,26 @@ impl Written {
             readings: Vec::new(),
         }
     }
+}
+
+impl Stateful for Written {
+    fn last_action(&mut self) -> &mut Action {
+        &mut self.last_action
+    }
 
     /// It pays only for the sensors that it reads.
     fn decide(
         &mut self,
-        last_action: Option<Action>,
-        reward: f64,
+        last_step: Option<(Action, f64)>,
         seen: &mut Observation<'_>,
         stream: &mut Stream,
     ) -> Decision {
-        self.last_action = self.running.with_dependent_mut(|policy, machine| {
+        let (last_action, reward) = last_step.map_or((None, 0.0), |(action, reward)| (Some(action), reward));
+        self.running.with_dependent_mut(|policy, machine| {
             self.readings.clear();
             self.readings.extend(policy.sensors.iter().map(|input| seen.read(input.sensor)));
             machine.decide(Situation { last_action, reward, readings: &self.readings, allowed: seen.allowed() }, stream)
-        })?;
-        Ok(self.last_action)
-    }
-}
-
-impl Actor for Written {
-    fn begin(&mut self, observation: &mut Observation<'_>, stream: &mut Stream) -> Decision {
-        self.decide(None, 0.0, observation, stream)
-    }
-
-    fn step(
-        &mut self,
-        reward: f64,
-        ending: Ending,
-        observation: &mut Observation<'_>,
-        stream: &mut Stream,
-    ) -> Decision {
-        if ending == Ending::Continues {
-            self.decide(Some(self.last_action), reward, observation, stream)
-        } else {
-            Ok(0)
-        }
-    }
-
-    fn take_instead(&mut self, action: Action) -> bool {
-        self.last_action = action;
-        true
+        })
     }
 }
 
